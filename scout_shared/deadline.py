@@ -1,0 +1,33 @@
+"""One clock for a whole call. A step may shorten it for itself, but never lengthen it."""
+
+import time
+from dataclasses import dataclass
+from typing import Self
+
+# API Gateway gives up at 30 s; this leaves room for a cold start and for writing the reply.
+CALL_SECONDS = 25.0
+
+
+@dataclass(frozen=True, slots=True)
+class Deadline:
+    ends_at: float
+
+    @classmethod
+    def after(cls, seconds: float) -> Self:
+        return cls(time.monotonic() + seconds)
+
+    @property
+    def remaining(self) -> float:
+        return max(0.0, self.ends_at - time.monotonic())
+
+    @property
+    def expired(self) -> bool:
+        return time.monotonic() >= self.ends_at
+
+    def within(self, seconds: float) -> "Deadline":
+        """At most `seconds` from now."""
+        return Deadline(min(self.ends_at, time.monotonic() + seconds))
+
+    def less(self, seconds: float) -> "Deadline":
+        """Earlier by `seconds`, to keep time for the work that follows."""
+        return Deadline(self.ends_at - seconds)

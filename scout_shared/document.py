@@ -1,0 +1,58 @@
+"""What every source becomes, whether it was HTML, a PDF, a forum's API or a rendered page."""
+
+import hashlib
+from bisect import bisect_right
+from dataclasses import dataclass
+from typing import Any
+
+MAX_MARKDOWN_CHARS = 3_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    text: str
+    url: str
+
+
+@dataclass(frozen=True, slots=True)
+class Heading:
+    level: int
+    text: str
+    offset: int
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """An entry in a reply's `warnings`."""
+
+    code: str
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """Every offset counts characters of `markdown`."""
+
+    markdown: str
+    method: str
+    title: str = ""
+    author: str | None = None
+    published: str | None = None  # an ISO date
+    language: str | None = None
+    outline: tuple[Heading, ...] = ()
+    links: tuple[Link, ...] = ()
+    page_offsets: tuple[int, ...] = ()  # where each page of a PDF starts
+    warnings: tuple[Notice, ...] = ()
+    json_ld: tuple[Any, ...] = ()
+    api_endpoints: tuple[str, ...] = ()
+
+    @property
+    def content_hash(self) -> str:
+        return hashlib.sha256(self.markdown.encode()).hexdigest()[:16]
+
+    def section_at(self, offset: int) -> str | None:
+        index = bisect_right(self.outline, offset, key=lambda heading: heading.offset)
+        return self.outline[index - 1].text if index else None
+
+    def page_at(self, offset: int) -> int | None:
+        return bisect_right(self.page_offsets, offset) or None

@@ -1,0 +1,1 @@
+"""Plain-text tools: cleaning, words, passages and ranking. No I/O."""

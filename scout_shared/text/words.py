@@ -1,0 +1,58 @@
+"""Text to comparable terms, the same way for search, highlights, corpora and claims."""
+
+import re
+import threading
+import unicodedata
+from functools import lru_cache
+
+import Stemmer
+
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af"
+# Python's \w leaves out combining marks, which would cut Indic words at every vowel.
+_LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
+_WORD = re.compile(rf"([{_UNSPACED}]+)|({_LETTER}+(?:(?:\+\+|#)(?!\w))?)")
+_ASCII_WORD = re.compile(r"[a-z0-9]+(?:(?:\+\+|#)(?!\w))?")
+_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
+
+STOP_WORDS = frozenset(
+    """a about after all also am an and any are as at be because been before being between both but by can could did
+    do does doing during each for from had has have having he her here hers him his how i if in into is it its itself
+    me my of on onto or our ours s she should so some such t than that the their theirs them then there these they this
+    those through to too until upon very was we were what when where which while who whom whose why will with would you
+    your yours""".split()  # noqa: SIM905
+)
+
+_stemmer = Stemmer.Stemmer("english")
+_stemmer_lock = threading.Lock()  # a Stemmer keeps state between calls
+
+
+def fold(text: str) -> str:
+    """Lower case, without accents or width variants."""
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text))).casefold()
+
+
+def words(text: str) -> list[str]:
+    """Folded words in order. `C++` and `C#` stay whole; scripts written without spaces give overlapping pairs."""
+    folded = fold(text)
+    if folded.isascii():
+        return _ASCII_WORD.findall(folded)
+    found: list[str] = []
+    for unspaced, word in _WORD.findall(folded):
+        if word:
+            found.append(word)
+        else:
+            found += (unspaced[at : at + 2] for at in range(max(1, len(unspaced) - 1)))
+    return found
+
+
+@lru_cache(maxsize=50_000)
+def stem(word: str) -> str:
+    with _stemmer_lock:
+        return str(_stemmer.stemWord(word))
+
+
+def terms(text: str) -> list[str]:
+    """The stems of the words that carry meaning."""
+    return [stem(word) for word in words(text) if word not in STOP_WORDS]

@@ -1,0 +1,133 @@
+"""A block's runs as one paragraph of Markdown, escaped only where it would be misread."""
+
+import re
+from itertools import groupby
+from operator import itemgetter
+
+from scout_shared.extraction.html.layout import BOLD, BREAK, CODE, IMAGE, ITALIC, STRUCK, SUB, SUP, TEX, Run
+from scout_shared.extraction.html.links import Addresses
+from scout_shared.text.clean import one_line
+
+MAX_ALT_CHARS = 300
+
+_MARKS = ((STRUCK, "~~"), (BOLD, "**"), (ITALIC, "*"))
+_MAY_BE_MARKUP = re.compile(r"[`*_<\]\\]")
+_MARKUP = re.compile(
+    r"`|\*(?:(?<=\S\*)|(?=\S))|_(?<!\w_)(?=\w{0,80}_(?!\w))|<(?=[a-zA-Z/!?][^<>]{0,200}>)|\](?=\()|\\(?=[`*_<\\])"
+)
+_WRITTEN_TEX = re.compile(
+    r"\\\(((?:(?!\\[()]).){1,2000}+)\\\)|\\\[((?:(?!\\[\[\]]).){1,4000}+)\\\]|(\$\$[^$]{1,4000}+\$\$)", re.S
+)
+_FOOTNOTE_LABEL = re.compile(r"[\[(]?(\w{1,3}|note \d{1,3})[\])]?")
+_FOOTNOTE_TARGET = re.compile(r"fn|foot|note|ftn", re.IGNORECASE)
+_BARE_MARKS = frozenset({"", "#", "¶", "§", "🔗", "^", "↑", "↩", "↩︎", "↩️"})
+_BACKTICKS = re.compile(r"`+")
+_TEXT_STYLE, _ADDRESS = itemgetter(1), itemgetter(2)
+
+
+class InlineWriter:
+    def __init__(self, addresses: Addresses) -> None:
+        self._addresses = addresses
+        self.footnotes: dict[str, str] = {}  # the label of each one cited so far, by its element's id
+
+    def write(self, runs: list[Run], *, heading: bool = False) -> str:
+        """Lines are separated by a bare newline. A heading needs no bold and no picture."""
+        if heading:
+            runs = [(text, style & ~BOLD, href) for text, style, href in runs if not style & IMAGE]
+        text = "".join([self._linked(list(group), href) for href, group in groupby(runs, _ADDRESS)])
+        return "\n".join(filter(None, [" ".join(line.split()) for line in text.split("\0")]))
+
+    def _linked(self, runs: list[Run], href: str | None) -> str:
+        if runs[0][1] & IMAGE or href is None:
+            return self._styled(runs)
+        url = self._addresses.absolute(href)
+        label = "".join([run[0] for run in runs]).strip()
+        page, _, fragment = (url or href).partition("#")
+        if href.startswith("#") or (fragment and page == self._addresses.page):
+            return self._within_page(runs, label, fragment)
+        text = self._styled(runs)
+        if url is None or not label:
+            return text
+        if url.count("(") != url.count(")") or ")(" in url:
+            url = url.replace("(", "%28").replace(")", "%29")
+        if label in (url, url.removesuffix("/"), url.removeprefix("mailto:")):
+            return _around(text, "", "", label)
+        if label.count("[") != label.count("]") and not runs[0][1] & CODE:
+            text = text.replace("[", r"\[").replace("]", r"\]")
+        return _around(text.replace("\0", " "), "[", f"]({url})")
+
+    def _within_page(self, runs: list[Run], label: str, target: str) -> str:
+        """The reader already has the page, so such a link is a footnote mark, an ornament, or plain text."""
+        if one_line(label) in _BARE_MARKS:
+            return " " if runs[0][0].isspace() else ""
+        mark = _FOOTNOTE_LABEL.fullmatch(label)
+        if mark and target and (any(run[1] & SUP for run in runs) or _FOOTNOTE_TARGET.search(target)):
+            if "ref" in target.lower():  # from the note back to its mark
+                return ""
+            return f"[^{self.footnotes.setdefault(target, mark[1].replace(' ', '-'))}]"
+        return self._styled(runs)
+
+    def _styled(self, runs: list[Run], depth: int = 0) -> str:
+        if depth == len(_MARKS) or not any(map(_TEXT_STYLE, runs)):
+            return "".join([self._plain(list(group), style) for style, group in groupby(runs, _TEXT_STYLE)])
+        bit, mark = _MARKS[depth]
+        parts = []
+        for marked, group in groupby(runs, lambda run: run[1] & bit):
+            text = self._styled(list(group), depth + 1)
+            parts.append(_around(text, mark, mark) if marked and any(map(str.isalnum, text)) else text)
+        return "".join(parts)
+
+    def _plain(self, runs: list[Run], style: int) -> str:
+        text = "".join([run[0] for run in runs])
+        if style & BREAK:
+            return "\0"  # which the parser never leaves in a page's text
+        if style & TEX:
+            return f"\0{text}\0" if text.startswith("$$") else text
+        if style & IMAGE:
+            return self._image(runs[0])
+        if style & CODE:
+            fence = backtick_fence(text, 1)
+            return _around(text, fence, fence) if len(fence) == 1 else f"{fence} {text} {fence}"
+        if style & (SUP | SUB):
+            return _raised_or_lowered(text, style)
+        return escape(text)
+
+    def _image(self, run: Run) -> str:
+        alt = one_line(run[0], MAX_ALT_CHARS).replace("\\", "").replace("[", "(").replace("]", ")")
+        url = (self._addresses.absolute(run[2]) or "").replace("(", "%28").replace(")", "%29")
+        return f" ![{alt}]({url}) "
+
+
+def escape(text: str) -> str:
+    """TeX that the page leaves for a script to typeset passes through, with dollar signs for delimiters."""
+    if not _MAY_BE_MARKUP.search(text):
+        return text
+    if "\\" not in text and "$$" not in text:
+        return _MARKUP.sub(r"\\\g<0>", text)
+    parts = _WRITTEN_TEX.split(text)
+    written = [_MARKUP.sub(r"\\\g<0>", parts[0])]
+    for inline, displayed, dollars, after in zip(parts[1::4], parts[2::4], parts[3::4], parts[4::4], strict=True):
+        written.append(dollars or (f"${inline.strip()}$" if inline else f"$${displayed.strip()}$$"))
+        written.append(_MARKUP.sub(r"\\\g<0>", after))
+    return "".join(written)
+
+
+def backtick_fence(code: str, least: int) -> str:
+    return "`" * max(least, 1 + max(map(len, _BACKTICKS.findall(code)), default=0))
+
+
+def _raised_or_lowered(text: str, style: int) -> str:
+    bare = text.strip()
+    if not any(map(str.isalnum, bare)) or bare in ("st", "nd", "rd", "th") or bare.startswith("["):
+        return text
+    sign = "^" if style & SUP else "_"
+    return _around(text, sign, "") if style & SUP and bare.isdecimal() else _around(escape(text), sign + "{", "}")
+
+
+def _around(text: str, before: str, after: str, inner: str | None = None) -> str:
+    """Marks go inside any outer spaces, where Markdown needs them."""
+    bare = text.strip().strip("\0")
+    if not bare:
+        return text
+    start = text.find(bare)
+    return f"{text[:start]}{before}{inner or bare}{after}{text[start + len(bare) :]}"

@@ -1,0 +1,57 @@
+"""A page as a flat list of text blocks, inside a tree of the boxes that hold them."""
+
+from dataclasses import dataclass, field
+
+from selectolax.lexbor import LexborNode
+
+MAX_NESTING = 10  # lists and quotes nested deeper are written at this depth
+
+# A run's style is a union of these bits.
+BOLD, ITALIC, STRUCK, CODE, SUP, SUB, IMAGE, TEX, BREAK = (1 << bit for bit in range(9))
+
+HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
+_NESTING = frozenset({"li", "blockquote"})
+
+Attributes = dict[str, str | None]
+Run = tuple[str, int, str | None]  # text, style, and the address of its link or image
+
+
+class Box:
+    """A block-level element. It holds `blocks[start:end]`, and its descendants are `boxes[index + 1 : after]`."""
+
+    __slots__ = ("after", "attributes", "end", "heading", "index", "nest", "parent", "start", "tag")
+
+    def __init__(self, tag: str, attributes: Attributes, parent: "Box | None", index: int, start: int) -> None:
+        self.tag = tag
+        self.attributes = attributes
+        self.parent: Box = parent or self
+        self.index = self.after = index
+        self.start = self.end = start
+        self.heading: int = HEADING_LEVELS.get(tag) or (parent.heading if parent else 0)
+        self.nest: tuple[Box, ...] = parent.nest if parent else ()  # the list items and quotes around it
+        if tag in _NESTING:
+            self.nest = (*self.nest[: MAX_NESTING - 1], self)
+
+
+@dataclass(slots=True, eq=False)
+class Block:
+    """One paragraph's worth of inline content. A lone image or a rule has no `text`."""
+
+    box: Box
+    text: str
+    runs: list[Run]
+    link_chars: int = 0
+    inline_class: str = ""  # of the inline element that its text starts in
+    language: str | None = None  # set, if only to "", on a code block, whose `text` is then exact
+    table: Box | None = None  # the data table that it is part of
+
+
+@dataclass(slots=True)
+class Layout:
+    blocks: list[Block] = field(default_factory=list)
+    boxes: list[Box] = field(default_factory=list)  # in document order, the root first
+    hidden: list[tuple[LexborNode, Box, int]] = field(default_factory=list)  # left out of this box, before this block
+
+    @property
+    def chars(self) -> int:
+        return sum(len(block.text) for block in self.blocks)

@@ -1,0 +1,69 @@
+"""Absolute addresses for a page's links."""
+
+import re
+from urllib.parse import quote, urljoin, urlsplit
+
+from selectolax.lexbor import LexborHTMLParser
+
+from scout_shared.document import Link
+from scout_shared.text.clean import one_line
+
+MAX_LINKS = 10_000
+MAX_LINK_TEXT_CHARS = 200
+MAX_URL_CHARS = 4_000
+
+_UNSAFE = re.compile(r"[^\w!#-;=?-\[\]-_a-~]")
+_IGNORED = str.maketrans("", "", "\t\r\n")
+_WEB = ("https://", "http://")
+
+
+class Addresses:
+    """Resolves references as a browser would on the page at `url`."""
+
+    def __init__(self, tree: LexborHTMLParser, url: str) -> None:
+        self.page = url.partition("#")[0]
+        declared = next((base.attributes["href"] for base in tree.tags("base") if "href" in base.attributes), None)
+        base = _join(self.page, (declared or "").strip())
+        self._base = base if base.startswith(_WEB) else self.page
+        self._origin = "/".join(self._base.split("/", 3)[:3]).partition("?")[0] if base.startswith(_WEB) else ""
+
+    def absolute(self, reference: str | None) -> str | None:
+        """None unless it leads to a web page or a mailbox. Safe to put between a Markdown link's brackets."""
+        if reference is None or len(reference) > MAX_URL_CHARS:
+            return None
+        url = reference.strip()
+        # `urljoin` costs more than all else that is done for a link, and most need none of it.
+        if self._origin and url[:1] == "/" and url[1:2] != "/" and "/." not in url:
+            url = self._origin + url
+        elif not url.startswith(_WEB):
+            url = _join(self._base, url)
+            if not url.startswith((*_WEB, "mailto:")):
+                return None
+        if _UNSAFE.search(url):
+            url = _UNSAFE.sub(lambda unsafe: quote(unsafe[0], errors="replace"), url.translate(_IGNORED))
+        return url
+
+
+def _join(base: str, reference: str) -> str:
+    try:
+        url = urljoin(base, reference)
+        return urlsplit(url).geturl() if url[:1].isupper() else url
+    except ValueError:
+        return ""
+
+
+def page_links(tree: LexborHTMLParser, addresses: Addresses) -> tuple[Link, ...]:
+    """Each web address that the page links to, once, in order, less links to its own parts."""
+    texts: dict[str, str] = {}
+    for anchor in tree.tags("a"):
+        href = anchor.attrs.get("href")
+        url = addresses.absolute(href) if href and href[0] != "#" else None
+        if url is None or texts.get(url) or url.startswith(("mailto:", addresses.page + "#")):
+            continue
+        if len(texts) == MAX_LINKS:
+            break
+        text = anchor.text(separator=" ").strip() or anchor.attrs.get("aria-label") or anchor.attrs.get("title")
+        if not text and (image := anchor.css_first("img")):
+            text = image.attrs.get("alt")
+        texts[url] = one_line(text or "", MAX_LINK_TEXT_CHARS)
+    return tuple(Link(text, url) for url, text in texts.items())

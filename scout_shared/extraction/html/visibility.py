@@ -1,0 +1,146 @@
+"""Decides which elements a visitor can see, at once or after a click, and which need more than their text."""
+
+import re
+from enum import Enum, auto
+from functools import cached_property
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from scout_shared.extraction.html.layout import Attributes
+from scout_shared.extraction.html.styles import Hiding, Sheet, hiding
+
+
+class Role(Enum):
+    HIDDEN = auto()
+    ORNAMENT = auto()  # seen, but no part of the text: line numbers, copy buttons, permalink marks
+    MATHS = auto()
+    CODE = auto()
+
+
+def _names(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+_ORNAMENTS = _names(
+    """linenos lineno linenodiv line-numbers-rows ln lnt hljs-ln-numbers blob-num rouge-gutter crayon-nums
+    react-syntax-highlighter-line-number CodeMirror-gutter-wrapper cm-gutters copybtn copy-button copy-code-button
+    clipboard-copy code-copy headerlink hash-link header-anchor anchorjs-link mw-editsection mw-cite-backlink
+    footnote-backref footnote-back reversefootnote MathJax_Preview material-icons material-icons-outlined
+    material-symbols-outlined material-symbols-rounded sr-only visually-hidden visuallyhidden screen-reader-text
+    screen-reader-only show-for-sr u-sr-only element-invisible"""
+)
+_MATHS = _names("katex katex-display MathJax MathJax_Display MathJax_SVG MathJax_CHTML mwe-math-element")
+_CODE = _names("cm-content CodeMirror-code js-file-line-container syntaxhighlighter crayon-pre w3-code")
+_HIDING_CLASSES = _names("hidden d-none is-hidden")  # as the common frameworks define them
+_RESPONSIVE = re.compile(r":(?:block|flex|grid|inline|table|contents)|\bd-\w+-(?:block|flex|grid|inline|table)")
+_PANEL = re.compile(
+    r"tab(?!le|oo)|accordion|collaps|panel|pane\b|faq|answer|toggle|expand|spoiler|more\b|slide|carousel|disclos|reveal"
+    r"|truncat|full-?(?:text|desc|content)|description|transcript",
+    re.IGNORECASE,
+)
+_STREAMED = re.compile(r"\w*S:[0-9a-f]+")
+_SCRIPTED = _names("x-show x-cloak v-show v-cloak ng-show ng-cloak data-state aria-labelledby aria-expanded")
+_ANIMATED = _names("data-w-id data-aos data-animate data-animation data-framer-appear-id data-framer-name data-sal")
+_POINTERS = ("aria-controls", "data-target", "data-bs-target")
+
+
+class Visibility:
+    """With `without_scripts`, the page as a browser that runs none would have to show it."""
+
+    def __init__(self, tree: LexborHTMLParser, *, without_scripts: bool = False) -> None:
+        self._tree = tree
+        self._without_scripts = without_scripts
+        self._sheet = Sheet("".join(style.text() for style in tree.tags("style") if _applies(style)))
+        self._classes: dict[tuple[str, str], Role | Hiding] = {}
+        self._styles: dict[str, Hiding] = {}
+
+    def role(self, node: LexborNode, tag: str, attributes: Attributes) -> Role | None:
+        """None for an ordinary, visible element."""
+        how: Role | Hiding | None = None
+        if classes := attributes.get("class"):
+            if (how := self._classes.get((tag, classes))) is None:
+                how = self._classes[tag, classes] = self._by_class(tag, classes)
+            if type(how) is Role:
+                return how
+        if style := attributes.get("style"):
+            if style not in self._styles:
+                self._styles[style] = hiding(style)
+            how = self._styles[style] or (None if how is Hiding.FOLDED and "display" in style else how)
+        if not how:
+            if "hidden" in attributes and attributes["hidden"] != "until-found":
+                how = Hiding.FOLDED
+            elif "id" in attributes:
+                how = self._sheet.hiding(tag, f"#{attributes['id']}")
+        if tag == "noscript":
+            return None if self._without_scripts else Role.ORNAMENT
+        return Role.HIDDEN if how and not self._can_be_seen(node, attributes, how) else None
+
+    def _by_class(self, tag: str, classes: str) -> Role | Hiding:
+        names = classes.split()
+        if not _ORNAMENTS.isdisjoint(names) or (tag == "td" and "gutter" in names):
+            return Role.ORNAMENT
+        if not _MATHS.isdisjoint(names):
+            return Role.MATHS
+        if not _CODE.isdisjoint(names):
+            return Role.CODE
+        how = (
+            max((self._sheet.hiding(tag, f".{name}") for name in names), default=Hiding.NONE)
+            if self._sheet
+            else Hiding.NONE
+        )
+        if how is Hiding.FOLDED or not _HIDING_CLASSES.isdisjoint(names):
+            return Hiding.NONE if _RESPONSIVE.search(classes) else Hiding.FOLDED
+        return how
+
+    def _can_be_seen(self, node: LexborNode, attributes: Attributes, how: Role | Hiding) -> bool:
+        if how is Hiding.CONCEALED:
+            return node.tag == "img"  # whose colour is only that of its alt text
+        if how is Hiding.ZERO_FONT:  # an old way to close the gaps between columns
+            return any(_may_set_font(child) for child in node.iter())
+        if how is Hiding.FADED and not _ANIMATED.isdisjoint(attributes):
+            return True
+        return self._unfolds(node, attributes) or (self._without_scripts and _is_whole_page(node))
+
+    def _unfolds(self, node: LexborNode, attributes: Attributes) -> bool:
+        """Whether it is a tab, a collapsed panel, or streamed content that a script moves into place."""
+        name = attributes.get("id") or ""
+        names = f"{attributes.get('class') or ''} {name} {attributes.get('role') or ''}"
+        if _PANEL.search(names) or _STREAMED.fullmatch(name) or not _SCRIPTED.isdisjoint(attributes):
+            return True
+        if name and name in self._controlled:
+            return True
+        around = node.parent.attributes.get("class") if node.parent else None
+        return bool(around and _PANEL_GROUP.search(around)) or _follows_a_switch(node)
+
+    @cached_property
+    def _controlled(self) -> set[str]:
+        controls = (node.attributes for node in self._tree.css(",".join(f"[{name}]" for name in _POINTERS)))
+        targets = (control.get(name) or "" for control in controls for name in _POINTERS)
+        return {name.lstrip("#") for target in targets for name in target.split()}
+
+
+_PANEL_GROUP = re.compile(r"\btabs?\b|tabbed|accordion|collaps|faq|spoiler", re.IGNORECASE)
+
+
+def _applies(style: LexborNode) -> bool:
+    for_scriptless = style.parent is not None and style.parent.tag == "noscript"
+    return not for_scriptless and (style.attributes.get("media") or "all") in ("all", "screen")
+
+
+def _may_set_font(child: LexborNode) -> bool:
+    attributes = child.attributes
+    return "class" in attributes or "font-size" in (attributes.get("style") or "")
+
+
+def _follows_a_switch(node: LexborNode) -> bool:
+    before = node.prev
+    if before is not None and before.is_text_node:
+        before = before.prev
+    if before is None or not before.is_element_node:
+        return False
+    return before.tag == "button" or not {"aria-expanded", "onclick"}.isdisjoint(before.attributes)
+
+
+def _is_whole_page(node: LexborNode) -> bool:
+    """Some sites hide everything until their scripts have run."""
+    return node.css_first("main, article, h1") is not None

@@ -1,0 +1,221 @@
+"""Walks a parsed tree once, without recursion, into a `Layout`."""
+
+from selectolax.lexbor import LexborNode
+
+from scout_shared.errors import ScoutError
+from scout_shared.extraction.html import code, maths, tables
+from scout_shared.extraction.html.images import image_run
+from scout_shared.extraction.html.layout import (
+    BOLD,
+    BREAK,
+    CODE,
+    HEADING_LEVELS,
+    IMAGE,
+    ITALIC,
+    STRUCK,
+    SUB,
+    SUP,
+    TEX,
+    Attributes,
+    Block,
+    Box,
+    Layout,
+    Run,
+)
+from scout_shared.extraction.html.visibility import Role, Visibility
+
+MAX_ELEMENTS = 1_000_000
+
+_BOXES = frozenset(
+    """address article aside blockquote caption center dd details dialog dir div dl dt fieldset figcaption figure footer
+    form header hgroup legend li main menu nav noscript ol p section summary table tbody td tfoot th thead tr ul
+    """.split()  # noqa: SIM905
+).union(HEADING_LEVELS)
+_NEVER_TEXT = frozenset(
+    """-comment audio canvas datalist head iframe input link map meta noembed noframes object rp select source style
+    svg template textarea title video""".split()  # noqa: SIM905
+)
+_LEAVES = frozenset({"br", "hr", "img", "math", "script", "pre", "xmp", "listing"})
+_STYLES = {
+    **dict.fromkeys(("b", "strong"), BOLD),
+    **dict.fromkeys(("i", "em"), ITALIC),
+    **dict.fromkeys(("s", "del", "strike"), STRUCK),
+    **dict.fromkeys(("code", "kbd", "samp", "tt"), CODE),
+    "sup": SUP,
+    "sub": SUB,
+}
+_KEPT_WHEN_EMPTY = frozenset({"td", "th", "tr"})
+_LINE_BREAK: Run = ("\n", BREAK, None)
+_SEAM: Run = ("", 0, None)
+
+
+def walk(root: LexborNode, visibility: Visibility) -> Layout:
+    """The blocks under `root`. Raises `too_large` past `MAX_ELEMENTS`."""
+    return _Walker(visibility).walk(root)
+
+
+class _Walker:
+    def __init__(self, visibility: Visibility) -> None:
+        self.visibility = visibility
+        self.box = Box("body", {}, None, 0, 0)
+        self.layout = Layout(boxes=[self.box])
+        self.runs: list[Run] = []
+        self.inline_class = ""
+
+    def walk(self, root: LexborNode) -> Layout:
+        # The hottest loop of a read, so the inline state lives in local variables.
+        stack: list[tuple[LexborNode, bool, int, str | None]] = []
+        node, style, href, runs, elements = root.first_child, 0, None, self.runs, 0
+        while node is not None or stack:
+            if node is None:
+                node, is_box, style, href = stack.pop()
+                if is_box:
+                    self._close()
+                elif runs and not style & CODE and node.tag in ("span", "a", "button", "label", "time"):
+                    runs.append(_SEAM)
+            elif (tag := node.tag or "") == "-text":
+                text = node.text_content or ""
+                if runs or not text.isspace():
+                    runs.append((text, style, href))
+            elif tag not in _NEVER_TEXT:
+                elements += 1
+                if elements > MAX_ELEMENTS:
+                    raise ScoutError("too_large", f"The page has over {MAX_ELEMENTS:,} elements. Read a part of it.")
+                child, attributes = node.first_child, node.attributes
+                if (is_box := self._enter(node, tag, attributes, child)) is not None:
+                    stack.append((node, is_box, style, href))
+                    if tag == "a":
+                        href = attributes.get("href")
+                    elif tag in _STYLES:
+                        style |= _STYLES[tag]
+                    node = child
+                    continue
+            node = node.next
+        self._close()
+        return self.layout
+
+    def _enter(self, node: LexborNode, tag: str, attributes: Attributes, child: LexborNode | None) -> bool | None:
+        """Whether the element opened a box, or None if there is no need to go inside it."""
+        if child is None and tag not in _LEAVES and tag not in _KEPT_WHEN_EMPTY:
+            if self.runs and tag in _BOXES:
+                self._flush()
+            return None
+        if (attributes or tag == "noscript") and (role := self.visibility.role(node, tag, attributes)):
+            self._special(node, tag, role)
+        elif tag in _BOXES or ("-" in tag and not self.runs and _wraps_boxes(node)):
+            self._open(tag, attributes)
+            return True
+        elif tag in _LEAVES:
+            self._leaf(node, tag, attributes)
+        elif tag == "code" and not self.runs and code.stands_alone(node):
+            self._code(node)
+        else:
+            if not self.runs:
+                self.inline_class = "button" if tag == "button" else attributes.get("class") or self.inline_class
+            return False
+        return None
+
+    def _special(self, node: LexborNode, tag: str, role: Role) -> None:
+        if role is Role.HIDDEN:
+            self.layout.hidden.append((node, self.box, len(self.layout.blocks)))
+            if tag in ("td", "th") and self.box.tag == "tr":  # the cells after it keep their columns
+                self._open(tag, {})
+                self._close()
+        elif role is Role.MATHS:
+            self._maths(node)
+        elif role is Role.CODE:
+            self._code(node)
+
+    def _leaf(self, node: LexborNode, tag: str, attributes: Attributes) -> None:
+        if tag == "br":
+            self._line_break()
+        elif tag == "img":
+            if run := image_run(attributes):
+                self.runs.append(run)
+        elif tag == "hr":
+            self._flush()
+        elif tag == "math" or (tag == "script" and "math/tex" in (attributes.get("type") or "")):
+            self._maths(node)
+        elif tag != "script":
+            self._code(node)
+
+    def _line_break(self) -> None:
+        """Two in a row are how many pages end a paragraph."""
+        for run in reversed(self.runs):
+            if run is _LINE_BREAK:
+                self._flush()
+                return
+            if run[0].strip():
+                self.runs.append(_LINE_BREAK)
+                return
+
+    def _maths(self, node: LexborNode) -> None:
+        if tex := maths.delimited_tex(node):
+            self.runs.append((tex, TEX, None))
+
+    def _code(self, node: LexborNode) -> None:
+        self._open("pre", node.attributes)
+        if text := code.source(node, self.visibility):
+            self.layout.blocks.append(Block(self.box, text, [], language=code.language(node)))
+        self._close()
+
+    def _open(self, tag: str, attributes: Attributes) -> None:
+        if self.runs:
+            self._flush()
+        self.inline_class = ""
+        layout = self.layout
+        self.box = Box(tag, attributes, self.box, len(layout.boxes), len(layout.blocks))
+        layout.boxes.append(self.box)
+
+    def _close(self) -> None:
+        if self.runs:
+            self._flush()
+        box, layout = self.box, self.layout
+        box.end, box.after, self.box = len(layout.blocks), len(layout.boxes), box.parent
+        if box.start == box.end:
+            if box.index and box.tag not in _KEPT_WHEN_EMPTY:
+                del layout.boxes[box.index :]
+        elif box.tag == "table" and tables.holds_data(box, layout):
+            for block in layout.blocks[box.start : box.end]:
+                block.table = box
+
+    def _flush(self) -> None:
+        runs = _without_seams(self.runs) if _SEAM in self.runs else self.runs.copy()
+        self.runs.clear()
+        texts, link_chars = [], 0
+        for text, style, href in runs:
+            if not style & IMAGE:
+                texts.append(text)
+                if href is not None:
+                    link_chars += len(text.strip())
+        text = " ".join("".join(texts).split())
+        if text or len(texts) < len(runs):
+            self.layout.blocks.append(Block(self.box, text, runs, min(link_chars, len(text)), self.inline_class))
+        self.inline_class = ""
+
+
+def _wraps_boxes(custom_element: LexborNode) -> bool:
+    first = next(custom_element.iter(), None)
+    return first is not None and (first.tag in _BOXES or "-" in (first.tag or "")[1:])
+
+
+def _without_seams(runs: list[Run]) -> list[Run]:
+    """Style sheets often set inline elements apart, so `<span>Price</span><span>12</span>` gets its space."""
+    joined: list[Run] = []
+    at_seam = False
+    for run in runs:
+        if run is _SEAM:
+            at_seam = True
+            continue
+        if at_seam and not run[1] & (CODE | SUP | SUB) and _starts_a_word(joined[-1][0][-2:], run[0][:1]):
+            joined.append((" ", 0, run[2] if run[2] == joined[-1][2] else None))
+        joined.append(run)
+        at_seam = False
+    return joined
+
+
+def _starts_a_word(before: str, first: str) -> bool:
+    last = before[-1:]
+    if first.isupper():
+        return last.islower() or last.isdigit() or (len(before) == 2 and last in ".:!?)%")
+    return (first.isdigit() or first in ("$", "€", "£")) and (last.islower() or last == ":")

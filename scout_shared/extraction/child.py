@@ -1,0 +1,77 @@
+"""The child process's end: examines one file after another until its parent goes away."""
+
+import contextlib
+import faulthandler
+import logging
+import os
+import pickle
+import queue
+import signal
+import sys
+import threading
+from pathlib import Path
+from typing import IO, Any
+
+from scout_shared.errors import ScoutError
+from scout_shared.extraction.examine import Examination, examine
+
+MAX_MEMORY_BYTES = 1_500_000_000
+
+# The rest of the time is for laying out the pages read so far, and for sending them.
+_READING_SHARE = 0.8
+_GRACE_SECONDS = 2.0
+
+
+def serve() -> None:
+    _confine()
+    # Whatever a library prints must not end up in a reply.
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    messages: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(sys.stdin.buffer, messages), daemon=True).start()
+    while True:
+        data, url, content_type = messages.get()
+        _send(None, replies)
+        seconds = messages.get()
+        # This watchdog needs no interpreter lock, so it ends even an orphan that is stuck in C code.
+        faulthandler.dump_traceback_later(seconds + _GRACE_SECONDS, exit=True)
+        _send(_examined(data, url, content_type, seconds * _READING_SHARE), replies)
+        faulthandler.cancel_dump_traceback_later()
+        del data
+
+
+def _examined(data: bytes, url: str, content_type: str | None, seconds: float) -> Examination:
+    try:
+        return examine(data, url, content_type, seconds)
+    except MemoryError:
+        message = "Reading this file takes more memory than Scout allows. Look for a smaller copy."
+        return Examination(refusal=ScoutError("too_large", message))
+
+
+def _send(message: Examination | None, replies: IO[bytes]) -> None:
+    pickle.dump(message, replies)
+    replies.flush()
+
+
+def _listen(requests: IO[bytes], messages: queue.SimpleQueue[Any]) -> None:
+    """The pipe closes however the parent ends, on every platform."""
+    try:
+        while True:
+            messages.put(pickle.load(requests))
+    finally:
+        os._exit(0)
+
+
+def _confine() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    logging.getLogger("pypdf").setLevel(logging.CRITICAL)
+    if sys.platform != "win32":
+        import resource
+
+        for limit, most in ((resource.RLIMIT_DATA, MAX_MEMORY_BYTES), (resource.RLIMIT_CORE, 0)):
+            with contextlib.suppress(ValueError, OSError):
+                resource.setrlimit(limit, (most, most))
+    if sys.platform == "linux":
+        # On a machine with less memory than the limit, the kernel should pick this process and not its parent.
+        with contextlib.suppress(OSError):
+            Path("/proc/self/oom_score_adj").write_text("1000")

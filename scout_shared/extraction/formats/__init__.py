@@ -1,0 +1,1 @@
+"""Readers for text that is not HTML."""

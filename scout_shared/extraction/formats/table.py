@@ -1,0 +1,73 @@
+"""CSV and TSV as a Markdown table. Cells stay text: no number or date is reinterpreted."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from scout_shared.document import Document, Notice
+from scout_shared.extraction.finish import clean, from_markdown, from_text
+
+_DELIMITERS = "\t;,|"  # a tie goes to the rarer character, since commas also occur inside values
+_SAMPLE_ROWS = 200
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
+
+
+def read_table(text: str, url: str) -> Document:
+    text = clean(text)
+    hint = _EXCEL_HINT.match(text)
+    body = text[hint.end() :] if hint else text
+    delimiter = hint[1] if hint else max(_DELIMITERS, key=lambda candidate: _fit(body, candidate))
+    try:
+        rows = list(_rows(body, delimiter))
+    except (csv.Error, ValueError) as error:
+        notice = Notice("malformed", f"The file is not valid CSV ({error}), so it is shown as plain text.")
+        return from_text(text, url, warnings=[notice])
+    if all(len(row) < 2 for row in rows):
+        return from_text("\n".join(row[0] for row in rows), url)
+    header = _header_index(rows)
+    captions = [" ".join(filter(None, row)) for row in rows[:header]]
+    return from_markdown("\n\n".join([*captions, _markdown(rows[header:])]), url, "text")
+
+
+def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
+    """Rows that hold something, less their empty last cells."""
+    # Lenient parsing would let one unclosed quote swallow the rest of the file into a cell.
+    strict = text.count('"') % 2 == 1
+    for row in csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict):
+        cells = [cell.strip() for cell in row]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            yield cells
+
+
+def _fit(text: str, delimiter: str) -> int:
+    """How many of the first rows `delimiter` splits into the same number of cells."""
+    try:
+        rows = islice(csv.reader(io.StringIO(text[:200_000]), delimiter=delimiter, skipinitialspace=True), _SAMPLE_ROWS)
+        return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+    except csv.Error:
+        return 0
+
+
+def _header_index(rows: list[list[str]]) -> int:
+    """Reports put a title or a note above the header, in rows much narrower than the table."""
+    widths = Counter(len(row) for row in rows[:_SAMPLE_ROWS] if len(row) > 1)
+    usual = max(widths, key=lambda width: (widths[width], width), default=0)
+    return next((index for index, row in enumerate(rows[:10]) if len(row) > max(1, usual // 2)), 0)
+
+
+def _markdown(rows: list[list[str]]) -> str:
+    width = max(map(len, rows))
+    # Padding every row to one freakishly long row would square the size.
+    padded = width if width * len(rows) <= 10 * sum(map(len, rows)) else 0
+    lines = [_line(rows[0], width), _line(["---"] * width, width), *(_line(row, padded) for row in rows[1:])]
+    return "\n".join(lines)
+
+
+def _line(cells: list[str], width: int) -> str:
+    escaped = [cell.replace("|", "\\|").replace("\n", "<br>") for cell in cells]
+    return f"| {' | '.join(escaped + [''] * (width - len(cells)))} |"

@@ -1,0 +1,63 @@
+"""Chooses among several readings of one page: by content first, and by the method's confidence second."""
+
+import re
+from collections.abc import Iterable
+
+from scout_shared.document import Document
+from scout_shared.text.markup import without_targets
+
+# A rank, not a probability. Any other method is a site's own API.
+_CONFIDENCE = {
+    "markdown": 0.97,
+    "text": 0.97,
+    "hydration": 0.95,
+    "pdf": 0.92,
+    "browser": 0.90,
+    "html": 0.85,
+    "jina": 0.80,
+}
+_SITE_API = 0.99
+
+# Readings within this share of the fullest hold the same content.
+_AS_FULL = 0.8
+# With this much content, a reading of what visitors see is taken to be about the right thing.
+_TRUSTED_CHARS = 400
+_SAMPLE_CHARS = 100_000
+_SENTENCE_CHARS = 60
+
+
+def confidence(document: Document) -> float:
+    return _CONFIDENCE.get(document.method, _SITE_API)
+
+
+def best(candidates: Iterable[Document]) -> Document:
+    """The winner among one or more candidates. A full tie goes to the earlier one."""
+    documents = list(candidates)
+    if len(documents) == 1:
+        return documents[0]
+    sized = [(document, substance(document.markdown)) for document in documents]
+    seen = [pair for pair in sized if pair[0].method != "hydration" and pair[1] >= _TRUSTED_CHARS]
+    if seen:
+        page, size = max(seen, key=lambda pair: pair[1])
+        sized = [pair for pair in sized if pair[0].method != "hydration" or _extends(*pair, page, size)]
+    enough = _AS_FULL * max(size for _, size in sized)
+    return max((pair for pair in sized if pair[1] >= enough), key=lambda pair: (confidence(pair[0]), pair[1]))[0]
+
+
+def substance(markdown: str) -> float:
+    """Characters of content. Link targets and repeated lines count for nothing, and short lines for half."""
+    lines = {line.strip() for line in without_targets(markdown).split("\n")}
+    return sum(len(line) if len(line) >= _SENTENCE_CHARS else len(line) / 2 for line in lines)
+
+
+def _extends(payload: Document, payload_size: float, page: Document, page_size: float) -> bool:
+    """A payload may hold anything, so it beats a good page only as a clearly longer copy of the same text."""
+    if page_size >= _AS_FULL * payload_size:
+        return False
+    shown = _phrases(page.markdown)
+    return 3 * len(shown & _phrases(payload.markdown)) >= len(shown)
+
+
+def _phrases(markdown: str) -> set[tuple[str, ...]]:
+    words = re.findall(r"\w+", without_targets(markdown[:_SAMPLE_CHARS]).lower())
+    return set(zip(words, words[1:], words[2:], strict=False))

@@ -1,0 +1,121 @@
+"""Keeps HTML parsing linear. The standard's algorithm is quadratic in nesting depth and in unclosed formatting tags."""
+
+import re
+from collections import Counter
+from functools import cache
+
+from scout_shared.errors import ScoutError
+
+MAX_DEPTH = 512  # where Chromium, too, stops nesting
+MAX_TAGS = 1_000_000
+MAX_ATTRIBUTES = 1_000
+
+# Below these a page cannot keep the parser busy for long, whatever its shape.
+_FEW_TAGS = 20_000
+_FEW_UNCLOSED = 1_500
+_FEW_COPIES = 1_500_000
+_PROBES = 8
+# The parser copies each unclosed formatting tag into every later paragraph.
+_FORMATTING = ("b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u")
+_MAX_OPEN_FORMATTING = 4
+_STYLED = re.compile(rf"<(?=[bcefinstuBCEFINSTU])(?i:{'|'.join(_FORMATTING)})[\s/]")
+# Void elements, and those that the next of their kind closes.
+_NEVER_NESTED = frozenset(
+    """area base br col embed hr img input link meta param source track wbr
+    a body caption colgroup dd dt head html li option p tbody td tfoot th thead tr""".split()  # noqa: SIM905
+)
+
+
+def parseable(html: str) -> str:
+    """`html` as it is, or untangled if it looks as if it needs to be."""
+    return _untangled(html) if looks_tangled(html) else html
+
+
+def looks_tangled(html: str) -> bool:
+    """A cheap check that errs towards yes."""
+    tags = unclosed = 0
+    step = len(html) // _PROBES + 1
+    for start in range(0, len(html), step):
+        here = html.count("<", start, start + step)
+        tags += here
+        unclosed += here - 2 * html.count("</", start, start + step + 1)
+        if unclosed > _FEW_UNCLOSED or tags > _FEW_TAGS:
+            return True
+    return tags * tags > _FEW_COPIES and tags * len(_STYLED.findall(html)) > _FEW_COPIES
+
+
+def _untangled(html: str) -> str:
+    """`html` with over-deep elements made siblings, and piled-up formatting tags made spans. No text is lost."""
+    if html.count("<") > MAX_TAGS:
+        raise ScoutError("too_large", f"The page has more than {MAX_TAGS:,} tags. Look for a smaller page or a part.")
+    return _token().sub(_Untangler().rewrite, html)
+
+
+@cache
+def _token() -> re.Pattern[str]:
+    """Each branch runs to the end of the input sooner than fail, so nothing is scanned twice."""
+    return re.compile(
+        r"<!--.*?(?:-->|\Z)"
+        r"|<(script|style|textarea|title)[\s/>].*?(?:</\1|\Z)"
+        r"""|<(?P<end>/?)(?P<name>[a-z][^\s/>]*+)(?P<rest>(?:[^>=]++|=\s*+(?:"[^"]*+"?|'[^']*+'?)?)*+>?)""",
+        re.IGNORECASE | re.DOTALL,
+    )
+
+
+class _Untangler:
+    """Follows the parser's stack of open elements closely enough to bound it."""
+
+    def __init__(self) -> None:
+        self._stack: list[str] = []
+        self._open: Counter[str] = Counter()
+        self._formatting: Counter[str] = Counter()
+        self._overflow: str | None = None  # the one element open below the limit
+        self._closed_early: Counter[str] = Counter()
+
+    def rewrite(self, token: re.Match[str]) -> str:
+        end, name, rest = token.group("end", "name", "rest")
+        if name is None or (name := name.lower()) in _NEVER_NESTED:
+            return token[0]
+        if name in _FORMATTING:
+            name = self._formatting_name(name, bool(end))
+        elif rest.endswith("/>") and (self._open["svg"] or self._open["math"] or name == "svg"):
+            return token[0]
+        return self._end(name) if end else self._start(name, rest)
+
+    def _formatting_name(self, name: str, end: bool) -> str:
+        before = self._formatting[name]
+        self._formatting[name] = max(0, before - 1) if end else before + 1
+        return name if max(before, self._formatting[name]) <= _MAX_OPEN_FORMATTING else "span"
+
+    def _start(self, name: str, rest: str) -> str:
+        if len(self._stack) < MAX_DEPTH:
+            self._stack.append(name)
+            self._open[name] += 1
+            return f"<{name}{rest}"
+        previous, self._overflow = self._overflow, name
+        if previous is None:
+            return f"<{name}{rest}"
+        self._closed_early[previous] += 1
+        return f"</{previous}><{name}{rest}"
+
+    def _end(self, name: str) -> str:
+        if name == self._overflow:
+            self._overflow = None
+        elif self._closed_early[name]:
+            self._closed_early[name] -= 1
+            return ""
+        elif self._open[name]:
+            return self._close_down_to(name)
+        return f"</{name}>"
+
+    def _close_down_to(self, name: str) -> str:
+        """An inline end tag cannot close a block, so the blocks inside it stay on the stack."""
+        if self._stack[-1] != name and (name == "span" or name in _FORMATTING):
+            return f"</{name}>"
+        self._overflow = None
+        self._closed_early.clear()
+        while True:
+            closed = self._stack.pop()
+            self._open[closed] -= 1
+            if closed == name:
+                return f"</{name}>"

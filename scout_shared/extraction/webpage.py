@@ -1,0 +1,45 @@
+"""Examines an HTML page: what it shows, whether that is content at all, and what its scripts carry."""
+
+from dataclasses import replace
+
+from selectolax.lexbor import LexborHTMLParser
+
+from scout_shared.document import Document
+from scout_shared.errors import ScoutError
+from scout_shared.extraction.examination import Examination
+from scout_shared.extraction.finish import finish
+from scout_shared.extraction.fusion import best
+from scout_shared.extraction.html.page import to_document
+from scout_shared.extraction.hydration.json_ld import collect_json_ld, longest_body
+from scout_shared.extraction.refresh import refresh_target
+from scout_shared.extraction.walls.judge import curtain, dead_end, looks_script_built
+from scout_shared.extraction.walls.screen import Screen
+
+# Characters of Markdown below which a page may be only a redirect, may gain from a browser, or may be only a teaser.
+STUB_CHARS = 600
+THIN_CHARS = 500
+TEASER_CHARS = 2_000
+
+
+def examine_page(html: str, url: str) -> Examination:
+    tree = LexborHTMLParser(html)
+    json_ld = collect_json_ld(tree)
+    title = tree.head.css_first("title") if tree.head else None
+    screen = Screen(html, title.text() if title else "", to_document(tree, url, json_ld))
+    shown = finish(replace(screen.document, json_ld=json_ld))
+    if refusal := dead_end(screen):
+        return Examination(refusal=refusal)
+    if len(shown.markdown) < STUB_CHARS and (target := refresh_target(screen.tree, url)):
+        refusal = ScoutError("unsupported_content", f"The page only redirects to {target[:300]}. Read that instead.")
+        return Examination(refusal=refusal, redirect=target)
+    refusal = curtain(screen)
+    candidates: tuple[Document, ...] = () if refusal else (shown,)
+    if refusal or len(shown.markdown) < max(TEASER_CHARS, longest_body(json_ld) // 2):
+        from scout_shared.extraction.hydration.reader import read_hydration
+
+        if carried := read_hydration(html, url, shown):
+            candidates += (carried,)
+    if not candidates:
+        return Examination(refusal=refusal, json_ld=json_ld)
+    thin = len(best(candidates).markdown) < THIN_CHARS and looks_script_built(screen)
+    return Examination(candidates, json_ld=json_ld, thin=thin)

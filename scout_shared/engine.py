@@ -1,0 +1,122 @@
+"""Builds Scout's parts from its settings. Each part is imported and built on first use, so that a function that only
+searches never loads the reader."""
+
+import contextlib
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from scout_shared.call import Call
+from scout_shared.deadline import Deadline
+from scout_shared.models.health import Answering, StatusReply, StoreHealth
+from scout_shared.net.fetch import Fetcher
+from scout_shared.settings import Settings
+from scout_shared.store.base import StoreError
+from scout_shared.store.impatient import ImpatientStore
+from scout_shared.store.stores import Stores, open_stores
+from scout_shared.version import __version__
+
+if TYPE_CHECKING:
+    from scout_shared.answer.asker import Asker
+    from scout_shared.corpus.library import Library
+    from scout_shared.evidence.packets import Packets
+    from scout_shared.evidence.research import Researcher
+    from scout_shared.evidence.verify import Verifier
+    from scout_shared.models.search import SearchReply, SearchRequest
+    from scout_shared.read.reader import Reader
+    from scout_shared.search.searcher import Searcher
+
+
+class Engine:
+    """Lives on one event loop. Its parts are called like this:
+
+    searcher.search(SearchRequest, deadline) -> SearchReply
+    searcher.health(deadline) -> list[ProviderHealth];  searcher.probe(deadline) -> list[Attempt]
+    searcher.find_story(news_link, deadline) -> list[str], the publisher URLs that a remembered headline leads to
+    reader.read(ReadRequest, deadline) -> ReadReply
+    reader.page(PageRequest, deadline) -> Reading(document, final_url, retrieved_at, cached, attempts)
+    reader.read_file(bytes, ReadRequest, deadline) -> ReadReply;  reader.has_browser;  reader.aclose()
+    library.search(SearchRequest, deadline) -> SearchReply
+    researcher.research(ResearchRequest, call) -> ResearchReply
+    packets.load(packet_id, call) -> list[Passage], or raises not_found
+    verifier.verify(VerifyRequest, call) -> VerifyReply
+    asker.ask(AskRequest, call) -> AskReply
+    """
+
+    def __init__(self, settings: Settings, *, fetcher: Fetcher | None = None, stores: Stores | None = None) -> None:
+        self.settings = settings
+        self.fetcher = fetcher or Fetcher(settings)
+        self._stores = stores or open_stores(settings)
+        self.store = ImpatientStore(self._stores.cache)
+        self._closing = contextlib.AsyncExitStack()
+        self._closing.callback(self._stores.close)
+        self._closing.push_async_callback(self.fetcher.aclose)
+
+    async def aclose(self) -> None:
+        await self._closing.aclose()
+
+    @cached_property
+    def searcher(self) -> "Searcher":
+        from scout_shared.search.searcher import Searcher
+
+        return Searcher(self.settings, self.fetcher, self.store)
+
+    @cached_property
+    def reader(self) -> "Reader":
+        from scout_shared.read.reader import Reader
+
+        reader = Reader(self.settings, self.fetcher, self.store, self._find_story)
+        self._closing.push_async_callback(reader.aclose)
+        return reader
+
+    @cached_property
+    def library(self) -> "Library":
+        from scout_shared.corpus.library import Library
+
+        return Library(self.settings, self._stores.durable)
+
+    @cached_property
+    def packets(self) -> "Packets":
+        from scout_shared.evidence.packets import Packets
+
+        return Packets(self.store)
+
+    @cached_property
+    def researcher(self) -> "Researcher":
+        from scout_shared.evidence.research import Researcher
+
+        return Researcher(self.searcher, self.reader, self.library, self.packets, self.fetcher)
+
+    @cached_property
+    def verifier(self) -> "Verifier":
+        from scout_shared.evidence.verify import Verifier
+
+        return Verifier(self.reader, self.packets)
+
+    @cached_property
+    def asker(self) -> "Asker":
+        from scout_shared.answer.asker import Asker
+
+        return Asker(self.settings, self.fetcher, self.store, self.researcher, self.reader, self.library)
+
+    async def search(self, request: "SearchRequest", call: Call) -> "SearchReply":
+        return await (self.library if request.corpus else self.searcher).search(request, call.deadline)
+
+    async def status(self, call: Call) -> StatusReply:
+        return StatusReply(
+            version=__version__,
+            store=await self.store_health(call.deadline),
+            providers=await self.searcher.health(call.deadline),
+            browser=self.reader.has_browser,
+            answering=Answering(server_model=self.settings.model, browser_model=None),
+        )
+
+    async def store_health(self, deadline: Deadline) -> StoreHealth:
+        try:
+            await self.store.get("health", "", deadline)
+        except StoreError as error:
+            return StoreHealth(kind=self.store.kind, reachable=False, detail=str(error))
+        detail = "SCOUT_HOME cannot be written, so nothing is kept" if self.store.kind == "memory" else None
+        return StoreHealth(kind=self.store.kind, reachable=True, detail=detail)
+
+    async def _find_story(self, news_link: str, deadline: Deadline) -> list[str]:
+        return await self.searcher.find_story(news_link, deadline)

@@ -1,0 +1,1 @@
+"""Requests and replies as they cross a surface, one file for each operation."""

@@ -1,0 +1,83 @@
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from scout_shared.attempts import Attempt
+from scout_shared.document import Heading, Notice
+from scout_shared.models.base import Reply, Request
+from scout_shared.models.fields import Query, Token, TokenBudget, Url
+
+
+class PageRequest(Request):
+    """Which page, and how hard to try for it."""
+
+    url: Url = Field(description="The page or PDF to read")
+    render: Literal["auto", "never", "always"] = Field("auto", description="When to use the browser")
+    jina_fallback: bool = Field(True, description="As a last resort, disclose the URL to the public reader r.jina.ai")
+    fresh: bool = Field(False, description="Skip the cache")
+
+
+class ReadRequest(PageRequest):
+    view: Literal["text", "highlights", "links", "outline", "data"] = Field("text", description="What to return")
+    query: Query | None = Field(None, description="What the highlights should answer")
+    find: Query | None = Field(None, description="Return each place where this phrase occurs; wins over view")
+    find_cursor: Token | None = Field(None, description="The next_find_cursor of the last reply")
+    offset: int = Field(0, ge=0, description="The next_offset of the last reply")
+    token_budget: TokenBudget = Field(2000, description="The most page text to return, at 4 characters a token")
+
+    @model_validator(mode="after")
+    def _fields_agree(self) -> Self:
+        if self.view == "highlights" and not (self.query or self.find):
+            raise ValueError("query is required when view is highlights: say what the passages should answer")
+        if self.find_cursor and not self.find:
+            raise ValueError("find is required with find_cursor: repeat the phrase")
+        return self
+
+
+class Excerpt(Reply):
+    """A highlight or a match: the page's Markdown, verbatim, starting at `offset`."""
+
+    text: str
+    offset: int
+    section: str | None
+    page: int | None
+
+
+class PageLink(Reply):
+    text: str
+    url: str
+    internal: bool
+
+
+class PageData(Reply):
+    json_ld: list[Any]
+    api_endpoints: list[str]
+
+
+class ReadReply(Reply):
+    """Holds exactly one of text, highlights, matches, links, outline and data."""
+
+    url: str
+    final_url: str
+    title: str
+    author: str | None
+    published: str | None
+    language: str | None
+    retrieved_at: str
+    method: str
+    confidence: float
+    content_hash: str
+    cached: bool
+    total_chars: int
+    warnings: list[Notice]
+    text: str | None = None
+    highlights: list[Excerpt] | None = None
+    matches: list[Excerpt] | None = None
+    links: list[PageLink] | None = None
+    outline: list[Heading] | None = None
+    data: PageData | None = None
+    next_offset: int | None = None
+    total_matches: int | None = None
+    next_find_cursor: str | None = None
+    attempts: list[Attempt]
+    tokens_estimate: int

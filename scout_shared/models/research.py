@@ -1,0 +1,50 @@
+from typing import Literal
+
+from pydantic import Field
+
+from scout_shared.attempts import Attempt
+from scout_shared.models.base import Reply
+from scout_shared.models.fields import Query, TokenBudget, Urls
+from scout_shared.models.search import SearchFilters
+
+
+class ResearchOptions(SearchFilters):
+    """What research and ask have in common."""
+
+    urls: Urls = Field([], description="Read these pages instead of searching")
+    max_pages: int = Field(5, ge=1, le=10, description="How many of the top hits to read")
+    token_budget: TokenBudget = Field(1500, description="The most passage text to return, at 4 characters a token")
+
+
+class ResearchRequest(ResearchOptions):
+    query: Query = Field(description="The question to find evidence for")
+
+
+class Passage(Reply):
+    """Reading `url` at `offset` gives `text` again, for as long as the page keeps its `content_hash`."""
+
+    id: str
+    text: str
+    url: str | None
+    title: str
+    section: str | None
+    offset: int
+    content_hash: str
+
+
+class Source(Reply):
+    url: str
+    title: str
+    method: str | None
+    error: str | None
+
+
+class ResearchReply(Reply):
+    status: Literal["ok", "partial", "empty"]
+    packet_id: str
+    expires_at: str
+    passages: list[Passage]
+    sources: list[Source]
+    independent_sources: int
+    attempts: list[Attempt]
+    tokens_estimate: int

@@ -1,0 +1,76 @@
+"""Connection pools that dial only what the guard has checked.
+
+The check sits under the pool, and not in the URL, so connections and certificates stay tied to their host name.
+"""
+
+import asyncio
+import ssl
+from collections.abc import Iterable
+from functools import cache
+from itertools import chain, zip_longest
+from pathlib import Path
+
+import certifi
+import httpcore
+import httpx
+
+from scout_shared.errors import ScoutError
+from scout_shared.net.guard import Guard, Route
+from scout_shared.settings import Settings
+
+_MOST_ADDRESSES = 4
+_SECONDS_BEFORE_NEXT_ADDRESS = 2.0
+
+
+class GuardedBackend(httpcore.AsyncNetworkBackend):
+    def __init__(self, guard: Guard, route: Route) -> None:
+        self._guard = guard
+        self._route = route
+
+    async def connect_tcp(
+        self,
+        host: str,
+        port: int,
+        timeout: float | None = None,  # noqa: ASYNC109
+        local_address: str | None = None,
+        socket_options: Iterable[httpcore.SOCKET_OPTION] | None = None,
+    ) -> httpcore.AsyncNetworkStream:
+        *earlier, last = _alternating(await self._guard.addresses(host, self._route))[:_MOST_ADDRESSES]
+        for address in earlier:
+            try:
+                async with asyncio.timeout(_SECONDS_BEFORE_NEXT_ADDRESS):
+                    return await httpcore.AnyIOBackend().connect_tcp(address, port)
+            except (httpcore.ConnectError, TimeoutError):
+                continue
+        return await httpcore.AnyIOBackend().connect_tcp(last, port)
+
+
+def open_pool(settings: Settings, guard: Guard, route: Route) -> httpcore.AsyncConnectionPool:
+    tls = _tls_context(settings.ssl_cert_file)
+    return httpcore.AsyncConnectionPool(
+        ssl_context=tls,
+        proxy=_proxy(settings.proxy, tls) if route == "proxy" and settings.proxy else None,
+        network_backend=GuardedBackend(guard, route),
+        max_connections=None,
+        max_keepalive_connections=32,
+        keepalive_expiry=30,
+    )
+
+
+def _alternating(addresses: list[str]) -> list[str]:
+    """IPv4 and IPv6 in turn, IPv4 first: Lambda and many laptops have no IPv6 route."""
+    families = [a for a in addresses if ":" not in a], [a for a in addresses if ":" in a]
+    return [address for address in chain.from_iterable(zip_longest(*families)) if address]
+
+
+def _proxy(url: str, tls: ssl.SSLContext) -> httpcore.Proxy:
+    proxy = httpx.Proxy(url)
+    return httpcore.Proxy(str(proxy.url), auth=proxy.raw_auth, ssl_context=tls if url.startswith("https") else None)
+
+
+@cache
+def _tls_context(bundle: Path | None) -> ssl.SSLContext:
+    try:
+        return ssl.create_default_context(cafile=bundle or certifi.where())
+    except OSError:
+        raise ScoutError("unavailable", "SSL_CERT_FILE names no readable CA bundle.", retryable=False) from None

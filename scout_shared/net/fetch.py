@@ -1,0 +1,181 @@
+"""The one fetcher: every hop guarded, one deadline, capped sizes, and no state shared between calls.
+
+Errors name the host and never the URL, which may hold a key.
+"""
+
+import asyncio
+import base64
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from urllib.parse import urljoin
+
+import httpcore
+import httpx
+
+from scout_shared import urls
+from scout_shared.deadline import Deadline
+from scout_shared.errors import ScoutError
+from scout_shared.net.dial import open_pool
+from scout_shared.net.guard import Guard, Route
+from scout_shared.net.inflate import BadEncodingError, inflate
+from scout_shared.net.messages import MAX_PAGE_BYTES, MAX_PDF_BYTES, MEGABYTE, Request, Response
+from scout_shared.settings import Settings
+from scout_shared.threads import Threads
+
+MAX_REDIRECTS = 5
+
+_REDIRECTS = frozenset({301, 302, 303, 307, 308})
+_HEADERS_FOR_ANY_HOST = frozenset({"accept", "accept-language", "user-agent"})
+_PDF_MARK_WITHIN = 1024
+_STALE_CONNECTION = (httpcore.RemoteProtocolError, httpcore.ReadError, httpcore.WriteError)
+_INFLATE = Threads("inflate", 4)
+
+HopCheck = Callable[[str], Awaitable[None]]
+
+
+class Fetcher:
+    def __init__(self, settings: Settings, guard: Guard | None = None) -> None:
+        self.guard = guard or Guard(settings)
+        self._settings = settings
+        self._pools: dict[Route, httpcore.AsyncConnectionPool] = {}
+
+    async def fetch(self, request: Request, deadline: Deadline, *, check_hop: HopCheck | None = None) -> Response:
+        """The response, whatever its status. `check_hop` sees each URL before it is asked for, and may raise.
+
+        Raises `refused_url`, `timeout`, `too_large` or `upstream_error`.
+        """
+        host = urls.host_of(request.url)
+        allowed = deadline.remaining
+        try:
+            async with asyncio.timeout(allowed):
+                return await self._follow(request, check_hop)
+        except (TimeoutError, httpcore.TimeoutException):
+            raise ScoutError("timeout", f"{host} did not finish answering in {allowed:.1f} s. Try later.") from None
+
+    async def aclose(self) -> None:
+        while self._pools:
+            await self._pools.popitem()[1].aclose()
+
+    async def _follow(self, request: Request, check_hop: HopCheck | None) -> Response:
+        # Some sites set a cookie and redirect. It goes back to that origin alone, and only within this fetch.
+        cookies: dict[str, dict[str, str]] = {}
+        for _ in range(MAX_REDIRECTS + 1):
+            route = self.guard.route(request.url, trusted=request.trusted)
+            if check_hop:
+                await check_hop(request.url)
+            response = await self._exchange(request, route, cookies.setdefault(urls.origin_of(request.url), {}))
+            if not (request.follow and _is_redirect(response.status, response.headers.get("location"))):
+                return response
+            request = _redirected(request, response)
+        message = f"{urls.host_of(request.url)} redirected more than {MAX_REDIRECTS} times. Try another address."
+        raise ScoutError("upstream_error", message, retryable=False)
+
+    async def _exchange(self, request: Request, route: Route, cookies: dict[str, str]) -> Response:
+        host = urls.host_of(request.url)
+        try:
+            outgoing = self._encoded(request, cookies)
+            incoming = await self._send(outgoing, route)
+            try:
+                headers = httpx.Headers(incoming.headers)
+                is_passed_over = request.follow and _is_redirect(incoming.status, headers.get("location"))
+                body = b"" if is_passed_over else await _body(incoming, headers, host)
+            finally:
+                await incoming.aclose()
+        except (httpx.InvalidURL, UnicodeError, httpcore.LocalProtocolError):
+            raise ScoutError("refused_url", f"The address on {host} is malformed.") from None
+        except BadEncodingError as error:
+            raise ScoutError("upstream_error", f"{host} sent {error}. Try again.") from None
+        except (httpcore.NetworkError, httpcore.ProtocolError, httpcore.ProxyError, OSError) as error:
+            raise _network_failure(host, route, error) from None
+        for cookie in headers.get_list("set-cookie"):
+            pair = cookie.partition(";")[0].strip()
+            if pair.isascii() and pair.isprintable():
+                cookies[pair.partition("=")[0]] = pair
+        return Response(str(outgoing.url.copy_with(userinfo=b"")), incoming.status, dict(headers.items()), body)
+
+    def _encoded(self, request: Request, cookies: dict[str, str]) -> httpx.Request:
+        url = httpx.URL(request.url)
+        url = url.copy_merge_params(request.params) if request.params else url
+        # Two parsers have read this URL. The guard's verdict holds only if they found the same host.
+        if url.raw_host.decode().lower().rstrip(".") != urls.host_of(request.url):
+            raise httpx.InvalidURL("ambiguous host")
+        headers = httpx.Headers(
+            {"User-Agent": self._settings.agent, "Accept": "*/*", "Accept-Encoding": "gzip, br, zstd, deflate"}
+        )
+        if url.userinfo:
+            headers["Authorization"] = "Basic " + base64.b64encode(f"{url.username}:{url.password}".encode()).decode()
+        if cookies:
+            headers["Cookie"] = "; ".join(cookies.values())
+        headers.update(request.headers)
+        return httpx.Request(request.method, url, headers=headers, data=request.form, json=request.json)
+
+    async def _send(self, outgoing: httpx.Request, route: Route) -> httpcore.Response:
+        if route not in self._pools:
+            self._pools[route] = open_pool(self._settings, self.guard, route)
+        pool, url = self._pools[route], outgoing.url
+        target = httpcore.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path)
+        message = httpcore.Request(outgoing.method, target, headers=outgoing.headers.raw, content=outgoing.content)
+        was_pooled = any(link.is_idle() and link.can_handle_request(target.origin) for link in pool.connections)
+        try:
+            return await pool.handle_async_request(message)
+        except _STALE_CONNECTION:
+            if not was_pooled:
+                raise
+        # The other end dropped an idle connection, as happens whenever Lambda has been frozen for a while.
+        return await pool.handle_async_request(message)
+
+
+def _is_redirect(status: int, location: str | None) -> bool:
+    return status in _REDIRECTS and bool(location)
+
+
+def _redirected(request: Request, response: Response) -> Request:
+    try:
+        target = urljoin(request.url, response.headers["location"].strip())
+        same_origin = urls.origin_of(target) == urls.origin_of(request.url)
+    except ValueError:
+        message = f"{urls.host_of(request.url)} redirected to a malformed address."
+        raise ScoutError("upstream_error", message, retryable=False) from None
+    if same_origin and response.status in (307, 308):
+        return replace(request, url=target, params={})
+    headers = {
+        name: value for name, value in request.headers.items() if same_origin or name.lower() in _HEADERS_FOR_ANY_HOST
+    }
+    return Request(target, headers=headers, trusted=request.trusted and same_origin)
+
+
+async def _body(incoming: httpcore.Response, headers: httpx.Headers, host: str) -> bytes:
+    encoding = headers.get("content-encoding", "")
+    length = headers.get("content-length", "")
+    declared = int(length) if length.isdecimal() else 0
+    raw = bytearray()
+    async for chunk in incoming.aiter_stream():
+        raw += chunk
+        # Until its first bytes can be seen, a body may yet prove to be a PDF.
+        is_known = not encoding and len(raw) >= _PDF_MARK_WITHIN
+        _check_size(max(declared, len(raw)), _cap(raw) if is_known else MAX_PDF_BYTES, host)
+    body = await _INFLATE.run(inflate, bytes(raw), encoding, MAX_PDF_BYTES) if encoding else bytes(raw)
+    _check_size(max(len(raw), len(body)), _cap(body), host)
+    return body
+
+
+def _cap(body: bytes | bytearray) -> int:
+    return MAX_PDF_BYTES if b"%PDF-" in body[:_PDF_MARK_WITHIN] else MAX_PAGE_BYTES
+
+
+def _check_size(size: int, cap: int, host: str) -> None:
+    if size > cap:
+        limits = f"{MAX_PAGE_BYTES // MEGABYTE} MB for a page, {MAX_PDF_BYTES // MEGABYTE} MB for a PDF"
+        raise ScoutError("too_large", f"{host} sent more than Scout reads ({limits}). Look for a smaller copy.")
+
+
+def _network_failure(host: str, route: Route, error: Exception) -> ScoutError:
+    if "CERTIFICATE_VERIFY_FAILED" in str(error):
+        message = f"The TLS certificate of {host} is not trusted. If a private CA signed it, set SSL_CERT_FILE."
+        return ScoutError("upstream_error", message, retryable=False)
+    if isinstance(error, httpcore.ProxyError):
+        return ScoutError("upstream_error", f"The proxy would not connect to {host} (status {str(error)[:3]}).")
+    if isinstance(error, httpcore.ConnectError):
+        through = " through SCOUT_PROXY" if route == "proxy" else ""
+        return ScoutError("upstream_error", f"Could not connect to {host}{through}. Try later.")
+    return ScoutError("upstream_error", f"{host} broke off its answer or did not speak HTTP. Try again.")

@@ -1,0 +1,182 @@
+"""Everything that an operator can set. Each field is the environment variable SCOUT_<FIELD>."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationError
+
+from scout_shared import urls
+from scout_shared.errors import ScoutError
+from scout_shared.version import __version__
+
+ProviderName = Literal[
+    "searxng",
+    "brave",
+    "tavily",
+    "serpapi",
+    "google_cse",
+    "duckduckgo",
+    "bing",
+    "bing_news",
+    "google_news",
+    "wikipedia",
+    "hackernews",
+    "stackexchange",
+    "reddit",
+    "github",
+    "arxiv",
+]
+
+# Other tools read these too, so they count without the SCOUT_ prefix as well.
+_COMMON_NAMES = frozenset(
+    {
+        "brave_api_key",
+        "tavily_api_key",
+        "serpapi_api_key",
+        "google_api_key",
+        "google_cx",
+        "jina_api_key",
+        "github_token",
+        "stackexchange_key",
+        "searxng_url",
+        "ssl_cert_file",
+    }
+)
+
+
+def _items(value: Any) -> Any:
+    return [item.strip() for item in re.split(r"[,\n]", value) if item.strip()] if isinstance(value, str) else value
+
+
+def _names(value: Any) -> Any:
+    return value.lower().replace("-", "_").replace(",", " ").split() if isinstance(value, str) else value
+
+
+def _service_url(text: str) -> str:
+    url = urls.normalise(text if "://" in text else f"http://{text}")
+    if not url.startswith(("http://", "https://")):
+        raise ValueError("it must start with http:// or https://")
+    return url.rstrip("/")
+
+
+def _deployment_url(text: str) -> str:
+    """The key travels with each call, so a bare name means https unless it is this machine."""
+    is_local = text.startswith(("localhost", "127.", "[::1]"))
+    return _service_url(text if "://" in text or is_local else f"https://{text}")
+
+
+def _origin(text: str) -> str:
+    if "://" not in text or "*" in text:
+        raise ValueError("each must be an exact origin such as https://wiki.corp.example:8443")
+    return urls.origin_of(_service_url(text))
+
+
+def _header_text(text: str) -> str:
+    if not (text.isascii() and text.isprintable()):
+        raise ValueError("it must be one line of ASCII text")
+    return text
+
+
+def _key(secret: SecretStr) -> SecretStr:
+    _header_text(secret.get_secret_value())
+    return secret
+
+
+def _model(text: str) -> str:
+    if not re.fullmatch(r"(openai|ollama|bedrock|workers-ai):\S+|workers-ai:?", text):
+        raise ValueError("it must be openai:NAME, ollama:NAME, bedrock:ID or workers-ai:NAME")
+    return text
+
+
+Key = Annotated[SecretStr, AfterValidator(_key)]
+Keys = Annotated[tuple[Key, ...], BeforeValidator(_items)]
+ServiceUrl = Annotated[str, AfterValidator(_service_url)]
+HeaderText = Annotated[str, AfterValidator(_header_text)]
+Domains = Annotated[tuple[Annotated[str, AfterValidator(urls.parse_domain)], ...], BeforeValidator(_items)]
+UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    home: UserPath | None = None
+    table: str | None = None
+
+    api_keys: Keys = ()
+    admin_keys: Keys = ()
+    key_in_url: bool = False
+    rate_limit: int = Field(600, ge=0)  # calls a minute for each key; 0 is no limit
+
+    url: Annotated[str, AfterValidator(_deployment_url)] | None = None
+    key: Key | None = None
+
+    proxy: ServiceUrl | None = Field(None, repr=False)
+    ssl_cert_file: UserPath | None = None
+    allow_origins: Annotated[tuple[Annotated[str, AfterValidator(_origin)], ...], BeforeValidator(_items)] = ()
+    user_agent: HeaderText | None = None
+    contact: HeaderText | None = None
+
+    providers: Annotated[tuple[ProviderName, ...], BeforeValidator(_names)] = ()  # none named means all
+    searxng_url: ServiceUrl | None = Field(None, repr=False)
+    brave_api_key: Key | None = None
+    tavily_api_key: Key | None = None
+    serpapi_api_key: Key | None = None
+    google_api_key: Key | None = None
+    google_cx: Key | None = None
+    github_token: Key | None = None
+    stackexchange_key: Key | None = None
+    daily_cap: int = Field(1000, ge=0)  # calls to each paid provider
+    probe_paid: bool = False
+
+    allow_domains: Domains = ()
+    deny_domains: Domains = ()
+    robots: bool = False
+    fetches_per_host: int = Field(6, ge=1, le=100)
+    jina: bool = True
+    jina_api_key: Key | None = None
+    browser: str | None = None  # Chromium's path, or "off"
+    browser_function: str | None = None  # the ARN of the function that renders
+
+    protected_terms: Annotated[tuple[str, ...], BeforeValidator(_items)] = ()
+
+    model: Annotated[str, AfterValidator(_model)] | None = None
+    model_url: ServiceUrl | None = Field(None, repr=False)
+    model_key: Key | None = None
+
+    @classmethod
+    def load(cls, variables: Mapping[str, str], **overrides: Any) -> Self:
+        """From environment variables, where blank means unset. A fault is named, and its value never repeated."""
+        found = {name: value for name in cls.model_fields if (value := _lookup(name, variables))}
+        try:
+            return cls.model_validate(found | overrides)
+        except ValidationError as error:
+            faults = (
+                f"SCOUT_{str(fault['loc'][0]).upper()} is not valid: {fault['msg'].removeprefix('Value error, ')}."
+                for fault in error.errors()
+            )
+            raise ScoutError("unavailable", " ".join(dict.fromkeys(faults)), retryable=False) from None
+
+    @property
+    def agent(self) -> str:
+        """The User-Agent header."""
+        contact = f"; +{self.contact}" if self.contact else ""
+        return self.user_agent or f"Mozilla/5.0 (compatible; Scout/{__version__}{contact})"
+
+    def secrets(self) -> list[str]:
+        """Every key's value, for scrubbing text that came from elsewhere."""
+        values = (item for _, value in self for item in (value if isinstance(value, tuple) else [value]))
+        return [value.get_secret_value() for value in values if isinstance(value, SecretStr)]
+
+    def scrubbed(self, text: str) -> str:
+        """`text` with any key blanked. Services repeat a bad key in their error messages."""
+        for secret in self.secrets():
+            if len(secret) >= 6:
+                text = text.replace(secret, "[key]")
+        return text
+
+
+def _lookup(name: str, variables: Mapping[str, str]) -> str:
+    spellings = [f"SCOUT_{name.upper()}", *([name.upper()] if name in _COMMON_NAMES else [])]
+    return next((value for spelling in spellings if (value := variables.get(spelling, "").strip())), "")

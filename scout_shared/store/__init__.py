@@ -1,0 +1,1 @@
+"""One small key-value protocol over SQLite and DynamoDB, and what is built on it."""

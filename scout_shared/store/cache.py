@@ -1,0 +1,87 @@
+"""Expiring values in the store, with a small cache in the process before it. Any failure is a miss."""
+
+import hashlib
+import struct
+import time
+from collections import OrderedDict
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from pydantic import BaseModel
+
+from scout_shared.deadline import Deadline
+from scout_shared.store.base import StoreError
+from scout_shared.store.impatient import ImpatientStore
+
+Value = TypeVar("Value", bound=BaseModel)
+
+NEAR_BYTES = 16 * 2**20
+
+_EXPIRY = struct.Struct("!d")
+_ENTRY_OVERHEAD = 1024
+
+
+@dataclass(frozen=True, slots=True)
+class _Entry(Generic[Value]):
+    value: Value
+    expires_at: float
+    size: int
+
+
+class Cache(Generic[Value]):
+    """One kind of value. Raise `version` when its model changes, and old entries are never looked at again.
+
+    `near_seconds` caps how long this process trusts its own copy: use 0 for values that other instances change.
+    """
+
+    def __init__(
+        self, store: ImpatientStore, kind: str, model: type[Value], *, version: int = 1, near_seconds: float = 600
+    ) -> None:
+        self._store = store
+        self._kind = kind
+        self._name = f"v{version}"
+        self._model = model
+        self._near_seconds = near_seconds
+        self._near: OrderedDict[str, _Entry[Value]] = OrderedDict()
+        self._near_bytes = 0
+
+    async def get(self, key: str, deadline: Deadline) -> Value | None:
+        group = self._group(key)
+        if (entry := self._near.get(group)) and entry.expires_at > time.time():
+            self._near.move_to_end(group)
+            return entry.value
+        try:
+            record = await self._store.get(group, self._name, deadline)
+            if record is None:
+                return None
+            (expires_at,) = _EXPIRY.unpack_from(record.value)
+            value = self._model.model_validate_json(record.value[_EXPIRY.size :])
+        except (StoreError, ValueError, struct.error):
+            return None
+        self._remember(group, value, expires_at, len(record.value))
+        return value
+
+    async def put(self, key: str, value: Value, deadline: Deadline, *, ttl: float, shared: bool = True) -> bool:
+        """Whether the value reached the store. One that is not `shared` stays in this process."""
+        group, expires_at = self._group(key), time.time() + ttl
+        try:
+            data = _EXPIRY.pack(expires_at) + value.model_dump_json(exclude_unset=True).encode()
+            self._remember(group, value, expires_at, len(data))
+            if shared:
+                await self._store.put(group, self._name, data, deadline, ttl=ttl)
+        except (StoreError, ValueError):
+            return False
+        return shared
+
+    def _group(self, key: str) -> str:
+        """Hashed, so that no URL or query shows in the table's keys."""
+        return f"{self._kind}/{hashlib.sha256(key.encode(errors='surrogatepass')).hexdigest()[:32]}"
+
+    def _remember(self, group: str, value: Value, expires_at: float, size: int) -> None:
+        if old := self._near.pop(group, None):
+            self._near_bytes -= old.size
+        entry = _Entry(value, min(expires_at, time.time() + self._near_seconds), size + _ENTRY_OVERHEAD)
+        self._near[group] = entry
+        self._near_bytes += entry.size
+        while self._near_bytes > NEAR_BYTES:
+            self._near_bytes -= self._near.popitem(last=False)[1].size

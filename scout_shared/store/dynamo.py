@@ -1,0 +1,187 @@
+"""The Store on AWS: one DynamoDB table with the keys `pk` and `sk`, and a TTL on `expires_at`.
+
+A value too large for one item is split. Its parts are written first, under their own version, and the item that
+names them last, so a reader never sees half a write.
+"""
+
+import contextlib
+import math
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from botocore.exceptions import BotoCoreError, ClientError
+
+from scout_shared.aws_clients import aws_client
+from scout_shared.store.base import ABSENT, ConflictError, Record, StoreError, new_version, pack, unpack
+
+if TYPE_CHECKING:
+    from mypy_boto3_dynamodb import DynamoDBClient
+
+PART_BYTES = 390_000  # an item holds 400 KB, keys and names included
+
+Item = dict[str, Any]
+
+
+class DynamoStore:
+    kind = "dynamodb"
+
+    def __init__(self, table: str) -> None:
+        self._table = table
+        try:
+            self._client: DynamoDBClient | None = aws_client("dynamodb")
+        except BotoCoreError as error:  # such as no region; a failing store must not stop a search
+            self._client, self._fault = None, str(error)
+
+    def get(self, group: str, name: str) -> Record | None:
+        # A second look finds the new value if a writer took the parts away in between.
+        for _ in range(2):
+            with self._calling() as db:
+                item = db.get_item(TableName=self._table, Key=_key(group, name), ConsistentRead=True).get("Item")
+            if item is None or _has_expired(item):
+                return None
+            if record := self._record(item):
+                return record
+        raise StoreError("a stored value has lost some of its parts")
+
+    def put(self, group: str, name: str, value: bytes, *, ttl: float | None, expect: str | None = None) -> str:
+        packed, version = pack(value), new_version()
+        expiry = {} if ttl is None else _expiry(ttl)
+        item = _key(group, name) | expiry | {"version": {"S": version}}
+        if len(packed) <= PART_BYTES:
+            item["payload"] = {"B": packed}
+        else:
+            item["parts"] = {"N": str(math.ceil(len(packed) / PART_BYTES))}
+            for index, key in enumerate(_part_keys(item)):
+                part = {"payload": {"B": packed[index * PART_BYTES : (index + 1) * PART_BYTES]}}
+                with self._calling() as db:
+                    db.put_item(TableName=self._table, Item=key | expiry | part)
+        try:
+            with self._calling() as db:
+                old = db.put_item(
+                    TableName=self._table,
+                    Item=item,
+                    ReturnValues="ALL_OLD" if ttl is None else "NONE",
+                    **_condition(expect, version),
+                ).get("Attributes", {})
+        except ConflictError:
+            self._drop_parts(item)
+            raise
+        if old.get("version") != item["version"]:  # the same when botocore has repeated a write that got through
+            self._drop_parts(old)
+        return version
+
+    def delete(self, group: str, name: str) -> None:
+        with self._calling() as db:
+            old = db.delete_item(TableName=self._table, Key=_key(group, name), ReturnValues="ALL_OLD")
+        self._drop_parts(old.get("Attributes", {}))
+
+    def add(self, group: str, name: str, amount: int, *, ttl: float) -> int:
+        key, now = _key(group, name), {":now": {"N": repr(time.time())}}
+        values = now | {":amount": {"N": str(amount)}, ":end": _expiry(ttl)["expires_at"]}
+        # The first is for a live or new counter, the second restarts an expired one, the third follows a lost race.
+        live = ("ADD tally :amount SET expires_at = if_not_exists(expires_at, :end)", "NOT expires_at <= :now")
+        expired = ("SET tally = :amount, expires_at = :end", "expires_at <= :now")
+        for update, condition in (live, expired, live):
+            with contextlib.suppress(ConflictError), self._calling() as db:
+                reply = db.update_item(
+                    TableName=self._table,
+                    Key=key,
+                    UpdateExpression=update,
+                    ConditionExpression=condition,
+                    ExpressionAttributeValues=values,
+                    ReturnValues="ALL_NEW",
+                )
+                return int(reply["Attributes"]["tally"]["N"])
+        raise StoreError("a counter could not be updated")
+
+    def list(self, group: str, prefix: str = "") -> dict[str, Record]:
+        items = {item["sk"]["S"][1:]: item for item in self._query(group, prefix) if not _has_expired(item)}
+        records = {name: self._record(item) or self.get(group, name) for name, item in items.items()}
+        return {name: record for name, record in records.items() if record}
+
+    def close(self) -> None:
+        if self._client:
+            self._client.close()
+
+    def _record(self, item: Item) -> Record | None:
+        """None if parts are missing."""
+        if "tally" in item:
+            return Record(item["tally"]["N"].encode(), item["tally"]["N"])
+        pieces = [*self._query(_parts_group(item), "")] if "parts" in item else [item]
+        if "parts" in item and len(pieces) != int(item["parts"]["N"]):
+            return None
+        try:
+            return Record(unpack(b"".join(piece["payload"]["B"] for piece in pieces)), item["version"]["S"])
+        except KeyError:
+            raise StoreError("a stored value is damaged") from None
+
+    def _query(self, group: str, prefix: str) -> Iterator[Item]:
+        key = _key(group, prefix)
+        start: dict[str, Any] = {}
+        while True:
+            with self._calling() as db:
+                page = db.query(
+                    TableName=self._table,
+                    KeyConditionExpression="pk = :pk AND begins_with(sk, :sk)",
+                    ExpressionAttributeValues={":pk": key["pk"], ":sk": key["sk"]},
+                    ConsistentRead=True,
+                    **start,
+                )
+            yield from page["Items"]
+            if "LastEvaluatedKey" not in page:
+                return
+            start = {"ExclusiveStartKey": page["LastEvaluatedKey"]}
+
+    def _drop_parts(self, item: Item) -> None:
+        """Nothing names these parts any more, so a failure here loses only space."""
+        with contextlib.suppress(StoreError), self._calling() as db:
+            for key in _part_keys(item):
+                db.delete_item(TableName=self._table, Key=key)
+
+    @contextlib.contextmanager
+    def _calling(self) -> Iterator["DynamoDBClient"]:
+        if self._client is None:
+            raise StoreError(f"DynamoDB: {self._fault}")
+        try:
+            yield self._client
+        except ClientError as error:
+            code = error.response.get("Error", {}).get("Code", "an unknown error")
+            if code == "ConditionalCheckFailedException":
+                raise ConflictError("another writer changed the value") from None
+            raise StoreError(f"DynamoDB answered {code}") from None
+        except BotoCoreError as error:
+            raise StoreError(f"DynamoDB could not be reached ({type(error).__name__})") from None
+
+
+def _key(group: str, name: str) -> Item:
+    return {"pk": {"S": group}, "sk": {"S": f"/{name}"}}  # a sort key may not be empty
+
+
+def _expiry(ttl: float) -> Item:
+    return {"expires_at": {"N": str(int(time.time() + ttl))}}
+
+
+def _has_expired(item: Item) -> bool:
+    """DynamoDB can take days to remove an expired item, and serves it until then."""
+    return "expires_at" in item and float(item["expires_at"]["N"]) <= time.time()
+
+
+def _parts_group(item: Item) -> str:
+    return f"{item['pk']['S']}#{item['version']['S']}"
+
+
+def _part_keys(item: Item) -> Iterator[Item]:
+    for index in range(int(item["parts"]["N"]) if "parts" in item else 0):
+        yield _key(_parts_group(item), f"{index:05}")
+
+
+def _condition(expect: str | None, version: str) -> dict[str, Any]:
+    if expect is None:
+        return {}
+    values = {":own": {"S": version}, ":now": {"N": repr(time.time())}}
+    if expect == ABSENT:
+        test = "attribute_not_exists(pk) OR expires_at <= :now"
+    else:
+        test, values[":expected"] = "version = :expected AND NOT expires_at <= :now", {"S": expect}
+    return {"ConditionExpression": f"version = :own OR ({test})", "ExpressionAttributeValues": values}

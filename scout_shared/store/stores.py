@@ -1,0 +1,40 @@
+"""Picks the stores that the settings ask for."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from scout_shared.settings import Settings
+from scout_shared.store.base import Store
+
+
+@dataclass(frozen=True, slots=True)
+class Stores:
+    """On a laptop these are two files, so that a damaged cache can be thrown away without touching a corpus."""
+
+    cache: Store
+    durable: Store
+
+    def close(self) -> None:
+        self.cache.close()
+        self.durable.close()
+
+
+def open_stores(settings: Settings) -> Stores:
+    if settings.table:
+        from scout_shared.store.dynamo import DynamoStore
+
+        table = DynamoStore(settings.table)
+        return Stores(table, table)
+
+    from scout_shared.store.sqlite import SqliteStore
+
+    home = settings.home or _user_data_folder()
+    return Stores(
+        SqliteStore(home / "cache.sqlite3", disposable=True), SqliteStore(home / "corpora.sqlite3", disposable=False)
+    )
+
+
+def _user_data_folder() -> Path:
+    from platformdirs import user_data_path
+
+    return user_data_path("scout", appauthor=False)

@@ -7,6 +7,7 @@ from scout_shared.document import Heading
 from scout_shared.text.markup import code_blocks, plain
 
 MAX_HEADING_CHARS = 300
+_MAX_SOURCE_CHARS = 2000
 
 # Both patterns open with a literal line break, which the regex engine finds far faster than `^`.
 _ATX = re.compile(r"\n {0,3}(#{1,6})[ \t]++(.*)")
@@ -23,7 +24,7 @@ def headings(markdown: str) -> tuple[Heading, ...]:
     for start, end in [*skipped, (len(markdown), len(markdown))]:
         prose = "\n" + markdown[position:start]
         for offset, level, source in sorted([*_atx(prose), *_setext(prose)]):
-            if text := plain(source)[:MAX_HEADING_CHARS]:
+            if text := plain(source[:_MAX_SOURCE_CHARS])[:MAX_HEADING_CHARS]:
                 found.append(Heading(level, text, position + offset))
         position = end
     return tuple(found)

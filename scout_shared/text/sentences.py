@@ -4,8 +4,8 @@ import re
 
 from scout_shared.text.markup import LINK_TARGET
 
-# A line of about this length that ends without a full stop was wrapped, not finished.
-_WRAPPED_LINE = range(55, 130)
+# A line of about this length that ends in a plain word was wrapped, not finished.
+_WRAPPED_LINE = range(50, 110)
 
 _CLOSERS = r"""["'”’»)\]*_」』）]"""
 _FOOTNOTE = r"\\?\[\^?\d{1,3}(?:[,–-] ?\d{1,3}){0,9}\\?\]"
@@ -54,9 +54,12 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
 
 
 def _ends_line(text: str, start: int, end: int) -> bool:
-    if _BLOCK_START.match(text, end + 1) or _WHOLE_LINE.match(text, start):
+    if _BLOCK_START.match(text, end + 1) or _WHOLE_LINE.match(text, start) or text[end - 1 : end] == "|":
         return True
-    return end - start not in _WRAPPED_LINE and not text[end + 1 : end + 9].lstrip(" >")[:1].islower()
+    if text[end + 1 : end + 9].lstrip(" >")[:1].islower():
+        return False
+    last_word = text[max(start, end - 30) : end].rstrip().rpartition(" ")[2]
+    return not (end - start in _WRAPPED_LINE and (last_word.islower() or last_word.endswith(",")))
 
 
 def _ends_sentence(text: str, line_start: int, stop: re.Match[str]) -> bool:

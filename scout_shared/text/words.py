@@ -47,6 +47,11 @@ def words(text: str) -> list[str]:
     return found
 
 
+def is_unspaced(word: str) -> bool:
+    """Whether `word` is in a script written without spaces, and so is only a pair of its characters."""
+    return bool((match := _WORD.match(word)) and match[1])
+
+
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
     with _stemmer_lock:

@@ -1,0 +1,187 @@
+"""The views of a page. Each stays inside the token budget, and says so when that cut it short."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from scout_shared.document import Document, Heading, Notice
+from scout_shared.errors import ScoutError
+from scout_shared.models.read import Excerpt, PageData, PageLink, ReadRequest
+from scout_shared.text.clean import one_line
+from scout_shared.text.find import Occurrences, with_context
+from scout_shared.text.markup import code_blocks
+from scout_shared.text.paging import window_end
+from scout_shared.text.passages import highlights
+from scout_shared.text.tokens import CHARS_PER_TOKEN
+from scout_shared.urls import host_of, site_of
+
+# An entry's offset and field names cost tokens too, so a budget is never spent on thousands of one-word entries.
+MIN_ENTRY_CHARS = 16
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    fields: dict[str, Any]  # of ReadReply
+    characters: int
+    warnings: tuple[Notice, ...] = ()
+
+
+def view(document: Document, request: ReadRequest, url: str) -> View:
+    """What `request` asks to see of `document`, which came from `url`."""
+    budget = request.token_budget * CHARS_PER_TOKEN
+    if request.find:
+        return _matches(document, request.find, request.find_cursor, budget)
+    match request.view:
+        case "text":
+            return _text(document.markdown, request.offset, budget)
+        case "highlights":
+            return _highlights(document, request.query or "", budget)
+        case "links":
+            return _links(document, url, request.offset, budget)
+        case "outline":
+            return _outline(document, request.offset, budget)
+        case "data":
+            return _data(document, budget)
+
+
+_code_blocks = lru_cache(maxsize=4)(code_blocks)
+
+
+def _text(markdown: str, offset: int, budget: int) -> View:
+    _check_within("offset", offset, len(markdown), "characters")
+    end = window_end(markdown, offset, budget, _code_blocks(markdown))
+    return View({"text": markdown[offset:end], "next_offset": end if end < len(markdown) else None}, end - offset)
+
+
+def _highlights(document: Document, query: str, budget: int) -> View:
+    found = highlights([document], query, budget)
+    excerpts = [_excerpt(document, passage.text, passage.offset, passage.offset) for passage in found.passages]
+    warnings = []
+    if not excerpts:
+        advice = "Try other words, or the outline or text view."
+        warnings.append(Notice("no_match", f"No key word of the query is on this page. {advice}"))
+    elif found.weak:
+        missing = one_line(", ".join(found.missing), 200)
+        warnings.append(Notice("weak_match", f"The page lacks most key words of the query ({missing})."))
+    return View({"highlights": excerpts}, sum(len(excerpt.text) for excerpt in excerpts), tuple(warnings))
+
+
+def _matches(document: Document, phrase: str, cursor: str | None, budget: int) -> View:
+    if cursor and not (cursor.isascii() and cursor.isdigit()):
+        raise ScoutError("invalid_request", "find_cursor must be the next_find_cursor of an earlier reply.")
+    occurrences, skip = Occurrences(document.markdown, phrase), int(cursor or 0)
+    _check_within("find_cursor", skip, occurrences.total, "matches")
+    excerpts: list[Excerpt] = []
+    left, earliest = budget, 0
+    # The match before the cursor is visited too, so that an excerpt is the same on whichever reply it falls.
+    for number, match in enumerate(occurrences.spans(max(0, skip - 1)), max(0, skip - 1)):
+        if number >= skip:
+            start, end = with_context(document.markdown, match, earliest, budget)
+            left -= max(MIN_ENTRY_CHARS, end - start)
+            if left < 0:
+                break
+            excerpts.append(_excerpt(document, document.markdown[start:end], start, match[0]))
+        earliest = match[1]
+    seen = skip + len(excerpts)
+    following = str(seen) if seen < occurrences.total else None
+    fields = {"matches": excerpts, "total_matches": occurrences.total, "next_find_cursor": following}
+    return View(fields, sum(len(excerpt.text) for excerpt in excerpts))
+
+
+def _links(document: Document, url: str, offset: int, budget: int) -> View:
+    _check_within("offset", offset, len(document.links), "links")
+    site = site_of(host_of(url))
+    links: list[PageLink] = []
+    left, too_long, following = budget, 0, None
+    for number, link in enumerate(document.links[offset:], offset):
+        if len(link.url) >= budget:
+            too_long += 1
+            continue
+        text = one_line(link.text, budget - len(link.url))
+        if len(text) + len(link.url) > left:
+            following = number
+            break
+        left -= len(text) + len(link.url)
+        links.append(PageLink(text=text, url=link.url, internal=bool(site) and site_of(host_of(link.url)) == site))
+    warnings = _cut(f"Links longer than the whole budget are left out ({too_long}).") if too_long else ()
+    return View({"links": links, "next_offset": following}, budget - left, warnings)
+
+
+def _outline(document: Document, offset: int, budget: int) -> View:
+    _check_within("offset", offset, len(document.markdown), "characters")
+    outline: list[Heading] = []
+    left, following = budget, None
+    for heading in document.outline:
+        if heading.offset < offset:
+            continue
+        text = one_line(heading.text, budget)
+        left -= max(MIN_ENTRY_CHARS, len(text))
+        if left < 0:
+            # A PDF's bookmarks may share an offset. They go to the next reply together, and it always moves on.
+            outline = [kept for kept in outline if kept.offset < heading.offset] or outline
+            following = max(heading.offset, outline[-1].offset + 1)
+            break
+        outline.append(Heading(heading.level, text, heading.offset))
+    warnings = () if following is None else _cut("The outline goes on from next_offset.")
+    fields = {"outline": outline, "next_offset": following}
+    return View(fields, sum(len(heading.text) for heading in outline), warnings)
+
+
+def _data(document: Document, budget: int) -> View:
+    whole = _size(document.json_ld) + _size(document.api_endpoints)
+    if whole <= budget:
+        data = PageData(json_ld=list(document.json_ld), api_endpoints=list(document.api_endpoints))
+        return View({"data": data}, whole)
+    endpoints = _fitting(list(document.api_endpoints), max(budget // 4, budget - _size(document.json_ld)))
+    nodes = [node for item in document.json_ld for node in _graph_nodes(item)]
+    json_ld = _fitting(nodes, budget - _size(endpoints))
+    characters = _size(json_ld) + _size(endpoints)
+    warnings = _cut(f"The page's data takes {whole:,} characters, so its longest parts are left out.")
+    return View({"data": PageData(json_ld=json_ld, api_endpoints=endpoints)}, characters, warnings)
+
+
+def _graph_nodes(item: Any) -> list[Any]:
+    graph = item.get("@graph") if isinstance(item, dict) else item
+    return graph if isinstance(graph, list) else [item]
+
+
+def _fitting(items: list[Any], room: int) -> list[Any]:
+    """As many `items` as fit, the shortest first. The first object that does not fit keeps its shortest fields."""
+    kept, room = _shortest(dict(enumerate(items)), room - len("[]"), lambda _, item: _size(item) + len(", "))
+    for number, item in enumerate(items):
+        if number not in kept and isinstance(item, dict):
+            if fields := _shortest(item, room - len("{}, "), lambda name, value: _size({name: value}))[0]:
+                kept[number] = fields
+            break
+    return [kept[number] for number in sorted(kept)]
+
+
+def _shortest(entries: dict[Any, Any], room: int, cost: Callable[[Any, Any], int]) -> tuple[dict[Any, Any], int]:
+    """The cheapest entries that fit in `room`, in their own order, and the room that is left."""
+    costs = {key: cost(key, value) for key, value in entries.items()}
+    kept = set()
+    for key in sorted(costs, key=costs.__getitem__):
+        if costs[key] <= room:
+            kept.add(key)
+            room -= costs[key]
+    return {key: value for key, value in entries.items() if key in kept}, room
+
+
+def _size(value: Any) -> int:
+    return len(json.dumps(value, ensure_ascii=False))
+
+
+def _excerpt(document: Document, text: str, offset: int, focus: int) -> Excerpt:
+    return Excerpt(text=text, offset=offset, section=document.section_at(focus), page=document.page_at(focus))
+
+
+def _check_within(field: str, position: int, total: int, things: str) -> None:
+    if position and position >= total:
+        message = f"{field} {position} is past the end: this page has {total} {things}. Start again without {field}."
+        raise ScoutError("invalid_request", message)
+
+
+def _cut(message: str) -> tuple[Notice, ...]:
+    return (Notice("over_budget", f"{message} A larger token_budget returns more."),)

@@ -1,0 +1,167 @@
+"""Fills a budget with the units most likely to answer a query, and joins neighbours into verbatim passages."""
+
+import heapq
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from scout_shared.document import Document
+from scout_shared.text.index import PageIndex, index_of
+from scout_shared.text.markup import Span
+from scout_shared.text.paging import pieces
+from scout_shared.text.relevance import Place, Relevance, key_words, relevance
+from scout_shared.text.words import stem, words
+
+# A unit's worth is its odds over its length to this power: 1 would be a knapsack's, and fill it with scraps.
+LENGTH_COST = 0.7
+SHORTEST_COUNTED = 20
+NEW_TERMS = 1.0  # for query terms that no chosen unit has
+SAME_PARAGRAPH = 1.0  # for going on from a chosen unit
+MAX_SCRAP_CHARS = 40
+# A sentence this long that comes twice is a repeat. A shorter one, such as "Yes.", may mean something else each time.
+MIN_REPEAT_WORDS = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    source: int  # which of the pages
+    offset: int
+    text: str
+    score: float
+
+
+@dataclass(frozen=True, slots=True)
+class Highlights:
+    passages: list[Passage]
+    missing: list[str]  # the query's key words that no page has
+    weak: bool  # most of them are missing
+
+
+def highlights(documents: Sequence[Document], query: str, characters: int, margin: float = math.inf) -> Highlights:
+    """The best passages of `documents` in at most `characters`. None scores more than `margin` below the best."""
+    pages = [index_of(document) for document in documents]
+    found = relevance(pages, query)
+    floor = max(found.scores.values(), default=0.0) - margin
+    selection = _Selection(pages, found, characters)
+    selection.fill(query, [place for place, score in found.scores.items() if score >= floor])
+    return Highlights(selection.passages(documents), found.missing, found.coverage < 0.5)
+
+
+class _Selection:
+    """The units chosen so far. Their passages, with the spaces that join them, never pass the budget."""
+
+    def __init__(self, pages: Sequence[PageIndex], found: Relevance, characters: int) -> None:
+        self._pages = pages
+        self._found = found
+        self._left = characters
+        self._chosen: dict[Place, Span] = {}
+        self._unsaid = dict(found.weights)
+        self._said: set[tuple[str, ...]] = set()
+
+    def fill(self, query: str, places: Sequence[Place]) -> None:
+        """The best match goes in whatever its size, cut down if it must be. The rest go in by worth, if they fit."""
+        scores, own = self._found.scores, self._found.own
+        if not places:
+            return
+        best = max(places, key=lambda place: (own.get(place, 0.0) > 0.99, scores[place]))
+        if not self._add(best):
+            self._add_part(best, query)
+        queue = [(-self._worth(place), place) for place in places]
+        heapq.heapify(queue)
+        while queue and self._left > 0:
+            queued_at, place = heapq.heappop(queue)
+            if place in self._chosen or self._length(place) > self._left:
+                continue
+            if (worth := self._worth(place)) < -queued_at:  # others have since said what it says
+                heapq.heappush(queue, (-worth, place))
+            elif self._stands(place) and self._add(place):
+                for neighbour in _neighbours(place):
+                    if neighbour in scores and neighbour not in self._chosen:
+                        heapq.heappush(queue, (-self._worth(neighbour), neighbour))
+
+    def passages(self, documents: Sequence[Document]) -> list[Passage]:
+        """In page order. None crosses a heading or a PDF's page, so its `section` and `page` hold for all of it."""
+        runs: list[tuple[int, int, int, float]] = []
+        for (source, number), (start, end) in sorted(self._chosen.items()):
+            score = self._found.scores.get((source, number), -math.inf)
+            if self._gap(source, number - 1) is not None and _same_part(documents[source], runs[-1][1], start):
+                _, start, _, earlier = runs.pop()
+                score = max(score, earlier)
+            runs.append((source, start, end, score))
+        return [
+            Passage(source, start, documents[source].markdown[start:end], score) for source, start, end, score in runs
+        ]
+
+    def _worth(self, place: Place) -> float:
+        worth = self._found.scores[place] - LENGTH_COST * math.log(max(SHORTEST_COUNTED, self._length(place)))
+        if self._unsaid and place in self._found.own:
+            worth += NEW_TERMS * sum(self._unsaid[term] for term in sorted(self._unsaid.keys() & self._stems(place)))
+        return worth + SAME_PARAGRAPH * self._continues_paragraph(place)
+
+    def _stands(self, place: Place) -> bool:
+        """A scrap such as "Share" makes no passage by itself."""
+        if place in self._found.own or self._length(place) > MAX_SCRAP_CHARS:
+            return True
+        return any(neighbour in self._chosen for neighbour in _neighbours(place))
+
+    def _continues_paragraph(self, place: Place) -> bool:
+        paragraphs = self._pages[place[0]].paragraphs
+        return any(each in self._chosen and paragraphs[each[1]] == paragraphs[place[1]] for each in _neighbours(place))
+
+    def _length(self, place: Place) -> int:
+        unit = self._pages[place[0]].units[place[1]]
+        return unit.end - unit.start
+
+    def _stems(self, place: Place) -> tuple[str, ...]:
+        return self._pages[place[0]].stems[place[1]]
+
+    def _add(self, place: Place) -> bool:
+        source, number = place
+        page = self._pages[source]
+        unit = page.units[number]
+        if unit.end - unit.start > self._left or place in self._chosen:
+            return False
+        if not unit.is_code and unit.header is None and page.stems[number] in self._said:
+            return False
+        numbers = [number] if unit.header is None else [page.number_at(unit.header), number]
+        new = {(source, each): page.units[each][:2] for each in numbers if (source, each) not in self._chosen}
+        self._chosen |= new
+        joints = {each + side for _, each in new for side in (-1, 0)}
+        cost = sum(end - start for start, end in new.values()) + sum(self._gap(source, each) or 0 for each in joints)
+        if cost > self._left:
+            for each in new:
+                del self._chosen[each]
+            return False
+        self._left -= cost
+        for term in page.stems[number]:
+            self._unsaid.pop(term, None)
+        if len(page.stems[number]) >= MIN_REPEAT_WORDS:
+            self._said.add(page.stems[number])
+        return True
+
+    def _add_part(self, place: Place, query: str) -> None:
+        page, keys = self._pages[place[0]], key_words(query).keys()
+
+        def matched(span: Span) -> int:
+            return len(keys & set(map(stem, words(page.markdown[slice(*span)]))))
+
+        start, end = self._chosen[place] = max(pieces(page.markdown, page.units[place[1]][:2], self._left), key=matched)
+        self._left -= end - start
+
+    def _gap(self, source: int, number: int) -> int | None:
+        """The space between a chosen unit and the next, if that is chosen too and nothing else stands between."""
+        first, second = self._chosen.get((source, number)), self._chosen.get((source, number + 1))
+        if first is None or second is None or self._pages[source].markdown[first[1] : second[0]].strip():
+            return None
+        return second[0] - first[1]
+
+
+def _same_part(document: Document, first: int, second: int) -> bool:
+    return (document.section_at(first), document.page_at(first)) == (
+        document.section_at(second),
+        document.page_at(second),
+    )
+
+
+def _neighbours(place: Place) -> tuple[Place, Place]:
+    return (place[0], place[1] - 1), (place[0], place[1] + 1)

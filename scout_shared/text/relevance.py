@@ -1,0 +1,153 @@
+"""How likely each unit of some pages is to answer a query.
+
+A unit's score is a log-odds: BM25 of its own words, of the units around it and of its headings, plus two priors.
+The weights are a logistic fit, rounded and adjusted, to the questions that benchmarks/highlights.py asks.
+"""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from scout_shared.text.bm25 import idf, saturation
+from scout_shared.text.index import PageIndex
+from scout_shared.text.words import STOP_WORDS, stem, words
+
+OWN = 2.5
+CARRIED = 2.2  # a sentence goes on about what the one before it named
+NEARBY = 1.9
+HEADING = 1.5
+PHRASE = 0.7
+RELATED_FORM = 0.4  # of an exact term's weight
+EXPECTED_KIND = 2.0
+DEPTH = -0.75  # pages say what matters early
+
+REACH = 8  # units on each side that count as context
+NEARBY_DECAY = 0.8
+CARRIED_DECAY = 0.5
+LEAD_CHARS = 1000
+DEEPEST_CHARS = 40_000
+
+_MONTHS = "January|February|March|April|May|June|July|August|September|October|November|December"
+# What a question asks for, and what such an answer looks like.
+_KINDS = (
+    (
+        r"^when (?:did|was|were|is|will)\b|\b(?:what|which) (?:year|date|month|day)",
+        rf"\b(?:1\d{{3}}|20\d\d|{_MONTHS})\b",
+    ),
+    (
+        r"\bhow (?:many|much|long|old|far|big|large|often|tall|high|deep)\b|\bpercent|\b(?:number|rate|size|price)\b",
+        r"(?<![\w\[(-])\d[\d,.]*+(?![\w\]])|\b(?:two|three|four|five|six|seven|eight|nine|ten|hundred|thousand)\b",
+    ),
+    (r"^who\b", r"\b[A-Z][a-z]++ [A-Z][a-z]"),
+)
+
+Place = tuple[int, int]  # a page's number and a unit's
+Counts = list[Counter[int]]  # for each page, how often each unit holds a term
+
+
+@dataclass(frozen=True, slots=True)
+class Relevance:
+    scores: dict[Place, float]  # only units within reach of a matching word
+    own: dict[Place, float]  # how much of the query a unit holds itself, the best being 1
+    weights: dict[str, float]  # what each term adds to that
+    missing: list[str]  # the query's key words that no page has
+    coverage: float  # the share of its key words that some page has
+
+
+def key_words(query: str) -> dict[str, str]:
+    """The words worth matching, by stem. A query made of stop words alone keeps them."""
+    found = words(query)
+    return {stem(word): word for word in [word for word in found if word not in STOP_WORDS] or found}
+
+
+def relevance(pages: Sequence[PageIndex], query: str) -> Relevance:
+    keys = key_words(query)
+    total = sum(len(page.units) for page in pages)
+    average_length = sum(page.length for page in pages) / max(1, total)
+    lexical: dict[Place, float] = defaultdict(float)
+    weights: dict[str, float] = {}
+    own: dict[Place, float] = defaultdict(float)
+    for term, weight, counts in _weighted_terms(pages, keys, total):
+        weights[term] = weight
+        for number, (page, holders) in enumerate(zip(pages, counts, strict=True)):
+            for unit, frequency in holders.items():
+                own[number, unit] += weight
+                lexical[number, unit] += OWN * weight * saturation(frequency, len(page.stems[unit]), average_length)
+            for unit, context in _context(sorted(holders), len(page.units)).items():
+                lexical[number, unit] += weight * context
+            for unit in {unit for section in page.sections.get(term, ()) for unit in section}:
+                lexical[number, unit] += HEADING * weight
+    for holding in _phrases(pages, query, keys):
+        for place in holding:
+            lexical[place] += PHRASE * idf(len(holding), total)
+
+    # Measured against the best unit, a long query and a short one weigh the same beside the priors.
+    best = max(own.values(), default=1.0)
+    kind = next((re.compile(answer) for question, answer in _KINDS if re.search(question, query.lower())), None)
+    missing = [word for term, word in keys.items() if not any(term in page.postings for page in pages)]
+    return Relevance(
+        {place: score / best + _prior(pages[place[0]], place[1], kind) for place, score in lexical.items()},
+        {place: weight / best for place, weight in own.items()},
+        {term: weights[term] / best for term in keys},
+        missing,
+        1 - len(missing) / len(keys) if keys else 0.0,
+    )
+
+
+def _weighted_terms(
+    pages: Sequence[PageIndex], keys: dict[str, str], total: int
+) -> Iterator[tuple[str, float, Counts]]:
+    """Each term, then its related forms, which stand in for a stemmer in languages other than English."""
+    for term in keys:
+        exact = [Counter(page.postings.get(term, ())) for page in pages]
+        related = [
+            Counter(unit for form in page.related_forms(term) for unit in page.postings[form] if unit not in holders)
+            for page, holders in zip(pages, exact, strict=True)
+        ]
+        holding = sum(map(len, exact))
+        yield term, idf(holding, total), exact
+        yield "", RELATED_FORM * idf(holding + sum(map(len, related)), total), related
+
+
+def _context(holders: list[int], units: int) -> dict[int, float]:
+    """What a term in the units `holders` lends to each unit within reach, in two sweeps."""
+    behind = _sweep(holders, units, NEARBY_DECAY)
+    ahead = _sweep([-unit for unit in reversed(holders)], 1, NEARBY_DECAY)
+    carried = _sweep(holders, units, CARRIED_DECAY)
+    nearby = Counter(dict.fromkeys(holders, -1))  # both sweeps count a holder itself
+    nearby.update(behind)
+    nearby.update({-unit: weight for unit, weight in ahead.items()})
+    return {
+        unit: NEARBY * saturation(weight, 1, 1) + CARRIED * min(1.0, carried.get(unit, 0.0))
+        for unit, weight in nearby.items()
+    }
+
+
+def _sweep(holders: list[int], end: int, decay: float) -> dict[int, float]:
+    weights: dict[int, float] = {}
+    for holder, following in pairwise([*holders, end]):
+        weight = 1 + decay * weights.get(holder - 1, 0.0)
+        for unit in range(holder, min(following, holder + REACH + 1)):
+            weights[unit] = weight
+            weight *= decay
+    return weights
+
+
+def _phrases(pages: Sequence[PageIndex], query: str, keys: dict[str, str]) -> Iterator[list[Place]]:
+    """For each two key words that are neighbours in the query, the units in which they are neighbours too."""
+    for pair in dict.fromkeys(pairwise(map(stem, words(query)))):
+        if pair[0] in keys and pair[1] in keys:
+            yield [
+                (number, unit)
+                for number, page in enumerate(pages)
+                for unit in set(page.postings.get(pair[0], ())).intersection(page.postings.get(pair[1], ()))
+                if pair in pairwise(page.stems[unit])
+            ]
+
+
+def _prior(page: PageIndex, number: int, kind: re.Pattern[str] | None) -> float:
+    prior = DEPTH * math.log1p(min(page.starts[number], DEEPEST_CHARS) / LEAD_CHARS)
+    return prior + EXPECTED_KIND if kind and kind.search(page.text(number)) else prior

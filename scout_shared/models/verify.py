@@ -5,7 +5,7 @@ from pydantic import Field, model_validator
 from scout_shared.errors import ScoutError
 from scout_shared.models.base import Reply, Request
 from scout_shared.models.fields import Token, Urls, listed
-from scout_shared.models.research import Passage
+from scout_shared.models.research import Passage, Source
 
 MAX_CLAIMS = 100
 MAX_EVIDENCE_CHARS = 1_000_000
@@ -45,3 +45,4 @@ class Claim(Reply):
 class VerifyReply(Reply):
     grounded: bool
     claims: list[Claim]
+    sources: list[Source]  # one for each of `urls`, with the error of any that could not be read

@@ -1,0 +1,1 @@
+"""The named checks. Each takes a `Case` and yields its objections."""

@@ -1,0 +1,61 @@
+"""A claim must not be more sweeping, or more certain, than the evidence."""
+
+from collections.abc import Iterator
+
+from scout_shared.evidence.claims import grammar
+from scout_shared.evidence.claims.case import Case, Objection, same_as
+from scout_shared.evidence.claims.statement import Term
+
+LEAST_FIT = 0.7
+
+# A word on the left needs one from either side in the evidence.
+_SWEEPING = [
+    (grammar.word_set(claimed), grammar.word_set(f"{claimed} {also}"))
+    for claimed, also in {
+        "always invariably": "every all whenever constantly",
+        "only sole solely exclusively": "just alone single unique one except but",
+        "all every everyone everybody everything everywhere": "each any always entire whole both daily weekly annually",
+        "never": "not no none nor without ever",
+        "entirely completely totally fully": "all entire complete total full whole thoroughly",
+        "guarantees guaranteed definitely undoubtedly proves proved proven": "guarantee proof prove confirmed certain",
+        "most majority": "mostly many largest best mainly",
+        "first": "1st earliest debut inaugural initial",
+        "best": "top finest greatest",
+        "largest biggest": "greatest",
+        "must": "required require requires need needs mandatory have has shall should",
+    }.items()
+]
+_CAUSES = grammar.word_set("cause causes caused")
+_CORRELATES = grammar.word_set("associated association linked link correlated correlates correlation")
+_TENTATIVE = grammar.HEDGES | grammar.SOFTENERS
+
+
+def overclaiming(case: Case) -> Iterator[Objection]:
+    said = frozenset[str]().union(*(sentence.statement.words for sentence in case.supporting))
+    for claimed, enough in _SWEEPING:
+        if said and said.isdisjoint(enough):
+            for word in sorted(claimed & case.claim.words):
+                yield Objection(f'the claim says "{word}", and the evidence does not go so far')
+
+
+def upgrade(case: Case) -> Iterator[Objection]:
+    if case.nearest and case.claim.words & _CAUSES:
+        said = case.nearest[0].statement.words
+        if said & _CORRELATES and not said & _CAUSES:
+            yield Objection("the claim states a cause where the evidence states an association")
+    if case.claim.words.isdisjoint(_TENTATIVE):
+        for term in case.claim.terms:
+            if not term.hedge and (objection := _hedged(case, term)):
+                yield objection
+                return
+
+
+def _hedged(case: Case, term: Term) -> Objection | None:
+    def is_plain(other: Term, _: object) -> bool:
+        return other.key == term.key and (not other.hedge or other.hedge == other.word)
+
+    if rival := case.rival(term, is_plain, same_as(term), LEAST_FIT):
+        return Objection(
+            f'the claim states as fact what the evidence qualifies with "{rival.term.hedge}"', rival.sentence
+        )
+    return None

@@ -1,0 +1,67 @@
+"""Separates what a claim asserts from what frames it: list markers, citations and talk about the sources."""
+
+import re
+from dataclasses import dataclass
+
+from scout_shared.evidence.claims.grammar import DISCOURSE
+from scout_shared.evidence.claims.layout import LIST_MARKER
+from scout_shared.evidence.claims.tokens import tokens
+from scout_shared.text.clean import visible
+from scout_shared.text.markup import plain
+
+_IDS = r"E?\d{1,3}(?:\s?(?:[,;&–-]|and)\s?E?\d{1,3}){0,20}"
+CITATION = re.compile(
+    rf"\\?[\[【]\^?(?:sources?:? )?({_IDS})\\?[\]】](?:\([^()\s]{{1,2000}}\))?|\((?:sources?:? |see )?((?=E){_IDS})\)",
+    re.IGNORECASE,
+)
+_ID = re.compile(r"(\d+)(?:\s?[–-]\s?E?(\d+))?", re.IGNORECASE)
+_ADDRESS = re.compile(r"https?://[^\s<>()\[\]]{1,2000}(?<![.,;:])")
+_SOURCE_LINK = re.compile(r"\(\[[^\[\]]{1,200}\]\([^()\s]{1,2000}\)\)|\[(?:source|link)\]\([^()\s]{1,2000}\)", re.I)
+_NUMBERED_SOURCE = re.compile(
+    r"\b(?:(?:passage|source|document)s? \d{1,2}(?:(?:, | and |, and | & )\d{1,2}\b){0,9}(?![\d,]\d)"
+    r"|(?:first|second|third) passage|steps? \d{1,2}(?:-\d{1,2})?\b|(?:in|within|of|under) \d{1,3} words)",
+    re.IGNORECASE,
+)
+_ATTRIBUTION = re.compile(
+    r"\b(?:(?:based on|according to|as (?:\w+ )?in) (?:the |these )?(?:\w+ ){0,3}?"
+    r"(?:passages?|articles?|text|context|sources?|evidence|information|documents?)\b(?: provided| given)?(?! \d)"
+    r"|(?:the|this) (?:passages?|article|text|sources?|evidence) (?:also )?"
+    r"(?:say|state|mention|note|discuss|highlight|describe|explain|report|show)(?:e?s)?\b(?: that)?)",
+    re.IGNORECASE,
+)
+_ABSTENTION = re.compile(
+    r"\b(?:(?:unable to|cannot|can't|could not|couldn't) (?:answer|find|determine|provide|say|tell)"
+    r"|(?:passages?|evidence|sources?|context)(?: \d)? (?:do|does)(?: not|n't) (?:\w+ly )?"
+    r"(?:say|provide|mention|contain|state|specify|give|answer)|I (?:do not|don't) know)\b",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Framed:
+    assertion: str
+    cited_ids: tuple[str, ...]
+    cited_urls: tuple[str, ...]
+    is_lead_in: bool  # it only introduces or rounds off other claims
+    is_abstention: bool  # it says that the sources hold no answer
+
+
+def unframe(claim: str) -> Framed:
+    text = LIST_MARKER.sub("", visible(claim))
+    ids = [found for citation in CITATION.finditer(text) for found in _ids(citation[1] or citation[2])]
+    bare = _ADDRESS.sub("", plain(_SOURCE_LINK.sub("", CITATION.sub("", text)))).strip()
+    assertion = " ".join(_NUMBERED_SOURCE.sub("", _ATTRIBUTION.sub("", bare)).split()).lstrip(",:. ")
+    content = [token for token in tokens(assertion) if token.key]
+    about_the_answer = [token for token in content if token.word in DISCOURSE]
+    is_framing = bool(about_the_answer) or assertion != " ".join(bare.split()) or assertion.endswith(":")
+    return Framed(
+        assertion,
+        tuple(dict.fromkeys(ids)),
+        tuple(_ADDRESS.findall(text)),
+        is_lead_in=is_framing and len(about_the_answer) == len(content),
+        is_abstention=_ABSTENTION.search(bare) is not None,
+    )
+
+
+def _ids(citation: str) -> list[str]:
+    return [f"E{n}" for low, high in _ID.findall(citation) for n in range(int(low), max(int(low), int(high or 0)) + 1)]

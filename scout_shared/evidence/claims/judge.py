@@ -1,0 +1,107 @@
+"""Gives each claim its verdict, by running every check against the passages it cites."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from scout_shared.evidence.claims.case import Case, Objection
+from scout_shared.evidence.claims.checks import (
+    names,
+    negation,
+    numbers,
+    overlap,
+    quotations,
+    relations,
+    strength,
+    subject,
+)
+from scout_shared.evidence.claims.framing import Framed, unframe
+from scout_shared.evidence.claims.index import Index, Sentence, sentences_of
+from scout_shared.evidence.claims.statement import Statement, parse
+from scout_shared.models.research import Passage
+from scout_shared.models.verify import Claim
+
+CHECKS: dict[str, Callable[[Case], Iterable[Objection]]] = {
+    "numbers": numbers.check,
+    "negation": negation.check,
+    "relation": relations.check,
+    "subject": subject.check,
+    "names": names.check,
+    "quotation": quotations.check,
+    "overclaim": strength.overclaiming,
+    "upgrade": strength.upgrade,
+    "overlap": overlap.check,
+}
+MAX_REASONS = 6
+MAX_EXCERPT_CHARS = 1000
+
+
+def judge(claims: Sequence[str], passages: Sequence[Passage]) -> list[Claim]:
+    """One verdict for each claim, in order."""
+    evidence = _Evidence(passages)
+    return [_judge(claim, evidence) for claim in claims]
+
+
+class _Evidence:
+    """The passages, read once, and indexed for each set of them that a claim cites."""
+
+    def __init__(self, passages: Sequence[Passage]) -> None:
+        self.passages = passages
+        self.ids = frozenset(passage.id for passage in passages)
+        self._sentences = [sentence for passage in passages for sentence in sentences_of(passage)]
+        self._indexes: dict[frozenset[str], Index] = {}
+
+    def cited_by(self, claim: Framed) -> frozenset[str]:
+        """The ids that `claim` cites, or all of them if it cites none."""
+        linked = [passage.id for passage in self.passages if passage.url in claim.cited_urls]
+        return frozenset([*claim.cited_ids, *linked]) or self.ids
+
+    def index(self, ids: frozenset[str]) -> Index:
+        if ids not in self._indexes:
+            self._indexes[ids] = Index([sentence for sentence in self._sentences if sentence.source.id in ids])
+        return self._indexes[ids]
+
+
+def _judge(text: str, evidence: _Evidence) -> Claim:
+    framed = unframe(text)
+    if framed.is_lead_in:
+        return Claim(text=text, verdict="supported", passage=None, reasons=["framing: it asserts nothing to check"])
+    statement, cited = parse(framed.assertion), evidence.cited_by(framed)
+    if absent := sorted(cited - evidence.ids):
+        reason = f"citation: the evidence has no passage {', '.join(absent[:MAX_REASONS])}"
+        return Claim(text=text, verdict="unknown", passage=None, reasons=[reason])
+    claim = _weigh(text, statement, evidence.index(cited))
+    if claim.verdict == "supported" or cited == evidence.ids:
+        return claim
+    anywhere = _weigh(text, statement, evidence.index(evidence.ids))
+    if anywhere.verdict == "supported" and anywhere.passage:
+        reason = f"citation: this is in {anywhere.passage.id}, not in {', '.join(sorted(cited))}"
+        return Claim(text=text, verdict="unknown", passage=anywhere.passage, reasons=[reason])
+    return anywhere if (claim.verdict, anywhere.verdict) == ("unknown", "contradicted") else claim
+
+
+def _weigh(text: str, statement: Statement, index: Index) -> Claim:
+    case = Case(statement, index)
+    objections = [(name, objection) for name, check in CHECKS.items() for objection in check(case)]
+    if not objections:
+        reasons = ["overlap: the evidence has its words, and no check objects"]
+        return Claim(text=text, verdict="supported", passage=_excerpt(case.supporting), reasons=reasons)
+    objections.sort(key=lambda item: not item[1].contradicts)
+    first = objections[0][1]
+    return Claim(
+        text=text,
+        verdict="contradicted" if first.contradicts else "unknown",
+        passage=_excerpt([first.sentence] if first.sentence else case.nearest[:1]),
+        reasons=list(dict.fromkeys(f"{name}: {objection.reason}" for name, objection in objections))[:MAX_REASONS],
+    )
+
+
+def _excerpt(sentences: Sequence[Sentence]) -> Passage | None:
+    """The first sentence, verbatim, stretched to take in those of the others that are close by."""
+    if not sentences:
+        return None
+    first = sentences[0]
+    source, start, end = first.source, first.start, first.end
+    for other in sentences[1:]:
+        if other.source is source and max(end, other.end) - min(start, other.start) <= MAX_EXCERPT_CHARS:
+            start, end = min(start, other.start), max(end, other.end)
+    changes = {"text": source.text[start:end], "offset": source.offset + start, "section": first.section}
+    return source.model_copy(update=changes)

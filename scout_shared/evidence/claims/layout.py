@@ -1,0 +1,83 @@
+"""Cuts evidence into the pieces that state one thing each: sentences, table rows and records."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from scout_shared.text.clean import visible
+from scout_shared.text.markup import plain
+from scout_shared.text.sentences import sentence_spans
+
+MAX_PIECE_CHARS = 700
+
+LIST_MARKER = re.compile(r"\A[\s>]*+(?:[-*+•]\s++|#{1,6}\s++)?(?:\[[ xX]\]\s)?(?:\(?\d{1,2}[.)]\s++)?")
+_JSON = re.compile(r'\s*+[\[{][\s\[{]*+"')
+_JSON_PART = re.compile(r'"(?:[^"\\\n]|\\.)*+"|(\})')
+_JSON_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
+_JSON_KEY = re.compile(r'"(\w{1,60})"\s*+:')
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_FIELDS = re.compile(r"(?:^[ \t-]{0,8}\w[\w ]{0,30}: [^\n]{1,80}(?<![.!?])(?:\n|\Z)){2,}+", re.MULTILINE)
+_TABLE_RULE = re.compile(r"[\s|:-]++")
+_RUN_ON = re.compile(r"(?<=[a-z]{2}[.!?])(?=[A-Z][a-z])")
+
+
+class Piece(NamedTuple):
+    start: int
+    end: int
+    reading: str  # without markup; in a table row, each cell follows the name of its column
+    is_heading: bool = False
+
+
+def pieces(text: str) -> Iterator[Piece]:
+    if _JSON.match(text):
+        yield from _json_records(text)
+        return
+    position = 0
+    for record in _FIELDS.finditer(text):
+        yield from _prose(text, position, record.start())
+        for start, end in _bounded(text, record.start(), record.start() + len(record[0].rstrip())):
+            yield Piece(start, end, plain(visible(text[start:end]).replace("\n", ", ")))
+        position = record.end()
+    yield from _prose(text, position, len(text))
+
+
+def _prose(text: str, first: int, last: int) -> Iterator[Piece]:
+    columns: list[str] = []
+    for start, end in _sentences(text, first, last):
+        source = visible(text[start:end])
+        if not source.startswith("|"):
+            columns = []
+            yield Piece(start, end, plain(LIST_MARKER.sub("", source)), is_heading=source.startswith("#"))
+        elif not _TABLE_RULE.fullmatch(source):
+            cells = [plain(cell) for cell in source.strip("|").split("|")]
+            labels = columns if len(columns) == len(cells) else [""] * len(cells)
+            yield Piece(start, end, ", ".join(f"{label} {cell}" for label, cell in zip(labels, cells, strict=True)))
+            columns = columns or [cell[:40] for cell in cells]
+
+
+def _sentences(text: str, first: int, last: int) -> Iterator[tuple[int, int]]:
+    for start, end in sentence_spans(text[first:last]):
+        start, end = first + start, first + end
+        for gap in _RUN_ON.finditer(text, start, end):
+            yield from _bounded(text, start, gap.start())
+            start = gap.start()
+        yield from _bounded(text, start, end)
+
+
+def _json_records(text: str) -> Iterator[Piece]:
+    ends = [part.end() for part in _JSON_PART.finditer(text) if part[1]]
+    for first, last in zip([0, *ends], [*ends, len(text)], strict=True):
+        first = last - len(text[first:last].lstrip(", \t\r\n"))
+        for start, end in _sentences(text, first, last) if last - first > MAX_PIECE_CHARS else [(first, last)]:
+            record = _JSON_KEY.sub(lambda key: _CAMEL_HUMP.sub(" ", key[1]).lower(), text[start:end])
+            record = _JSON_ESCAPE.sub(lambda escape: chr(int(escape[1] or "20", 16)), record)
+            yield Piece(start, end, " ".join(visible(record).split()).replace(" false", ": false"))
+
+
+def _bounded(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    while end - start > MAX_PIECE_CHARS:
+        limit = start + MAX_PIECE_CHARS
+        cut = max(text.rfind(" ", start + MAX_PIECE_CHARS // 2, limit), text.rfind("\n", start + 1, limit))
+        yield start, cut if cut > 0 else limit
+        start = cut + 1 if cut > 0 else limit
+    yield start, end

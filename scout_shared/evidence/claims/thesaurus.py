@@ -1,0 +1,88 @@
+"""Which English words count as the same, and which as opposites."""
+
+from functools import cache, lru_cache
+
+from scout_shared.text.words import stem
+
+_IRREGULAR = """become became, begin began begun, break broke broken, bring brought, build built, buy bought,
+catch caught, choose chose chosen, come came, draw drew drawn, drive drove driven, eat ate eaten, fall fell fallen,
+feed fed, fight fought, find found, fly flew flown, forbid forbade forbidden, freeze froze frozen, give gave given,
+go went gone, grow grew grown, hear heard, hide hid hidden, hold held, keep kept, know knew known, lead led,
+leave left, lend lent, lose lost, make made, meet met, pay paid, rise rose risen, run ran, say said, see saw seen,
+seek sought, sell sold, send sent, shoot shot, show shown, shrink shrank shrunk, sing sang sung, sink sank sunk,
+speak spoke spoken, spend spent, stand stood, steal stole stolen, strike struck, take took taken, teach taught,
+tell told, think thought, throw threw thrown, wear wore worn, win won, withdraw withdrew withdrawn,
+write wrote written, beat beaten, bite bit bitten, dig dug, overtake overtook overtaken, cut cut, hit hit"""
+
+_SYNONYMS = """increase rise grow climb raise boost growth jump surge gain, decrease fall drop decline reduce shrink
+lower cut dip reduction, buy acquire purchase acquisition, begin start commence, end finish conclude complete,
+build construct erect construction, remove clear extract removal, say state tell announce, show reveal demonstrate
+indicate, big large huge, small little tiny, bigger larger greater, smaller lesser, biggest largest greatest,
+die death dead, kill slay, help assist aid, need require, use utilize utilise employ, make create produce manufacture,
+choose select pick, publish release issue, fast quick rapid quickly rapidly, child children kid, person people
+individual, man men, woman women, doctor physician, film movie, car automobile, ship vessel boat, company firm,
+employee staff worker, price cost, revenue sales turnover, allow permit, ban prohibit forbid, beat defeat,
+stop halt cease, close shut, find discover discovery, write author, check verify compare, rely depend, fix repair mend,
+week weekly, month monthly, day daily, year yearly annual annually, autumn fall, illness disease, home house,
+approve approval, examine inspect, receive obtain, keep retain, live reside, locate situate, tall high height,
+long length, wide width, deep depth deepen, weigh weight, before earlier prior, after later, harbour harbor,
+colour color, centre center, labour labor, programme program, organisation organization, founded establish founder"""
+
+_OPPOSITES = """increase decrease, before after, win lose, buy sell, open close, begin end, approve reject,
+accept reject, allow ban, support oppose, succeed fail, pass fail, success failure, profit loss, add remove,
+remove dump, import export, enable disable, improve worsen, strengthen weaken, expand contract, arrive depart,
+hire fire, lend borrow, send receive, cause prevent, convict acquit, guilty innocent, true false, alive die, born die,
+safe dangerous, good bad, better worse, best worst, more fewer, more less, most least, tall low, higher lower,
+highest lowest, bigger smaller, biggest smallest, big small, long short, longer shorter, taller shorter, older younger,
+older newer, oldest youngest, faster slower, fast slow, cheap expensive, cheaper dearer, hot cold, warm cool,
+warmer colder, strong weak, stronger weaker, heavier lighter, deep shallow, wide narrow, above below, north south,
+east west, northern southern, eastern western, maximum minimum, majority minority, positive negative,
+public private, optional mandatory, optional need, male female, inside outside, early late, same different,
+precede succeed, lead trail, attack defend, love hate, wet dry, full empty, present absent, common rare"""
+
+_NEGATIVE_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non")
+_NOT_NEGATIVE = frozenset({"form", "sid", "port", "put", "come", "land", "play", "cover", "press", "stanc", "deed"})
+
+
+def _groups(table: str) -> list[list[str]]:
+    return [group.split() for group in table.split(",")]
+
+
+@cache
+def _base_forms() -> dict[str, str]:
+    return {form: base for base, *forms in _groups(_IRREGULAR) for form in forms}
+
+
+def _root(word: str) -> str:
+    # "Founded" and "found" share a stem and nothing else.
+    return "founded" if word in ("founded", "founding") else stem(_base_forms().get(word, word))
+
+
+@cache
+def _senses() -> dict[str, str]:
+    """A word with several senses has the first that is listed."""
+    return {_root(word): _root(group[0]) for group in reversed(_groups(_SYNONYMS)) for word in group}
+
+
+@cache
+def _opposites() -> frozenset[frozenset[str]]:
+    return frozenset(frozenset(map(sense, pair)) for pair in _groups(_OPPOSITES))
+
+
+@lru_cache(maxsize=50_000)
+def sense(word: str) -> str:
+    """One key for a folded word, its inflections and its near synonyms."""
+    root = _root(word)
+    return _senses().get(root, root)
+
+
+def are_opposite(one: str, other: str) -> bool:
+    """Whether two senses exclude each other, as "rise" and "fall" or "safe" and "unsafe" do."""
+    short, long = sorted((one, other), key=len)
+    if len(short) > 3 and short not in _NOT_NEGATIVE and long.removesuffix(short) in _NEGATIVE_PREFIXES:
+        return True
+    return frozenset((one, other)) in _opposites()
+
+
+def is_past_form(word: str) -> bool:
+    return word in _base_forms() or (len(word) > 3 and word.endswith("ed") and not word.endswith("eed"))

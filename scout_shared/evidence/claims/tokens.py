@@ -1,0 +1,85 @@
+"""Cuts a sentence into words, quantities and clause marks."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from scout_shared.evidence.claims.dates import CALENDAR, dates
+from scout_shared.evidence.claims.grammar import FUNCTION_WORDS, UNSPACED_NEGATION
+from scout_shared.evidence.claims.quantities import YEAR, Quantity, amounts
+from scout_shared.evidence.claims.thesaurus import sense
+from scout_shared.text.words import fold, words
+
+_MARKS = ",;:()—–|.!?，；：、。"
+_PIECE = re.compile(rf"(?:[A-Z]\.){{2,}}|\d++(?:\.\d++){{2,}}|[^\s{_MARKS}\-/\"“”\[\]{{}}_=]++|[{_MARKS}]| - ")
+_CONTRACTION = re.compile(r"(?i)\b(?:(ca|wo|sha)n't|([a-z]++)(?<=n)'t)\b|(?<=\w)'(?:re|ve|ll|d|m)\b")
+_UNSPACED_NEGATION = re.compile(f"({UNSPACED_NEGATION})")
+_AUXILIARY_OF = {"ca": "can", "wo": "will", "sha": "shall"}
+
+
+class Token(NamedTuple):
+    text: str  # as written
+    word: str  # folded; empty for a clause mark
+    key: str  # what is compared; empty for a word that carries no content
+    quantity: Quantity | None = None
+
+
+def tokens(sentence: str) -> list[Token]:
+    sentence = sentence.replace("’", "'")
+    if "'" in sentence:
+        sentence = _CONTRACTION.sub(_spelled_out, sentence)
+    # Folded a character at a time, so that offsets hold for both strings.
+    lower = sentence.lower() if sentence.isascii() else "".join(map(_folded_character, sentence))
+    found = list(dates(lower))
+    for start, end, _ in found:
+        lower = lower[:start] + "\0" * (end - start) + lower[end:]
+    result: list[Token] = []
+    position = 0
+    for start, end, quantity in sorted([*found, *amounts(lower)], key=lambda item: item[0]):
+        result += _words(sentence[position:start])
+        result.append(Token(sentence[start:end], fold(sentence[start:end]), _key(quantity), quantity))
+        position = end
+    return result + _words(sentence[position:])
+
+
+def _key(quantity: Quantity) -> str:
+    part = quantity.measure if quantity.unit in CALENDAR and quantity.unit != YEAR else ""
+    return f"#{part}{quantity.value:.12g}"
+
+
+def _spelled_out(contraction: re.Match[str]) -> str:
+    if contraction[1]:
+        return f"{_AUXILIARY_OF[contraction[1].lower()]} not"
+    return f"{contraction[2][:-1]} not" if contraction[2] else ""
+
+
+@lru_cache(maxsize=10_000)
+def _folded_character(character: str) -> str:
+    folded = fold(character)
+    return folded if len(folded) == 1 else character
+
+
+def _words(text: str) -> list[Token]:
+    return [token for piece in _PIECE.findall(text) for token in _piece(piece)]
+
+
+@lru_cache(maxsize=50_000)
+def _piece(piece: str) -> tuple[Token, ...]:
+    if piece in _MARKS or piece == " - ":
+        return (Token(piece, "", ""),)
+    if "." in piece:  # U.S. or 3.11.2
+        return (Token(piece, piece.lower(), piece.lower().replace(".", "") if piece[0].isalpha() else piece),)
+    return tuple(_split(piece.strip("'‘*`«»„")))
+
+
+def _split(piece: str) -> Iterator[Token]:
+    for number, part in enumerate(_UNSPACED_NEGATION.split(piece)):
+        if number % 2:
+            yield Token(part, "not", "")
+            continue
+        found = words(part)
+        for word in found:
+            text = part.removesuffix("'s") if word == found[0] and (len(found) == 1 or found[1] == "s") else word
+            acronym = len(text) > 1 and text.isupper() and word in ("us", "it", "who", "un")
+            yield Token(text, word, word if acronym else "" if word in FUNCTION_WORDS else sense(word))

@@ -49,9 +49,10 @@ class Block:
 @dataclass(slots=True)
 class Layout:
     blocks: list[Block] = field(default_factory=list)
-    boxes: list[Box] = field(default_factory=list)  # in document order, the root first
-    hidden: list[tuple[LexborNode, Box, int]] = field(default_factory=list)  # left out of this box, before this block
+    boxes: list[Box] = field(default_factory=lambda: [Box("body", {}, None, 0, 0)])  # in document order
+    hidden: list[tuple[LexborNode, Box]] = field(default_factory=list)  # each with the box it was left out of
 
     @property
-    def chars(self) -> int:
-        return sum(len(block.text) for block in self.blocks)
+    def free_chars(self) -> int:
+        """Characters outside links."""
+        return sum([len(block.text) - block.link_chars for block in self.blocks])

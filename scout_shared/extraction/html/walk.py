@@ -57,8 +57,8 @@ def walk(root: LexborNode, visibility: Visibility) -> Layout:
 class _Walker:
     def __init__(self, visibility: Visibility) -> None:
         self.visibility = visibility
-        self.box = Box("body", {}, None, 0, 0)
-        self.layout = Layout(boxes=[self.box])
+        self.layout = Layout()
+        self.box = self.layout.boxes[0]
         self.runs: list[Run] = []
         self.inline_class = ""
 
@@ -117,7 +117,7 @@ class _Walker:
 
     def _special(self, node: LexborNode, tag: str, role: Role) -> None:
         if role is Role.HIDDEN:
-            self.layout.hidden.append((node, self.box, len(self.layout.blocks)))
+            self.layout.hidden.append((node, self.box))
             if tag in ("td", "th") and self.box.tag == "tr":  # the cells after it keep their columns
                 self._open(tag, {})
                 self._close()

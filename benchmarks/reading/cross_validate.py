@@ -1,0 +1,42 @@
+"""Scores each page with a model that never saw its site: `python -m benchmarks.reading.cross_validate DATA`."""
+
+import argparse
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from unittest.mock import patch
+
+from benchmarks.reading.code_blocks import kept_share
+from benchmarks.reading.metrics import quality
+from benchmarks.reading.pages import Page, load
+from benchmarks.reading.readers import scout
+from benchmarks.reading.train import examples, train
+from scout_shared.extraction.html import model
+
+FOLDS = 5
+
+
+def fold_models(pages: Sequence[Page]) -> list[model.Model]:
+    """The whole training is redone for each fold, vocabularies and inner folds included."""
+    prepared = examples(pages)
+    lessons = ([example for example in prepared if example.page.fold(FOLDS) != fold] for fold in range(FOLDS))
+    return [model.Model.from_json(train(lesson)) for lesson in lessons]
+
+
+def readings(pages: Sequence[Page], models: Sequence[model.Model]) -> Iterator[tuple[Page, str]]:
+    for page in pages:
+        with patch.object(model, "shipped_model", return_value=models[page.fold(FOLDS)]):
+            markdown = scout(page)()
+        yield page, markdown
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    pages = load(parser.parse_args().data)
+    read = list(readings(pages, fold_models(pages)))
+    print(json.dumps({"scout": quality(read) | {"code blocks": kept_share(read)}}, indent=2))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,142 @@
+"""Trains the main-content model that ships in the package: `python -m benchmarks.reading.train DATA`."""
+
+import argparse
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse, special
+from selectolax.lexbor import LexborHTMLParser
+
+from benchmarks.reading import boosting, labels, linear
+from benchmarks.reading.pages import Page, load
+from scout_shared.extraction.html import features, forest, model, tokens
+from scout_shared.extraction.html.shape import Shape
+from scout_shared.extraction.html.survey import survey
+from scout_shared.extraction.hydration.json_ld import collect_json_ld
+
+FOLDS = 4  # each stage learns from scores that the stage before gave to sites it had not seen
+FIRST_TREES, SECOND_TREES = 70, 60
+NAME_SITES, NAME_PENALTY = 10, 1.0
+WORD_SITES, WORD_PENALTY = 25, 0.5
+CREDIT = "Trained on WCXB (Murrough Foley, CC BY 4.0) and trafilatura's evaluation pages (Apache-2.0)."
+
+
+@dataclass(frozen=True)
+class Example:
+    page: Page
+    shape: Shape
+    layout: dict[str, np.ndarray]
+    names: list[set[str]]  # for each box
+    words: list[set[str]]  # for each unit
+    targets: np.ndarray
+    weights: np.ndarray
+
+
+def examples(pages: Sequence[Page]) -> list[Example]:
+    found = []
+    for page in pages:
+        tree = LexborHTMLParser(page.html)
+        surveyed = survey(tree, page.url, collect_json_ld(tree))
+        if (shape := surveyed.shape).units:
+            layout = _lanes(features.layout_columns(shape, surveyed.hints))
+            names = [tokens.label_tokens(label) for label in tokens.labels(shape)]
+            words = [tokens.text_tokens(unit) for unit in shape.units]
+            found.append(Example(page, shape, layout, names, words, *labels.targets(page, shape)))
+    return found
+
+
+def train(pages: Sequence[Example]) -> dict[str, Any]:
+    """The model, as it is stored."""
+    lesson = _Lesson(pages)
+    names, box_scores = lesson.linear([page.names for page in pages], NAME_SITES, NAME_PENALTY, _ancestry)
+    words, text_scores = lesson.linear([page.words for page in pages], WORD_SITES, WORD_PENALTY, _itself)
+    columns = [
+        page.layout | _lanes(features.token_columns(page.shape, boxes.tolist(), texts.tolist()))
+        for page, boxes, texts in zip(pages, box_scores, text_scores, strict=True)
+    ]
+    rows = _matrix(columns)
+    first = boosting.fit(rows, lesson.targets, lesson.weights, FIRST_TREES)
+    for page, own, chances in zip(pages, columns, lesson.unseen_chances(rows), strict=True):
+        own |= _lanes(features.context_columns(page.shape, chances.tolist()))
+    second = boosting.fit(_matrix(columns), lesson.targets, lesson.weights, SECOND_TREES)
+    forests = {"first": boosting.stored(first), "second": boosting.stored(second)}
+    return {
+        "format": model.FORMAT,
+        "credit": CREDIT,
+        "columns": list(columns[0]),
+        "names": names,
+        "words": words,
+        **forests,
+    }
+
+
+class _Lesson:
+    def __init__(self, pages: Sequence[Example]) -> None:
+        self.pages = pages
+        self.targets = np.concatenate([page.targets for page in pages])
+        self.weights = np.concatenate([page.weights for page in pages])
+        self.sizes = [len(page.targets) for page in pages]
+        self.page_folds = [page.page.fold(FOLDS, "inner") for page in pages]
+        self.folds = np.repeat(self.page_folds, self.sizes)
+
+    def linear(
+        self, rows: list[list[set[str]]], min_sites: int, penalty: float, to_units: Callable[[Shape], sparse.csr_array]
+    ) -> tuple[dict[str, int], list[np.ndarray]]:
+        """The weights, and each page's scores from a model that has not seen its site."""
+        known = linear.vocabulary(
+            [(page.page.site, own) for page, own in zip(self.pages, rows, strict=True)], min_sites
+        )
+        numbers = {token: number for number, token in enumerate(known)}
+        parts = [linear.indicators(own, numbers) for own in rows]
+        matrix = sparse.vstack(
+            [to_units(page.shape) @ part for page, part in zip(self.pages, parts, strict=True)], "csr"
+        )
+        unseen = [
+            linear.fit(matrix, self.targets, self.weights * (self.folds != fold), penalty) for fold in range(FOLDS)
+        ]
+        scores = [part @ unseen[fold] for part, fold in zip(parts, self.page_folds, strict=True)]
+        return linear.stored(known, linear.fit(matrix, self.targets, self.weights, penalty)), scores
+
+    def unseen_chances(self, rows: np.ndarray) -> list[np.ndarray]:
+        chances = np.zeros(len(rows))
+        for fold in range(FOLDS):
+            held = self.folds == fold
+            booster = boosting.fit(rows, self.targets, self.weights * ~held, FIRST_TREES)
+            chances[held] = special.expit(booster.predict(rows[held], raw_score=True, num_threads=1))
+        return np.split(chances, np.cumsum(self.sizes)[:-1])
+
+
+def _ancestry(shape: Shape) -> sparse.csr_array:
+    """Which boxes hold each unit."""
+    chains = [{0}]
+    for box, parent in enumerate(shape.box_parents[1:], 1):
+        chains.append(chains[parent] | {box})
+    return linear.indicators([chains[home] for home in shape.homes], {box: box for box in range(len(chains))})
+
+
+def _itself(shape: Shape) -> sparse.csr_array:
+    return sparse.eye_array(len(shape.units), format="csr")
+
+
+def _lanes(columns: features.Columns) -> dict[str, np.ndarray]:
+    return {name: np.asarray(forest.unpack(forest.pack(column), len(column))) for name, column in columns.items()}
+
+
+def _matrix(pages: list[dict[str, np.ndarray]]) -> np.ndarray:
+    return np.column_stack([np.concatenate([page[name] for page in pages]) for name in pages[0]]).astype(np.float32)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    stored = train(examples(load(parser.parse_args().data)))
+    model.MODEL_FILE.write_text(json.dumps(stored, separators=(",", ":")) + "\n")
+    print(f"Wrote {model.MODEL_FILE}, {model.MODEL_FILE.stat().st_size // 1000} KB")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,45 @@
+"""A publication date as pages write it, in ISO form."""
+
+import re
+from datetime import date
+
+FIRST_YEAR, LAST_YEAR = 1900, 2100
+
+# How each month starts in English, German, French, Spanish, Italian, Portuguese and Dutch.
+_MONTH_STEMS = (
+    "jan jän ene gen",
+    "feb fév fev",
+    "mar mär mrz maa",
+    "apr avr abr",
+    "may mai mag mei",
+    "jun juin giu",
+    "jul juil lug",
+    "aug aoû ago",
+    "sep set",
+    "oct okt ott out",
+    "nov",
+    "dec dez déc dic",
+)
+_MONTHS = {stem: number for number, stems in enumerate(_MONTH_STEMS, 1) for stem in stems.split()}
+_FORMS = (
+    r"(?<!\d)(?P<year>\d{4})[-/.年] ?(?P<month>\d\d?)[-/.月] ?(?P<day>\d\d?)(?!\d)",
+    r"^(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)(?!\d)",
+    r"(?<!\d)(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)? (?:de |of )?(?P<month>[^\W\d]{3,10})[.,]? (?:de )?(?P<year>\d{4})",
+    r"\b(?P<month>[^\W\d]{3,9})\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? (?P<year>\d{4})",
+    r"(?<![\d.])(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?(?P<year>\d{4})",
+)
+
+
+def iso_date(text: str) -> str | None:
+    """The first date in a short text. `03/04/2020` gives none, since it could be either of two."""
+    for form in _FORMS:
+        for found in re.finditer(form, text):
+            name = found["month"].lower()
+            month = int(name) if name.isdecimal() else _MONTHS.get(name[:4]) or _MONTHS.get(name[:3], 0)
+            try:
+                day = date(int(found["year"]), month, int(found["day"]))
+            except ValueError:
+                continue
+            if FIRST_YEAR <= day.year <= LAST_YEAR:
+                return day.isoformat()
+    return None

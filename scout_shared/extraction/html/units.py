@@ -1,0 +1,84 @@
+"""What is kept or dropped as one: a paragraph, a heading, a code block, a plain list or a data table."""
+
+import re
+from dataclasses import dataclass
+from itertools import accumulate
+
+from scout_shared.extraction.html.layout import Block, Box, Layout
+
+MAX_BLOCKS_PER_ITEM = 1.5  # a list with more is one of cards or posts, which are judged apart
+
+_LISTS = frozenset({"ul", "ol", "dl"})
+_ITEMS = frozenset({"li", "dt", "dd"})
+_CONSENT_NAME = re.compile(
+    r"consent|gdpr|onetrust|cookiebot|didomi|usercentrics|borlabs|\bcmp|\bcky-|\bcli-(?:modal|bar)|dialog"
+    r"|cookies?[-_]?(?:banner|bar|box|law|layer|message|modal|notice|overlay|popup|settings|wall)",
+    re.IGNORECASE,
+)
+_CONSENT_TALK = re.compile(r"cookie|consent|our partners|privacy|datenschutz", re.IGNORECASE)
+
+
+@dataclass(slots=True, eq=False)
+class Unit:
+    box: Box
+    start: int  # it is `blocks[start:end]`
+    end: int
+    text: str
+    link_chars: int
+    first: Block
+
+
+def units(layout: Layout) -> list[Unit]:
+    """In page order. Consent dialogs are left out, unless the page has nothing else."""
+    blocks = layout.blocks
+    groups = _groups(layout)
+    found, at = [], 0
+    while at < len(blocks):
+        block = blocks[at]
+        if (box := groups.get(at)) is None:
+            found.append(Unit(block.box, at, at + 1, block.text, block.link_chars, block))
+        else:
+            members = blocks[at : box.end]
+            text = " ".join([member.text for member in members]).strip()
+            found.append(Unit(box, at, box.end, text, sum([member.link_chars for member in members]), block))
+        at = found[-1].end
+    found = [unit for unit in found if unit.text]
+    in_dialog = _consent_blocks(layout)
+    return [unit for unit in found if unit.start not in in_dialog] or found
+
+
+def _groups(layout: Layout) -> dict[int, Box]:
+    """The outermost plain lists and data tables, by their first block."""
+    blocks = layout.blocks
+    weights = [len(blocks) if block.box.heading or block.language is not None else bool(block.text) for block in blocks]
+    blocks_before = [0, *accumulate(weights)]
+    items_before = [0, *accumulate([box.tag in _ITEMS for box in layout.boxes])]
+    groups: dict[int, Box] = {}
+    for box in layout.boxes:
+        if box.tag in _LISTS:
+            items = items_before[box.after] - items_before[box.index]
+            if blocks_before[box.end] - blocks_before[box.start] <= items * MAX_BLOCKS_PER_ITEM:
+                groups.setdefault(box.start, box)
+        elif box.tag == "table" and blocks[box.start].table is box:
+            groups.setdefault(box.start, box)
+    return groups
+
+
+def _consent_blocks(layout: Layout) -> set[int]:
+    if not any("ookie" in block.text or "onsent" in block.text or "partners" in block.text for block in layout.blocks):
+        return set()
+    landmarks_before = [0, *accumulate([box.tag in ("main", "article", "h1") for box in layout.boxes])]
+    found: set[int] = set()
+    judged = 0
+    for box in layout.boxes:
+        if box.start < judged or box.tag not in ("div", "aside", "dialog", "form") or box.start == box.end:
+            continue
+        names = f"{box.tag} {box.attributes.get('class')} {box.attributes.get('id')} {box.attributes.get('role')}"
+        if _CONSENT_NAME.search(names) and landmarks_before[box.after] == landmarks_before[box.index]:
+            judged = box.end
+            inside = layout.blocks[box.start : box.end]
+            if 5 * sum(len(block.text) for block in inside if _CONSENT_TALK.search(block.text)) > sum(
+                len(block.text) for block in inside
+            ):
+                found.update(range(box.start, box.end))
+    return found

@@ -17,8 +17,8 @@ from scout_shared.extraction.examine import Examination, examine
 
 MAX_MEMORY_BYTES = 1_500_000_000
 
-# The rest of the time is for laying out the pages read so far, and for sending them.
-_READING_SHARE = 0.8
+# The rest of the time is for sending the reply.
+_WORKING_SHARE = 0.9
 _GRACE_SECONDS = 2.0
 
 
@@ -35,7 +35,7 @@ def serve() -> None:
         seconds = messages.get()
         # This watchdog needs no interpreter lock, so it ends even an orphan that is stuck in C code.
         faulthandler.dump_traceback_later(seconds + _GRACE_SECONDS, exit=True)
-        _send(_examined(data, url, content_type, seconds * _READING_SHARE), replies)
+        _send(_examined(data, url, content_type, seconds * _WORKING_SHARE), replies)
         faulthandler.cancel_dump_traceback_later()
         del data
 

@@ -29,7 +29,7 @@ def read_table(text: str, url: str) -> Document:
         return from_text("\n".join(row[0] for row in rows), url)
     header = _header_index(rows)
     captions = [" ".join(filter(None, row)) for row in rows[:header]]
-    return from_markdown("\n\n".join([*captions, _markdown(rows[header:])]), url, "text")
+    return from_markdown("\n\n".join([*captions, markdown_table(rows[header:])]), url, "text")
 
 
 def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
@@ -60,7 +60,7 @@ def _header_index(rows: list[list[str]]) -> int:
     return next((index for index, row in enumerate(rows[:10]) if len(row) > max(1, usual // 2)), 0)
 
 
-def _markdown(rows: list[list[str]]) -> str:
+def markdown_table(rows: list[list[str]]) -> str:
     width = max(map(len, rows))
     # Padding every row to one freakishly long row would square the size.
     padded = width if width * len(rows) <= 10 * sum(map(len, rows)) else 0

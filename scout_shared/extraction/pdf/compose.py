@@ -1,0 +1,88 @@
+"""Writes pages of lines as Markdown, noting where each page and heading starts."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+from scout_shared.document import Document, Heading
+from scout_shared.extraction.formats.table import markdown_table
+from scout_shared.extraction.pdf.blocks import BULLET, Block, blocks_of, runs_on, style_of
+from scout_shared.extraction.pdf.furniture import without_furniture
+from scout_shared.extraction.pdf.headings import Headings
+from scout_shared.extraction.pdf.lines import CELL_BREAK, Bookmark, Line, body_size
+from scout_shared.extraction.pdf.mend import Seams
+
+_MOST_INDENT = 40
+
+
+def compose(pages: list[list[Line]], bookmarks: list[Bookmark]) -> Document:
+    """From clean lines in reading order. The title is the one printed on the first page, if any."""
+    size = body_size(line for lines in pages for line in lines)
+    pages = without_furniture(pages, size)
+    style = style_of(pages, size)
+    blocks = [list(blocks_of(lines, style)) for lines in pages]
+    headings = Headings(blocks, bookmarks, style)
+    writer = _Writer(Seams(line.text for lines in pages for line in lines))
+    for page, page_blocks in enumerate(blocks):
+        for block in page_blocks:
+            writer.write(block, headings.level(block, page), page)
+    document = writer.document(len(pages))
+    marks = (mark for page in range(len(pages)) for mark in headings.unplaced(page))
+    unplaced = [Heading(min(6, mark.level + 1), mark.text, document.page_offsets[mark.page]) for mark in marks]
+    title = next((heading.text for heading in document.outline if heading.level == 1), "")
+    outline = sorted([*unplaced, *document.outline], key=lambda heading: heading.offset)
+    return replace(document, title=title, outline=tuple(outline))
+
+
+class _Writer:
+    def __init__(self, seams: Seams) -> None:
+        self._seams = seams
+        self._parts: list[str] = []
+        self._length = 0
+        self._page_offsets: list[int] = []
+        self._outline: list[Heading] = []
+        self._open_line: Line | None = None  # the end of a paragraph that the next page may continue
+
+    def write(self, block: Block, level: int | None, page: int) -> None:
+        text = self._text(block, level)
+        is_prose = block.kind == "prose" and not level
+        turned = page >= len(self._page_offsets)
+        if self._parts:
+            last = self._parts[-1]
+            if turned and is_prose and self._open_line and runs_on(self._open_line, block.lines[0]):
+                self._parts[-1] = self._seams.lead(last, text)
+            else:
+                self._parts[-1] += "\n" if last.startswith("- ") and text.startswith("- ") and not turned else "\n\n"
+            self._length += len(self._parts[-1]) - len(last)
+        self._page_offsets += [self._length] * (page + 1 - len(self._page_offsets))
+        if level:
+            self._outline.append(Heading(level, text[level + 1 :], self._length))
+        self._parts.append(text)
+        self._length += len(text)
+        self._open_line = block.lines[-1] if is_prose else None
+
+    def document(self, page_count: int) -> Document:
+        offsets = self._page_offsets + [self._length] * (page_count - len(self._page_offsets))
+        return Document("".join(self._parts), "pdf", outline=tuple(self._outline), page_offsets=tuple(offsets))
+
+    def _text(self, block: Block, level: int | None) -> str:
+        if block.kind == "table":
+            return markdown_table([line.text.split(CELL_BREAK) for line in block.lines])
+        if block.kind == "code":
+            return _listing(block.lines)
+        texts = [line.text.replace(CELL_BREAK, " ") for line in block.lines]
+        text = "".join(self._seams.lead(line, following) for line, following in pairwise(texts)) + texts[-1]
+        if level:
+            return f"{'#' * level} {text}"
+        if bullet := BULLET.match(text):
+            return f"- {text[bullet.end() :]}"
+        return f"\\{text}" if text.startswith(("#", ">", "```", "~~~")) else text
+
+
+def _listing(lines: list[Line]) -> str:
+    """Indentation is not stored as spaces, so it is worked out from where each line starts."""
+    margin = min(line.left for line in lines)
+    pitch = min((line.right - line.left) / len(line.text) for line in lines) or 1.0
+    indents = (min(_MOST_INDENT, round((line.left - margin) / pitch)) for line in lines)
+    code = "\n".join(" " * indent + line.text for indent, line in zip(indents, lines, strict=True))
+    fence = "~~~~" if "```" in code else "```"
+    return f"{fence}\n{code}\n{fence}"

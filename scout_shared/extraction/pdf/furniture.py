@@ -1,0 +1,88 @@
+"""Removes running headers, footers and page numbers: lines at a page's edge that recur in the same place."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from scout_shared.extraction.pdf.lines import Line
+
+_EDGE_LINES = 4
+_NEARBY_PAGES = 4  # a chapter's header may run on every second page only
+_NUMBER = re.compile(r"\d{1,6}")
+_PAGE_NUMBER = re.compile(
+    r"\W{0,3}(?:page |p\. ?)?(?:\d{1,4}|[ivx]{1,6})(?: ?(?:of|/) ?\d{1,4})?\W{0,3}", re.IGNORECASE
+)
+
+# The text, its size, and how far the number in it is ahead of the page's own.
+_Key = tuple[str, int, int | None]
+
+
+def without_furniture(pages: list[list[Line]], body_size: float) -> list[list[Line]]:
+    edges = [_edges(lines) for lines in pages]
+    places: dict[_Key, dict[int, float]] = defaultdict(dict)
+    for index, (top, bottom) in enumerate(edges):
+        for line in (*top, *bottom):
+            for key in _keys(line, index):
+                places[key][index] = line.baseline
+    total = sum(len(line.text) for lines in pages for line in lines)
+    # Pages that differ only by a number, such as forms and tickets, are not all header: try again more strictly.
+    for counting, least_kept in ((True, total / 2), (False, 0)):
+        finder = _Finder(places, len(pages), body_size, counting)
+        kept = [finder.rest(lines, edges[index], index) for index, lines in enumerate(pages)]
+        if sum(len(line.text) for lines in kept for line in lines) > least_kept:
+            return kept
+    return pages
+
+
+def _edges(lines: list[Line]) -> tuple[list[Line], list[Line]]:
+    """The outermost lines at the top and at the bottom, each from the edge inwards."""
+    ordered = sorted(lines, key=lambda line: -line.baseline)
+    return ordered[:_EDGE_LINES], ordered[::-1][:_EDGE_LINES]
+
+
+def _keys(line: Line, page: int) -> Iterator[_Key]:
+    text, size = " ".join(line.text.split()), round(line.size)
+    yield text, size, None
+    numbers = list(_NUMBER.finditer(text))
+    for number in {*numbers[:1], *numbers[-2:]}:
+        yield text[: number.start()] + text[number.end() :], size, int(number[0]) - page
+
+
+class _Finder:
+    def __init__(self, places: dict[_Key, dict[int, float]], page_count: int, body_size: float, counting: bool) -> None:
+        self._places = places
+        self._page_count = page_count
+        self._body_size = body_size
+        self._counting = counting
+
+    def rest(self, lines: list[Line], edges: tuple[list[Line], list[Line]], page: int) -> list[Line]:
+        dropped = set()
+        for edge in edges:
+            for line in edge:
+                if self._recurs(line, page) or (line is edge[0] and _is_page_number(line, edge, page)):
+                    dropped.add(line)
+                elif abs(line.baseline - edge[0].baseline) > line.size:
+                    break
+                elif line is edge[0] and not any(abs(other.baseline - line.baseline) < line.size for other in edge[1:]):
+                    break
+        return [line for line in lines if line not in dropped]
+
+    def _recurs(self, line: Line, page: int) -> bool:
+        large = line.size > 1.2 * self._body_size
+        for key in _keys(line, page):
+            counts = key[2] is not None
+            if counts and (large or not (self._counting or len(key[0]) < 30)):
+                continue  # "Chapter 3" is a heading
+            places = self._places[key]
+            nearby = range(page - _NEARBY_PAGES, page + _NEARBY_PAGES + 1)
+            level = sum(abs(places[other] - line.baseline) < 3 for other in nearby if other in places)
+            everywhere = len(places) > 0.6 * self._page_count
+            if level >= 2 and (everywhere or (not large and (counts or level >= 3))):
+                return True
+        return False
+
+
+def _is_page_number(line: Line, edge: list[Line], page: int) -> bool:
+    apart = len(edge) > 1 and abs(edge[1].baseline - line.baseline) > 2 * line.size
+    number = _NUMBER.search(line.text)
+    return apart and bool(_PAGE_NUMBER.fullmatch(line.text)) and (not number or int(number[0]) <= page + 1)

@@ -1,0 +1,125 @@
+"""A PDF as a document, or a clear reason why it cannot be one."""
+
+import re
+from dataclasses import replace
+from itertools import groupby
+
+from scout_shared.deadline import Deadline
+from scout_shared.document import MAX_MARKDOWN_CHARS, Document, Link, Notice
+from scout_shared.errors import ScoutError
+from scout_shared.extraction.finish import MAX_LINKS, MAX_TITLE_CHARS, finish, links_in
+from scout_shared.extraction.pdf import pdfium
+from scout_shared.extraction.pdf.compose import compose
+from scout_shared.extraction.pdf.lines import Line, Page, Source
+from scout_shared.extraction.pdf.mend import mend_characters
+from scout_shared.extraction.pdf.order import in_reading_order
+from scout_shared.text.clean import one_line
+
+MAX_PAGES = 10_000
+
+# The rest of the time is for composing the pages read so far.
+_READING_SHARE = 0.8
+_DATE = re.compile(r"(?:D:)?((?:19|20)\d\d)(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
+_FILE_NAME = re.compile(r"^(?:untitled|microsoft (?:word|powerpoint)|slide 1$|document\d*$)|\.[a-z]{3,4}$", re.I)
+# Control codes and private-use characters are what a font without a character map gives.
+_UNMAPPED = re.compile("[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
+
+
+def read_pdf(data: bytes, deadline: Deadline) -> Document:
+    reading = deadline.within(deadline.remaining * _READING_SHARE)
+    try:
+        with pdfium.opened(data) as source:
+            return _read(source, reading, [])
+    except pdfium.RejectedError as rejection:
+        if rejection.locked:
+            raise _unreadable("is locked with a password. Look for an open copy") from None
+    from scout_shared.extraction.pdf.fallback import salvaged
+
+    damaged = _unreadable("is damaged or incomplete. Download it again, or look for another copy")
+    if not (rescued := salvaged(data)):
+        raise damaged
+    try:
+        return _read(rescued, reading, [Notice("malformed", "The PDF is damaged; this is what could be recovered.")])
+    except ScoutError as error:
+        raise (error if error.code == "timeout" else damaged) from None
+
+
+def _unreadable(reason: str) -> ScoutError:
+    return ScoutError("unsupported_content", f"The PDF {reason}.")
+
+
+def _read(source: Source, deadline: Deadline, notices: list[Notice]) -> Document:
+    pages: list[Page] = []
+    characters = 0
+    for page in source.pages:
+        pages.append(_tidied(page))
+        characters += sum(len(line.text) + 1 for line in pages[-1].lines)
+        if deadline.expired or characters > 0.95 * MAX_MARKDOWN_CHARS or len(pages) == MAX_PAGES:
+            break
+    if all(page.unreadable or not page.lines for page in pages):
+        if len(pages) < source.page_count and deadline.expired:
+            raise ScoutError(
+                "timeout", f"Time ran out after {len(pages):,} pages of the PDF, none with text. Try again."
+            )
+        raise _unreadable(
+            "has no text that can be read: it is a scan, a drawing, or set in fonts without a character map. "
+            "Scout does no OCR; look for a copy with text"
+        )
+    bookmarks = [
+        replace(mark, text=text) for mark in source.bookmarks if (text := one_line(mark.text, MAX_TITLE_CHARS))
+    ]
+    document = compose([page.lines for page in pages], bookmarks)
+    title, created = one_line(source.title, MAX_TITLE_CHARS), _DATE.match(source.created)
+    return finish(
+        replace(
+            document,
+            title=title if title and not _FILE_NAME.search(title) else document.title,
+            author=one_line(source.author, MAX_TITLE_CHARS) or None,
+            published="-".join(created.groups()) if created else None,
+            links=_links(pages, document.markdown),
+            warnings=(*notices, *_notices(pages, source.page_count)),
+        )
+    )
+
+
+def _tidied(page: Page) -> Page:
+    text = "".join(line.text for line in page.lines)
+    if 3 * len(_UNMAPPED.findall(text)) > len(text):
+        return replace(page, lines=[], unreadable=True)
+    return replace(page, lines=_mended(page.sideways) + in_reading_order(_mended(page.lines)), sideways=[])
+
+
+def _mended(lines: list[Line]) -> list[Line]:
+    texts = (mend_characters(line.text).strip() for line in lines)
+    return [
+        line if text == line.text else replace(line, text=text) for line, text in zip(lines, texts, strict=True) if text
+    ]
+
+
+def _links(pages: list[Page], markdown: str) -> tuple[Link, ...]:
+    """The clickable links, then the addresses that are only printed."""
+    found: dict[str, Link] = {}
+    for link in (*(link for page in pages for link in page.links), *links_in(markdown, "")):
+        address = one_line(link.url).replace(" ", "%20")
+        if address.startswith(("http://", "https://")) and address not in found:
+            found[address] = Link(one_line(link.text, MAX_TITLE_CHARS), address)
+    return tuple(found.values())[:MAX_LINKS]
+
+
+def _notices(pages: list[Page], page_count: int) -> list[Notice]:
+    notices = []
+    if len(pages) < page_count:
+        message = f"Only pages 1-{len(pages)} of {page_count} were read, within the limits on time and size."
+        notices.append(Notice("truncated", message))
+    if unreadable := [number for number, page in enumerate(pages, 1) if page.unreadable]:
+        message = f"Scanned or damaged pages whose text is missing: {one_line(_ranges(unreadable), 200)}."
+        notices.append(Notice("unreadable_pages", message))
+    if hidden := sum(page.hidden_chars for page in pages):
+        message = f"Removed {hidden:,} characters that no reader can see: white on white, tiny, or off the page."
+        notices.append(Notice("hidden_text", message))
+    return notices
+
+
+def _ranges(numbers: list[int]) -> str:
+    runs = ([number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]))
+    return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)

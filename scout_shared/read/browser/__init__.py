@@ -1,0 +1,1 @@
+"""Renders script-built pages in Chromium, here or in a Lambda function."""

@@ -52,10 +52,13 @@ def substance(markdown: str) -> float:
 
 def _extends(payload: Document, payload_size: float, page: Document, page_size: float) -> bool:
     """A payload may hold anything, so it beats a good page only as a clearly longer copy of the same text."""
-    if page_size >= _AS_FULL * payload_size:
-        return False
-    shown = _phrases(page.markdown)
-    return 3 * len(shown & _phrases(payload.markdown)) >= len(shown)
+    return page_size < _AS_FULL * payload_size and retells(payload.markdown, page.markdown)
+
+
+def retells(longer: str, shorter: str) -> bool:
+    """Whether `longer` has a good part of the wording of `shorter`."""
+    phrases = _phrases(shorter)
+    return 3 * len(phrases & _phrases(longer)) >= len(phrases)
 
 
 def _phrases(markdown: str) -> set[tuple[str, ...]]:

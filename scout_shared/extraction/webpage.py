@@ -37,7 +37,7 @@ def examine_page(html: str, url: str) -> Examination:
     if refusal or len(shown.markdown) < max(TEASER_CHARS, longest_body(json_ld) // 2):
         from scout_shared.extraction.hydration.reader import read_hydration
 
-        if carried := read_hydration(html, url, shown):
+        if carried := read_hydration(html, url, shown, shows_content=not refusal):
             candidates += (carried,)
     if not candidates:
         return Examination(refusal=refusal, json_ld=json_ld)

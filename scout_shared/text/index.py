@@ -12,6 +12,7 @@ from scout_shared.text.units import split_units
 from scout_shared.text.words import is_unspaced, stem, terms, words
 
 CACHED_PAGES = 12
+MAX_TITLE_WORDS = 30
 
 
 class PageIndex:
@@ -22,12 +23,14 @@ class PageIndex:
         breaks = ("\n" in markdown[first.end : second.start] for first, second in pairwise(self.units))
         self.paragraphs = list(accumulate(breaks, initial=0))
         self.stems = [tuple(map(stem, words(self.text(number)))) for number in range(len(self.units))]
-        self.length = sum(map(len, self.stems))
         # A unit's number is listed once for each time that it holds the term.
         self.postings: dict[str, list[int]] = defaultdict(list)
         for number, stems in enumerate(self.stems):
             for term in stems:
                 self.postings[term].append(number)
+        # What the whole page is about, going by its first line and first heading.
+        self.subject = {*self.stems[0]} if self.stems and len(self.stems[0]) <= MAX_TITLE_WORDS else set()
+        self.subject.update(terms(outline[0].text) if outline and outline[0].level == 1 else ())
         self.sections: dict[str, list[range]] = defaultdict(list)
         for heading, covered in self._sections(outline):
             for term in set(terms(heading.text)):

@@ -13,7 +13,7 @@ from scout_shared.text.relevance import Place, Relevance, key_words, relevance
 from scout_shared.text.words import stem, words
 
 # A unit's worth is its odds over its length to this power: 1 would be a knapsack's, and fill it with scraps.
-LENGTH_COST = 0.7
+LENGTH_COST = 0.8
 SHORTEST_COUNTED = 20
 NEW_TERMS = 1.0  # for query terms that no chosen unit has
 SAME_PARAGRAPH = 1.0  # for going on from a chosen unit

@@ -1,6 +1,6 @@
 """How likely each unit of some pages is to answer a query.
 
-A unit's score is a log-odds: BM25 of its own words, of the units around it and of its headings, plus two priors.
+A unit's score is a log-odds: BM25 of its own words, of the units around it and of its headings, plus three priors.
 The weights are a logistic fit, rounded and adjusted, to the questions that benchmarks/highlights.py asks.
 """
 
@@ -19,15 +19,17 @@ OWN = 2.5
 CARRIED = 2.2  # a sentence goes on about what the one before it named
 NEARBY = 1.9
 HEADING = 1.5
-PHRASE = 0.7
+PHRASE = 0.4
 RELATED_FORM = 0.4  # of an exact term's weight
+SUBJECT = 0.4  # taken off a term that the title holds: all of the page is about it, said or not
+ECHO = -1.0  # a unit that only repeats the query tells nothing
 EXPECTED_KIND = 2.0
-DEPTH = -0.75  # pages say what matters early
+DEPTH = -0.6  # pages say what matters early
 
 REACH = 8  # units on each side that count as context
 NEARBY_DECAY = 0.8
 CARRIED_DECAY = 0.5
-LEAD_CHARS = 1000
+LEAD_CHARS = 300
 DEEPEST_CHARS = 40_000
 
 _MONTHS = "January|February|March|April|May|June|July|August|September|October|November|December"
@@ -66,7 +68,6 @@ def key_words(query: str) -> dict[str, str]:
 def relevance(pages: Sequence[PageIndex], query: str) -> Relevance:
     keys = key_words(query)
     total = sum(len(page.units) for page in pages)
-    average_length = sum(page.length for page in pages) / max(1, total)
     lexical: dict[Place, float] = defaultdict(float)
     weights: dict[str, float] = {}
     own: dict[Place, float] = defaultdict(float)
@@ -75,7 +76,7 @@ def relevance(pages: Sequence[PageIndex], query: str) -> Relevance:
         for number, (page, holders) in enumerate(zip(pages, counts, strict=True)):
             for unit, frequency in holders.items():
                 own[number, unit] += weight
-                lexical[number, unit] += OWN * weight * saturation(frequency, len(page.stems[unit]), average_length)
+                lexical[number, unit] += OWN * weight * _saturated(frequency)
             for unit, context in _context(sorted(holders), len(page.units)).items():
                 lexical[number, unit] += weight * context
             for unit in {unit for section in page.sections.get(term, ()) for unit in section}:
@@ -87,9 +88,10 @@ def relevance(pages: Sequence[PageIndex], query: str) -> Relevance:
     # Measured against the best unit, a long query and a short one weigh the same beside the priors.
     best = max(own.values(), default=1.0)
     kind = next((re.compile(answer) for question, answer in _KINDS if re.search(question, query.lower())), None)
+    asked = {*keys, *map(stem, STOP_WORDS)}
     missing = [word for term, word in keys.items() if not any(term in page.postings for page in pages)]
     return Relevance(
-        {place: score / best + _prior(pages[place[0]], place[1], kind) for place, score in lexical.items()},
+        {place: score / best + _prior(pages[place[0]], place[1], kind, asked) for place, score in lexical.items()},
         {place: weight / best for place, weight in own.items()},
         {term: weights[term] / best for term in keys},
         missing,
@@ -108,8 +110,9 @@ def _weighted_terms(
             for page, holders in zip(pages, exact, strict=True)
         ]
         holding = sum(map(len, exact))
-        yield term, idf(holding, total), exact
-        yield "", RELATED_FORM * idf(holding + sum(map(len, related)), total), related
+        share = 1 - SUBJECT * sum(term in page.subject for page in pages) / len(pages)
+        yield term, share * idf(holding, total), exact
+        yield "", share * RELATED_FORM * idf(holding + sum(map(len, related)), total), related
 
 
 def _context(holders: list[int], units: int) -> dict[int, float]:
@@ -121,9 +124,14 @@ def _context(holders: list[int], units: int) -> dict[int, float]:
     nearby.update(behind)
     nearby.update({-unit: weight for unit, weight in ahead.items()})
     return {
-        unit: NEARBY * saturation(weight, 1, 1) + CARRIED * min(1.0, carried.get(unit, 0.0))
+        unit: NEARBY * _saturated(weight) + CARRIED * min(1.0, carried.get(unit, 0.0))
         for unit, weight in nearby.items()
     }
+
+
+def _saturated(frequency: float) -> float:
+    # Length is paid for once, when the budget is filled.
+    return saturation(frequency, 1, 1)
 
 
 def _sweep(holders: list[int], end: int, decay: float) -> dict[int, float]:
@@ -148,6 +156,8 @@ def _phrases(pages: Sequence[PageIndex], query: str, keys: dict[str, str]) -> It
             ]
 
 
-def _prior(page: PageIndex, number: int, kind: re.Pattern[str] | None) -> float:
+def _prior(page: PageIndex, number: int, kind: re.Pattern[str] | None, asked: set[str]) -> float:
     prior = DEPTH * math.log1p(min(page.starts[number], DEEPEST_CHARS) / LEAD_CHARS)
+    if asked.issuperset(page.stems[number]):
+        prior += ECHO
     return prior + EXPECTED_KIND if kind and kind.search(page.text(number)) else prior

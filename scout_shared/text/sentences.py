@@ -7,12 +7,13 @@ from scout_shared.text.markup import LINK_TARGET
 # A line of about this length that ends in a plain word was wrapped, not finished.
 _WRAPPED_LINE = range(50, 110)
 
+_OTHER_STOPS = "。！？।॥؟۔։።"  # these need no space after them
 _CLOSERS = r"""["'”’»)\]*_」』）]"""
 _FOOTNOTE = r"\\?\[\^?\d{1,3}(?:[,–-] ?\d{1,3}){0,9}\\?\]"
 _CANDIDATE = re.compile(
-    rf"(?=[\].!?…。！？।॥؟۔։።\n])(?:(?P<target>{LINK_TARGET.pattern})"
-    rf"|(?P<stop>[.!?…]++)(?:(?!\]\(){_CLOSERS}|{_FOOTNOTE})*+(?=\s)"
-    rf"|[。！？।॥؟۔։።]++(?:(?!\]\(){_CLOSERS})*+(?!\]\()"
+    rf"(?=[\].!?…{_OTHER_STOPS}\n])(?:(?P<target>{LINK_TARGET.pattern})"
+    rf"|(?<![.!?…])(?P<stop>[.!?…]++)(?:(?!\]\(){_CLOSERS}|{_FOOTNOTE})*+(?=\s)"
+    rf"|(?<![{_OTHER_STOPS}])[{_OTHER_STOPS}]++(?:(?!\]\(){_CLOSERS})*+(?!\]\()"
     r"|(?P<line>\n))"
 )
 _NEXT_CHARACTER = re.compile(r"\s*+(.?)")

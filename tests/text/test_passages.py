@@ -1,0 +1,116 @@
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scout_shared.text import units
+from scout_shared.text.passages import highlights
+from tests.support.markdown import awkward_markdown, document, filler
+
+
+def texts(markdown, query, characters=200):
+    return [passage.text for passage in highlights([document(markdown)], query, characters).passages]
+
+
+def amid_filler(*blocks):
+    return "\n\n".join(f"{filler(30, 100 * number)}\n\n{block}" for number, block in enumerate([*blocks, ""]))
+
+
+@given(awkward_markdown, st.sampled_from(["kiln", "is the clay hot", "glaze 陶器", "?"]), st.integers(200, 1500))
+def test_passages_are_verbatim_in_order_and_inside_the_budget(markdown, query, characters):
+    passages = highlights([document(markdown)], query, characters).passages
+    assert sum(len(passage.text) for passage in passages) <= characters
+    assert all(passage.text.strip() and markdown.startswith(passage.text, passage.offset) for passage in passages)
+    assert all(first.offset + len(first.text) <= second.offset for first, second in pairwise(passages))
+
+
+def test_the_best_match_is_kept_however_deep_it_lies():
+    markdown = f"Celadon is green. The kiln is old.\n\n{filler(3000)} Celadon needs a kiln starved of air."
+    assert "Celadon needs a kiln starved of air." in "".join(texts(markdown, "celadon kiln air"))
+
+
+def test_the_budget_is_filled_with_what_surrounds_the_match():
+    (passage,) = texts(f"{filler(40)} The glaze ran. {filler(40, 40)}", "glaze", 600)
+    assert "The glaze ran." in passage
+    assert len(passage) > 550
+
+
+def test_a_heading_tells_like_sentences_apart():
+    markdown = f"## Earthenware\n\n{filler(12)} Fire it at 1000 degrees.\n\n{filler(12, 20)}\n\n"
+    markdown += f"## Porcelain\n\n{filler(12, 40)} Fire it at 1300 degrees."
+    assert "1300" in "".join(texts(markdown, "porcelain fire degrees", 45))
+
+
+def test_a_question_of_time_prefers_a_date():
+    markdown = amid_filler("The kiln was built by hand.", "The kiln was built in 1874.")
+    assert texts(markdown, "when was the kiln built", 30) == ["The kiln was built in 1874."]
+
+
+def test_a_row_comes_with_its_header():
+    header = "| Cone | Degrees |\n|---|---|"
+    rows = [f"| cone{number} | {1000 + number} |" for number in range(60)]
+    found = texts(amid_filler("\n".join([header, *rows])), "cone41")
+    assert found[0] == header
+    assert rows[41] in found[1].splitlines()
+    assert set(found[1].splitlines()) <= set(rows)
+
+
+@pytest.mark.parametrize("characters", [200, 400, 1000])
+def test_code_is_cut_only_at_line_ends(characters):
+    lines = ["```python", *(f"    step_{number} = heat('Slowly. Then wait.')" for number in range(80)), "```"]
+    found = "\n".join(texts("\n".join(lines), "step 57", characters)).splitlines()
+    assert lines[58] in found
+    assert set(found) <= set(lines)
+
+
+def test_a_short_code_block_comes_whole():
+    block = "```sh\nkiln --ramp 80\n\nkiln --hold 20\n```"
+    assert block in "".join(texts(amid_filler(block), "ramp"))
+
+
+def test_a_sentence_longer_than_the_budget_gives_its_matching_part():
+    (passage,) = texts("clay " * 80 + "tenmoku " + "clay " * 30, "tenmoku")
+    assert "tenmoku" in passage
+
+
+def test_link_addresses_are_not_words():
+    assert texts("Read [the notes](https://a.example/tenmoku).", "tenmoku") == []
+
+
+def test_a_repeated_sentence_is_given_once():
+    sentence = "Tenmoku owes its colour to iron."
+    assert "".join(texts(amid_filler(sentence, sentence), "tenmoku", 600)).count(sentence) == 1
+
+
+@pytest.mark.parametrize(
+    ("sentence", "query"),
+    [
+        ("釉薬は鉄分で黒くなる。", "釉薬が黒い理由"),
+        ("釉薬は鉄分で黒くなる。", "鉄"),
+        ("Глазурью покрывают после обжига.", "глазурь"),
+        ("Die Brennofentemperatur steigt langsam.", "Temperatur"),
+        ("유약은 철분 때문에 검게 변한다.", "유약 색깔"),
+        ("To be or not to be.", "to be"),
+    ],
+)
+def test_any_language_is_matched(sentence, query):
+    assert sentence in "".join(texts(amid_filler(sentence), query))
+
+
+def test_no_passage_crosses_a_heading_or_a_page():
+    page = document("Glaze one.\n\nGlaze two.\n\n## Fuel\n\nGlaze three.", page_offsets=(0, 12))
+    found = highlights([page], "glaze", 200).passages
+    assert [passage.text for passage in found] == ["Glaze one.", "Glaze two.", "## Fuel\n\nGlaze three."]
+
+
+def test_missing_words_are_named():
+    found = highlights([document("The glaze ran.")], "glaze of lunar basalt", 200)
+    assert (found.missing, found.weak) == (["lunar", "basalt"], True)
+
+
+def test_a_page_of_very_many_lines_is_ranked_in_fewer_parts(monkeypatch):
+    monkeypatch.setattr(units, "MAX_UNITS", 100)
+    markdown = "- jar\n" * 1000 + "- tenmoku\n" + "- jug\n" * 1000
+    assert len(units.split_units(markdown)) <= 100
+    assert "- tenmoku" in "".join(texts(markdown, "tenmoku"))

@@ -46,7 +46,7 @@ class GuardedBackend(httpcore.AsyncNetworkBackend):
 
 
 def open_pool(settings: Settings, guard: Guard, route: Route) -> httpcore.AsyncConnectionPool:
-    tls = _tls_context(settings.ssl_cert_file)
+    tls = tls_context(settings.ssl_cert_file)
     return httpcore.AsyncConnectionPool(
         ssl_context=tls,
         proxy=_proxy(settings.proxy, tls) if route == "proxy" and settings.proxy else None,
@@ -55,6 +55,26 @@ def open_pool(settings: Settings, guard: Guard, route: Route) -> httpcore.AsyncC
         max_keepalive_connections=32,
         keepalive_expiry=30,
     )
+
+
+async def open_tunnel(
+    settings: Settings, guard: Guard, route: Route, host: str, port: int
+) -> httpcore.AsyncNetworkStream:
+    """A raw stream to the host, through SCOUT_PROXY if that is its route."""
+    backend = GuardedBackend(guard, route)
+    if route != "proxy" or not settings.proxy:
+        return await backend.connect_tcp(host, port)
+    proxy = _proxy(settings.proxy, tls_context(settings.ssl_cert_file))
+    target = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+    url = httpcore.URL(scheme=proxy.url.scheme, host=proxy.url.host, port=proxy.url.port, target=target)
+    link = httpcore.AsyncHTTPConnection(url.origin, ssl_context=proxy.ssl_context, network_backend=backend)
+    headers = [(b"Host", target.encode()), *proxy.headers]
+    reply = await link.handle_async_request(httpcore.Request("CONNECT", url, headers=headers))
+    if not 200 <= reply.status < 300:
+        await link.aclose()
+        raise httpcore.ProxyError(str(reply.status))
+    stream: httpcore.AsyncNetworkStream = reply.extensions["network_stream"]
+    return stream
 
 
 def _alternating(addresses: list[str]) -> list[str]:
@@ -69,7 +89,7 @@ def _proxy(url: str, tls: ssl.SSLContext) -> httpcore.Proxy:
 
 
 @cache
-def _tls_context(bundle: Path | None) -> ssl.SSLContext:
+def tls_context(bundle: Path | None) -> ssl.SSLContext:
     try:
         return ssl.create_default_context(cafile=bundle or certifi.where())
     except OSError:

@@ -86,7 +86,7 @@ class Fetcher:
         except BadEncodingError as error:
             raise ScoutError("upstream_error", f"{host} sent {error}. Try again.") from None
         except (httpcore.NetworkError, httpcore.ProtocolError, httpcore.ProxyError, OSError) as error:
-            raise _network_failure(host, route, error) from None
+            raise network_failure(host, route, error) from None
         for cookie in headers.get_list("set-cookie"):
             pair = cookie.partition(";")[0].strip()
             if pair.isascii() and pair.isprintable():
@@ -169,7 +169,7 @@ def _check_size(size: int, cap: int, host: str) -> None:
         raise ScoutError("too_large", f"{host} sent more than Scout reads ({limits}). Look for a smaller copy.")
 
 
-def _network_failure(host: str, route: Route, error: Exception) -> ScoutError:
+def network_failure(host: str, route: Route, error: Exception) -> ScoutError:
     if "CERTIFICATE_VERIFY_FAILED" in str(error):
         message = f"The TLS certificate of {host} is not trusted. If a private CA signed it, set SSL_CERT_FILE."
         return ScoutError("upstream_error", message, retryable=False)

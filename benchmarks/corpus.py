@@ -1,0 +1,151 @@
+"""Measures corpus search: `python benchmarks/corpus.py quality DATA` or `python benchmarks/corpus.py speed DATA`."""
+
+import argparse
+import asyncio
+import gzip
+import json
+import math
+import random
+import resource
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from pathlib import Path
+from statistics import fmean, median, quantiles
+
+from scout_shared.corpus.library import Library
+from scout_shared.deadline import Deadline
+from scout_shared.models.corpus import PutCorpusRequest
+from scout_shared.models.search import SearchRequest
+from scout_shared.settings import Settings
+from scout_shared.store.stores import open_stores
+from scout_shared.text.words import STOP_WORDS, words
+
+SETS = ("cranfield", "qed")
+CHUNKS = 50_000
+COLD_START = """
+import asyncio, sys
+from scout_shared.call import Call
+from scout_shared.engine import Engine
+from scout_shared.models.search import SearchRequest
+from scout_shared.settings import Settings
+request = SearchRequest(query="turbulnet boundary layer", corpus="large", max_results=10)
+assert asyncio.run(Engine(Settings(home=sys.argv[1])).search(request, Call())).hits
+"""
+
+
+def rows(path):
+    with gzip.open(path, "rt", encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]
+
+
+def documents_of(data, name):
+    found = rows(data / f"corpus/{name}.docs.jsonl.gz")
+    return [each | {"text": each["text"] or each["title"]} for each in found if each["text"] or each["title"]]
+
+
+def open_library(home):
+    settings = Settings(home=home)
+    return Library(settings, open_stores(settings).durable)
+
+
+async def put(library, name, documents):
+    await library.put(PutCorpusRequest(name=name, documents=documents), Deadline.after(600))
+
+
+async def search(library, name, query):
+    reply = await library.search(SearchRequest(query=query, corpus=name, max_results=10), Deadline.after(60))
+    return [hit.document_id for hit in reply.hits]
+
+
+class Fts5:
+    """The peer: SQLite's full-text search, with its Porter stemmer and BM25."""
+
+    def __init__(self, documents):
+        self._db = sqlite3.connect(":memory:")
+        self._db.execute("CREATE VIRTUAL TABLE texts USING fts5(id UNINDEXED, title, text, tokenize=porter)")
+        self._db.executemany("INSERT INTO texts VALUES (:id, :title, :text)", documents)
+
+    def search(self, query):
+        match = " OR ".join(f'"{word}"' for word in words(query) if word not in STOP_WORDS)
+        found = self._db.execute("SELECT id FROM texts WHERE texts MATCH ? ORDER BY rank LIMIT 10", [match])
+        return [document_id for (document_id,) in found]
+
+
+def ndcg(found, relevant):
+    gain = sum(1 / math.log2(rank + 2) for rank, each in enumerate(found) if each in relevant)
+    return gain / sum(1 / math.log2(rank + 2) for rank in range(min(10, len(relevant))))
+
+
+async def quality(data, home):
+    library = open_library(home)
+    for name in SETS:
+        documents, scores = documents_of(data, name), defaultdict(list)
+        await put(library, name, documents)
+        peer = Fts5(documents)
+        for topic in rows(data / f"corpus/{name}.jsonl.gz"):
+            for field in ("query", "query_typo"):
+                both = {"Scout": await search(library, name, topic[field]), "FTS5": peer.search(topic[field])}
+                for system, found in both.items():
+                    scores[field, system].append((ndcg(found, topic["qrels"]), bool(topic["qrels"].keys() & found[:6])))
+        for (field, system), pairs in scores.items():
+            gain, recall = map(fmean, zip(*pairs, strict=True))
+            print(f"{name:10} {field:11} {system:6} nDCG@10 {gain:.3f}  Recall@6 {recall:.3f}")
+
+
+def large_corpus(data):
+    """Real sentences dealt anew into 1,000-character documents, each with a few invented words, as names would be."""
+    chance = random.Random(0)
+    pools = [documents_of(data, name) for name in SETS]
+    sentences = [[part for each in pool for part in each["text"].split(" . ")] for pool in pools]
+    for number in range(CHUNKS):
+        text = " ".join("".join(chance.choices("aeioubcdfghklmnprst", k=chance.randint(5, 11))) for _ in range(3))
+        while len(text) < 900:
+            text += ". " + chance.choice(sentences[number % 2])[:400]
+        yield {"id": str(number), "title": chance.choice(pools[number % 2])["title"], "text": text}
+
+
+async def speed(data, home):
+    library, documents = open_library(home), list(large_corpus(data))
+    started = time.process_time()
+    await put(library, "large", documents)
+    print(f"add {CHUNKS:,} chunks at once: {time.process_time() - started:.1f} s")
+    costs = []
+    for start in range(0, CHUNKS, 100):
+        started = time.process_time()
+        await put(library, "grown", documents[start : start + 100])
+        costs.append(1000 * (time.process_time() - started))
+    print(f"add them 100 at a time: median {median(costs):.0f} ms, longest {max(costs):.0f} ms")
+
+    topics = [topic for name in SETS for topic in rows(data / f"corpus/{name}.jsonl.gz")[:100]]
+    peer, times = Fts5(documents), defaultdict(list)
+    await search(library, "grown", "warm")
+    for topic in topics:
+        for field in ("query", "query_typo"):
+            started = time.process_time()
+            await search(library, "grown", topic[field])
+            between = time.process_time()
+            peer.search(topic[field])
+            times[field, "Scout"].append(1000 * (between - started))
+            times[field, "FTS5"].append(1000 * (time.process_time() - between))
+    for (field, system), taken in times.items():
+        print(f"warm {field:11} {system:6} median {median(taken):.0f} ms, 95th {quantiles(taken, n=20)[-1]:.0f} ms")
+    cold_start(home)
+
+
+def cold_start(home):
+    subprocess.run([sys.executable, "-c", COLD_START, home], check=True)
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    print(f"new process to first reply: {used.ru_utime + used.ru_stime:.2f} s")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("job", choices=("quality", "speed"))
+    parser.add_argument("data", type=Path)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        asyncio.run({"quality": quality, "speed": speed}[arguments.job](arguments.data, folder))

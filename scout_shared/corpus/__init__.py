@@ -1,0 +1,1 @@
+"""A user's own documents: kept for good, and searched with BM25."""

@@ -1,0 +1,177 @@
+"""One segment's inverted index, in packed arrays that load without being parsed."""
+
+import hashlib
+import json
+import sys
+from array import array
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from itertools import pairwise
+from typing import Any, Self
+
+from scout_shared import urls
+from scout_shared.corpus.chunks import split_chunks
+from scout_shared.models.corpus import CorpusDocument
+from scout_shared.text.markup import without_targets
+from scout_shared.text.spelling import is_correctable
+from scout_shared.text.words import STOP_WORDS, stem, words
+
+# Raise the number with any change to chunks, words or these fields. An index of another version is rebuilt.
+VERSION = f"1-{sys.byteorder}"
+TITLE_WEIGHT = 2
+MAX_FREQUENCY = 31  # BM25 has saturated by then
+MIN_COPY_CHARS = 50  # a shorter text, such as "In stock", is a copy only under the same title
+
+_STRING_BYTES = 64
+
+
+@dataclass(frozen=True, slots=True)
+class SegmentIndex:
+    # For each document
+    ids: list[str]
+    types: list[str]
+    hosts: list[str]
+    pinned: "array[int]"
+    characters: "array[int]"
+    digests: "array[int]"
+    # For each chunk
+    documents: "array[int]"
+    starts: "array[int]"
+    ends: "array[int]"
+    lengths: "array[int]"
+    fingerprints: "array[int]"
+    # For each term, in order: where its postings start. A posting is a step from the last chunk, and a frequency.
+    terms: list[str]
+    offsets: "array[int]"
+    steps: "array[int]"
+    frequencies: "array[int]"
+    # For each word length, the words as they are spelt, with spaces between
+    spellings: list[str]
+
+    def postings(self, term: str) -> tuple[Sequence[int], Sequence[int]]:
+        at = bisect_left(self.terms, term)
+        if at == len(self.terms) or self.terms[at] != term:
+            return (), ()
+        span = slice(self.offsets[at], self.offsets[at + 1])
+        return self.steps[span], self.frequencies[span]
+
+    def chunks_of(self, document: int) -> range:
+        return range(bisect_left(self.documents, document), bisect_left(self.documents, document + 1))
+
+    @property
+    def memory(self) -> int:
+        """Roughly, in bytes."""
+        return sum(
+            len(column) * column.itemsize
+            if isinstance(column, array)
+            else sum(map(len, column)) + _STRING_BYTES * len(column)
+            for column in self._columns().values()
+        )
+
+    def encode(self) -> bytes:
+        """The version on one line, the lists and the arrays' sizes as JSON on the next, then the arrays."""
+        columns = self._columns()
+        arrays = {name: column for name, column in columns.items() if isinstance(column, array)}
+        head = columns | {name: {column.typecode: len(column)} for name, column in arrays.items()}
+        return b"".join([f"{VERSION}\n{json.dumps(head, ensure_ascii=False)}\n".encode(), *map(bytes, arrays.values())])
+
+    @classmethod
+    def decode(cls, data: bytes) -> Self:
+        """Raises ValueError for another version."""
+        version, head, packed = data.split(b"\n", 2)
+        if version != VERSION.encode():
+            raise ValueError("the index has another version")
+        columns, position = json.loads(head), 0
+        for name, column in columns.items():
+            if isinstance(column, dict):
+                [(typecode, length)] = column.items()
+                end = position + length * array(typecode).itemsize
+                columns[name], position = array(typecode, packed[position:end]), end
+        return cls(**columns)
+
+    def _columns(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+
+def digest(document: CorpusDocument) -> int:
+    """Tells whether a document that is sent again has changed."""
+    return _hash(document.model_dump_json(exclude_defaults=True))
+
+
+def build_index(documents: Sequence[CorpusDocument]) -> SegmentIndex:
+    index = SegmentIndex(
+        ids=[document.id for document in documents],
+        types=[(document.type or "").casefold() for document in documents],
+        hosts=[host_of(document) for document in documents],
+        pinned=array("B", (document.pinned for document in documents)),
+        characters=array("I", (len(document.text) for document in documents)),
+        digests=array("Q", map(digest, documents)),
+        documents=array("H"),
+        starts=array("I"),
+        ends=array("I"),
+        lengths=array("I"),
+        fingerprints=array("Q"),
+        terms=[],
+        offsets=array("I", [0]),
+        steps=array("H"),
+        frequencies=array("B"),
+        spellings=[],
+    )
+    stems = _Stems()
+    postings: dict[str, list[int]] = defaultdict(list)  # chunk, frequency, chunk, frequency...
+    for number, document in enumerate(documents):
+        title = words(document.title or "") * TITLE_WEIGHT
+        for start, end, heading in split_chunks(document.text):
+            text = document.text[start:end]
+            counts = Counter(map(stems.__getitem__, words(f"{heading}\n{without_targets(text)}") + title))
+            del counts[""]
+            chunk = len(index.documents)
+            for term, frequency in counts.items():
+                postings[term] += chunk, frequency
+            index.documents.append(number)
+            index.starts.append(start)
+            index.ends.append(end)
+            index.lengths.append(counts.total())
+            index.fingerprints.append(_fingerprint(text, document.title))
+    _pack_postings(index, postings)
+    index.spellings.extend(_by_length([word for word in stems if is_correctable(word)]))
+    return index
+
+
+def host_of(document: CorpusDocument) -> str:
+    url = document.url or ""
+    return urls.host_of(url if "//" in url else f"//{url}") if "." in url else ""
+
+
+class _Stems(dict[str, str]):
+    """Each word met so far, with its stem. A stop word's is empty."""
+
+    def __missing__(self, word: str) -> str:
+        self[word] = "" if word in STOP_WORDS else stem(word)
+        return self[word]
+
+
+def _pack_postings(index: SegmentIndex, postings: dict[str, list[int]]) -> None:
+    index.terms.extend(sorted(postings))
+    for term in index.terms:
+        chunks, frequencies = postings[term][::2], postings[term][1::2]
+        index.steps.extend([after - before for before, after in pairwise([0, *chunks])])
+        index.frequencies.extend([each if each < MAX_FREQUENCY else MAX_FREQUENCY for each in frequencies])
+        index.offsets.append(len(index.steps))
+
+
+def _by_length(vocabulary: list[str]) -> list[str]:
+    groups: list[list[str]] = [[] for _ in range(max(map(len, vocabulary), default=0) + 1)]
+    for word in sorted(vocabulary):
+        groups[len(word)].append(word)
+    return [" ".join(group) for group in groups]
+
+
+def _fingerprint(text: str, title: str | None) -> int:
+    return _hash(" ".join((text if len(text) >= MIN_COPY_CHARS else f"{title} {text}").casefold().split()))
+
+
+def _hash(text: str) -> int:
+    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8])

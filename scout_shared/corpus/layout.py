@@ -1,0 +1,110 @@
+"""The stored form of a corpus. It holds users' data, so every later Scout must go on reading it.
+
+group                   name    value
+corpus                  NAME    Manifest: the only value that ever changes
+corpus/NAME             ID      Receipt for a segment, written before its parts
+corpus/NAME/ID/N        -       block N of the segment: a JSON array of documents
+corpus/NAME/ID/index    -       the segment's index, which is derived from its blocks (see index.py)
+"""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, RootModel
+
+from scout_shared.errors import ScoutError
+from scout_shared.models.corpus import CorpusDocument, CorpusSummary, Rules
+
+FORMAT = 1
+MANIFESTS = "corpus"
+INDEX = "index"
+
+
+class _Stored(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Segment(_Stored):
+    """Documents that were written together and never change. They are numbered from 0 across its blocks."""
+
+    id: str
+    blocks: tuple[int, ...]  # how many documents each holds
+    dropped: str = "0"  # a hexadecimal bit set: the documents that have been replaced or removed since
+
+    def dropped_numbers(self) -> set[int]:
+        return {number for number, bit in enumerate(reversed(f"{int(self.dropped, 16):b}")) if bit == "1"}
+
+    def without(self, numbers: Sequence[int]) -> "Segment":
+        bits = int(self.dropped, 16) | sum(1 << number for number in set(numbers))
+        return self.model_copy(update={"dropped": f"{bits:x}"})
+
+
+class Manifest(_Stored):
+    """A removed corpus leaves one with `removed` set, so that no write begun before can find the name unchanged."""
+
+    format: int = FORMAT
+    revision: str  # random, and new with each change
+    updated_at: str
+    removed: bool = False
+    segments: tuple[Segment, ...] = ()
+    rules: dict[str, Any] = {}
+    document_count: int = 0
+    chunk_count: int = 0
+    total_chars: int = 0
+
+    def summary(self, name: str) -> CorpusSummary:
+        return CorpusSummary(name=name, **self.model_dump(include=set(CorpusSummary.model_fields)))
+
+    def parsed_rules(self) -> Rules:
+        return Rules.model_validate(self.rules)
+
+
+class Receipt(_Stored):
+    """A segment can join the corpus only by replacing the manifest of version `base`."""
+
+    format: int = FORMAT
+    base: str
+    blocks: int
+
+
+class _Block(RootModel[list[CorpusDocument]]):
+    model_config = ConfigDict(defer_build=True)
+
+
+def receipts_group(name: str) -> str:
+    return f"corpus/{name}"
+
+
+def part_group(name: str, segment_id: str, part: int | str) -> str:
+    """Each part has a group to itself, which spreads a corpus over DynamoDB's partitions."""
+    return f"corpus/{name}/{segment_id}/{part}"
+
+
+def part_groups(name: str, segment_id: str, blocks: int) -> list[str]:
+    """Those of the blocks, then that of the index."""
+    return [*(part_group(name, segment_id, block) for block in range(blocks)), part_group(name, segment_id, INDEX)]
+
+
+def encode_block(documents: list[CorpusDocument]) -> bytes:
+    return _Block(documents).model_dump_json(exclude_defaults=True).encode()
+
+
+def decode_block(data: bytes) -> list[CorpusDocument]:
+    return _Block.model_validate_json(data).root
+
+
+def decode_manifest(name: str, data: bytes) -> Manifest:
+    try:
+        fields = json.loads(data)
+        if fields["format"] > FORMAT:
+            message = f"The corpus {name} has format {fields['format']}, from a newer Scout. Upgrade to open it."
+            raise ScoutError("unavailable", message, retryable=False)
+        return Manifest.model_validate(fields)
+    except (ValueError, LookupError, TypeError):
+        raise damaged(name) from None
+
+
+def damaged(name: str) -> ScoutError:
+    message = f"Part of the corpus {name} is missing or damaged. Restore a backup, or remove it and add it again."
+    return ScoutError("unavailable", message, retryable=False)

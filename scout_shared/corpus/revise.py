@@ -1,0 +1,154 @@
+"""Works out a corpus's next revision: which segments stay, and which documents go into new ones."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+from scout_shared.corpus import layout
+from scout_shared.corpus.index import SegmentIndex, build_index, digest
+from scout_shared.corpus.snapshot import OpenSegment
+from scout_shared.errors import ScoutError
+from scout_shared.models.corpus import CorpusDocument
+
+T = TypeVar("T")
+
+MAX_CHUNKS = 100_000
+MAX_CHARS = 100_000_000
+
+# Sizes are characters of text, plus this for each document. That also keeps a segment's chunks within 16 bits.
+DOCUMENT_OVERHEAD = 300
+BLOCK_SIZE = 64_000  # what is fetched to show one hit
+SEGMENT_SIZE = 6_000_000
+MOST_MOVED = 2 * SEGMENT_SIZE  # by one write, so that tidying never costs it its deadline
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    documents: Sequence[CorpusDocument] = ()
+    rules: dict[str, Any] | None = None
+    ids: frozenset[str] = frozenset()  # to remove; each must exist
+    sources: frozenset[str] = frozenset()  # whose documents are removed, unless they are sent again
+
+
+@dataclass(slots=True)
+class Plan:
+    kept: list[OpenSegment] = field(default_factory=list)
+    moved: list[OpenSegment] = field(default_factory=list)  # their live documents join the new ones
+    new: list[CorpusDocument] = field(default_factory=list)
+    replaced: int = 0
+    unchanged: int = 0
+    removed: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """A segment that is ready to be stored."""
+
+    counts: tuple[int, ...]
+    blocks: list[bytes]
+    index: SegmentIndex
+
+
+def plan_change(name: str, parts: Sequence[OpenSegment], change: Change) -> Plan:
+    plan, missing = Plan(), set(change.ids)
+    new = {document.id: document for document in change.documents}
+    for part in parts:
+        going = []
+        for number in part.live():
+            document_id = part.index.ids[number]
+            if document_id in new and digest(new[document_id]) == part.index.digests[number]:
+                del new[document_id]
+                plan.unchanged += 1
+            elif document_id in new:
+                going.append(number)
+                plan.replaced += 1
+            elif document_id in change.ids or (change.sources and _is_from(document_id, change.sources)):
+                going.append(number)
+                missing.discard(document_id)
+                plan.removed += 1
+        if len(part.dropped) + len(going) < len(part.index.ids):
+            plan.kept.append(replace(part, segment=part.segment.without(going), dropped=part.dropped.union(going)))
+    if missing:
+        named = ", ".join(repr(each[:80]) for each in sorted(missing)[:5])
+        raise ScoutError("not_found", f"The corpus {name} has no document {named}. Nothing was removed.")
+    plan.new = list(new.values())
+    kept = totals(plan.kept)
+    new_chars = sum(len(document.text) for document in plan.new)
+    check_limits(name, kept["chunk_count"] + len(plan.new), kept["total_chars"] + new_chars)
+    _choose_moves(plan)
+    return plan
+
+
+def totals(parts: Iterable[OpenSegment]) -> dict[str, int]:
+    """The manifest's counts."""
+    documents = chunks = characters = 0
+    for part in parts:
+        index = part.index
+        documents += len(index.ids) - len(part.dropped)
+        chunks += len(index.lengths) - sum(len(index.chunks_of(number)) for number in part.dropped)
+        characters += sum(index.characters) - sum(index.characters[number] for number in part.dropped)
+    return {"document_count": documents, "chunk_count": chunks, "total_chars": characters}
+
+
+def check_limits(name: str, chunks: int, characters: int) -> None:
+    if chunks > MAX_CHUNKS or characters > MAX_CHARS:
+        raise ScoutError(
+            "too_large",
+            f"The corpus {name} would pass its limit of {MAX_CHUNKS:,} chunks and {MAX_CHARS:,} characters. "
+            "Nothing was written. Remove documents, or start another corpus.",
+        )
+
+
+def segment_groups(documents: Iterable[CorpusDocument]) -> Iterator[list[CorpusDocument]]:
+    return batches(documents, _size, SEGMENT_SIZE)
+
+
+def draft_segment(documents: Sequence[CorpusDocument]) -> Draft:
+    blocks = list(batches(documents, _size, BLOCK_SIZE))
+    return Draft(tuple(map(len, blocks)), list(map(layout.encode_block, blocks)), build_index(documents))
+
+
+def batches(items: Iterable[T], size: Callable[[T], int], most: int) -> Iterator[list[T]]:
+    """Runs of `items` whose sizes add up to at most `most`. A larger item goes alone."""
+    batch: list[T] = []
+    filled = 0
+    for item in items:
+        needed = size(item)
+        if batch and filled + needed > most:
+            yield batch
+            batch, filled = [], 0
+        batch.append(item)
+        filled += needed
+    if batch:
+        yield batch
+
+
+def _choose_moves(plan: Plan) -> None:
+    """A small segment is merged once the new one is half its size, so a document is rewritten only O(log n) times."""
+    sizes = {part: _live_size(part) for part in plan.kept}
+    new_size, moved_size = sum(map(_size, plan.new)), 0
+    for part in sorted(plan.kept, key=sizes.__getitem__):
+        is_small = sizes[part] < SEGMENT_SIZE // 2 and sizes[part] <= 2 * (new_size + moved_size)
+        is_worn = part.stale or 2 * sizes[part] <= _whole_size(part)
+        if (is_small or is_worn) and moved_size + sizes[part] <= MOST_MOVED:
+            moved_size += sizes[part]
+            plan.moved.append(part)
+    plan.moved.sort(key=plan.kept.index)
+    plan.kept = [part for part in plan.kept if part not in plan.moved]
+
+
+def _is_from(document_id: str, sources: frozenset[str]) -> bool:
+    marks = (at for at, character in enumerate(document_id) if character == "#")
+    return document_id in sources or any(document_id[:at] in sources for at in marks)
+
+
+def _size(document: CorpusDocument) -> int:
+    return len(document.text) + DOCUMENT_OVERHEAD
+
+
+def _whole_size(part: OpenSegment) -> int:
+    return sum(part.index.characters) + DOCUMENT_OVERHEAD * len(part.index.ids)
+
+
+def _live_size(part: OpenSegment) -> int:
+    return _whole_size(part) - sum(part.index.characters[number] + DOCUMENT_OVERHEAD for number in part.dropped)

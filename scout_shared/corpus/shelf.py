@@ -1,0 +1,148 @@
+"""Reads corpora from the store. Segments never change, so only the manifest is fetched again for each call."""
+
+import asyncio
+import logging
+from bisect import bisect_right
+from collections.abc import Awaitable, Callable, Iterable
+from itertools import accumulate
+from typing import NamedTuple, TypeVar
+from weakref import WeakValueDictionary
+
+from scout_shared.corpus import layout
+from scout_shared.corpus.index import SegmentIndex, build_index
+from scout_shared.corpus.layout import Manifest, Segment
+from scout_shared.corpus.memory import Memory
+from scout_shared.corpus.snapshot import OpenSegment, Snapshot
+from scout_shared.errors import ScoutError
+from scout_shared.models.corpus import CorpusDocument
+from scout_shared.store.base import ABSENT, Store, StoreError
+from scout_shared.threads import COMPUTE, Threads
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+INDEX_MEMORY_BYTES = 128 * 2**20
+TEXT_MEMORY_BYTES = 32 * 2**20
+
+STORE_THREADS = Threads("corpus", 8)
+
+
+class Head(NamedTuple):
+    manifest: Manifest | None  # None if there is no such corpus
+    version: str
+
+
+class MissingPartError(Exception):
+    """A segment's part is gone: collected after a newer write, or lost."""
+
+
+class Shelf:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._snapshots: Memory[Snapshot] = Memory(INDEX_MEMORY_BYTES)
+        self._blocks: Memory[list[CorpusDocument]] = Memory(TEXT_MEMORY_BYTES)
+        self._opening: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def head(self, name: str) -> Head:
+        record = await STORE_THREADS.run(self._store.get, layout.MANIFESTS, name)
+        manifest = layout.decode_manifest(name, record.value) if record else None
+        if manifest is None or manifest.removed:
+            self._snapshots.forget(name)
+            manifest = None
+        return Head(manifest, record.version if record else ABSENT)
+
+    async def manifests(self) -> dict[str, Manifest]:
+        records = await STORE_THREADS.run(self._store.list, layout.MANIFESTS)
+        manifests = {name: layout.decode_manifest(name, record.value) for name, record in records.items()}
+        return {name: manifest for name, manifest in manifests.items() if not manifest.removed}
+
+    async def reading(self, name: str, read: Callable[[Manifest], Awaitable[T]]) -> T:
+        """Runs `read` on the newest revision, and again if a writer takes that away meanwhile."""
+        head = await self.head(name)
+        while head.manifest:
+            try:
+                return await read(head.manifest)
+            except MissingPartError:
+                head = await self.newer_head(name, head)
+        raise no_such_corpus(name)
+
+    async def newer_head(self, name: str, old: Head) -> Head:
+        """For after a part was missed: if no write explains that, the part is lost."""
+        head = await self.head(name)
+        if head.version == old.version:
+            raise layout.damaged(name)
+        return head
+
+    async def open(self, name: str, manifest: Manifest) -> Snapshot:
+        async with self._opening.setdefault(name, asyncio.Lock()):
+            last = self._snapshots.get(name)
+            if last and last.manifest.revision == manifest.revision:
+                return last
+            known = {part.segment.id: part for part in (last.parts if last else ())}
+            parts = await together(self._open_segment(name, each, known.get(each.id)) for each in manifest.segments)
+            snapshot = await COMPUTE.run(Snapshot, name, manifest, parts)
+            # Scoring and correcting add tables of their own, of about half the size again.
+            self._snapshots.put(name, snapshot, await COMPUTE.run(lambda: sum(p.index.memory for p in parts) * 3 // 2))
+            return snapshot
+
+    async def documents(self, name: str, wanted: Iterable[tuple[Segment, int]]) -> list[CorpusDocument]:
+        places = [(segment.id, *_block_of(segment, number)) for segment, number in wanted]
+        keys = list(dict.fromkeys(place[:2] for place in places))
+        blocks = dict(zip(keys, await together(self._block(name, *key) for key in keys), strict=True))
+        return [blocks[segment_id, block][within] for segment_id, block, within in places]
+
+    async def _block(self, name: str, segment_id: str, number: int) -> list[CorpusDocument]:
+        group = layout.part_group(name, segment_id, number)
+        if (documents := self._blocks.get(group)) is None:
+            documents, size = await STORE_THREADS.run(self._read_block, name, group)
+            self._blocks.put(group, documents, size)
+        return documents
+
+    def _read_block(self, name: str, group: str) -> tuple[list[CorpusDocument], int]:
+        record = self._store.get(group, "")
+        if record is None:
+            raise MissingPartError
+        try:
+            documents = layout.decode_block(record.value)
+        except ValueError:
+            raise layout.damaged(name) from None
+        return documents, 2 * len(record.value) + 600 * len(documents)
+
+    async def _open_segment(self, name: str, segment: Segment, known: OpenSegment | None) -> OpenSegment:
+        dropped = segment.dropped_numbers()
+        if known:
+            return OpenSegment(segment, known.index, dropped, known.stale)
+        if index := await STORE_THREADS.run(self._read_index, layout.part_group(name, segment.id, layout.INDEX)):
+            return OpenSegment(segment, index, dropped)
+        documents = await self.documents(name, ((segment, number) for number in range(sum(segment.blocks))))
+        logger.warning("Rebuilding an index of the corpus %s; writes to the corpus will store it again", name)
+        return OpenSegment(segment, await COMPUTE.run(build_index, documents), dropped, stale=True)
+
+    def _read_index(self, group: str) -> SegmentIndex | None:
+        try:
+            record = self._store.get(group, "")
+            return SegmentIndex.decode(record.value) if record else None
+        except (StoreError, ValueError, TypeError):
+            # If the store itself is at fault, reading the documents will say so.
+            return None
+
+
+async def together(jobs: Iterable[Awaitable[T]]) -> list[T]:
+    """Like `gather`, but a failure stops the other jobs."""
+    tasks = [asyncio.ensure_future(job) for job in jobs]
+    try:
+        return await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
+
+
+def no_such_corpus(name: str) -> ScoutError:
+    return ScoutError("not_found", f"There is no corpus named {name}. List the corpora, or add documents to create it.")
+
+
+def _block_of(segment: Segment, number: int) -> tuple[int, int]:
+    firsts = list(accumulate(segment.blocks, initial=0))
+    block = bisect_right(firsts, number) - 1
+    return block, number - firsts[block]

@@ -1,0 +1,162 @@
+import json
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from scout_shared import urls
+from scout_shared.document import MAX_MARKDOWN_CHARS
+from scout_shared.errors import ScoutError
+from scout_shared.models.base import Reply, Request
+from scout_shared.models.fields import CorpusName, Token, listed
+from scout_shared.models.search import Intent
+
+MAX_DOCUMENTS = 100_000
+MAX_ID_CHARS = 1000
+MAX_TITLE_CHARS = 1000
+# Together these keep a page of an export under 4 MB.
+MAX_DOCUMENT_BYTES = 3_500_000
+MAX_RULES_BYTES = 200_000
+
+
+def wire_bytes(value: Any) -> int:
+    """The size of `value` as Lambda counts a body: JSON, escaped once more."""
+    return len(json.dumps(json.dumps(value, ensure_ascii=False)))
+
+
+def _not_blank(text: str) -> str:
+    if text.isspace():
+        raise ValueError("must not be blank")
+    return text
+
+
+DocumentId = Annotated[str, Field(min_length=1, max_length=MAX_ID_CHARS), AfterValidator(_not_blank)]
+Label = Annotated[str, Field(min_length=1, max_length=100), AfterValidator(_not_blank)]
+Labels = Annotated[list[Label], Field(max_length=5000), listed(r"\s*[,\n]\s*")]
+# An id may hold a comma, so one string is one id.
+DocumentIds = Annotated[list[DocumentId], Field(max_length=MAX_DOCUMENTS), listed(None)]
+
+
+class NewDocument(Request):
+    id: DocumentId = Field(description="A document that has this id already is replaced")
+    text: Annotated[str, Field(min_length=1, max_length=MAX_MARKDOWN_CHARS), AfterValidator(_not_blank)]
+    title: str | None = Field(None, max_length=MAX_TITLE_CHARS)
+    url: str | None = Field(None, max_length=urls.MAX_URL_CHARS, description="Shown with hits, and never fetched")
+    type: Label | None = Field(None, description="Your own name for this kind of document, for the rules")
+    pinned: bool = Field(False, description="Fills the places that matching documents leave free")
+
+    @model_validator(mode="after")
+    def _fits_a_page(self) -> Self:
+        most_bytes_a_character = 12
+        could_be_over = len(self.text) * most_bytes_a_character > MAX_DOCUMENT_BYTES // 2
+        if could_be_over and wire_bytes(self.model_dump()) > MAX_DOCUMENT_BYTES:
+            limit = f"{MAX_DOCUMENT_BYTES / 1e6} MB"
+            raise ScoutError("too_large", f"The document {self.id[:80]!r} is over {limit} as escaped JSON. Split it.")
+        return self
+
+
+class IntentRule(Request):
+    types: Labels = Field([], description="Only documents of these types; none listed allows all")
+    multipliers: dict[Label, Annotated[float, Field(gt=0, le=100)]] = Field({}, description="By document type")
+
+
+class Rules(Request):
+    aliases: dict[Label, Labels] = Field({}, description="A term and its other names; each finds the rest")
+    protected_terms: Labels = Field([], description="Words that are never corrected")
+    intents: dict[Intent, IntentRule] = Field({}, description="What each kind of question may draw on")
+
+    @model_validator(mode="after")
+    def _is_small(self) -> Self:
+        if wire_bytes(self.model_dump()) > MAX_RULES_BYTES:
+            raise ScoutError("too_large", f"The rules are over {MAX_RULES_BYTES // 1000} KB as JSON. Shorten them.")
+        return self
+
+
+class CorpusRequest(Request):
+    name: CorpusName = Field(description="The corpus")
+
+
+class PutCorpusRequest(CorpusRequest):
+    documents: list[NewDocument] = Field([], max_length=MAX_DOCUMENTS, description="Added or replaced, all or none")
+    rules: Rules | None = Field(None, description="Replaces the corpus's rules; {} clears them")
+    replaces: DocumentIds = Field(
+        [], description="Sources sent anew: the ids SOURCE and SOURCE#... are removed unless they are in documents"
+    )
+
+    @model_validator(mode="after")
+    def _is_one_clear_change(self) -> Self:
+        if not self.documents and self.rules is None:
+            raise ValueError("Give documents (a list of objects, each with id and text), rules, or both")
+        seen: dict[str, NewDocument] = {}
+        for place, document in enumerate(self.documents):
+            if (first := seen.setdefault(document.id, document)) is not document and first != document:
+                raise ValueError(f"documents[{place}] has the id {document.id[:80]!r} of an earlier, different one")
+        return self
+
+
+class ShowCorpusRequest(CorpusRequest):
+    limit: int = Field(
+        100, ge=0, le=MAX_DOCUMENTS, description="The most documents to return; a page also ends at 4 MB"
+    )
+    cursor: Token | None = Field(None, description="The next_cursor of the last reply")
+
+
+class RemoveCorpusRequest(CorpusRequest):
+    ids: DocumentIds | None = Field(None, description="Remove these documents; left out, the whole corpus goes")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _forgive(cls, given: Any) -> Any:
+        """A blank is not taken for "not given" here, or a caller's empty variable would remove the whole corpus."""
+        fields = super()._forgive(given)  # type: ignore[operator]
+        if isinstance(fields, dict) and any(str(key).lower() == "ids" and given[key] == "" for key in given):
+            fields["ids"] = []
+        return fields
+
+    @model_validator(mode="after")
+    def _names_something(self) -> Self:
+        if self.ids == []:
+            raise ValueError("ids is empty: name the documents to remove, or leave it out to remove the whole corpus")
+        return self
+
+
+class CorpusDocument(Reply):
+    """A document as it is stored and exported."""
+
+    id: str
+    text: str
+    title: str | None = None
+    url: str | None = None
+    type: str | None = None
+    pinned: bool = False
+
+
+class CorpusSummary(Reply):
+    name: str
+    document_count: int
+    chunk_count: int
+    total_chars: int
+    updated_at: str
+
+
+class PutCorpusReply(CorpusSummary):
+    added: int
+    replaced: int
+    unchanged: int
+    removed: int
+
+
+class ShowCorpusReply(CorpusSummary):
+    format: int
+    rules: Rules
+    documents: list[CorpusDocument]
+    next_cursor: str | None
+
+
+class RemoveCorpusReply(Reply):
+    name: str
+    removed: int
+    document_count: int
+
+
+class ListCorporaReply(Reply):
+    corpora: list[CorpusSummary]

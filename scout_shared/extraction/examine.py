@@ -8,6 +8,8 @@ from scout_shared.extraction.decode import decode
 from scout_shared.extraction.examination import Examination
 from scout_shared.extraction.fusion import best
 from scout_shared.extraction.nesting import looks_tangled, parseable
+from scout_shared.extraction.walls.judge import dead_end
+from scout_shared.extraction.walls.screen import Screen
 from scout_shared.extraction.webpage import examine_page
 
 __all__ = ["Examination", "examine", "examine_if_ordinary", "extract"]
@@ -75,4 +77,5 @@ def _examine_text(text: str, kind: sniff.TextKind, url: str) -> Examination:
     document = read_format(text, kind, url)
     if not document.markdown.strip():
         raise ScoutError("unsupported_content", "The file is empty: it holds no text. Check the address.")
-    return Examination((document,))
+    refusal = dead_end(Screen("", document.title, document)) if kind in ("markdown", "text") else None
+    return Examination(refusal=refusal) if refusal else Examination((document,))

@@ -36,9 +36,8 @@ def best(candidates: Iterable[Document]) -> Document:
     if len(documents) == 1:
         return documents[0]
     sized = [(document, substance(document.markdown)) for document in documents]
-    seen = [pair for pair in sized if pair[0].method != "hydration" and pair[1] >= _TRUSTED_CHARS]
-    if seen:
-        page, size = max(seen, key=lambda pair: pair[1])
+    if shown := [pair for pair in sized if pair[0].method != "hydration"]:
+        page, size = max(shown, key=lambda pair: pair[1])
         sized = [pair for pair in sized if pair[0].method != "hydration" or _extends(*pair, page, size)]
     enough = _AS_FULL * max(size for _, size in sized)
     return max((pair for pair in sized if pair[1] >= enough), key=lambda pair: (confidence(pair[0]), pair[1]))[0]
@@ -52,13 +51,15 @@ def substance(markdown: str) -> float:
 
 def _extends(payload: Document, payload_size: float, page: Document, page_size: float) -> bool:
     """A payload may hold anything, so it beats a good page only as a clearly longer copy of the same text."""
-    return page_size < _AS_FULL * payload_size and retells(payload.markdown, page.markdown)
+    if page_size >= _AS_FULL * payload_size:
+        return False
+    return page_size < _TRUSTED_CHARS or retells(payload.markdown, page.markdown)
 
 
 def retells(longer: str, shorter: str) -> bool:
-    """Whether `longer` has a good part of the wording of `shorter`."""
+    """Whether `longer` has at least half of the wording of `shorter`."""
     phrases = _phrases(shorter)
-    return 3 * len(phrases & _phrases(longer)) >= len(phrases)
+    return 2 * len(phrases & _phrases(longer)) >= len(phrases)
 
 
 def _phrases(markdown: str) -> set[tuple[str, ...]]:

@@ -29,15 +29,15 @@ def examine_page(html: str, url: str) -> Examination:
     shown = finish(replace(screen.document, json_ld=json_ld))
     if refusal := dead_end(screen):
         return Examination(refusal=refusal)
-    if len(shown.markdown) < STUB_CHARS and (target := refresh_target(screen.tree, url)):
+    if len(shown.markdown) < STUB_CHARS and (target := refresh_target(tree, url)):
         refusal = ScoutError("unsupported_content", f"The page only redirects to {target[:300]}. Read that instead.")
         return Examination(refusal=refusal, redirect=target)
     refusal = curtain(screen)
     candidates: tuple[Document, ...] = () if refusal else (shown,)
-    if refusal or len(shown.markdown) < max(TEASER_CHARS, longest_body(json_ld) // 2):
+    if refusal or len(shown.markdown) < max(TEASER_CHARS, 0.7 * longest_body(json_ld)):
         from scout_shared.extraction.hydration.reader import read_hydration
 
-        if carried := read_hydration(html, url, shown, shows_content=not refusal):
+        if carried := read_hydration(tree, url, shown, shows_content=not refusal):
             candidates += (carried,)
     if not candidates:
         return Examination(refusal=refusal, json_ld=json_ld)

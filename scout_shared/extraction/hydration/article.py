@@ -57,6 +57,11 @@ def find_article(payload: Any, url: str, title: str) -> Article | None:
     return Article(_markdown(pieces, url), _title(outer.container) if named else "", bool(named))
 
 
+def all_prose(payload: Any, url: str) -> str:
+    """For a payload that holds nothing but content."""
+    return _markdown(gather(payload).pieces, url)
+
+
 def _is_named(record: Any, slug: str, title: str) -> bool:
     if not isinstance(record, dict):
         return False
@@ -94,7 +99,10 @@ def _plain(text: str) -> str:
     if "```" in text:
         return text
     text = re.sub(r"&#?\w{1,30};", lambda entity: html.unescape(entity[0]), text)
-    return text if "\n\n" in text else text.replace("\n", "\n\n")
+    lines = [line.strip() for line in text.split("\n")]
+    if re.search(r"^(?:#{1,6}|[-*|]|\d+\.) ", text, re.MULTILINE):
+        return text
+    return "\n\n".join(filter(None, lines))
 
 
 def _without_repeats(parts: list[str]) -> str:
@@ -106,4 +114,11 @@ def _without_repeats(parts: list[str]) -> str:
         if len(key) < 60 or key not in said or "\n" in paragraph:
             kept.append(paragraph)
         said.add(key)
-    return "\n\n".join(kept)
+    # A heading with nothing under it named something that was not prose.
+    return "\n\n".join(
+        text for text, after in zip(kept, [*kept[1:], "## "], strict=True) if not _both_headings(text, after)
+    )
+
+
+def _both_headings(first: str, second: str) -> bool:
+    return first.startswith("## ") and second.startswith("## ") and "\n" not in first

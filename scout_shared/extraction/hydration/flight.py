@@ -5,7 +5,9 @@ import re
 from typing import Any
 
 _ROW = re.compile(rb"([0-9a-f]*+):(?:T([0-9a-f]{1,8}),)?")
-_REFERENCE = re.compile(r"\$[L@]?([0-9a-f]+)((?::[^:]+)*)")
+# A reference that goes on with a path is passed over: it repeats part of a row that is read in its own place.
+_REFERENCE = re.compile(r"\$[L@]?([0-9a-f]+)")
+_ROOT = "0"
 
 
 def parse_flight(stream: str) -> list[Any]:
@@ -20,11 +22,9 @@ def parse_flight(stream: str) -> list[Any]:
                 pending.append(value)
             elif isinstance(value, str) and value.startswith("$") and len(value) > 1:
                 reference = _REFERENCE.fullmatch(value)
-                if reference:
+                if reference and reference[1] != _ROOT:
                     unused.pop(reference[1], None)
-                # A reference with a path repeats a part of a row that is read in its own place.
-                named = rows.get(reference[1]) if reference and not reference[2] else None
-                container[key] = value[1:] if value[1] == "$" else named
+                container[key] = rows.get(reference[1]) if reference else value[1:] if value[1] == "$" else None
     return [rows[name] for name in unused]
 
 

@@ -37,7 +37,7 @@ def entities(json_ld: tuple[Any, ...]) -> Iterator[dict[str, Any]]:
             pending += reversed(value)
         elif isinstance(value, dict):
             yield value
-            pending += (value.get("mainEntity"), value.get("@graph"))
+            pending += (value.get("blogPost"), value.get("mainEntity"), value.get("@graph"))
 
 
 def longest_body(json_ld: tuple[Any, ...]) -> int:

@@ -22,7 +22,7 @@ _ASIDE = re.compile(
 _HEADING_KEYS = frozenset({"title", "heading", "headline", "header", "subheading", "subtitle", "question"})
 _HTML = re.compile(r"</(?:p|div|span|a|li|h[1-6]|strong|em|b|td)>|<(?:p|br|br ?/)>", re.IGNORECASE)
 _TAG = re.compile(r"<[^<>]*>")
-_CODE_SIGNS = str.maketrans("", "", "{}=;_\\|")
+_CODE_SIGNS = str.maketrans("", "", "{}=;_\\#%")
 _UNSPACED_SENTENCE = re.compile("[。，、！？]")
 
 
@@ -121,7 +121,7 @@ def _string(text: str, key: str, in_markup: bool, said: set[str]) -> list[_Step]
         return [(parse_literal(text), key, False)]
     if _HTML.search(text) and not re.search(r"^(?:#{1,3} |```)", text, re.MULTILINE):
         return [Piece(f"<div>{text}</div>", True, _weight(text))]
-    if key in _HEADING_KEYS and len(text) < 150:
+    if key in _HEADING_KEYS and len(text) < 150 and not text.islower():
         return [Piece(f"<h2>{escape(text)}</h2>", True)]
     weight = _weight(text)
     return [Piece(text, False, weight)] if weight else []

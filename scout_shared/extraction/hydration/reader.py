@@ -2,28 +2,34 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import Any
+
+from selectolax.lexbor import LexborHTMLParser
 
 from scout_shared.document import Document
 from scout_shared.extraction.finish import from_markdown
 from scout_shared.extraction.fusion import retells, substance
-from scout_shared.extraction.hydration.article import MIN_ARTICLE_CHARS, Article, find_article
+from scout_shared.extraction.hydration.article import MIN_ARTICLE_CHARS, Article, all_prose, find_article
 from scout_shared.extraction.hydration.json_ld import entities
-from scout_shared.extraction.hydration.payloads import payloads
+from scout_shared.extraction.hydration.payloads import discourse_posts, payloads
+
+MAX_PAYLOADS = 8
 
 # The properties of schema.org types that hold content, in reading order.
 _CONTENT_PROPERTIES = (
     "articleBody text reviewBody transcript recipeIngredient recipeInstructions step acceptedAnswer "
     "suggestedAnswer comment"
 )
+_TEASER_CHARS = 800
 _DESCRIBED_TYPES = ("Product", "JobPosting", "Event", "Course", "Recipe", "HowTo")
 
 
-def read_hydration(html: str, url: str, shown: Document, *, shows_content: bool) -> Document | None:
+def read_hydration(tree: LexborHTMLParser, url: str, shown: Document, *, shows_content: bool) -> Document | None:
     """Where the page shows content of its own, only a payload that is plainly about that page counts."""
     articles = [
         article
-        for article in _articles(html, url, shown)
+        for article in _articles(tree, url, shown)
         if len(article.markdown) >= MIN_ARTICLE_CHARS
         and (not shows_content or article.is_named or retells(article.markdown, shown.markdown))
     ]
@@ -44,21 +50,22 @@ def read_hydration(html: str, url: str, shown: Document, *, shows_content: bool)
     return replace(document, links=tuple(links.values()), json_ld=shown.json_ld)
 
 
-def _articles(html: str, url: str, shown: Document) -> Iterator[Article]:
-    for _, payload in payloads(html):
+def _articles(tree: LexborHTMLParser, url: str, shown: Document) -> Iterator[Article]:
+    for payload in islice(payloads(tree), MAX_PAYLOADS):
         if article := find_article(payload, url, shown.title):
             yield article
+    yield Article(all_prose(discourse_posts(tree), url), is_named=True)
     things = list(entities(shown.json_ld))
-    if article := find_article([_content(thing) for thing in things], url, shown.title):
-        headline = next((name for thing in things if isinstance(name := thing.get("headline"), str)), "")
-        yield Article(article.markdown, headline, is_named=True)
+    headline = next((name for thing in things if isinstance(name := thing.get("headline"), str)), "")
+    yield Article(all_prose([_content(thing) for thing in things], url), headline, is_named=True)
 
 
 def _content(thing: dict[str, Any]) -> dict[str, Any]:
-    """An article's `description` is a teaser, but a product's or a job's is the page."""
+    """An article's `description` is usually a teaser, but a product's or a job's is the page."""
     kind = str(thing.get("@type"))
     content = {"question": thing.get("name")} if kind == "Question" else {}
-    if any(name in kind for name in _DESCRIBED_TYPES):
+    long = "articleBody" not in thing and len(str(thing.get("description"))) > _TEASER_CHARS
+    if long or any(name in kind for name in _DESCRIBED_TYPES):
         content["description"] = thing.get("description")
     content |= {key: thing.get(key) for key in _CONTENT_PROPERTIES.split()}
     if isinstance(ingredients := content["recipeIngredient"], list):

@@ -10,12 +10,13 @@ from typing import Literal
 from scout_shared.extraction.pdf.lines import CELL_BREAK, Line
 
 BULLET = re.compile(r"[•◦▪▫■●○‣∙·]\s*|[–*-]\s+")
+CONTENTS_ENTRY = re.compile(rf"(?:… |{CELL_BREAK})\d+$")
 
 _NUMBERED = re.compile(r"(?:\d{1,3}[.)]|\[\d{1,3}\]|\(?[a-z]\))\s")
 _SENTENCE_ENDS = tuple('.!?:。！？"”')
 _TABLE_ROWS = 3
 
-Kind = Literal["prose", "table", "code"]
+Kind = Literal["prose", "table", "code", "labels"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +58,35 @@ def blocks_of(lines: list[Line], style: Style) -> Iterator[Block]:
     yield from _paragraphs(prose, style)
 
 
+def arranged(blocks: list[Block], style: Style) -> list[Block]:
+    """A figure's scattered labels become one block, and small print steps out of a sentence that spans two pages."""
+    merged: list[Block] = []
+    for is_label, run in groupby(blocks, lambda block: _is_small(block, style) and _is_scrap(block)):
+        group = list(run)
+        merged += (
+            [Block("labels", [line for block in group for line in block.lines])]
+            if is_label and len(group) > 2
+            else group
+        )
+    body = [index for index, block in enumerate(merged) if not _is_small(block, style)]
+    if len(body) < 2:
+        return merged
+    first, last = merged[body[0]], merged[body[-1]]
+    if last.kind == "prose" and len(last.lines[-1].text) > 40 and not last.lines[-1].text.endswith(_SENTENCE_ENDS):
+        merged.append(merged.pop(body[-1]))
+    if first.kind == "prose" and first.lines[0].text[0].islower():
+        merged.insert(0, merged.pop(body[0]))
+    return merged
+
+
+def _is_small(block: Block, style: Style) -> bool:
+    return block.kind == "labels" or all(line.size < 0.93 * style.size for line in block.lines)
+
+
+def _is_scrap(block: Block) -> bool:
+    return block.kind == "prose" and all(len(line.text) < 30 and not BULLET.match(line.text) for line in block.lines)
+
+
 def runs_on(last: Line, first: Line) -> bool:
     """Whether a sentence goes on across the break between two columns or two pages."""
     unfinished = (
@@ -90,6 +120,8 @@ def _starts_paragraph(lines: list[Line], start: int, index: int, style: Style) -
     if BULLET.match(line.text) and (
         line.text[0] not in "–-" or BULLET.match(lines[start].text) or last.text[-1] == ":"
     ):
+        return True
+    if CONTENTS_ENTRY.search(last.text):
         return True
     if not _follows(last, line, style):
         next_column = line.baseline > last.baseline or not line.overlaps(last)

@@ -5,21 +5,25 @@ from itertools import pairwise
 
 from scout_shared.document import Document, Heading
 from scout_shared.extraction.formats.table import markdown_table
-from scout_shared.extraction.pdf.blocks import BULLET, Block, blocks_of, runs_on, style_of
+from scout_shared.extraction.pdf.blocks import BULLET, Block, arranged, blocks_of, runs_on, style_of
 from scout_shared.extraction.pdf.furniture import without_furniture
 from scout_shared.extraction.pdf.headings import Headings
-from scout_shared.extraction.pdf.lines import CELL_BREAK, Bookmark, Line, body_size
+from scout_shared.extraction.pdf.lines import CELL_BREAK, Bookmark, Line, Page, body_size
 from scout_shared.extraction.pdf.mend import Seams
 
 _MOST_INDENT = 40
 
 
-def compose(pages: list[list[Line]], bookmarks: list[Bookmark]) -> Document:
+def compose(source: list[Page], bookmarks: list[Bookmark]) -> Document:
     """From clean lines in reading order. The title is the one printed on the first page, if any."""
-    size = body_size(line for lines in pages for line in lines)
-    pages = without_furniture(pages, size)
+    size = body_size(line for page in source for line in page.lines)
+    pages = without_furniture([page.lines for page in source], size)
     style = style_of(pages, size)
-    blocks = [list(blocks_of(lines, style)) for lines in pages]
+    stamps = without_furniture([page.sideways for page in source], size)
+    blocks = [
+        arranged([*blocks_of(lines, style), *([Block("labels", sideways)] if sideways else [])], style)
+        for lines, sideways in zip(pages, stamps, strict=True)
+    ]
     headings = Headings(blocks, bookmarks, style)
     writer = _Writer(Seams(line.text for lines in pages for line in lines))
     for page, page_blocks in enumerate(blocks):

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from scout_shared.extraction.pdf.blocks import BULLET, Block, Style
+from scout_shared.extraction.pdf.blocks import BULLET, CONTENTS_ENTRY, Block, Style
 from scout_shared.extraction.pdf.lines import CELL_BREAK, Bookmark
 
 MAX_HEADING_CHARS = 200
@@ -11,7 +11,6 @@ MAX_HEADING_CHARS = 200
 _LARGER = 1.12
 _NUMBERING = re.compile(r"(?:(?:chapter|appendix|part) \w{1,4}\b|\d{1,2}(?:\.\d{1,2})*\b|[ivxa-h]{1,4}[.)])\W*", re.I)
 _SECTION_NUMBER = re.compile(r"\d{1,2}((?:\.\d{1,2})*)\.?\s")
-_CONTENTS_ENTRY = re.compile(rf"(?:\. ?\. ?\. ?|{CELL_BREAK})\d+$")
 
 
 class Headings:
@@ -69,7 +68,7 @@ def _could_be_heading(block: Block) -> bool:
         return False
     text = " ".join(line.text for line in block.lines)
     worded = len(text) <= MAX_HEADING_CHARS and 2 * sum(map(str.isalpha, text)) > max(len(text), 3)
-    return worded and not (text.endswith((".", ",", ";")) or BULLET.match(text) or _CONTENTS_ENTRY.search(text))
+    return worded and not (text.endswith((".", ",", ";")) or BULLET.match(text) or CONTENTS_ENTRY.search(text))
 
 
 def _key(text: str) -> str:

@@ -11,6 +11,7 @@ _PRESENTATION_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fd5]+")
 # TeX's older fonts draw an accent and then its letter.
 _ACCENTS = {"¨": "\u0308", "´": "\u0301", "ˆ": "\u0302", "˜": "\u0303", "ˇ": "\u030c", "¸": "\u0327", "˚": "\u030a"}
 _LOOSE_ACCENT = re.compile("([¨ˆ˜])([aeinouyıAEINOU])|(´)([aeiouyıAEIOU])|(ˇ)([cerszCERSZ])|(¸)([cC])|(˚)([aA])")
+_LEADER = re.compile(r" ?(?:\. ?){5,}+")
 _SYMBOL_BULLET = re.compile("^[\uf0a7\uf0b7\uf076\uf0d8\uf0fc]")
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _LAST_WORD = re.compile(r"(-?)([^\W\d_]+)-$")
@@ -18,10 +19,12 @@ _FIRST_WORD = re.compile(r"([^\W\d_]+)(-?)")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 _ADDRESS_TAIL = re.compile(r"[a-z0-9][\w%~-]*[/.=?_#-]\w|//")
 _STANDS_ALONE = frozenset({"self", "well", "non", "cross", "open", "high", "low", "long", "short", "real", "first"})
+_PREFIXES = frozenset({"under", "over", "inter", "out", "with", "there", "where", "some", "any", "every"})
 _CONJUNCTIONS = frozenset({"and", "or", "und", "oder"})
 
 
 def mend_characters(text: str) -> str:
+    text = _LEADER.sub(" … ", text)
     if text.isascii():
         return visible(text)
     text = _PRESENTATION_FORMS.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
@@ -70,6 +73,8 @@ class Seams:
         if (first, second) in self._compounds:
             return False
         if first + second in self._words:
+            return True
+        if first in _PREFIXES and tail[1].islower():
             return True
         if head[1] or tail[2] or len(first) < 2 or head[2].isupper() != tail[1][0].isupper():
             return False

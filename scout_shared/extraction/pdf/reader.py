@@ -68,7 +68,7 @@ def _read(source: Source, deadline: Deadline, notices: list[Notice]) -> Document
     bookmarks = [
         replace(mark, text=text) for mark in source.bookmarks if (text := one_line(mark.text, MAX_TITLE_CHARS))
     ]
-    document = compose([page.lines for page in pages], bookmarks)
+    document = compose(pages, bookmarks)
     title, created = one_line(source.title, MAX_TITLE_CHARS), _DATE.match(source.created)
     return finish(
         replace(
@@ -85,8 +85,8 @@ def _read(source: Source, deadline: Deadline, notices: list[Notice]) -> Document
 def _tidied(page: Page) -> Page:
     text = "".join(line.text for line in page.lines)
     if 3 * len(_UNMAPPED.findall(text)) > len(text):
-        return replace(page, lines=[], unreadable=True)
-    return replace(page, lines=_mended(page.sideways) + in_reading_order(_mended(page.lines)), sideways=[])
+        return replace(page, lines=[], sideways=[], unreadable=True)
+    return replace(page, lines=in_reading_order(_mended(page.lines)), sideways=_mended(page.sideways))
 
 
 def _mended(lines: list[Line]) -> list[Line]:

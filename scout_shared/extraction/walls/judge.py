@@ -12,6 +12,7 @@ _MISSING_CHARS = 700
 _CONSENT_CHARS = 5_000
 _SHELL_CHARS = 600
 _BARE_CHARS = 200
+_BOT_CHECK_SOURCE_CHARS = 60_000
 
 _MOUNT_POINTS = "#root, #app, #__next, #__nuxt, #___gatsby, #react-root, #svelte, #q-app, app-root, [ng-app], [ng-view]"
 _SCRIPT_TAG = re.compile(r"<script\b(?![^<>]{0,200}json)", re.IGNORECASE)
@@ -58,24 +59,32 @@ def looks_script_built(screen: Screen) -> bool:
 def _bot_check(screen: Screen) -> str | None:
     if len(screen.document.markdown) > 2 * _BOT_CHECK_CHARS or screen.size > _BOT_CHECK_CHARS:
         return None
-    for vendor, marks in wording.VENDOR_MARKUP.items():
+    small_file = len(screen.html) < _BOT_CHECK_SOURCE_CHARS
+    for vendor, marks in wording.VENDOR_MARKUP.items() if small_file or screen.size < _BARE_CHARS else ():
         if any(mark in screen.html and mark not in screen.text for mark in marks) and not _has_own_words(screen):
             return f"a bot check ({vendor})"
-    # The main content of a wall can be any scrap of it, so a small page is judged whole.
-    sentences = screen.everything if sum(map(len, screen.everything)) <= _BOT_CHECK_CHARS else screen.content
+    # The main content of a wall can be any scrap of it, so a small page is judged whole as well.
     titled = any(headline in wording.BOT_TITLES for headline in screen.headlines)
+    whole = (titled or screen.size < _BARE_CHARS) and sum(map(len, screen.everything)) <= _BOT_CHECK_CHARS
+    if _reads_as_bot_check(screen.content, titled) or (whole and _reads_as_bot_check(screen.everything, titled)):
+        return "a bot check or an access denial"
+    return None
+
+
+def _reads_as_bot_check(sentences: list[str], titled: bool) -> bool:
     phrased = sum(mentions(sentence, wording.BOT_PHRASES) for sentence in sentences)
-    stock = share(sentences, wording.BOT_PHRASES + wording.BOT_WORDS + wording.BOT_TITLES * titled)
+    if not phrased and not titled:
+        return False
+    stock = share(sentences, wording.BOT_PHRASES + wording.BOT_WORDS + (wording.BOT_TITLES if titled else ()))
     if titled:
-        found = not sentences or stock >= (0.3 if phrased else 0.7)
-    else:
-        found = phrased > 0 and stock >= 0.6 and (phrased > 1 or screen.size <= 2 * _BARE_CHARS)
-    return "a bot check or an access denial" if found else None
+        return not sentences or stock >= (0.3 if phrased else 0.7)
+    return stock >= 0.6 and (phrased > 1 or sum(map(len, sentences)) <= 2 * _BARE_CHARS)
 
 
 def _has_own_words(screen: Screen) -> bool:
-    """Whether a page that carries a vendor's markup is a real one, as it is after the check was passed."""
-    return sum(map(len, screen.everything)) > 2 * _BOT_CHECK_CHARS
+    """Whether the page is a real one that carries a vendor's markup, say for a form."""
+    stock = wording.BOT_PHRASES + wording.BOT_WORDS
+    return screen.size > 2 * _BARE_CHARS and share(screen.content, stock) == 0
 
 
 def _is_missing(screen: Screen) -> bool:

@@ -66,7 +66,7 @@ class Screen:
 
     @cached_property
     def tree(self) -> LexborHTMLParser:
-        """A fresh tree without scripts, since finding the main content may have taken the first one apart."""
+        """A fresh tree without scripts, which leaves the page's own tree whole for hydration."""
         tree = LexborHTMLParser(self.html)
         tree.strip_tags(["script", "style", "template", "svg", "title"])
         return tree

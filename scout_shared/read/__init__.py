@@ -1,0 +1,1 @@
+"""Reads a page by the cheapest route that yields its content."""

@@ -1,0 +1,50 @@
+"""Tells which URLs are themselves secrets. It errs towards yes, which costs only the shared cache and one fallback."""
+
+import re
+from urllib.parse import unquote, urlsplit
+
+# fmt: off
+_SECRET_WORDS = frozenset({
+    "assertion", "auth", "authorization", "bearer", "hdnea", "hdntl", "hdnts", "hmac", "jwt", "key", "nonce", "oauth",
+    "otp", "pass", "pw", "pwd", "saml", "sas", "sess", "session", "sid", "sig", "sign", "signed", "ticket",
+})
+_SECRET_ENDINGS = (
+    "accesskey", "accesskeyid", "apikey", "authkey", "credential", "credentials", "passcode", "passwd", "password",
+    "resourcekey", "rlkey", "secret", "secretkey", "sessid", "sessionid", "signature", "token",
+)
+# fmt: on
+# These also name harmless things, such as a country's code, so they count only with a long value.
+_SECRET_IF_LONG = frozenset({"access", "code", "hash", "invite", "md5", "policy", "s", "share", "sk", "st", "verify"})
+_OPAQUE = re.compile(r"(?=\D*\d)[\w.~+/=-]{16,}")
+
+_PARAMETER = re.compile(r"[?&;#]([^?&;#=]{1,100}+)=(?=([^?&;#]{0,200}))")
+_WORD = re.compile(r"[A-Z]?[a-z0-9]+|[A-Z]+(?![a-z])")
+_SECRET_SHAPES = re.compile(
+    r"\beyJ[\w-]{8,2000}+\.[\w-]{8}"  # a JSON Web Token
+    r"|\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|[sr]k_live_|AKIA|AIza)[\w-]{16}"
+    r"|://[^/?#@\s]{1,300}+@"  # also inside a parameter
+    r"|/(?:activate|auth|confirm|invite|magic(?:-link)?|(?:password[_-])?reset(?:[_-]password)?|secret|signed|token"
+    r"|unsubscribe|verify|webhooks?)/(?=[A-Za-z_-]{0,60}+\d)[\w-]{16}"
+)
+_USERINFO = re.compile(r"(?<=://)[^/?#\s]{0,2000}@")
+
+
+def holds_secret(url: str) -> bool:
+    """Whether `url` is signed or carries a credential, even in another URL that it quotes."""
+    text = unquote(unquote(url))
+    if "@" in urlsplit(url).netloc or _SECRET_SHAPES.search(text):
+        return True
+    return any(_is_secret(name, value) for name, value in _PARAMETER.findall(text))
+
+
+def without_userinfo(text: str) -> str:
+    """`text` with no `user:password@` in any URL. The name goes too, since some services put the token there."""
+    return _USERINFO.sub("", text)
+
+
+def _is_secret(name: str, value: str) -> bool:
+    words = [word.lower() for word in _WORD.findall(name)]
+    joined = "".join(words)
+    if not _SECRET_WORDS.isdisjoint(words) or joined.endswith(_SECRET_ENDINGS):
+        return True
+    return joined in _SECRET_IF_LONG and bool(_OPAQUE.fullmatch(value))

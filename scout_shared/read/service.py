@@ -1,0 +1,63 @@
+"""Calls to the services that help to read a page, and what their replies have in common."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from scout_shared import urls
+from scout_shared.deadline import Deadline
+from scout_shared.errors import ScoutError
+from scout_shared.net.messages import Request, Response
+from scout_shared.read.policy import Policy
+from scout_shared.settings import Settings
+
+# What picking a reply apart raises when it is not laid out as documented.
+UNEXPECTED_SHAPE = (LookupError, TypeError, ValueError, AttributeError, SyntaxError)
+
+
+@dataclass(frozen=True, slots=True)
+class Api:
+    """The way out for one step of one read."""
+
+    settings: Settings
+    policy: Policy
+    deadline: Deadline
+
+    async def send(self, request: Request) -> Response:
+        """The response, whatever its status."""
+        return await self.policy.fetch_service(request, self.deadline)
+
+    async def fetch(self, request: Request) -> Response:
+        response = await self.send(request)
+        if response.status != 200:
+            raise service_failure(response)
+        return response
+
+    async def json(self, url: str, **params: str | int | list[str]) -> Any:
+        return (await self.fetch(Request(url, params=params, headers={"Accept": "application/json"}))).json()
+
+
+def service_failure(response: Response) -> ScoutError:
+    """Repeats nothing of the body, where a service may quote the key."""
+    said = f"{urls.host_of(response.url)} answered with status {response.status}."
+    if response.status == 429 or response.headers.get("x-ratelimit-remaining") == "0":
+        return ScoutError("rate_limited", f"{said} Its quota is spent.")
+    if response.status in (404, 410):
+        return ScoutError("not_found", said)
+    return ScoutError("blocked" if response.status in (401, 403, 451) else "upstream_error", said)
+
+
+def iso_day(moment: object) -> str | None:
+    """The date of a time given as epoch seconds, in ISO 8601 or as in RFC 822."""
+    try:
+        if isinstance(moment, int | float):
+            return datetime.fromtimestamp(moment, UTC).date().isoformat()
+        text = str(moment)
+        return (datetime.fromisoformat(text) if text[:4].isdigit() else parsedate_to_datetime(text)).date().isoformat()
+    except (ValueError, OverflowError, OSError):
+        return None
+
+
+def odd_reply(service: str) -> ScoutError:
+    return ScoutError("unsupported_content", f"The reply was not laid out as {service} documents it.")

@@ -1,0 +1,30 @@
+"""Every site with a fast path. A site's module is imported when one of its addresses is first read."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from urllib.parse import urlsplit
+
+from scout_shared import urls
+from scout_shared.read.sites.site import FastPath
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    name: str  # of its module, of its step in `attempts`, and of its `method`
+    domains: str = ""  # with none, the site is software that any host may run
+    path_holds: str = ""
+
+    def may_serve(self, host: str, path: str) -> bool:
+        is_host = not self.domains or any(urls.is_within(host, domain) for domain in self.domains.split())
+        return is_host and self.path_holds in path
+
+
+SITES: tuple[Site, ...] = ()
+
+
+def find_fast_path(url: str) -> tuple[Site, FastPath] | None:
+    parts, host = urlsplit(url), urls.host_of(url)
+    for site in SITES:
+        if site.may_serve(host, parts.path) and (path := import_module(f"{__package__}.{site.name}").route(parts)):
+            return site, path
+    return None

@@ -3,6 +3,7 @@ from typing import Literal
 from pydantic import Field
 
 from scout_shared.attempts import Attempt
+from scout_shared.document import Notice
 from scout_shared.models.base import Reply
 from scout_shared.models.fields import Query, TokenBudget, Urls
 from scout_shared.models.search import SearchFilters
@@ -37,6 +38,7 @@ class Source(Reply):
     title: str
     method: str | None
     error: str | None
+    copy_of: str | None = None  # the earlier source that tells the same story
 
 
 class ResearchReply(Reply):
@@ -46,5 +48,7 @@ class ResearchReply(Reply):
     passages: list[Passage]
     sources: list[Source]
     independent_sources: int
+    variants: list[str] = []
+    warnings: list[Notice] = []
     attempts: list[Attempt]
     tokens_estimate: int

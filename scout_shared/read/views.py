@@ -58,14 +58,7 @@ def _text(markdown: str, offset: int, budget: int) -> View:
 def _highlights(document: Document, query: str, budget: int) -> View:
     found = highlights([document], query, budget)
     excerpts = [_excerpt(document, passage.text, passage.offset, passage.offset) for passage in found.passages]
-    warnings = []
-    if not excerpts:
-        advice = "Try other words, or the outline or text view."
-        warnings.append(Notice("no_match", f"No key word of the query is on this page. {advice}"))
-    elif found.weak:
-        missing = one_line(", ".join(found.missing), 200)
-        warnings.append(Notice("weak_match", f"The page lacks most key words of the query ({missing})."))
-    return View({"highlights": excerpts}, sum(len(excerpt.text) for excerpt in excerpts), tuple(warnings))
+    return View({"highlights": excerpts}, sum(len(excerpt.text) for excerpt in excerpts), found.warnings)
 
 
 def _matches(document: Document, phrase: str, cursor: str | None, budget: int) -> View:

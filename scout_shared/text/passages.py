@@ -2,10 +2,11 @@
 
 import heapq
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, replace
 
-from scout_shared.document import Document
+from scout_shared.document import Document, Notice
+from scout_shared.text.clean import one_line
 from scout_shared.text.index import PageIndex, index_of
 from scout_shared.text.markup import Span
 from scout_shared.text.paging import pieces
@@ -33,18 +34,34 @@ class Passage:
 @dataclass(frozen=True, slots=True)
 class Highlights:
     passages: list[Passage]
-    missing: list[str]  # the query's key words that no page has
-    weak: bool  # most of them are missing
+    warnings: tuple[Notice, ...]
 
 
-def highlights(documents: Sequence[Document], query: str, characters: int, margin: float = math.inf) -> Highlights:
-    """The best passages of `documents` in at most `characters`. None scores more than `margin` below the best."""
+def highlights(
+    documents: Sequence[Document],
+    query: str,
+    characters: int,
+    *,
+    margin: float = math.inf,
+    skip: Container[Place] = (),
+) -> Highlights:
+    """The best passages of `documents` in at most `characters`, from units within `margin` of the best one's score."""
     pages = [index_of(document) for document in documents]
     found = relevance(pages, query)
-    floor = max(found.scores.values(), default=0.0) - margin
-    selection = _Selection(pages, found, characters)
-    selection.fill(query, [place for place, score in found.scores.items() if score >= floor])
-    return Highlights(selection.passages(documents), found.missing, found.coverage < 0.5)
+    scores = {place: score for place, score in found.scores.items() if place not in skip}
+    floor = max(scores.values(), default=0.0) - margin
+    selection = _Selection(pages, replace(found, scores={at: s for at, s in scores.items() if s >= floor}), characters)
+    selection.fill(query)
+    return Highlights(selection.passages(documents), _doubts(found))
+
+
+def _doubts(found: Relevance) -> tuple[Notice, ...]:
+    if not found.scores:
+        return (Notice("no_match", "No key word of the query is in the text. Try other words, or read the outline."),)
+    if 2 * len(found.missing) > len(found.weights):
+        missing = one_line(", ".join(found.missing), 200)
+        return (Notice("weak_match", f"The text lacks most key words of the query ({missing})."),)
+    return ()
 
 
 class _Selection:
@@ -55,18 +72,19 @@ class _Selection:
         self._found = found
         self._left = characters
         self._chosen: dict[Place, Span] = {}
+        self._scores: dict[Place, float] = {}  # a table's header ranks with its best row
         self._unsaid = dict(found.weights)
         self._said: set[tuple[str, ...]] = set()
 
-    def fill(self, query: str, places: Sequence[Place]) -> None:
+    def fill(self, query: str) -> None:
         """The best match goes in whatever its size, cut down if it must be. The rest go in by worth, if they fit."""
         scores, own = self._found.scores, self._found.own
-        if not places:
+        if not scores:
             return
-        best = max(places, key=lambda place: (own.get(place, 0.0) > 0.99, scores[place]))
+        best = max(scores, key=lambda place: (own.get(place, 0.0) > 0.99, scores[place]))
         if not self._add(best):
             self._add_part(best, query)
-        queue = [(-self._worth(place), place) for place in places]
+        queue = [(-self._worth(place), place) for place in scores]
         heapq.heapify(queue)
         while queue and self._left > 0:
             queued_at, place = heapq.heappop(queue)
@@ -83,7 +101,7 @@ class _Selection:
         """In page order. None crosses a heading or a PDF's page, so its `section` and `page` hold for all of it."""
         runs: list[tuple[int, int, int, float]] = []
         for (source, number), (start, end) in sorted(self._chosen.items()):
-            score = self._found.scores.get((source, number), -math.inf)
+            score = self._scores[source, number]
             if self._gap(source, number - 1) is not None and _same_part(documents[source], runs[-1][1], start):
                 _, start, _, earlier = runs.pop()
                 score = max(score, earlier)
@@ -133,6 +151,8 @@ class _Selection:
                 del self._chosen[each]
             return False
         self._left -= cost
+        for member in numbers:
+            self._scores[source, member] = max(self._found.scores[place], self._scores.get((source, member), -math.inf))
         for term in page.stems[number]:
             self._unsaid.pop(term, None)
         if len(page.stems[number]) >= MIN_REPEAT_WORDS:
@@ -147,6 +167,7 @@ class _Selection:
 
         start, end = self._chosen[place] = max(pieces(page.markdown, page.units[place[1]][:2], self._left), key=matched)
         self._left -= end - start
+        self._scores[place] = self._found.scores[place]
 
     def _gap(self, source: int, number: int) -> int | None:
         """The space between a chosen unit and the next, if that is chosen too and nothing else stands between."""

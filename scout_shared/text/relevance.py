@@ -56,7 +56,6 @@ class Relevance:
     own: dict[Place, float]  # how much of the query a unit holds itself, the best being 1
     weights: dict[str, float]  # what each term adds to that
     missing: list[str]  # the query's key words that no page has
-    coverage: float  # the share of its key words that some page has
 
 
 def key_words(query: str) -> dict[str, str]:
@@ -95,7 +94,6 @@ def relevance(pages: Sequence[PageIndex], query: str) -> Relevance:
         {place: weight / best for place, weight in own.items()},
         {term: weights[term] / best for term in keys},
         missing,
-        1 - len(missing) / len(keys) if keys else 0.0,
     )
 
 

@@ -106,7 +106,7 @@ def test_no_passage_crosses_a_heading_or_a_page():
 
 def test_missing_words_are_named():
     found = highlights([document("The glaze ran.")], "glaze of lunar basalt", 200)
-    assert (found.missing, found.weak) == (["lunar", "basalt"], True)
+    assert "(lunar, basalt)" in found.warnings[0].message
 
 
 def test_a_page_of_very_many_lines_is_ranked_in_fewer_parts(monkeypatch):

@@ -1,0 +1,51 @@
+"""The passages of a research call, kept for a while so that claims can be checked against exactly what was shown."""
+
+import secrets
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from pydantic import BaseModel
+
+from scout_shared.call import Call
+from scout_shared.errors import ScoutError
+from scout_shared.models.research import Passage
+from scout_shared.store.cache import Cache
+from scout_shared.store.impatient import ImpatientStore
+
+LIFE_MINUTES = 15
+
+
+class _Packet(BaseModel):
+    passages: list[Passage]
+
+
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    packet_id: str
+    expires_at: str
+    stored: bool  # if not, only this process knows the packet
+
+
+class Packets:
+    """A packet opens only to the caller who made it."""
+
+    def __init__(self, store: ImpatientStore) -> None:
+        self._cache = Cache(store, "packet", _Packet)
+
+    async def save(self, passages: list[Passage], call: Call) -> Receipt:
+        packet_id, life = f"pk_{secrets.token_hex(16)}", timedelta(minutes=LIFE_MINUTES)
+        expires_at = f"{datetime.now(UTC) + life:%Y-%m-%dT%H:%M:%SZ}"
+        packet = _Packet(passages=passages)
+        stored = await self._cache.put(_key(packet_id, call), packet, call.deadline, ttl=life.total_seconds())
+        return Receipt(packet_id, expires_at, stored)
+
+    async def load(self, packet_id: str, call: Call) -> list[Passage]:
+        packet = await self._cache.get(_key(packet_id, call), call.deadline)
+        if packet is None:
+            rule = f"A packet lasts {LIFE_MINUTES} minutes and opens only to the key that made it"
+            raise ScoutError("not_found", f"No packet has that packet_id. {rule}; run research again.")
+        return list(packet.passages)
+
+
+def _key(packet_id: str, call: Call) -> str:
+    return f"{call.caller}/{packet_id.strip()}"

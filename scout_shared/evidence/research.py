@@ -1,0 +1,172 @@
+"""The research operation: search, read the top pages, and keep only the passages that bear on the question."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from scout_shared.attempts import Attempt
+from scout_shared.call import Call
+from scout_shared.document import Notice
+from scout_shared.errors import ScoutError
+from scout_shared.evidence.copies import find_copies
+from scout_shared.evidence.packets import Packets
+from scout_shared.evidence.sources import Visit, visit_all
+from scout_shared.evidence.translation import translate
+from scout_shared.evidence.variants import variants
+from scout_shared.models.research import Passage, ResearchReply, ResearchRequest, Source
+from scout_shared.models.search import SearchFilters, SearchRequest
+from scout_shared.net.fetch import Fetcher
+from scout_shared.text.index import index_of
+from scout_shared.text.passages import highlights
+from scout_shared.text.tokens import CHARS_PER_TOKEN, estimate_tokens
+from scout_shared.threads import COMPUTE
+
+if TYPE_CHECKING:
+    from scout_shared.corpus.library import Library
+    from scout_shared.read.reader import Reader
+    from scout_shared.search.searcher import Searcher
+
+SEARCH_SHARE = 0.5  # of the time that is left
+RANKING_SECONDS = 3.0
+# A unit whose log-odds are this far below the best one's is padding, even if the budget has room for it.
+MARGIN = 7.0
+
+
+@dataclass(slots=True)
+class Findings:
+    passages: list[Passage] = field(default_factory=list)
+    sources: list[Source] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
+    variants: list[str] = field(default_factory=list)
+    attempts: list[Attempt] = field(default_factory=list)
+
+
+class Researcher:
+    def __init__(
+        self, searcher: "Searcher", reader: "Reader", library: "Library", packets: Packets, fetcher: Fetcher
+    ) -> None:
+        self._searcher = searcher
+        self._reader = reader
+        self._library = library
+        self._packets = packets
+        self._fetcher = fetcher
+
+    async def research(self, request: ResearchRequest, call: Call) -> ResearchReply:
+        found = await (self._from_corpus(request, call) if request.corpus else self._from_web(request, call))
+        receipt = await self._packets.save(found.passages, call)
+        if not receipt.stored:
+            message = "The store failed, so packet_id may not open. Give verify the passages as evidence instead."
+            found.warnings.append(Notice("packet_not_stored", message))
+        failed = any(source.error for source in found.sources)
+        return ResearchReply(
+            status="partial" if failed else "ok" if found.passages else "empty",
+            packet_id=receipt.packet_id,
+            expires_at=receipt.expires_at,
+            passages=found.passages,
+            sources=found.sources,
+            independent_sources=sum(not (source.error or source.copy_of) for source in found.sources),
+            variants=found.variants,
+            warnings=found.warnings,
+            attempts=found.attempts,
+            tokens_estimate=estimate_tokens(sum(len(passage.text) for passage in found.passages)),
+        )
+
+    async def _from_corpus(self, request: ResearchRequest, call: Call) -> Findings:
+        if request.urls:
+            raise ScoutError("invalid_request", "urls and corpus each say where to look; give only one of them.")
+        call.progress(f"Searching the corpus {request.corpus}")
+        # The corpus mends and expands the query itself, from its own vocabulary and aliases.
+        budget = request.token_budget * CHARS_PER_TOKEN
+        evidence = await self._library.passages([request.query], request, budget, call.deadline)
+        sources = _corpus_sources(evidence.passages)
+        return Findings(evidence.passages, sources, variants=[request.query], attempts=evidence.attempts)
+
+    async def _from_web(self, request: ResearchRequest, call: Call) -> Findings:
+        found, translated = Findings(), None
+        is_english = request.language is None or request.language.partition("-")[0] == "en"
+        if request.language and not is_english:
+            call.progress(f"Translating the key terms into {request.language}")
+            translated, attempt = await translate(request.query, request.language, self._fetcher, call.deadline)
+            found.attempts.append(attempt)
+        if request.urls:
+            titles = _given(request, found)
+        else:
+            titles = await self._search(request, variants(request.query, translated, english=is_english), found, call)
+
+        reading = call.deadline.less(min(RANKING_SECONDS, call.deadline.remaining / 4))
+        visits = await visit_all(self._reader, titles, reading, call.progress, fresh=request.fresh)
+        found.attempts += (attempt for visit in visits for attempt in visit.attempts)
+        call.progress("Choosing passages")
+        query, budget = f"{request.query} {translated or ''}", request.token_budget * CHARS_PER_TOKEN
+        try:
+            async with asyncio.timeout(call.deadline.remaining):
+                chosen = await COMPUTE.run(choose, visits, query, budget)
+        except TimeoutError:
+            message = "The pages were read, but not ranked in time. Try again, or with fewer pages."
+            raise ScoutError("timeout", message, attempts=found.attempts) from None
+        return Findings(
+            chosen.passages, chosen.sources, found.warnings + chosen.warnings, found.variants, found.attempts
+        )
+
+    async def _search(
+        self, request: ResearchRequest, wordings: list[str], found: Findings, call: Call
+    ) -> dict[str, str]:
+        """The title of each top hit, by its URL."""
+        call.progress(f"Searching {len(wordings)} wordings of the question")
+        filters = {name: getattr(request, name) for name in SearchFilters.model_fields}
+        search = SearchRequest(**filters, query=request.query, alternatives=wordings[1:], max_results=request.max_pages)
+        try:
+            reply = await self._searcher.search(search, call.deadline.within(SEARCH_SHARE * call.deadline.remaining))
+        except ScoutError as error:
+            error.attempts[:0] = found.attempts
+            raise
+        found.variants += wordings
+        found.attempts += reply.attempts
+        return {hit.url: hit.title for hit in reply.hits}
+
+
+def choose(visits: Sequence[Visit], query: str, characters: int) -> Findings:
+    """The passages of the pages that were read, best first, and what became of every page."""
+    read = [(visit.url, visit.document) for visit in visits if visit.document]
+    documents = [document for _, document in read]
+    copies = find_copies([index_of(document) for document in documents])
+    originals = {read[copy][0]: read[original][0] for copy, original in copies.originals.items()}
+    found = Findings(sources=[visit.source(originals.get(visit.url)) for visit in visits])
+    if not read:
+        return found
+    best = highlights(documents, query, characters, margin=MARGIN, skip=copies.repeats)
+    for number, passage in enumerate(sorted(best.passages, key=lambda passage: -passage.score), 1):
+        url, document = read[passage.source]
+        found.passages.append(
+            Passage(
+                id=f"E{number}",
+                text=passage.text,
+                url=url,
+                title=document.title,
+                section=document.section_at(passage.offset),
+                offset=passage.offset,
+                content_hash=document.content_hash,
+            )
+        )
+    found.warnings += best.warnings
+    for url, document in read:
+        found.warnings += (Notice(notice.code, f"{url}: {notice.message}") for notice in document.warnings)
+    return found
+
+
+def _given(request: ResearchRequest, found: Findings) -> dict[str, str]:
+    """The caller's own URLs, which `max_pages` limits only if the caller set it."""
+    urls = list(dict.fromkeys(request.urls))
+    most = request.max_pages if "max_pages" in request.model_fields_set else len(urls)
+    if urls[most:]:
+        found.warnings.append(
+            Notice("not_read", f"max_pages is {most}, so these were not read: {' '.join(urls[most:])}")
+        )
+    return dict.fromkeys(urls[:most], "")
+
+
+def _corpus_sources(passages: Sequence[Passage]) -> list[Source]:
+    """One for each document quoted. Documents with the same text have the same hash, and count once."""
+    quoted = {passage.content_hash: passage for passage in passages}.values()
+    return [Source(url=passage.url or "", title=passage.title, method="corpus", error=None) for passage in quoted]

@@ -1,0 +1,110 @@
+"""Other wordings of a question, because the page that answers it seldom asks it."""
+
+import re
+from itertools import groupby
+
+from scout_shared.text.words import STOP_WORDS, fold
+
+FEWEST = 4
+MOST = 5  # a search takes a query and four alternatives
+MAX_CHARS = 500
+MAX_PHRASE_WORDS = 4
+
+_TOKEN = re.compile(r'-?"[^"]+"|\S+')
+_PUNCTUATION = "?!.,;:()¿¡？。"
+_ASKING = STOP_WORDS | {"many", "much", "please", "tell", "explain", "what's", "who's", "what’s", "who’s"}
+_WH = "(?:what|which|who|where|when|why|how)"
+_BE = "(is|are|was|were)"
+_PARTICIPLE = r"(\w+ed|born|built|made|found|written|held|sold|known|won)"
+_STATEMENTS = (
+    (r"how (?:do|can|should) (?:i|you|we) (.+)", r"how to \1"),
+    (r"how (?:many|much) (.+?) (?:do|does|did) (.+)", r"\2 \1"),
+    (rf"how (?:many|much) (.+?) {_BE} (.+)", r"\1 \2 \3"),
+    (r"why (?:do|does|did|is|are|was|were) (.+)", r"\1 because"),
+    (rf"{_WH} {_BE} (.+) {_PARTICIPLE}", r"\2 \1 \3"),
+    (rf"how (\w+) {_BE} (.+)", r"\3 \2 \1"),
+    (rf"{_WH} {_BE} (.+)", r"\2 \1"),
+    (rf"(?:{_WH} (?:\w+ )?)?(?:do|does|did|can|is|are|was|were) (.+)", r"\1"),
+    (rf"who {_PARTICIPLE} (.+)", r"\2 was \1 by"),
+    (r"(?:what|which|who) (.+)", r"\1"),
+)
+_ALIASES = {
+    "ai": "artificial intelligence",
+    "aws": "Amazon Web Services",
+    "co2": "carbon dioxide",
+    "db": "database",
+    "eu": "European Union",
+    "ev": "electric vehicle",
+    "gcp": "Google Cloud",
+    "gdp": "gross domestic product",
+    "js": "JavaScript",
+    "k8s": "Kubernetes",
+    "llm": "large language model",
+    "ml": "machine learning",
+    "nyc": "New York City",
+    "postgres": "PostgreSQL",
+    "regex": "regular expression",
+    "uk": "United Kingdom",
+    "un": "United Nations",
+    "usa": "United States",
+    "vm": "virtual machine",
+    "ww1": "World War I",
+    "ww2": "World War II",
+}
+_OTHER_NAME = _ALIASES | {name.lower(): alias for alias, name in _ALIASES.items()}
+_NAME = re.compile(rf"(?<!\S)(?:{'|'.join(sorted(_OTHER_NAME, key=len, reverse=True))})(?!\S)", re.I | re.ASCII)
+
+
+def variants(question: str, translated: str | None = None, *, english: bool = True) -> list[str]:
+    """The question, then its translated terms, key terms, aliases, longest phrase and statement, where they differ."""
+    runs = key_runs(question)
+    keys = " ".join(word for run in runs for word in run)
+    wordings = [
+        question,
+        translated or "",
+        keys,
+        _aliased(keys) if english else "",
+        _phrase(runs),
+        _statement(question),
+    ]
+    spare = [f"{keys} {angle}" for angle in ("explained", "overview", "guide")] if english and keys.isascii() else []
+    found = _distinct(wordings)
+    return _distinct(found + spare)[: max(FEWEST, min(MOST, len(found)))] if keys else found
+
+
+def key_runs(question: str) -> list[list[str]]:
+    """The runs of words between the question's stop words, as they were typed. A quotation is one word."""
+    tokens = [token.rstrip(_PUNCTUATION).lstrip("(¿¡") for token in _TOKEN.findall(question)]
+    return [list(run) for is_key, run in groupby(tokens, key=_is_key) if is_key]
+
+
+def _is_key(token: str) -> bool:
+    is_acronym = len(token) > 1 and token.isupper()  # WHO, IT
+    return bool(token) and (is_acronym or token.lower() not in _ASKING)
+
+
+def _aliased(keys: str) -> str:
+    return _NAME.sub(lambda name: _OTHER_NAME[name[0].lower()], keys)
+
+
+def _phrase(runs: list[list[str]]) -> str:
+    """The key terms, with the longest run of plain words in quotation marks."""
+    plain = [run for run in runs if 1 < len(run) <= MAX_PHRASE_WORDS and not re.search(r'[":]| -', " " + " ".join(run))]
+    longest = max(plain, key=len, default=None)
+    return " ".join(f'"{" ".join(run)}"' if run is longest else " ".join(run) for run in runs)
+
+
+def _statement(question: str) -> str:
+    """The words that an answer would use, in their order."""
+    for pattern, statement in _STATEMENTS:
+        if match := re.fullmatch(pattern, question.rstrip("?. "), re.IGNORECASE):
+            return match.expand(statement)
+    return ""
+
+
+def _distinct(wordings: list[str]) -> list[str]:
+    first: dict[str, str] = {}
+    for wording in wordings:
+        if 0 < len(wording) <= MAX_CHARS:
+            first.setdefault(fold(wording).strip(_PUNCTUATION), wording)
+    return list(first.values())

@@ -1,6 +1,7 @@
 """What one provider or reader step did. It feeds the reply, the breakers, the site profiles and the metrics."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -24,3 +25,12 @@ class Stopwatch:
 
     def stop(self, outcome: Outcome, detail: str | None = None) -> Attempt:
         return Attempt(self._name, outcome, round(1000 * (time.monotonic() - self._started)), detail)
+
+
+def unanswered(attempts: Sequence[Attempt]) -> list[Attempt]:
+    """The first attempt of each provider or step that never answered."""
+    first: dict[str, Attempt] = {}
+    for attempt in attempts:
+        first.setdefault(attempt.name, attempt)
+    answered = {attempt.name for attempt in attempts if attempt.outcome in ("ok", "empty")}
+    return [attempt for name, attempt in first.items() if name not in answered]

@@ -99,7 +99,11 @@ class Engine:
         return Asker(self.settings, self.fetcher, self.store, self.researcher, self.reader, self.library)
 
     async def search(self, request: "SearchRequest", call: Call) -> "SearchReply":
-        return await (self.library if request.corpus else self.searcher).search(request, call.deadline)
+        if not request.corpus:
+            return await self.searcher.search(request, call.deadline)
+        from scout_shared.search.intent import resolve_intent
+
+        return await self.library.search(request.model_copy(update={"intent": resolve_intent(request)}), call.deadline)
 
     async def status(self, call: Call) -> StatusReply:
         return StatusReply(

@@ -18,16 +18,22 @@ def field_schemas(model: type[BaseModel]) -> dict[str, Schema]:
 def accepts(schema: Schema) -> str:
     """What a field takes, in words."""
     if "enum" in schema:
-        return "one of " + ", ".join(schema["enum"])
-    match schema.get("type"):
+        return "one of " + ", ".join(dict.fromkeys(str(choice).lower() for choice in schema["enum"]))
+    match schema.get("type", "object"):
         case "boolean":
             return "true or false"
+        case "number":
+            return f"a number from {schema['minimum']} to {schema['maximum']}"
         case "integer" if "maximum" in schema:
             return f"a whole number from {schema['minimum']} to {schema['maximum']}"
         case "integer":
             return f"a whole number, {schema['minimum']} or more"
         case "array":
-            return f"a list of at most {schema['maxItems']} items"
+            return f"a list of {schema.get('minItems', 0)} to {schema['maxItems']} items"
+        case "object":
+            return "an object"
+        case "string" if schema.get("format") == "date":
+            return "a date such as 2026-01-31"
         case "string" if "maxLength" in schema:
             return f"text of {schema.get('minLength', 1)} to {schema['maxLength']} characters"
     return "text"

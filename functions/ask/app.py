@@ -1,0 +1,5 @@
+"""Words an answer with the operator's model."""
+
+from scout_shared.surfaces.aws.api import ApiHandler
+
+handler = ApiHandler("/ask")

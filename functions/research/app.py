@@ -1,0 +1,5 @@
+"""Serves the calls that both search and read."""
+
+from scout_shared.surfaces.aws.api import ApiHandler
+
+handler = ApiHandler("/research", "/verify", "/tavily")

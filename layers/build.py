@@ -1,0 +1,70 @@
+"""Builds the Lambda layer in build/layer: the pinned packages and scout_shared, precompiled. It needs no Docker.
+
+python layers/build.py [--architecture arm64]
+"""
+
+import argparse
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import uv
+
+PYTHON = "3.13"
+MAX_MEGABYTES = 100
+
+_ROOT = Path(__file__).resolve().parents[1]
+_PLATFORMS = {"x86_64": "x86_64-manylinux_2_34", "arm64": "aarch64-manylinux_2_34"}
+# botocore describes over 400 services, and these are the ones that Scout or a credential chain may call.
+_AWS_SERVICES = {"bedrock-runtime", "dynamodb", "lambda", "secretsmanager", "sts"}
+
+
+def build(layer: Path, architecture: str) -> float:
+    """Returns the layer's unzipped size in megabytes."""
+    packages = layer / "python"
+    interpreter = runtime_python()
+    shutil.rmtree(packages, ignore_errors=True)
+    install = ["pip", "install", "--quiet", "--no-deps", "--only-binary", ":all:", "--link-mode", "copy"]
+    install += ["--python", interpreter, "--python-platform", _PLATFORMS[architecture]]
+    install += ["--requirements", str(_ROOT / "layers/requirements.txt"), "--target", str(packages)]
+    subprocess.run([uv.find_uv_bin(), *install], check=True)
+    shutil.copytree(_ROOT / "scout_shared", packages / "scout_shared", ignore=shutil.ignore_patterns("__pycache__"))
+    _prune(packages)
+    # Lambda's disk is read-only, so what is not compiled here is compiled again at every cold start.
+    compile_all = ["-m", "compileall", "-q", "-j0", "--invalidation-mode", "unchecked-hash"]
+    subprocess.run([interpreter, *compile_all, "-s", str(layer), "-p", "/opt", str(packages)], check=True)
+    return sum(path.stat().st_size for path in packages.rglob("*") if path.is_file()) / 1e6
+
+
+def runtime_python() -> str:
+    """Bytecode suits only the version that compiled it. uv finds that version, or downloads it."""
+    pyenv = Path.home().glob(f".pyenv/versions/{PYTHON}.*/bin/python")
+    for step in (["find", "--no-project", PYTHON], *(["find", "--no-project", str(path)] for path in pyenv)):
+        found = subprocess.run([uv.find_uv_bin(), "python", *step], capture_output=True, text=True, check=False)
+        if found.returncode == 0:
+            return found.stdout.strip()
+    if subprocess.run([uv.find_uv_bin(), "python", "install", "--no-bin", PYTHON], check=False).returncode != 0:
+        sys.exit(f"Python {PYTHON} is needed to precompile the layer. Install it, and run this again.")
+    return subprocess.check_output([uv.find_uv_bin(), "python", "find", "--no-project", PYTHON], text=True).strip()
+
+
+def _prune(packages: Path) -> None:
+    services = (path for path in (packages / "botocore/data").iterdir() if path.is_dir())
+    for folder in [packages / "bin", *(path for path in services if path.name not in _AWS_SERVICES)]:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--architecture", choices=_PLATFORMS, default="x86_64", help="as the stack's Architecture")
+    parser.add_argument("--into", type=Path, default=_ROOT / "build/layer")
+    arguments = parser.parse_args()
+    megabytes = build(arguments.into, arguments.architecture)
+    print(f"Built {arguments.into} for {arguments.architecture}: {megabytes:.0f} MB unzipped")
+    if megabytes > MAX_MEGABYTES:
+        sys.exit(f"The layer is over its budget of {MAX_MEGABYTES} MB.")
+
+
+if __name__ == "__main__":
+    main()

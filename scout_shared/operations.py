@@ -1,0 +1,175 @@
+"""The one table of what Scout does. Routes, OpenAPI, tools and command options all come from it."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from scout_shared.call import Call
+from scout_shared.engine import Engine
+from scout_shared.models import corpus
+from scout_shared.models.base import Reply, Request
+from scout_shared.models.health import NoFields, StatusReply
+from scout_shared.models.read import ReadReply, ReadRequest
+from scout_shared.models.research import ResearchReply, ResearchRequest
+from scout_shared.models.search import SearchReply, SearchRequest
+from scout_shared.models.verify import VerifyReply, VerifyRequest
+
+RequestT = TypeVar("RequestT", bound=Request)
+ReplyT = TypeVar("ReplyT", bound=Reply)
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    """How a model sees an operation. It pays for this on every turn, so rare fields are accepted but not `listed`."""
+
+    description: str
+    listed: tuple[str, ...]
+    described: tuple[str, ...] = ()  # the listed fields whose names do not explain them
+    needs_model: bool = False
+
+
+@dataclass(frozen=True)
+class Operation(Generic[RequestT, ReplyT]):
+    name: str
+    summary: str
+    path: str
+    methods: tuple[str, ...]
+    request: type[RequestT]
+    reply: type[ReplyT]
+    run: Callable[[Engine, RequestT, Call], Awaitable[ReplyT]]
+    example: Mapping[str, Any] = field(default_factory=dict)
+    tool: Tool | None = None
+    admin: bool = False
+
+
+SEARCH = Operation(
+    "search",
+    "Search many sources at once",
+    "/search",
+    ("GET", "POST"),
+    SearchRequest,
+    SearchReply,
+    Engine.search,
+    {"query": "rust programming language", "max_results": 3},
+    Tool(
+        "Search the web. Start with few results, then scout_read the best hit. Names any source that failed.",
+        listed=("query", "alternatives", "max_results", "scope", "recency", "include_domains", "language", "corpus"),
+        described=("alternatives", "corpus"),
+    ),
+)
+
+READ = Operation(
+    "read",
+    "Read a page or PDF as Markdown, or just the parts you need",
+    "/read",
+    ("GET", "POST"),
+    ReadRequest,
+    ReadReply,
+    lambda engine, request, call: engine.reader.read(request, call.deadline),
+    {"url": "https://docs.python.org/3/howto/logging.html", "view": "highlights", "query": "rotate log files"},
+    Tool(
+        "Read a page or PDF as Markdown. Cheapest first: view=highlights with a query; find for an exact phrase; "
+        "view=links to follow links, or outline for offsets; the full text last. Follow-up calls cost no fetch.",
+        listed=("url", "view", "query", "find", "find_cursor", "offset", "token_budget"),
+        described=("query", "find_cursor", "offset"),
+    ),
+)
+
+RESEARCH = Operation(
+    "research",
+    "Search, read the top pages, and return the best passages with their provenance",
+    "/research",
+    ("GET", "POST"),
+    ResearchRequest,
+    ResearchReply,
+    lambda engine, request, call: engine.researcher.research(request, call),
+    {"query": "what are the ownership rules in Rust", "token_budget": 800},
+    Tool(
+        "Search and read in one call. Returns the best passages to cite as [E1], and a packet_id for scout_verify.",
+        listed=("query", "urls", "max_pages", "token_budget", "recency", "include_domains", "corpus"),
+        described=("urls",),
+    ),
+)
+
+VERIFY = Operation(
+    "verify",
+    "Check each claim of an answer against evidence",
+    "/verify",
+    ("POST",),
+    VerifyRequest,
+    VerifyReply,
+    lambda engine, request, call: engine.verifier.verify(request, call),
+    {"answer": "The bridge opened in 1932.", "evidence": ["The bridge opened to traffic in March 1932."]},
+    Tool(
+        "Check an answer (or a list of claims) against a packet_id, urls or evidence texts. "
+        "Each claim is supported, contradicted or unknown; unknown means not found, not false.",
+        listed=("answer", "claims", "packet_id", "urls", "evidence"),
+    ),
+)
+
+PUT_CORPUS = Operation(
+    "put_corpus",
+    "Add or replace documents in a corpus, all or none",
+    "/corpus/{name}",
+    ("PUT",),
+    corpus.PutCorpusRequest,
+    corpus.PutCorpusReply,
+    lambda engine, request, call: engine.library.put(request, call.deadline),
+    {"name": "handbook", "documents": [{"id": "leave", "title": "Leave", "text": "Staff get 25 days of leave."}]},
+    admin=True,
+)
+
+SHOW_CORPUS = Operation(
+    "show_corpus",
+    "Show a corpus, and page through its documents",
+    "/corpus/{name}",
+    ("GET",),
+    corpus.ShowCorpusRequest,
+    corpus.ShowCorpusReply,
+    lambda engine, request, call: engine.library.show(request, call.deadline),
+    {"name": "handbook", "limit": 10},
+)
+
+REMOVE_CORPUS = Operation(
+    "remove_corpus",
+    "Remove a corpus, or some of its documents",
+    "/corpus/{name}",
+    ("DELETE",),
+    corpus.RemoveCorpusRequest,
+    corpus.RemoveCorpusReply,
+    lambda engine, request, call: engine.library.remove(request, call.deadline),
+    {"name": "handbook", "ids": ["leave"]},
+    admin=True,
+)
+
+LIST_CORPORA = Operation(
+    "list_corpora",
+    "List the corpora",
+    "/corpus",
+    ("GET",),
+    NoFields,
+    corpus.ListCorporaReply,
+    lambda engine, _, call: engine.library.list(call.deadline),
+)
+
+STATUS = Operation(
+    "status",
+    "Show the health of each provider and of the store",
+    "/status",
+    ("GET",),
+    NoFields,
+    StatusReply,
+    lambda engine, _, call: engine.status(call),
+)
+
+OPERATIONS: tuple[Operation[Any, Any], ...] = (
+    SEARCH,
+    READ,
+    RESEARCH,
+    VERIFY,
+    PUT_CORPUS,
+    SHOW_CORPUS,
+    REMOVE_CORPUS,
+    LIST_CORPORA,
+    STATUS,
+)

@@ -1,0 +1,44 @@
+"""Structured logs and metrics. Neither holds a query, a URL or a key.
+
+Each metric and dimension is billed by the month, so there are few metrics, and the detail goes to the log.
+"""
+
+import logging
+
+from aws_lambda_powertools import Logger
+from aws_lambda_powertools.metrics import EphemeralMetrics, MetricUnit
+
+from scout_shared.errors import ScoutError
+from scout_shared.models.base import Reply
+
+logger = Logger(service="scout")
+
+# The engine logs through the standard library; its lines come out in the same JSON form.
+logging.getLogger("scout_shared").addHandler(logger.registered_handler)
+logging.getLogger("scout_shared").propagate = False
+
+
+def emit(counts: dict[str, int], latency_ms: int | None = None) -> None:
+    """The namespace and the one dimension, the stack's name, come from Powertools' variables in the template."""
+    metrics = EphemeralMetrics()
+    metrics.namespace = metrics.provider.namespace = metrics.namespace or "Scout"
+    for name, count in counts.items():
+        metrics.add_metric(name, MetricUnit.Count, count)
+    if latency_ms is not None:
+        metrics.add_metric("Latency", MetricUnit.Milliseconds, latency_ms)
+    metrics.flush_metrics()
+
+
+def observe(operation: str, seconds: float, result: Reply | ScoutError) -> None:
+    code = result.code if isinstance(result, ScoutError) else None
+    cached = getattr(result, "cached", None)
+    logger.info(
+        "operation",
+        operation=operation,
+        outcome=code or getattr(result, "status", "ok"),
+        ms=round(1000 * seconds),
+        cached=cached,
+        attempts=[f"{attempt.name}:{attempt.outcome}:{attempt.ms}" for attempt in getattr(result, "attempts", [])],
+    )
+    counts = {"InternalErrors": int(code == "internal"), "Unavailable": int(code == "unavailable")}
+    emit(counts | ({} if cached is None else {"CacheHits": int(cached)}), round(1000 * seconds))

@@ -1,0 +1,47 @@
+"""Local files, which only the command line may read."""
+
+import sys
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from scout_shared.errors import ScoutError
+from scout_shared.net.messages import MAX_PDF_BYTES, MEGABYTE
+
+_FILE_ENDINGS = (".pdf", ".html", ".htm", ".txt", ".md", ".csv", ".json", ".xml")
+
+
+def named_file(argument: str) -> Path | None:
+    """The file that `argument` means, or None if it is a web address. `-` is standard input."""
+    text = argument.strip().strip("\"'")
+    if text.lower().startswith("file:"):
+        from urllib.request import url2pathname
+
+        return Path(url2pathname(urlsplit(text).path))
+    if "://" in text or text.startswith("//") or not text:
+        return None
+    is_plainly_a_path = text == "-" or text.startswith((".", "/", "~")) or "\\" in text
+    # In docs/guide.pdf the first part is no host name, while in example.org/guide.pdf it is.
+    first, slash, _ = text.partition("/")
+    has_no_host = not slash or not any(mark in first for mark in ".:")
+    try:
+        path = Path(text).expanduser()
+        exists = path.is_file()
+    except (OSError, RuntimeError):
+        path, exists = Path(text), False
+    return path if exists or is_plainly_a_path or (has_no_host and text.lower().endswith(_FILE_ENDINGS)) else None
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        if path == Path("-"):
+            data = sys.stdin.buffer.read(MAX_PDF_BYTES + 1)
+        else:
+            with path.open("rb") as file:
+                data = file.read(MAX_PDF_BYTES + 1)
+    except FileNotFoundError:
+        raise ScoutError("not_found", f"There is no file {path}. For a web page, start with https://.") from None
+    except OSError as error:
+        raise ScoutError("invalid_request", f"{path} cannot be read: {error.strerror}.") from None
+    if len(data) > MAX_PDF_BYTES:
+        raise ScoutError("too_large", f"{path} is over {MAX_PDF_BYTES // MEGABYTE} MB. Split it first.")
+    return data

@@ -1,0 +1,1 @@
+"""The Model Context Protocol, without its SDK, whose import alone takes a second."""

@@ -1,0 +1,66 @@
+"""Runs operations in the deployment at SCOUT_URL."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from scout_shared.call import Call
+from scout_shared.deadline import Deadline
+from scout_shared.errors import ErrorCode, ScoutError
+from scout_shared.models.error import ErrorReply
+from scout_shared.net.fetch import Fetcher
+from scout_shared.net.messages import Request, Response
+from scout_shared.operations import STATUS, Operation, ReplyT
+from scout_shared.settings import Settings
+
+_WAIT_SECONDS = 35  # longer than the gateway's limit, so that the deployment's own verdict arrives
+# What API Gateway says by itself, when the call never reached Scout or never came back.
+_GATEWAY_CODES: dict[int, ErrorCode] = {413: "too_large", 429: "rate_limited", 503: "unavailable", 504: "timeout"}
+
+
+class RemoteBackend:
+    def __init__(self, settings: Settings) -> None:
+        self._base = settings.url
+        self._headers = {"Authorization": f"Bearer {settings.key.get_secret_value()}"} if settings.key else {}
+        self._fetcher = Fetcher(settings)
+
+    async def call(
+        self, operation: Operation[Any, ReplyT], fields: Mapping[str, Any], call: Call | None = None
+    ) -> ReplyT:
+        # Parsed here too, so that a mistake costs no round trip and a name is safe to put in the path.
+        given = operation.request.parse(fields).model_dump(mode="json", exclude_unset=True)
+        path = operation.path.format(name=given.pop("name")) if "{name}" in operation.path else operation.path
+        method = operation.methods[-1]
+        has_body = method in ("POST", "PUT")
+        request = Request(
+            f"{self._base}{path}",
+            method,
+            params={} if has_body else given,
+            json=given if has_body else None,
+            headers=self._headers,
+            follow=False,
+            trusted=True,
+        )
+        response = await self._fetcher.fetch(request, Deadline.after(_WAIT_SECONDS))
+        try:
+            if response.status == 200:
+                return operation.reply.model_validate_json(response.body)
+            body = ErrorReply.model_validate_json(response.body)
+        except ValueError:
+            raise _not_scout(response) from None
+        raise ScoutError(
+            **body.error.model_dump(), retry_after=response.retry_after, attempts=body.attempts, passages=body.passages
+        )
+
+    async def has_model(self) -> bool:
+        try:
+            return (await self.call(STATUS, {})).answering.server_model is not None
+        except ScoutError:
+            return False
+
+    async def aclose(self) -> None:
+        await self._fetcher.aclose()
+
+
+def _not_scout(response: Response) -> ScoutError:
+    message = f"The server answered {response.status}, but not as Scout does. Check the deployment's URL and its logs."
+    return ScoutError(_GATEWAY_CODES.get(response.status, "upstream_error"), message)

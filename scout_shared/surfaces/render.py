@@ -1,0 +1,164 @@
+"""Replies as compact text, the same for MCP, the command line and `format=text`.
+
+Scout's own words stand outside the untrusted markers, and everything that came from the web stands inside.
+"""
+
+import json
+from collections.abc import Iterable, Sequence
+from functools import singledispatch
+
+from scout_shared.attempts import Attempt, unanswered
+from scout_shared.errors import ScoutError
+from scout_shared.models.base import Reply
+from scout_shared.models.health import ProviderHealth, StatusReply
+from scout_shared.models.read import Excerpt, ReadReply
+from scout_shared.models.research import Passage, ResearchReply
+from scout_shared.models.search import Hit, SearchReply
+from scout_shared.models.verify import Claim, VerifyReply
+from scout_shared.surfaces.untrusted import fenced, inline, unlabelled
+
+
+@singledispatch
+def render(reply: Reply) -> str:
+    return json.dumps(reply.body(), ensure_ascii=False, indent=2)
+
+
+def render_error(error: ScoutError) -> str:
+    passages = [Passage.model_validate(passage) for passage in error.passages or []]
+    return _lines(f"{error.code}: {inline(error.message)}", _failures("Tried", error.attempts), _passages(passages))
+
+
+@render.register
+def _search(reply: SearchReply) -> str:
+    how = _joined(reply.intent, reply.recency != "all" and f"past {reply.recency}", reply.cached and "cached")
+    found = f"{_counted(len(reply.hits), 'hit')} ({how})" if reply.hits else f"No hits ({how}). Try other words."
+    hits = "\n\n".join(map(_hit, reply.hits))
+    return _lines(found, _failures("Did not answer", reply.attempts), hits and fenced(hits))
+
+
+def _hit(hit: Hit) -> str:
+    facts = _joined(
+        hit.published,
+        hit.source_type != "unknown" and hit.source_type,
+        hit.domain not in hit.url and inline(hit.domain),
+        hit.document_id and f"document {inline(hit.document_id)}",
+    )
+    return _lines(f"[{hit.id}] {inline(hit.title)}", inline(hit.url), inline(hit.snippet), facts and f"({facts})")
+
+
+@render.register
+def _read(reply: ReadReply) -> str:
+    how = _joined(reply.method, f"{reply.total_chars:,} characters", reply.cached and "cached")
+    byline = _joined(reply.author and inline(reply.author, 100), reply.published)
+    summary, content = _view(reply)
+    return _lines(
+        f"Read {inline(reply.final_url)} ({how})",
+        *(f"Warning ({notice.code}): {inline(notice.message)}" for notice in reply.warnings),
+        fenced(_lines(reply.title and f"Title: {inline(reply.title)}", byline) + f"\n\n{content.rstrip()}"),
+        summary,
+        reply.next_offset is not None and f"More: offset={reply.next_offset}",
+        reply.next_find_cursor and f"More: find_cursor={reply.next_find_cursor}",
+    )
+
+
+def _view(reply: ReadReply) -> tuple[str, str]:
+    """What Scout has to say about the view, and the page's part of it."""
+    if reply.matches is not None:
+        return f"The phrase occurs {_counted(reply.total_matches or 0, 'time')}.", _excerpts(reply.matches)
+    if reply.highlights is not None:
+        return "" if reply.highlights else "No passage matches the query.", _excerpts(reply.highlights)
+    if reply.links is not None:
+        links = [f"- {inline(link.text)}: {inline(link.url)}" for link in reply.links]
+        return "" if links else "No links.", _lines(*links)
+    if reply.outline is not None:
+        headings = [f"{'#' * entry.level} {inline(entry.text)} (offset {entry.offset})" for entry in reply.outline]
+        return "" if headings else "No headings.", _lines(*headings)
+    if reply.data is not None:
+        return "", reply.data.model_dump_json()
+    return "", reply.text or ""
+
+
+def _excerpts(excerpts: Iterable[Excerpt]) -> str:
+    def place(excerpt: Excerpt) -> str:
+        section = excerpt.section and inline(excerpt.section, 80)
+        return _joined(f"offset {excerpt.offset}", excerpt.page and f"page {excerpt.page}", section)
+
+    return "\n\n".join(f"[{place(excerpt)}]\n{excerpt.text.rstrip()}" for excerpt in excerpts)
+
+
+@render.register
+def _research(reply: ResearchReply) -> str:
+    sources = _counted(reply.independent_sources, "independent source")
+    return _lines(
+        f"{_counted(len(reply.passages), 'passage')} from {sources}. To verify: packet_id={reply.packet_id}",
+        _failures("Did not answer", [attempt for attempt in reply.attempts if "://" not in attempt.name]),
+        *(f"Not read: {inline(source.url)} ({inline(source.error, 120)})" for source in reply.sources if source.error),
+        _passages(reply.passages),
+    )
+
+
+def _passages(passages: Sequence[Passage]) -> str:
+    def shown(passage: Passage) -> str:
+        section = passage.section and passage.section != passage.title and inline(passage.section, 80)
+        place = _joined(passage.url and inline(passage.url), f"offset {passage.offset}", section)
+        return f"[{passage.id}] {inline(passage.title, 120)} ({place})\n{unlabelled(passage.text).rstrip()}"
+
+    return fenced("\n\n".join(map(shown, passages))) if passages else ""
+
+
+@render.register
+def _verify(reply: VerifyReply) -> str:
+    supported = sum(claim.verdict == "supported" for claim in reply.claims)
+    return _lines(
+        f"{'Grounded' if reply.grounded else 'Not grounded'}: {supported} of {len(reply.claims)} claims supported.",
+        fenced("\n\n".join(_claim(number, claim) for number, claim in enumerate(reply.claims, 1))),
+    )
+
+
+def _claim(number: int, claim: Claim) -> str:
+    return _lines(
+        f"{number}. {claim.verdict}: {inline(claim.text)}",
+        *(f"   - {inline(reason)}" for reason in claim.reasons),
+        claim.passage and f"   [{claim.passage.id}] {inline(claim.passage.text, 400)}",
+    )
+
+
+@render.register
+def _status(reply: StatusReply) -> str:
+    store = _joined(reply.store.kind, not reply.store.reachable and "unreachable", reply.store.detail)
+    return _lines(
+        f"Scout {reply.version}",
+        f"Store:   {store}",
+        f"Browser: {'yes' if reply.browser else 'none, so script-only pages fail'}",
+        f"Model:   {reply.answering.server_model or 'none, so ask is off'}",
+        f"\n{'provider':<15}{'state':<9}{'latency':>9}{'quota':>7}  last error",
+        *map(_provider, reply.providers),
+    )
+
+
+def _provider(health: ProviderHealth) -> str:
+    state = {"closed": "in use", "open": "resting", "trial": "on trial", "off": "off"}[health.state]
+    latency = "-" if health.latency_ms is None else f"{health.latency_ms} ms"
+    quota = "-" if health.quota_left is None else health.quota_left
+    error = _joined(inline(health.last_error or "", 80), health.retry_at and f"next try {health.retry_at}")
+    return f"{health.name:<15}{state:<9}{latency:>9}{quota:>7}  {error}".rstrip()
+
+
+def _failures(lead: str, attempts: Sequence[Attempt]) -> str:
+    entries = [
+        f"{attempt.name} ({_joined(attempt.outcome, attempt.detail and inline(attempt.detail, 80))})"
+        for attempt in unanswered(attempts)
+    ]
+    return f"{lead}: {'; '.join(entries)}" if entries else ""
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def _lines(*parts: object) -> str:
+    return "\n".join(str(part) for part in parts if part)
+
+
+def _joined(*parts: object) -> str:
+    return ", ".join(str(part) for part in parts if part)

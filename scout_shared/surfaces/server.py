@@ -1,0 +1,111 @@
+"""`scout serve`: the HTTP app under uvicorn."""
+
+import ipaddress
+import logging
+import socket
+import sys
+import time
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import uvicorn
+
+from scout_shared.deadline import CALL_SECONDS, Deadline
+from scout_shared.engine import Engine
+from scout_shared.errors import ScoutError
+from scout_shared.settings import Settings
+from scout_shared.surfaces.backends import LocalBackend
+from scout_shared.surfaces.http.app import HttpApp
+from scout_shared.surfaces.http.messages import MAX_BODY_BYTES, HttpRequest
+
+logger = logging.getLogger(__name__)
+
+Message = dict[str, Any]
+Receive = Callable[[], Awaitable[Message]]
+Send = Callable[[Message], Awaitable[None]]
+
+MAX_CONNECTIONS = 500
+_MOST_DISCARDED_BYTES = 64 * 2**20
+
+
+class AsgiApp:
+    def __init__(self, app: HttpApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            await self._live(receive, send)
+        elif (body := await _read_body(receive)) is not None:
+            await self._respond(scope, body, send)
+
+    async def _live(self, receive: Receive, send: Send) -> None:
+        await receive()
+        await send({"type": "lifespan.startup.complete"})
+        await receive()
+        await self._app.backend.aclose()
+        await send({"type": "lifespan.shutdown.complete"})
+
+    async def _respond(self, scope: Message, body: bytes, send: Send) -> None:
+        started = time.monotonic()
+        headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
+        query = scope["query_string"].decode(errors="replace")
+        request = HttpRequest(scope["method"], scope["path"], query, headers, body)
+        response = await self._app.handle(request, Deadline.after(CALL_SECONDS))
+        content = response.body.encode(errors="replace")
+        named = response.all_headers() | {"Content-Length": str(len(content))}
+        encoded = [(name.encode(), value.encode()) for name, value in named.items()]
+        await send({"type": "http.response.start", "status": response.status, "headers": encoded})
+        await send({"type": "http.response.body", "body": content})
+        # The query string stays out of the log: it holds what people search for, and perhaps a key.
+        path = self._app.backend.engine.settings.scrubbed(request.path)[:100]
+        logger.info("%s %a %d %.0f ms", request.method, path, response.status, 1000 * (time.monotonic() - started))
+
+
+async def _read_body(receive: Receive) -> bytes | None:
+    """None if the client left. An overlong body is read on and dropped, or its sender would never see the refusal."""
+    body, seen = bytearray(), 0
+    while (message := await receive())["type"] == "http.request":
+        seen += len(message["body"])
+        body += message["body"] if len(body) <= MAX_BODY_BYTES else b""
+        if not message["more_body"] or seen > _MOST_DISCARDED_BYTES:
+            return bytes(body)
+    return None
+
+
+async def serve(settings: Settings, host: str, port: int) -> None:
+    with _bind(host, port) as listener:
+        address, port = listener.getsockname()[:2]
+        on_loopback = ipaddress.ip_address(address).is_loopback
+        if not (on_loopback or settings.api_keys or settings.admin_keys):
+            message = f"Other machines could reach {host}, so set SCOUT_API_KEYS to a long random key first."
+            raise ScoutError("invalid_request", message)
+        app = HttpApp(LocalBackend(Engine(settings)), on_loopback=on_loopback)
+        config = uvicorn.Config(
+            AsgiApp(app),
+            ws="none",
+            lifespan="on",
+            access_log=False,
+            log_level="warning",
+            server_header=False,
+            limit_concurrency=MAX_CONNECTIONS,
+            timeout_graceful_shutdown=3,
+        )
+        logger.setLevel(logging.INFO)
+        shown = f"[{address}]" if ":" in address else address
+        keys = "no key needed" if app.access.is_open else "a key is needed"
+        print(f"Scout is at http://{shown}:{port} ({keys}). Ctrl-C stops it.", file=sys.stderr, flush=True)
+        await uvicorn.Server(config).serve([listener])
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    """Bound but not yet listening, so that nobody can connect before the address has been judged."""
+    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, proto=socket.IPPROTO_TCP)
+    try:
+        if sys.platform != "win32":  # where it would let two servers share the port
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.bind((host.strip("[]"), port))
+    except (OSError, OverflowError, TypeError) as error:
+        listener.close()
+        message = f"Cannot listen on {host}:{port}: {error}. Try another --host or --port."
+        raise ScoutError("invalid_request" if isinstance(error, OverflowError) else "unavailable", message) from None
+    return listener

@@ -1,0 +1,51 @@
+"""The operations as tools for a model, in MCP's form and in each vendor's."""
+
+from collections.abc import Callable
+from typing import Any
+
+from scout_shared.models.schema import Schema, field_schemas
+from scout_shared.operations import OPERATIONS, Operation, Tool
+
+# The rest of JSON Schema costs tokens on every turn, and some of it is refused by Gemini or OpenAI.
+_KEPT = ("type", "enum", "minimum", "maximum", "default")
+
+_FORMATS: dict[str, Callable[[str, str, Schema], dict[str, Any]]] = {
+    "mcp": lambda name, description, schema: {
+        "name": name,
+        "description": description,
+        "inputSchema": schema,
+        "annotations": {"readOnlyHint": True, "openWorldHint": True},
+    },
+    "openai": lambda name, description, schema: {
+        "type": "function",
+        "function": {"name": name, "description": description, "parameters": schema},
+    },
+    "anthropic": lambda name, description, schema: {"name": name, "description": description, "input_schema": schema},
+    "bedrock": lambda name, description, schema: {
+        "toolSpec": {"name": name, "description": description, "inputSchema": {"json": schema}}
+    },
+}
+FORMATS = tuple(_FORMATS)
+
+TOOLS = {f"scout_{operation.name}": operation for operation in OPERATIONS if operation.tool}
+
+
+def definitions(form: str, *, has_model: bool) -> list[dict[str, Any]]:
+    return [
+        _FORMATS[form](name, operation.tool.description, _input_schema(operation, operation.tool))
+        for name, operation in TOOLS.items()
+        if operation.tool and (has_model or not operation.tool.needs_model)
+    ]
+
+
+def _input_schema(operation: Operation[Any, Any], tool: Tool) -> Schema:
+    fields = field_schemas(operation.request)
+    required = [name for name in tool.listed if operation.request.model_fields[name].is_required()]
+    properties = {name: _property(fields[name], described=name in tool.described) for name in tool.listed}
+    return {"type": "object", "properties": properties} | ({"required": required} if required else {})
+
+
+def _property(schema: Schema, *, described: bool) -> Schema:
+    kept = {key: schema[key] for key in _KEPT if schema.get(key) not in (None, [], "auto")}
+    items = {"items": {"type": "string"}} if schema["type"] == "array" else {}
+    return kept | items | ({"description": schema["description"]} if described else {})

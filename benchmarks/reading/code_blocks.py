@@ -7,6 +7,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from benchmarks.reading.metrics import squeezed
 from benchmarks.reading.pages import Page
+from scout_shared.text.clean import visible
 
 _QUOTED = re.compile(r"^ *(?:> ?)+", re.MULTILINE)
 
@@ -17,13 +18,18 @@ def kept_share(readings: Iterable[tuple[Page, str]]) -> float:
 
 
 def expected_blocks(page: Page) -> Iterator[list[str]]:
-    """The lines of each `<pre>` that has several and that the gold text holds. Scout's own code plays no part."""
+    """The lines of each `<pre>` that has several and that the gold text holds.
+
+    Hidden blocks and those with line numbers in their text are left out, since a reader should not keep them as they are.
+    """
     if page.kind != "documentation" or page.gold is None:
         return
     gold = squeezed(page.gold)
     for pre in LexborHTMLParser(page.html).css("pre"):
-        lines = _lines(pre.text())
-        if len(lines) > 1 and not lines[0].strip().isdecimal() and (bare := squeezed(pre.text())) and bare in gold:
+        lines = _lines(visible(pre.text()))
+        is_hidden = "hidden" in (pre.attributes.get("class") or "").split()
+        is_numbered = all(line.lstrip().startswith(str(number)) for number, line in enumerate(lines[:2], 1))
+        if len(lines) > 1 and not is_hidden and not is_numbered and squeezed(pre.text()) in gold:
             yield lines
 
 

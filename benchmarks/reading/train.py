@@ -123,7 +123,9 @@ def _itself(shape: Shape) -> sparse.csr_array:
 
 
 def _lanes(columns: features.Columns) -> dict[str, np.ndarray]:
-    return {name: np.asarray(forest.unpack(forest.pack(column), len(column))) for name, column in columns.items()}
+    rows = len(next(iter(columns.values())))
+    packed = forest.pack(columns.values(), rows)
+    return {name: np.asarray(forest.unpack(lanes, rows)) for name, lanes in zip(columns, packed, strict=True)}
 
 
 def _matrix(pages: list[dict[str, np.ndarray]]) -> np.ndarray:

@@ -9,7 +9,7 @@ from scout_shared.extraction.html.visibility import Role, Visibility
 _LINE_TAGS = frozenset({"div", "p", "li", "tr", "pre"})
 _NOT_CODE = frozenset({"button", "script", "style", "svg", "template", "-comment"})
 _LINE_CLASSES = frozenset({"line", "code-line", "token-line", "cm-line", "ec-line", "highlight-line"})
-_NUMBER_CLASS = re.compile(r"line-?n(?:umber|o|um)|gutter", re.IGNORECASE)
+_NUMBER_NAME = re.compile(r"ine-?[nN](?:um|o)|gutter|select(?:-|: ?)none")
 _LANGUAGE_CLASS = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush:\s*|sourceCode\s+)([\w+#.-]+)")
 _LANGUAGE = re.compile(r"[\w+#.-]{1,30}")
 _NO_LANGUAGE = frozenset({"none", "default", "plain", "plaintext", "text", "txt", "undefined", "auto", "wrapper"})
@@ -52,15 +52,16 @@ def _is_line(node: LexborNode, visibility: Visibility) -> bool | None:
     if attributes and visibility.role(node, tag, attributes) in (Role.HIDDEN, Role.ORNAMENT):
         return None
     classes = attributes.get("class") or ""
-    if len(classes) > 5 and _NUMBER_CLASS.search(classes) and _is_only_numbers(node):
+    if (len(classes) > 5 or "style" in attributes) and _is_line_number(node, f"{classes} {attributes.get('style')}"):
         return None
     return tag in _LINE_TAGS or ("line" in classes and not _LINE_CLASSES.isdisjoint(classes.split()))
 
 
-def _is_only_numbers(node: LexborNode) -> bool:
-    return all(child.text(deep=False).strip().isdecimal() for child in node.iter()) and (
-        not (own := "".join(node.text(deep=False).split())) or own.isdecimal()
-    )
+def _is_line_number(node: LexborNode, names: str) -> bool:
+    """A number, or a column of them, that is named as such, cannot be selected, or stands beside its line's box."""
+    if not _NUMBER_NAME.search(names) and not (node.prev is None and node.next is not None and node.next.tag == "div"):
+        return False
+    return all("".join(part.text(deep=False).split()).isdecimal() for part in (list(node.iter()) or [node])) and not node.text(deep=False).strip("0123456789 \n")
 
 
 def stands_alone(code: LexborNode) -> bool:

@@ -6,8 +6,9 @@ threshold, so a split costs a few integer operations for the whole page, and the
 
 import sys
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from struct import Struct
 
 LANE_MAX = 0x7FFF
 STEPS_PER_LOGIT = 512  # so sums within 64 of zero fit a lane
@@ -15,12 +16,21 @@ STEPS_PER_LOGIT = 512  # so sums within 64 of zero fit a lane
 _HIGH_HALF = int(sys.byteorder == "little")
 
 
-def pack(column: Sequence[float]) -> int:
-    """One lane a value, in the values' order: the top 15 bits of its float32, rearranged to compare as an integer."""
-    lanes = int.from_bytes(array("H", array("f", column).tobytes())[_HIGH_HALF::2], sys.byteorder)
-    ones = int.from_bytes(array("H", [1]) * len(column), sys.byteorder)
-    negative = lanes >> 15 & ones
-    return (lanes ^ (negative * LANE_MAX | ones << 15)) >> 1 & ones * LANE_MAX
+def pack(columns: Iterable[Sequence[float]], rows: int) -> list[int]:
+    """Each value gets a lane that keeps its order: the top 15 bits of its float32, made to compare as an integer."""
+    floats, ones = Struct(f"{rows}f").pack, _ones(rows)
+    top_bits, low_bits = ones << 15, ones * LANE_MAX
+    packed = []
+    for column in columns:
+        lanes = int.from_bytes(memoryview(floats(*column)).cast("H")[_HIGH_HALF::2], sys.byteorder)
+        if negative := lanes & top_bits:
+            lanes ^= negative - (negative >> 15)
+        packed.append((lanes ^ top_bits) >> 1 & low_bits)
+    return packed
+
+
+def _ones(rows: int) -> int:
+    return int.from_bytes(array("H", [1]) * rows, sys.byteorder)
 
 
 def unpack(lanes: int, rows: int) -> Sequence[int]:
@@ -36,7 +46,7 @@ class Forest:
     trees: list[list[tuple[int, int, int, int]]]  # the test, the gain, and the left and right splits (0 for a leaf)
 
     def logits(self, columns: Sequence[int], rows: int) -> list[float]:
-        ones = int.from_bytes(array("H", [1]) * rows, sys.byteorder)
+        ones = _ones(rows)
         everyone = ones << 15
         passes = [columns[column] + ones * (LANE_MAX - over) for column, over in self.tests]
         total = 0

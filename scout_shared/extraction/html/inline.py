@@ -4,13 +4,14 @@ import re
 from itertools import groupby
 from operator import itemgetter
 
-from scout_shared.extraction.html.layout import BOLD, BREAK, CODE, IMAGE, ITALIC, STRUCK, SUB, SUP, TEX, Run
+from scout_shared.extraction.html.layout import BOLD, BREAK, CODE, IMAGE, ITALIC, STRUCK, SUB, SUP, TEX, Run, collapsed
 from scout_shared.extraction.html.links import Addresses
-from scout_shared.text.clean import one_line
+from scout_shared.text.clean import one_line, visible
 
 MAX_ALT_CHARS = 300
 
 _MARKS = ((STRUCK, "~~"), (BOLD, "**"), (ITALIC, "*"))
+_EMPHASIS = STRUCK | BOLD | ITALIC
 _MAY_BE_MARKUP = re.compile(r"[`*_<\]\\]")
 _MARKUP = re.compile(
     r"`|\*(?:(?<=\S\*)|(?=\S))|_(?<!\w_)(?=\w{0,80}_(?!\w))|<(?=[a-zA-Z/!?][^<>]{0,200}>)|\](?=\()|\\(?=[`*_<\\])"
@@ -32,10 +33,12 @@ class InlineWriter:
 
     def write(self, runs: list[Run], *, heading: bool = False) -> str:
         """Lines are separated by a bare newline. A heading needs no bold and no picture."""
+        if len(runs) == 1 and not runs[0][1] and runs[0][2] is None:  # most blocks
+            return escape(collapsed(_seen(runs[0][0])))
         if heading:
             runs = [(text, style & ~BOLD, href) for text, style, href in runs if not style & IMAGE]
         text = "".join([self._linked(list(group), href) for href, group in groupby(runs, _ADDRESS)])
-        return "\n".join(filter(None, [" ".join(line.split()) for line in text.split("\0")]))
+        return "\n".join(filter(None, [collapsed(line) for line in text.split("\0")]))
 
     def _linked(self, runs: list[Run], href: str | None) -> str:
         if runs[0][1] & IMAGE or href is None:
@@ -68,9 +71,13 @@ class InlineWriter:
         return self._styled(runs)
 
     def _styled(self, runs: list[Run], depth: int = 0) -> str:
-        if depth == len(_MARKS) or not any(map(_TEXT_STYLE, runs)):
+        if len(runs) == 1 and not runs[0][1] & _EMPHASIS:
+            return self._plain(runs, runs[0][1])
+        if depth == len(_MARKS) or not any([run[1] & _EMPHASIS for run in runs]):
             return "".join([self._plain(list(group), style) for style, group in groupby(runs, _TEXT_STYLE)])
         bit, mark = _MARKS[depth]
+        if not any([run[1] & bit for run in runs]):
+            return self._styled(runs, depth + 1)
         parts = []
         for marked, group in groupby(runs, lambda run: run[1] & bit):
             text = self._styled(list(group), depth + 1)
@@ -78,7 +85,7 @@ class InlineWriter:
         return "".join(parts)
 
     def _plain(self, runs: list[Run], style: int) -> str:
-        text = "".join([run[0] for run in runs])
+        text = _seen("".join([run[0] for run in runs]))
         if style & BREAK:
             return "\0"  # which the parser never leaves in a page's text
         if style & TEX:
@@ -96,6 +103,10 @@ class InlineWriter:
         alt = one_line(run[0], MAX_ALT_CHARS).replace("\\", "").replace("[", "(").replace("]", ")")
         url = (self._addresses.absolute(run[2]) or "").replace("(", "%28").replace(")", "%29")
         return f" ![{alt}]({url}) "
+
+
+def _seen(text: str) -> str:
+    return text if text.isascii() and text.isprintable() else visible(text)
 
 
 def escape(text: str) -> str:

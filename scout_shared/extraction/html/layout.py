@@ -56,3 +56,9 @@ class Layout:
     def free_chars(self) -> int:
         """Characters outside links."""
         return sum([len(block.text) - block.link_chars for block in self.blocks])
+
+
+def collapsed(text: str) -> str:
+    """With single spaces between its words. Most text has them already, and checking is quicker than splitting."""
+    text = text.strip()
+    return text if text.isprintable() and "  " not in text else " ".join(text.split())

@@ -40,7 +40,7 @@ class _Writer:
                 text, nest = f"[^{label}]: {text}", []
             parts += (self._gap(before, nest), self._nested(text, nest) if nest else text)
             before = nest
-        return visible("".join(parts[1:])).strip("\n")
+        return "".join(parts[1:])
 
     def _text(self, block: Block) -> str:
         if block.language is not None:
@@ -49,12 +49,12 @@ class _Writer:
             return f"{fence}{block.language}\n{code}\n{fence}"
         if block.table is not None:
             return table_markdown(block.table, self.layout, self._cell)
-        text = visible(self.inline.write(block.runs, heading=block.box.heading > 0)).strip()
+        text = self.inline.write(block.runs, heading=block.box.heading > 0)
         if text and block.box.heading:
             return f"{'#' * block.box.heading} {' '.join(text.split())}"
         if text and block.box.tag in ("dt", "summary") and "*" not in text and "`" not in text:
             return f"**{text}**"
-        return _OPENS_A_BLOCK.sub(r"\\", text)
+        return text if text[:1].isalnum() and "\n" not in text else _OPENS_A_BLOCK.sub(r"\\", text)
 
     def _cell(self, cell: Box) -> str:
         texts = [self.inline.write(block.runs) for block in self.layout.blocks[cell.start : cell.end]]
@@ -76,9 +76,10 @@ class _Writer:
 
     def _gap(self, before: list[Box], nest: list[Box]) -> str:
         """List items follow each other directly. Anything else comes after a blank line, inside any shared quote."""
-        if before and nest and nest[-1].tag == "li" and nest[-1] not in self.indents:
-            if nest[0] is before[0] or nest[0].parent is before[0].parent:
-                return "\n"
+        if not before or not nest:
+            return "\n\n"
+        if nest[-1].tag == "li" and nest[-1] not in self.indents and nest[0].parent is before[0].parent:
+            return "\n"
         shared = [box for box, other in zip(nest, before, strict=False) if box is other]
         return "\n" + "".join(self.indents.get(box, "> ") for box in shared).rstrip() + "\n"
 

@@ -40,10 +40,10 @@ class Model:
         text_scores = [_score(self.words, text_tokens(unit)) for unit in shape.units]
         columns = features.layout_columns(shape, hints)
         columns |= features.token_columns(shape, self._box_scores(shape), text_scores)
-        packed = [pack(columns[name]) for name in self.columns if name in columns]
+        packed = pack([columns[name] for name in self.columns if name in columns], rows)
         first = self.first.logits(packed, rows)
         context = features.context_columns(shape, sigmoid(first))
-        packed += [pack(context[name]) for name in self.columns[len(packed) :]]
+        packed += pack([context[name] for name in self.columns[len(packed) :]], rows)
         second = self.second.logits(packed, rows)
         return sigmoid([(one + other) / 2 for one, other in zip(first, second, strict=True)])
 

@@ -7,8 +7,9 @@ from scout_shared.extraction.html.shape import Shape
 
 MAX_THRESHOLD = 0.5
 REPEAT_CHARS = 60  # a longer unit is kept only once
-SMALL_PAGE_CHARS = 3_000  # too little for the model to go by, and cheap to keep
-GAP_CHANCE = 0.2  # is enough between two kept neighbours
+SMALL_PAGE_CHARS = 2_000  # too little for the model to go by, and cheap to keep
+CODE_REACH = 5  # units: file names and buttons often stand between code and its prose
+GAP_CHANCE = 0.3  # is enough between two kept neighbours
 
 _CHROME = frozenset({"nav", "footer", "aside", "form", "dialog"})
 
@@ -17,7 +18,7 @@ def kept_units(shape: Shape, chances: Sequence[float], title: int | None) -> lis
     threshold = _threshold(shape, chances)
     kept = [chance >= threshold for chance in chances]
     if shape.chars_before[-1] <= SMALL_PAGE_CHARS:
-        _keep_all_but_chrome(shape, kept)
+        _keep_plain_siblings(shape, kept)
     _fill_gaps(shape, chances, kept)
     _drop_repeats(shape, kept)
     _mend_headings(shape, kept)
@@ -51,31 +52,28 @@ def _threshold(shape: Shape, chances: Sequence[float]) -> float:
     return min(threshold, MAX_THRESHOLD)
 
 
-def _keep_all_but_chrome(shape: Shape, kept: list[bool]) -> None:
-    """Within the smallest box that holds all that is kept."""
+def _keep_plain_siblings(shape: Shape, kept: list[bool]) -> None:
+    """All that stands with the kept text in unnamed boxes, since boilerplate has a name, a landmark tag or links."""
     first, last = kept.index(True), len(kept) - 1 - kept[::-1].index(True)
     around = shape.shared_boxes(first)[last] if last > first else shape.levels[0][first]
-    while shape.box_spans[around][1] - shape.box_spans[around][0] < 2 and around:
-        around = shape.box_parents[around]
-    in_chrome = [False]
-    for at in range(1, len(shape.boxes)):
-        in_chrome.append(at > around and (shape.boxes[at].tag in _CHROME or in_chrome[shape.box_parents[at]]))
+    apart = [False] * (around + 1)
+    for box, parent in zip(shape.boxes[around + 1 :], shape.box_parents[around + 1 :], strict=True):
+        apart.append(apart[parent] or box.tag in _CHROME or (box.tag != "pre" and "class" in box.attributes))
     for at in range(*shape.box_spans[around]):
         unit = shape.units[at]
-        kept[at] = kept[at] or not (
-            in_chrome[shape.homes[at]] or 2 * unit.link_chars > len(unit.text) and not first < at < last
-        )
+        is_text = first < at < last or 2 * unit.link_chars <= len(unit.text)
+        kept[at] = kept[at] or (is_text and not apart[shape.homes[at]])
 
 
 def _fill_gaps(shape: Shape, chances: Sequence[float], kept: list[bool]) -> None:
-    """Code and data beside kept text belong to it, and so does a doubtful unit between two kept ones."""
+    """Code near kept text belongs to it, and so does a table or a doubtful unit between two kept ones."""
     for at, unit in enumerate(shape.units):
         if kept[at]:
             continue
-        before, after = at > 0 and kept[at - 1], at + 1 < len(kept) and kept[at + 1]
-        is_code = unit.first.language is not None
-        if (is_code and (before or after)) or (before and after and (unit.first.table or chances[at] >= GAP_CHANCE)):
-            kept[at] = True
+        if unit.first.language is not None:
+            kept[at] = any(kept[max(0, at - CODE_REACH) : at + CODE_REACH + 1])
+        elif 0 < at < len(kept) - 1 and kept[at - 1] and kept[at + 1]:
+            kept[at] = unit.first.table is not None or chances[at] >= GAP_CHANCE
 
 
 def _drop_repeats(shape: Shape, kept: list[bool]) -> None:

@@ -88,6 +88,7 @@ class Sheet:
 
     css: str
     _rules: dict[str, str] = field(default_factory=dict)
+    _classes: set[str] = field(default_factory=set)
     _verdicts: dict[str, Hiding] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -103,9 +104,11 @@ class Sheet:
                 if _SIMPLE_SELECTOR.fullmatch(selector := selector.rpartition(";")[2].strip()):
                     self._rules[selector] = f"{self._rules.get(selector, '')};{css[opening + 1 : closing]}"
             done = closing
+        self._classes = {selector.partition(".")[2] for selector in self._rules}
 
-    def __bool__(self) -> bool:
-        return bool(self._rules)
+    def hides_any(self, classes: list[str]) -> bool:
+        """A quick check that errs towards yes."""
+        return not self._classes.isdisjoint(classes)
 
     def hiding(self, tag: str, name: str) -> Hiding:
         """How the sheet hides a `tag` element with this `.class` or `#id`."""

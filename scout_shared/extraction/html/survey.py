@@ -14,7 +14,7 @@ from scout_shared.extraction.html.visibility import Visibility
 from scout_shared.extraction.html.walk import walk
 from scout_shared.text.clean import one_line
 
-SCANT_CHARS = 600  # with less outside links, the content may be in `<noscript>` or hidden until scripts run
+SCANT_CHARS = 600  # with less outside links, the content may be in `<noscript>`, in a menu or held back for scripts
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +34,7 @@ def survey(tree: LexborHTMLParser, url: str, json_ld: Sequence[Any] = ()) -> Sur
 
 
 def _layout(tree: LexborHTMLParser, body: LexborNode) -> Layout:
-    layout = walk(body, Visibility(tree))
+    layout = walk(body, Visibility(tree, without_menus=True))
     if layout.free_chars >= SCANT_CHARS:
         return layout
     scriptless = walk(body, Visibility(tree, without_scripts=True))

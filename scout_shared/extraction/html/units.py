@@ -7,6 +7,7 @@ from itertools import accumulate
 from scout_shared.extraction.html.layout import Block, Box, Layout
 
 MAX_BLOCKS_PER_ITEM = 1.5  # a list with more is one of cards or posts, which are judged apart
+CONSENT_SHARE = 0.2  # of a dialog's text, in blocks that speak of cookies
 
 _LISTS = frozenset({"ul", "ol", "dl"})
 _ITEMS = frozenset({"li", "dt", "dd"})
@@ -15,7 +16,7 @@ _CONSENT_NAME = re.compile(
     r"|cookies?[-_]?(?:banner|bar|box|law|layer|message|modal|notice|overlay|popup|settings|wall)",
     re.IGNORECASE,
 )
-_CONSENT_TALK = re.compile(r"cookie|consent|our partners|privacy|datenschutz", re.IGNORECASE)
+
 
 
 @dataclass(slots=True, eq=False)
@@ -65,20 +66,18 @@ def _groups(layout: Layout) -> dict[int, Box]:
 
 
 def _consent_blocks(layout: Layout) -> set[int]:
-    if not any("ookie" in block.text or "onsent" in block.text or "partners" in block.text for block in layout.blocks):
+    """Those in a box that is named like a consent dialog, talks like one, and holds no landmark of the content."""
+    talk = [len(block.text) if "ookie" in block.text or "our partners" in block.text or "onsent" in block.text else 0 for block in layout.blocks]
+    if not any(talk):
         return set()
+    talk_before = [0, *accumulate(talk)]
+    chars_before = [0, *accumulate([len(block.text) for block in layout.blocks])]
     landmarks_before = [0, *accumulate([box.tag in ("main", "article", "h1") for box in layout.boxes])]
     found: set[int] = set()
-    judged = 0
     for box in layout.boxes:
-        if box.start < judged or box.tag not in ("div", "aside", "dialog", "form") or box.start == box.end:
-            continue
-        names = f"{box.tag} {box.attributes.get('class')} {box.attributes.get('id')} {box.attributes.get('role')}"
-        if _CONSENT_NAME.search(names) and landmarks_before[box.after] == landmarks_before[box.index]:
-            judged = box.end
-            inside = layout.blocks[box.start : box.end]
-            if 5 * sum(len(block.text) for block in inside if _CONSENT_TALK.search(block.text)) > sum(
-                len(block.text) for block in inside
-            ):
+        talks = talk_before[box.end] - talk_before[box.start] > CONSENT_SHARE * (chars_before[box.end] - chars_before[box.start])
+        if talks and box.start not in found and landmarks_before[box.after] == landmarks_before[box.index]:
+            names = f"{box.tag} {box.attributes.get('class')} {box.attributes.get('id')} {box.attributes.get('role')}"
+            if box.tag in ("div", "aside", "dialog", "form") and _CONSENT_NAME.search(names):
                 found.update(range(box.start, box.end))
     return found

@@ -3,11 +3,14 @@
 import re
 from enum import Enum, auto
 from functools import cached_property
+from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from scout_shared.extraction.html.layout import Attributes
+from scout_shared.extraction.html.layout import Attributes, Box
 from scout_shared.extraction.html.styles import Hiding, Sheet, hiding
+
+FADED_SECTION, FOLDED_SECTION = 10, 400  # elements, from which a hidden part is taken to be waiting for a script
 
 
 class Role(Enum):
@@ -32,12 +35,15 @@ _ORNAMENTS = _names(
 _MATHS = _names("katex katex-display MathJax MathJax_Display MathJax_SVG MathJax_CHTML mwe-math-element")
 _CODE = _names("cm-content CodeMirror-code js-file-line-container syntaxhighlighter crayon-pre w3-code")
 _HIDING_CLASSES = _names("hidden d-none is-hidden")  # as the common frameworks define them
+_TELLING = _ORNAMENTS | _MATHS | _CODE | _HIDING_CLASSES | {"gutter"}
+_MENU = re.compile(r"menu|nav", re.IGNORECASE)
 _RESPONSIVE = re.compile(r":(?:block|flex|grid|inline|table|contents)|\bd-\w+-(?:block|flex|grid|inline|table)")
 _PANEL = re.compile(
-    r"tab(?!le|oo)|accordion|collaps|panel|pane\b|faq|answer|toggle|expand|spoiler|more\b|slide|carousel|disclos|reveal"
+    r"tab(?!le|oo)|accordi|collaps|panel|pane\b|faq|answer|toggle|expand|spoiler|more\b|\bless\b|slide|carousel|disclos|reveal"
     r"|truncat|full-?(?:text|desc|content)|description|transcript",
     re.IGNORECASE,
 )
+_NAMING = ("class", "id", "role", "data-")
 _STREAMED = re.compile(r"\w*S:[0-9a-f]+")
 _SCRIPTED = _names("x-show x-cloak v-show v-cloak ng-show ng-cloak data-state aria-labelledby aria-expanded")
 _ANIMATED = _names("data-w-id data-aos data-animate data-animation data-framer-appear-id data-framer-name data-sal")
@@ -47,20 +53,45 @@ _POINTERS = ("aria-controls", "data-target", "data-bs-target")
 class Visibility:
     """With `without_scripts`, the page as a browser that runs none would have to show it."""
 
-    def __init__(self, tree: LexborHTMLParser, *, without_scripts: bool = False) -> None:
+    def __init__(self, tree: LexborHTMLParser, *, without_scripts: bool = False, without_menus: bool = False) -> None:
         self._tree = tree
         self._without_scripts = without_scripts
+        self._without_menus = without_menus
         self._sheet = Sheet("".join(style.text() for style in tree.tags("style") if _applies(style)))
-        self._classes: dict[tuple[str, str], Role | Hiding] = {}
+        self._classes: dict[str, Role | Hiding] = {}
         self._styles: dict[str, Hiding] = {}
+
+    def is_menu(self, node: LexborNode, attributes: Attributes, box: Box) -> bool:
+        """Plain navigation is a third of most pages' elements, and not worth the model's time."""
+        if not self._without_menus:
+            return False
+        if node.tag == "footer":
+            plain = not box.nest and not _is_in_article(box)
+        elif node.tag == "ul":
+            named = _MENU.search(f"{attributes.get('class')} {attributes.get('id')} {attributes.get('role')}")
+            plain = named is not None and _starts_with_link(node)
+        else:
+            plain = node.tag == "nav" or attributes.get("role") in ("navigation", "banner", "contentinfo")
+        return plain and node.mem_id not in self._around_content
+
+    @cached_property
+    def _around_content(self) -> set[int]:
+        """The elements that are or hold a title or the main landmark."""
+        around: set[int] = set()
+        for landmark in (*self._tree.tags("h1"), *self._tree.tags("main")):
+            node: LexborNode | None = landmark
+            while node is not None and node.mem_id not in around:
+                around.add(node.mem_id)
+                node = node.parent
+        return around
 
     def role(self, node: LexborNode, tag: str, attributes: Attributes) -> Role | None:
         """None for an ordinary, visible element."""
         how: Role | Hiding | None = None
         if classes := attributes.get("class"):
-            if (how := self._classes.get((tag, classes))) is None:
-                how = self._classes[tag, classes] = self._by_class(tag, classes)
-            if type(how) is Role:
+            if (how := self._classes.get(tag + classes)) is None:
+                how = self._classes[tag + classes] = self._by_class(tag, classes)
+            if how and isinstance(how, Role):
                 return how
         if style := attributes.get("style"):
             if style not in self._styles:
@@ -77,17 +108,15 @@ class Visibility:
 
     def _by_class(self, tag: str, classes: str) -> Role | Hiding:
         names = classes.split()
+        if not self._sheet.hides_any(names) and _TELLING.isdisjoint(names):
+            return Hiding.NONE
         if not _ORNAMENTS.isdisjoint(names) or (tag == "td" and "gutter" in names):
             return Role.ORNAMENT
         if not _MATHS.isdisjoint(names):
             return Role.MATHS
         if not _CODE.isdisjoint(names):
             return Role.CODE
-        how = (
-            max((self._sheet.hiding(tag, f".{name}") for name in names), default=Hiding.NONE)
-            if self._sheet
-            else Hiding.NONE
-        )
+        how = max(self._sheet.hiding(tag, f".{name}") for name in names)
         if how is Hiding.FOLDED or not _HIDING_CLASSES.isdisjoint(names):
             return Hiding.NONE if _RESPONSIVE.search(classes) else Hiding.FOLDED
         return how
@@ -97,14 +126,17 @@ class Visibility:
             return node.tag == "img"  # whose colour is only that of its alt text
         if how is Hiding.ZERO_FONT:  # an old way to close the gaps between columns
             return any(_may_set_font(child) for child in node.iter())
-        if how is Hiding.FADED and not _ANIMATED.isdisjoint(attributes):
+        if how is Hiding.FADED and (not _ANIMATED.isdisjoint(attributes) or len(_first_tags(node)) >= FADED_SECTION):
             return True
-        return self._unfolds(node, attributes) or (self._without_scripts and _is_whole_page(node))
+        if node.tag == "div" and len(tags := _first_tags(node)) == FOLDED_SECTION and tags.count("img") > 2:
+            return True  # a gallery or a grid of products, which is not how text is smuggled
+        # Some sites hide the whole page until their scripts have run.
+        return self._unfolds(node, attributes) or (self._without_scripts and node.mem_id in self._around_content)
 
     def _unfolds(self, node: LexborNode, attributes: Attributes) -> bool:
         """Whether it is a tab, a collapsed panel, or streamed content that a script moves into place."""
         name = attributes.get("id") or ""
-        names = f"{attributes.get('class') or ''} {name} {attributes.get('role') or ''}"
+        names = " ".join([f"{value}" for key, value in attributes.items() if key.startswith(_NAMING)])[:500]
         if _PANEL.search(names) or _STREAMED.fullmatch(name) or not _SCRIPTED.isdisjoint(attributes):
             return True
         if name and name in self._controlled:
@@ -120,6 +152,10 @@ class Visibility:
 
 
 _PANEL_GROUP = re.compile(r"\btabs?\b|tabbed|accordion|collaps|faq|spoiler", re.IGNORECASE)
+
+
+def _first_tags(node: LexborNode) -> list[str | None]:
+    return [inner.tag for inner in islice(node.traverse(), FOLDED_SECTION)]
 
 
 def _applies(style: LexborNode) -> bool:
@@ -141,6 +177,11 @@ def _follows_a_switch(node: LexborNode) -> bool:
     return before.tag == "button" or not {"aria-expanded", "onclick"}.isdisjoint(before.attributes)
 
 
-def _is_whole_page(node: LexborNode) -> bool:
-    """Some sites hide everything until their scripts have run."""
-    return node.css_first("main, article, h1") is not None
+def _is_in_article(box: Box) -> bool:
+    return "article" in (box.tag, box.parent.tag, box.parent.parent.tag, box.parent.parent.parent.tag)
+
+
+def _starts_with_link(menu: LexborNode) -> bool:
+    """A restaurant's menu does not."""
+    item = next(menu.iter(), None)
+    return item is not None and any(child.tag in ("a", "button") for child in item.iter())

@@ -21,6 +21,7 @@ from scout_shared.extraction.html.layout import (
     Box,
     Layout,
     Run,
+    collapsed,
 )
 from scout_shared.extraction.html.visibility import Role, Visibility
 
@@ -44,6 +45,7 @@ _STYLES = {
     "sup": SUP,
     "sub": SUB,
 }
+_MAY_BE_MENUS = frozenset({"nav", "footer", "ul"})
 _KEPT_WHEN_EMPTY = frozenset({"td", "th", "tr"})
 _LINE_BREAK: Run = ("\n", BREAK, None)
 _SEAM: Run = ("", 0, None)
@@ -103,6 +105,9 @@ class _Walker:
         if (attributes or tag == "noscript") and (role := self.visibility.role(node, tag, attributes)):
             self._special(node, tag, role)
         elif tag in _BOXES or ("-" in tag and not self.runs and _wraps_boxes(node)):
+            if (tag in _MAY_BE_MENUS or "role" in attributes) and self.visibility.is_menu(node, attributes, self.box):
+                self._flush()
+                return None
             self._open(tag, attributes)
             return True
         elif tag in _LEAVES:
@@ -180,17 +185,20 @@ class _Walker:
                 block.table = box
 
     def _flush(self) -> None:
-        runs = _without_seams(self.runs) if _SEAM in self.runs else self.runs.copy()
-        self.runs.clear()
-        texts, link_chars = [], 0
-        for text, style, href in runs:
-            if not style & IMAGE:
-                texts.append(text)
-                if href is not None:
-                    link_chars += len(text.strip())
-        text = " ".join("".join(texts).split())
-        if text or len(texts) < len(runs):
-            self.layout.blocks.append(Block(self.box, text, runs, min(link_chars, len(text)), self.inline_class))
+        runs = self.runs
+        while runs and (runs[-1] is _SEAM or runs[-1][0].isspace()):
+            runs.pop()
+        if len(runs) == 1 and not runs[0][1] & IMAGE:  # most blocks
+            text = collapsed(runs[0][0])
+            link_chars, kept = 0 if runs[0][2] is None else len(text), runs.copy()
+        else:
+            kept = _without_seams(runs) if _SEAM in runs else runs.copy()
+            text = collapsed("".join([text for text, style, _ in kept if not style & IMAGE]))
+            linked = [len(text.strip()) for text, style, href in kept if href is not None and not style & IMAGE]
+            link_chars = min(sum(linked), len(text))
+        if kept:
+            self.layout.blocks.append(Block(self.box, text, kept, link_chars, self.inline_class))
+        runs.clear()
         self.inline_class = ""
 
 

@@ -1,0 +1,1 @@
+"""Web search: plan the calls, fan out, merge, rank."""

@@ -1,0 +1,81 @@
+"""What a search found, as it is cached: enough to answer any `max_results` and `snippet_chars`."""
+
+import time
+from dataclasses import replace
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from scout_shared.attempts import Attempt
+from scout_shared.models.search import Hit, Intent, Recency, SearchReply, SearchRequest
+from scout_shared.search.canonical import without_trackers
+from scout_shared.search.fuse import Candidate
+from scout_shared.text.clean import one_line
+from scout_shared.text.tokens import estimate_tokens
+
+MAX_HITS = 20
+
+
+class Found(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    hit: Hit
+    moment: float  # of publication, to order a timeline within one day; 0 if unknown
+    opaque: bool
+
+    @classmethod
+    def of(cls, candidate: Candidate) -> Self:
+        best, published = candidate.best, candidate.published
+        hit = Hit(
+            id="",
+            title=best.title,
+            url=without_trackers(best.url),
+            snippet=candidate.snippet,
+            published=published.date().isoformat() if published else None,
+            domain=best.host.removeprefix("www."),
+            source_type=candidate.source_type,
+            providers=[provider.name for provider in candidate.providers],
+            provider_count=len(candidate.providers),
+            independent_host_count=candidate.site_count,
+        )
+        return cls(hit=hit, moment=published.timestamp() if published else 0, opaque=best.opaque)
+
+
+class Findings(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    status: Literal["ok", "partial", "empty"]
+    intent: Intent
+    recency: Recency
+    variants: list[str]
+    pool: list[Found]  # best first
+    first_shown: int  # how many of them the search that made this returned
+    is_timeline: bool
+    attempts: list[Attempt]
+    searched_at: float
+
+    def reply(self, request: SearchRequest, *, cached: bool) -> SearchReply:
+        shown = self.pool[: request.max_results]
+        if self.is_timeline:
+            shown.sort(key=lambda found: -found.moment)
+        hits = [
+            found.hit.model_copy(
+                update={"id": f"SR{number}", "snippet": one_line(found.hit.snippet, request.snippet_chars)}
+            )
+            for number, found in enumerate(shown, 1)
+        ]
+        return SearchReply(
+            status=self.status,
+            cached=cached,
+            intent=self.intent,
+            recency=self.recency,
+            variants=self.variants,
+            hits=hits,
+            attempts=self._past_attempts() if cached else self.attempts,
+            tokens_estimate=estimate_tokens(sum(len(hit.title + hit.url + hit.snippet) for hit in hits)),
+        )
+
+    def _past_attempts(self) -> list[Attempt]:
+        """They explain the status, but no provider was called this time."""
+        note = f"cached {max(0, time.time() - self.searched_at):.0f} s ago"
+        return [replace(past, ms=0, detail=f"{note}: {past.detail}" if past.detail else note) for past in self.attempts]

@@ -1,0 +1,55 @@
+"""How well a title and snippet match a query's words, in any script."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from scout_shared.search.query import subject_of
+from scout_shared.search.result import Result
+from scout_shared.text.words import STOP_WORDS, fold, is_unspaced, stem, words
+
+RELATED_FORM = 0.5
+MIN_ON_TOPIC_SHARE = 0.3
+
+
+class Bag:
+    """The words of a text, ready to be counted."""
+
+    def __init__(self, text: str) -> None:
+        self.stems = [stem(word) for word in words(text)]
+        self._counts = Counter(self.stems)
+        self._folded = fold(text)
+
+    def count(self, term: str) -> float:
+        """Inflections and compounds count in part, which stands in for a stemmer outside English."""
+        if exact := self._counts.get(term):
+            return exact
+        if term.isascii():
+            return RELATED_FORM * (len(term) >= 5 and term.isalpha() and term[: max(5, len(term) - 2)] in self._folded)
+        if is_unspaced(term):
+            return float(term in self._folded)
+        return RELATED_FORM * (len(term) >= 4 and term[: max(4, len(term) - 2)] in self._folded)
+
+
+def query_terms(query: str) -> list[str]:
+    """Each stem once. A query of nothing but stop words, such as "the who", keeps them."""
+    every = words(subject_of(query))
+    return list(dict.fromkeys(map(stem, [word for word in every if word not in STOP_WORDS] or every)))
+
+
+def on_topic(query: str, results: Sequence[Result]) -> list[Result]:
+    """Those that match more than the query's first word, which is all that a straying engine looks at."""
+    terms = query_terms(query)
+    first_word = next((found for word in query.split() if (found := set(query_terms(word)).intersection(terms))), set())
+    others = set(terms) - first_word or set(terms)
+    needed = min(len(terms), 1 + (len(terms) > 2) + (len(terms) > 7))
+
+    def matches(result: Result) -> bool:
+        bag = Bag(f"{result.title} {result.snippet} {'' if result.opaque else result.url}")
+        found = {term for term in terms if bag.count(term)}
+        return len(found) >= needed and (not terms or bool(found & others))
+
+    return list(filter(matches, results))
+
+
+def has_strayed(query: str, results: Sequence[Result]) -> bool:
+    return len(on_topic(query, results)) < MIN_ON_TOPIC_SHARE * len(results)

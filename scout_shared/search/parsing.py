@@ -1,0 +1,125 @@
+"""The steps that providers share in reading a reply, none of which trusts its shape."""
+
+import html
+import re
+import time
+from typing import Any
+from urllib.parse import parse_qs
+from xml.etree import ElementTree
+
+from pydantic import SecretStr
+
+from scout_shared.net.messages import Response
+from scout_shared.search.provider import Failure, ProviderError
+from scout_shared.text.clean import visible
+
+MAX_FRAGMENT_CHARS = 4000
+
+Fields = dict[str, Any]
+
+_FAILURES: dict[int, Failure] = {
+    400: "rejected",
+    401: "blocked",
+    402: "blocked",
+    403: "blocked",
+    414: "rejected",
+    422: "rejected",
+    429: "throttled",
+}
+_FEED_ROOT = re.compile(r"<(?:rss|feed)[\s>]")
+_BLOCK_END = re.compile(r"(?=<(?:/?p|br|/li|/div|/pre|/h\d|/td)\b)")
+
+
+def revealed(key: SecretStr | None) -> str:
+    return key.get_secret_value() if key else ""
+
+
+def require_success(response: Response, message: object = None) -> None:
+    """Raises for any status but 200. `message` is the service's own account of the fault."""
+    if response.status != 200:
+        raise failed(_FAILURES.get(response.status, "error"), response, message)
+
+
+def failed(failure: Failure, response: Response, message: object, wait: float | None = None) -> ProviderError:
+    reason = f": {message}" if message and isinstance(message, str) else ""
+    return ProviderError(failure, f"HTTP {response.status}{reason}", wait)
+
+
+def json_fields(response: Response) -> Fields:
+    """The reply's JSON object. A failure need not have one, since its status says enough."""
+    try:
+        body = response.json()
+    except ValueError:
+        body = None
+    if response.status == 200 and not isinstance(body, dict):
+        raise ProviderError("error", "its reply is not the JSON expected")
+    return fields(body)
+
+
+def fields(value: object) -> Fields:
+    return value if isinstance(value, dict) else {}
+
+
+def records(value: object) -> list[Fields]:
+    if not isinstance(value, list):
+        raise ProviderError("error", "its reply has no list of results; its layout may have changed")
+    return [fields(item) for item in value]
+
+
+def whole_number(value: object) -> int | None:
+    """From a JSON number or a header."""
+    digits = str(value).partition(".")[0]
+    return int(digits) if digits.isdecimal() and len(digits) < 16 else None
+
+
+def rate_limit(response: Response) -> tuple[int | None, float | None]:
+    """From X-RateLimit headers: the calls left and, if there are none, the seconds until there are more."""
+    left, reset = (whole_number(response.headers.get(f"x-ratelimit-{name}")) for name in ("remaining", "reset"))
+    if left != 0 or reset is None:
+        return left, None
+    is_epoch = reset > 10**9
+    return left, reset - time.time() if is_epoch else reset
+
+
+def is_web_page(response: Response) -> bool:
+    start = response.body[:1024].lower()
+    return b"<html" in start or b"<!doctype html" in start
+
+
+def feed(response: Response) -> ElementTree.Element:
+    """The root of an RSS or Atom reply."""
+    text = response.text
+    if root := _FEED_ROOT.search(text, 0, 2048):
+        try:
+            # Starting at the root drops any DTD, so that no entity is ever defined.
+            return ElementTree.fromstring(visible(text[root.start() :]))
+        except ElementTree.ParseError:
+            raise ProviderError("error", "its feed is cut short or malformed") from None
+    if is_web_page(response):
+        raise ProviderError("blocked", "it sent a web page in place of its feed")
+    raise ProviderError("error", "its reply is not a feed")
+
+
+def rss_items(response: Response) -> list[ElementTree.Element]:
+    require_success(response)
+    channel = feed(response).find("channel")
+    if channel is None:
+        raise ProviderError("error", "its feed has no channel")
+    return channel.findall("item")
+
+
+def html_text(value: object) -> str:
+    """The words of a piece of HTML."""
+    fragment = value[:MAX_FRAGMENT_CHARS] if isinstance(value, str) else ""
+    if "<" not in fragment:
+        return html.unescape(fragment)
+    from selectolax.lexbor import LexborHTMLParser
+
+    tree = LexborHTMLParser(_BLOCK_END.sub(" ", visible(fragment)))
+    tree.strip_tags(["script", "style"])
+    return tree.body.text() if tree.body else ""
+
+
+def unwrapped(link: str, parameter: str) -> str:
+    """The address that a redirecting link carries in `parameter`."""
+    return parse_qs(link.partition("?")[2]).get(parameter, [""])[0]

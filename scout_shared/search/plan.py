@@ -1,0 +1,100 @@
+"""Turns a request into the calls to make. No I/O."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from scout_shared import urls
+from scout_shared.attempts import Attempt
+from scout_shared.errors import ScoutError
+from scout_shared.models.search import SearchRequest
+from scout_shared.search.intent import resolve_intent, resolve_recency
+from scout_shared.search.lookup import Lookup
+from scout_shared.search.provider import Provider
+from scout_shared.search.providers.registry import PROVIDERS
+from scout_shared.search.query import split_sites, subreddit_of
+from scout_shared.settings import Settings
+
+# DuckDuckGo's one retry and the keyless last resort may come on top.
+MAX_CALLS = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Errand:
+    provider: Provider
+    lookup: Lookup
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    variants: list[str]
+    lookups: list[Lookup]  # one for each variant, the query's first
+    errands: list[Errand]  # the most important first
+    unasked: list[Attempt]  # providers that the operator named and that could not be used
+
+
+def make_plan(request: SearchRequest, extra_variants: Sequence[str], settings: Settings) -> Plan:
+    wordings: dict[str, str] = {}
+    for variant in filter(None, map(str.strip, [request.query, *request.alternatives, *extra_variants])):
+        wordings.setdefault(variant.casefold(), variant)
+    variants = list(wordings.values())[:MAX_CALLS]
+    filters = Lookup(
+        "",
+        resolve_intent(request),
+        resolve_recency(request),
+        request.language,
+        tuple(request.include_domains),
+        tuple(request.exclude_domains),
+    )
+    first = _worded(filters, request.query)
+    lookups = [first, *(_worded(first, variant) for variant in variants[1:])]
+    usable = [provider for provider in PROVIDERS.values() if provider.is_on(settings)]
+    errands = [Errand(provider, first) for provider in usable if provider.serves(first)]
+    if PROVIDERS["bing"] in usable and _wants_reddit(request, first):
+        errands.append(Errand(PROVIDERS["bing"], replace(first, include=("reddit.com",))))
+    errands += (
+        Errand(provider, lookup)
+        for lookup in lookups[1:]
+        for provider in usable
+        if provider.takes_variants and provider.serves(lookup)
+    )
+    return Plan(variants, lookups, errands[:MAX_CALLS], _unasked(settings, any_asked=bool(errands)))
+
+
+def _worded(filters: Lookup, query: str) -> Lookup:
+    """`filters` for this wording, whose own site operators can only narrow them."""
+    wording = split_sites(query)
+    include = filters.include or wording.include
+    if filters.include and wording.include:
+        include = (*_within(wording.include, filters.include), *_within(filters.include, wording.include))
+        if not include:
+            named, allowed = wording.include[0], ", ".join(filters.include[:5])
+            raise ScoutError(
+                "invalid_request",
+                f"site:{named} lies outside the domains to include ({allowed}). Drop one or the other.",
+            )
+    return replace(
+        filters,
+        text=wording.text,
+        include=tuple(dict.fromkeys(include)),
+        exclude=tuple(dict.fromkeys(filters.exclude + wording.exclude)),
+        subreddit=subreddit_of(query),
+    )
+
+
+def _within(domains: Sequence[str], bounds: Sequence[str]) -> list[str]:
+    return [domain for domain in domains if any(urls.is_within(domain, bound) for bound in bounds)]
+
+
+def _wants_reddit(request: SearchRequest, lookup: Lookup) -> bool:
+    is_wanted = request.reddit_bias == "on" or (request.reddit_bias == "auto" and lookup.intent == "opinion")
+    return is_wanted and lookup.allows("reddit.com") and lookup.include != ("reddit.com",)
+
+
+def _unasked(settings: Settings, *, any_asked: bool) -> list[Attempt]:
+    unasked = []
+    for name in dict.fromkeys(settings.providers):
+        if missing := PROVIDERS[name].missing(settings):
+            unasked.append(Attempt(name, "skipped", detail=f"needs {' and '.join(missing)}"))
+        elif not any_asked:
+            unasked.append(Attempt(name, "skipped", detail="not a source for this intent or these domains"))
+    return unasked

@@ -1,0 +1,47 @@
+"""Preprints from arXiv's Atom API."""
+
+from scout_shared.net.messages import Request, Response
+from scout_shared.search.lookup import Lookup
+from scout_shared.search.parsing import (
+    failed,
+    feed,
+    require_success,
+)
+from scout_shared.search.provider import Answer, Pace, Provider
+from scout_shared.search.query import key_terms
+from scout_shared.search.result import Result
+from scout_shared.settings import Settings
+
+
+def build(lookup: Lookup, settings: Settings) -> Request:
+    clauses = [f"all:{term}" if term.isalnum() else f'all:"{term}"' for term in key_terms(lookup.text, 5)]
+    if lookup.since:
+        clauses.append(f"submittedDate:[{lookup.since:%Y%m%d%H%M} TO {lookup.now:%Y%m%d%H%M}]")
+    params = {"search_query": " AND ".join(clauses), "max_results": "10", "sortBy": "relevance"}
+    return Request("https://export.arxiv.org/api/query", params=params)
+
+
+def parse(response: Response, lookup: Lookup) -> Answer:
+    if response.body.lstrip().startswith(b"Rate exceeded"):
+        raise failed("throttled", response, "rate exceeded")
+    require_success(response)
+    entries = feed(response).findall("{*}entry")
+    if entries and "/api/errors" in entries[0].findtext("{*}id", ""):
+        raise failed("rejected", response, entries[0].findtext("{*}summary"))
+    return Answer.of(
+        Result.of(*map(entry.findtext, ("{*}id", "{*}title", "{*}summary", "{*}published"))) for entry in entries
+    )
+
+
+PROVIDER = Provider(
+    "arxiv",
+    build,
+    parse,
+    index="arxiv",
+    intents=("academic",),
+    site="arxiv.org",
+    timeout=6,
+    fair_seconds=2,
+    pace=lambda _: Pace(1, 1 / 3),
+    takes_variants=False,
+)

@@ -1,0 +1,41 @@
+"""Bing's web results as RSS."""
+
+from scout_shared.net.messages import Request, Response
+from scout_shared.search.lookup import WINDOW_DAYS, Lookup
+from scout_shared.search.parsing import (
+    rss_items,
+)
+from scout_shared.search.provider import Answer, Provider
+from scout_shared.search.result import Result
+from scout_shared.settings import Settings
+
+_PERIODS = {"day": "ez1", "week": "ez2", "month": "ez3"}
+
+
+def build(lookup: Lookup, settings: Settings) -> Request:
+    locale = lookup.locale
+    # Without a market, Bing goes by the caller's address.
+    params = {
+        "q": lookup.with_sites(),
+        "format": "rss",
+        "mkt": locale.tag,
+        "setlang": locale.language,
+        "cc": locale.country,
+    }
+    if lookup.since:
+        today = int(lookup.now.timestamp() // 86_400)
+        period = _PERIODS.get(lookup.recency, f"ez5_{today - WINDOW_DAYS[lookup.recency]}_{today}")
+        params["filters"] = f'ex1:"{period}"'
+    return Request("https://www.bing.com/search", params=params, headers={"Accept-Language": locale.tag})
+
+
+def parse(response: Response, lookup: Lookup) -> Answer:
+    # An item's pubDate is when Bing last crawled the page, so it is left out.
+    return Answer.of(
+        Result.of(item.findtext("link"), item.findtext("title"), item.findtext("description"))
+        for item in rss_items(response)
+        if "bing.com/aclick" not in item.findtext("link", "")
+    )
+
+
+PROVIDER = Provider("bing", build, parse, index="bing", general=True, timeout=4, strays=True)

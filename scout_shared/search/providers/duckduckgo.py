@@ -1,0 +1,72 @@
+"""DuckDuckGo's page for browsers without JavaScript."""
+
+import re
+from typing import TYPE_CHECKING
+
+from scout_shared import urls
+from scout_shared.extraction.nesting import parseable
+from scout_shared.net.messages import Request, Response
+from scout_shared.search.lookup import Lookup
+from scout_shared.search.parsing import (
+    failed,
+    require_success,
+    unwrapped,
+)
+from scout_shared.search.provider import Answer, Provider, ProviderError
+from scout_shared.search.result import Result
+from scout_shared.settings import Settings
+
+if TYPE_CHECKING:
+    from selectolax.lexbor import LexborNode
+
+_BANG = re.compile(r"(?<!\S)!+(?=\w)")  # "!w tides" would redirect to another site
+_REGIONS = {"gb-en": "uk-en", "jp-ja": "jp-jp", "kr-ko": "kr-kr", "sa-ar": "xa-ar", "tw-zh": "tw-tzh"}
+_HEADERS = {
+    "Accept": "text/html",
+    "Referer": "https://html.duckduckgo.com/",
+    "Sec-Fetch-Dest": "document",
+    "Sec-Fetch-Mode": "navigate",
+    "Sec-Fetch-Site": "same-origin",
+    "Sec-Fetch-User": "?1",
+}
+
+
+def build(lookup: Lookup, settings: Settings) -> Request:
+    locale = lookup.locale
+    region = f"{locale.country.lower()}-{locale.language}" if lookup.language else "wt-wt"
+    form = {"q": _BANG.sub("", lookup.with_sites()), "b": "", "kl": _REGIONS.get(region, region)}
+    if lookup.since:
+        form["df"] = lookup.recency[0]
+    headers = _HEADERS | {"Accept-Language": locale.tag}
+    return Request("https://html.duckduckgo.com/html/", "POST", form=form, headers=headers, follow=False)
+
+
+def parse(response: Response, lookup: Lookup) -> Answer:
+    from selectolax.lexbor import LexborHTMLParser
+
+    page = LexborHTMLParser(parseable(response.text))
+    if response.status == 202 or page.css_first("form#challenge-form, [class*=anomaly-modal]"):
+        raise failed("blocked", response, "it asked for a CAPTCHA")
+    require_success(response)
+    blocks = page.css(".web-result:not(.result--ad):not(.result--no-result)")
+    if not blocks and not page.css_first(".no-results, .no-results__message, .result--no-result, .result--ad"):
+        raise ProviderError(
+            "error", "its page has neither results nor a no-results notice; its layout may have changed"
+        )
+    return Answer.of(_result(block) for block in blocks)
+
+
+def _result(block: "LexborNode") -> Result | None:
+    if not (link := block.css_first("a.result__a")):
+        return None
+    url = link.attributes.get("href") or ""
+    if url.partition("?")[0].endswith("duckduckgo.com/l/") or url.startswith("/l/?"):
+        url = unwrapped(url, "uddg")
+    if urls.is_within(urls.host_of(url), "duckduckgo.com") and "/y.js" in url:
+        return None  # an ad
+    snippet = block.css_first(".result__snippet")
+    date = block.css_first(".result__extras__url > span:not(.result__icon)")
+    return Result.of(url, link.text(), snippet.text() if snippet else "", date.text() if date else None)
+
+
+PROVIDER = Provider("duckduckgo", build, parse, index="bing", general=True, timeout=4, retries_throttle=True)

@@ -1,0 +1,58 @@
+"""Google's Custom Search JSON API: closed to new customers, and ending on 1 January 2027."""
+
+from scout_shared.net.messages import Request, Response
+from scout_shared.search.lookup import Lookup
+from scout_shared.search.parsing import (
+    failed,
+    fields,
+    json_fields,
+    records,
+    require_success,
+    revealed,
+)
+from scout_shared.search.provider import Answer, Provider
+from scout_shared.search.result import Result
+from scout_shared.settings import Settings
+
+_RETIRED = "Google ends this API on 1 January 2027; use another provider's key."
+
+
+def build(lookup: Lookup, settings: Settings) -> Request:
+    params = {
+        "key": revealed(settings.google_api_key),
+        "cx": revealed(settings.google_cx),
+        "q": lookup.with_sites(),
+        "num": "10",
+    }
+    if lookup.language:
+        locale = lookup.locale
+        params |= {"hl": locale.language, "lr": f"lang_{locale.tag if locale.language == 'zh' else locale.language}"}
+    if lookup.since:
+        params["dateRestrict"] = f"{lookup.recency[0]}1"
+    return Request("https://www.googleapis.com/customsearch/v1", params=params, follow=False)
+
+
+def parse(response: Response, lookup: Lookup) -> Answer:
+    body = json_fields(response)
+    error = fields(body.get("error"))
+    message = str(error.get("message", ""))
+    if "LimitExceeded" in str(error.get("errors")):
+        raise failed("throttled", response, message)
+    if response.status in (403, 404, 410) or "API key" in message:
+        raise failed("blocked", response, f"{_RETIRED} {message}")
+    require_success(response, message)
+    if "items" not in body and ("searchInformation" in body or "kind" in body):
+        return Answer([])
+    return Answer.of(Result.of(*map(item.get, ("link", "title", "snippet"))) for item in records(body.get("items")))
+
+
+PROVIDER = Provider(
+    "google_cse",
+    build,
+    parse,
+    index="google",
+    general=True,
+    needs=("google_api_key", "google_cx"),
+    paid=True,
+    preference=0.5,
+)

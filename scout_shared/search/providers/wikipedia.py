@@ -1,0 +1,69 @@
+"""Wikipedia's search API, in the query's language."""
+
+from urllib.parse import quote
+
+from scout_shared.net.messages import Request, Response
+from scout_shared.search.lookup import Lookup
+from scout_shared.search.parsing import (
+    Fields,
+    failed,
+    fields,
+    html_text,
+    json_fields,
+    records,
+    require_success,
+)
+from scout_shared.search.provider import Answer, Provider
+from scout_shared.search.result import Result
+from scout_shared.settings import Settings
+from scout_shared.version import __version__
+
+_WIKIS = {"nb": "no", "fil": "tl"}
+
+
+def build(lookup: Lookup, settings: Settings) -> Request:
+    params = {
+        "action": "query",
+        "list": "search",
+        "srsearch": lookup.keywords(6)[:300],
+        "srlimit": "5",
+        "format": "json",
+    }
+    # Wikimedia allows twenty times the rate to a client that says whom to contact.
+    agent = f"Scout/{__version__} ({settings.contact})" if settings.contact else f"Scout/{__version__}"
+    return Request(f"{_wiki(lookup)}/w/api.php", params=params, headers={"User-Agent": agent})
+
+
+def parse(response: Response, lookup: Lookup) -> Answer:
+    body = json_fields(response)
+    error = fields(body.get("error"))
+    if response.status == 429 or error.get("code") in ("ratelimited", "maxlag"):
+        raise failed("throttled", response, "over its rate limit, which is higher when SCOUT_CONTACT is set")
+    require_success(response, error.get("info"))
+    if error:
+        raise failed("error", response, error.get("info"))
+    return Answer.of(_result(page, lookup) for page in records(fields(body.get("query")).get("search")))
+
+
+def _result(page: Fields, lookup: Lookup) -> Result | None:
+    if not isinstance(title := page.get("title"), str):
+        return None
+    path = quote(title.replace(" ", "_"), safe="/:(),'!*", errors="replace")
+    # A page's timestamp is its last edit, which says nothing of when its facts were new.
+    return Result.of(f"{_wiki(lookup)}/wiki/{path}", title, html_text(page.get("snippet")))
+
+
+def _wiki(lookup: Lookup) -> str:
+    language = lookup.locale.language
+    return f"https://{_WIKIS.get(language, language)}.wikipedia.org"
+
+
+PROVIDER = Provider(
+    "wikipedia",
+    build,
+    parse,
+    index="wikipedia",
+    intents=("factual", "research", "academic"),
+    site="wikipedia.org",
+    timeout=4,
+)

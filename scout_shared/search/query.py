@@ -1,0 +1,67 @@
+"""Reads what a query says besides its words: sites, a subreddit, and which words matter most."""
+
+import re
+from dataclasses import dataclass
+
+from scout_shared import urls
+from scout_shared.text.words import STOP_WORDS
+
+_SITE = re.compile(r"""(?<![^\s(])(-?)site:["']?([^\s()"']+)["']?(?:\s+(?:OR|\|)(?=\s+site:))?""", re.IGNORECASE)
+_EMPTY_GROUP = re.compile(r"(?<!\S)\(\s*\)")
+_SUBREDDIT = re.compile(r"(?:(?<![\w/])/?|(?<=reddit\.com/))r/([A-Za-z0-9_]{2,21})(?!\w)")
+_OPERATOR = re.compile(r"(?<!\S)(?:-[^\W\d]\S*|(?:filetype|ext|before|after|when):\S+|in(?:title|url|body|text):)")
+_TOKEN = re.compile(r"""[^\s,;:!?¿¡"“”„«»()\[\]{}<>|*~^=\\/`，。、！？：；]+""")
+_CONTRACTION = re.compile(r"['’](?:s|re|ve|ll|d|m)$")
+_FILLER = frozenset(
+    """anyone best can't current currently doesn't don't explain find fix get good help isn't know latest like make many
+    much need new newest news not now opinion opinions paper papers please really recent recently recommend reddit tell
+    think thoughts today use using versus vs want way ways won't worth""".split()  # noqa: SIM905
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Wording:
+    text: str  # without site operators
+    include: tuple[str, ...]
+    exclude: tuple[str, ...]
+
+
+def split_sites(query: str) -> Wording:
+    """Takes `site:` and `-site:` out of a query. One that names no domain stays as words."""
+    sites: dict[str, list[str]] = {"": [], "-": []}
+
+    def take(operator: re.Match[str]) -> str:
+        try:
+            sites[operator[1]].append(urls.parse_domain(operator[2].rstrip(",;")))
+        except ValueError:
+            return operator[0]
+        return ""
+
+    rest, taken = _SITE.subn(take, query)
+    text = " ".join((_EMPTY_GROUP.sub("", rest) if taken else rest).split())
+    return Wording(text or " ".join(sites[""]) or query, tuple(sites[""]), tuple(sites["-"]))
+
+
+def subreddit_of(query: str) -> str | None:
+    return named[1] if (named := _SUBREDDIT.search(query)) else None
+
+
+def subject_of(query: str) -> str:
+    """The words that a matching page would hold: no operators, excluded words or subreddit."""
+    return _OPERATOR.sub(" ", _SUBREDDIT.sub(" ", query)).strip()
+
+
+def key_terms(query: str, most: int) -> list[str]:
+    """The `most` telling words, as written and in order, free of anything that a search API reads as syntax."""
+    tokens = (_CONTRACTION.sub("", token.rstrip(".")).strip("'‘’-") for token in _TOKEN.findall(subject_of(query)))
+    unique = {token.lower().replace("’", "'"): token for token in tokens if any(map(str.isalnum, token))}
+    meaningful = {word: token for word, token in unique.items() if word not in STOP_WORDS}
+    telling = [token for word, token in meaningful.items() if word not in _FILLER]
+    candidates = telling or [*(meaningful or unique)]
+    chosen = sorted(candidates, key=_specificity, reverse=True)[:most]
+    return [token for token in candidates if token in chosen]
+
+
+def _specificity(token: str) -> tuple[bool, int]:
+    """Names and identifiers first, then long words."""
+    return not (token.isalpha() and token.islower()), len(token)

@@ -1,0 +1,119 @@
+"""Orders pages. Word matches score from 0 to 1; everything else is small and capped."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+from scout_shared.models.search import Intent, SourceType
+from scout_shared.search.fuse import Candidate
+from scout_shared.search.lookup import Lookup
+from scout_shared.search.matching import Bag, query_terms
+from scout_shared.text.bm25 import idf
+from scout_shared.text.words import stem, words
+
+TITLE_WEIGHT = 3
+SATURATION = 1.0
+PHRASE_SHARE = 0.1
+ALTERNATIVE = 0.9  # a match with another wording, against one with the query itself
+
+FUSED_ORDER = 0.15
+HALF_ORDER_PLACE = 10
+AGREEMENT, MAX_AGREEMENT = 0.04, 0.08
+PREFERENCE = 0.04
+FRESHNESS, TIMELY_FRESHNESS = 0.02, 0.1
+HALF_FRESH_DAYS = 14
+OPAQUE_LINK = 0.05  # no snippet to judge it by, and dearer to read
+
+# What each earlier hit from the same place costs, and the most that they cost together.
+SAME_SITE = (0.08, 0.24)
+SAME_PUBLISHER = (0.3, 0.45)
+SAME_PROVIDER = (0.025, 0.1)
+
+_PRIORS: dict[Intent, dict[SourceType, float]] = {
+    "technical": {"official-docs": 0.1, "community": 0.04, "news": -0.06},
+    "opinion": {"community": 0.1},
+    "factual": {"reference": 0.08, "official-docs": 0.03},
+    "research": {"reference": 0.06, "official-docs": 0.04},
+    "academic": {"reference": 0.1, "news": -0.04},
+    "news": {"news": 0.1},
+    "current": {"news": 0.06},
+    "generic": {},
+}
+_AGGREGATOR = -0.04
+
+
+def rank(
+    candidates: Sequence[Candidate], lookups: Sequence[Lookup], most: int, *, by_publisher: bool
+) -> list[Candidate]:
+    """The best `most` of `candidates`, which come in their fused order."""
+    lookup = lookups[0]
+    matches = _word_matches(candidates, lookups)
+    scores = [
+        match + FUSED_ORDER / (1 + place / HALF_ORDER_PLACE) + _prior(candidate, lookup)
+        for place, (candidate, match) in enumerate(zip(candidates, matches, strict=True))
+    ]
+    # Within a window, a hit known to be inside it comes before one that only may be.
+    leads = [
+        bool(lookup.since and candidate.published and match)
+        for candidate, match in zip(candidates, matches, strict=True)
+    ]
+    same_site = SAME_PUBLISHER if by_publisher else SAME_SITE
+    sites: Counter[str] = Counter()
+    providers: Counter[str] = Counter()
+
+    def standing(place: int) -> tuple[bool, float]:
+        candidate = candidates[place]
+        repeats = min(providers[provider.name] for provider in candidate.providers)
+        return leads[place], scores[place] - _cost(same_site, sites[candidate.site]) - _cost(SAME_PROVIDER, repeats)
+
+    left = list(range(len(candidates)))
+    ranked = []
+    for _ in range(min(most, len(left))):
+        left.remove(place := max(left, key=standing))
+        ranked.append(chosen := candidates[place])
+        sites[chosen.site] += 1
+        providers.update(provider.name for provider in chosen.providers)
+    return ranked
+
+
+def _cost(rate: tuple[float, float], repeats: int) -> float:
+    return min(rate[0] * repeats, rate[1])
+
+
+def _word_matches(candidates: Sequence[Candidate], lookups: Sequence[Lookup]) -> list[float]:
+    texts = [(Bag(candidate.best.title), Bag(candidate.snippet)) for candidate in candidates]
+    first, *others = (_matches(texts, lookup.text) for lookup in lookups)
+    return [max([own, *(ALTERNATIVE * match for match in rest)]) for own, *rest in zip(first, *others, strict=True)]
+
+
+def _matches(texts: Sequence[tuple[Bag, Bag]], query: str) -> list[float]:
+    """Each text's share of the query's terms, weighted by rarity, and of its pairs of neighbouring words."""
+    scores, total = [0.0] * len(texts), 0.0
+    for term in query_terms(query):
+        counts = [TITLE_WEIGHT * min(title.count(term), 1) + snippet.count(term) for title, snippet in texts]
+        if holders := sum(map(bool, counts)):
+            weight = 1 + idf(holders, len(texts))
+            total += weight
+            scores = [
+                score + weight * count / (count + SATURATION) for score, count in zip(scores, counts, strict=True)
+            ]
+    pairs = set(pairwise(map(stem, words(query))))
+    phrases = (len(pairs.intersection(pairwise([*title.stems, "", *snippet.stems]))) for title, snippet in texts)
+    return [
+        (1 - PHRASE_SHARE) * score / (total or 1) + PHRASE_SHARE * shared / (len(pairs) or 1)
+        for score, shared in zip(scores, phrases, strict=True)
+    ]
+
+
+def _prior(candidate: Candidate, lookup: Lookup) -> float:
+    indexes = {provider.index for provider in candidate.providers}
+    prior = min(AGREEMENT * (len(indexes) - 1), MAX_AGREEMENT)
+    prior += PREFERENCE * max(provider.preference for provider in candidate.providers)
+    prior += (
+        _AGGREGATOR if candidate.source_type == "aggregator" else _PRIORS[lookup.intent].get(candidate.source_type, 0)
+    )
+    if candidate.published:
+        age_days = max(0.0, (lookup.now - candidate.published).total_seconds() / 86_400)
+        is_timely = lookup.since or lookup.intent in ("news", "current")
+        prior += (TIMELY_FRESHNESS if is_timely else FRESHNESS) / (1 + age_days / HALF_FRESH_DAYS)
+    return prior - OPAQUE_LINK * candidate.best.opaque

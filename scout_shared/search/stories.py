@@ -1,0 +1,81 @@
+"""Finds where an opaque news link leads, by searching for its headline elsewhere."""
+
+import asyncio
+import re
+from collections.abc import Iterable
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, ConfigDict
+
+from scout_shared import urls
+from scout_shared.deadline import Deadline
+from scout_shared.search.canonical import canonical, without_trackers
+from scout_shared.search.findings import Found
+from scout_shared.search.fuse import MIN_COPY_TITLE_WORDS, site_of
+from scout_shared.search.result import Result
+from scout_shared.store.cache import Cache
+from scout_shared.store.impatient import ImpatientStore
+from scout_shared.text.words import words
+
+REMEMBER_SECONDS = 30 * 60
+MAX_ADDRESSES = 3
+MIN_SHARED_WORDS = 0.8
+
+_SITE_NAME = re.compile(r" [-|–—·] (?!.* [-|–—·] )")
+
+
+class Story(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    headline: str
+    publisher: str  # a host
+
+    def addresses_among(self, results: Iterable[Result]) -> list[str]:
+        """Those that are plainly this story, the publisher's own first."""
+        publisher = urls.site_of(self.publisher)
+        same = [
+            result
+            for result in results
+            if not result.opaque and self._is_titled(result.title, site_of(result) == publisher)
+        ]
+        same.sort(key=lambda result: site_of(result) != publisher)
+        addresses: dict[str, str] = {}
+        for result in same:
+            addresses.setdefault(canonical(result.url), without_trackers(result.url))
+        return list(addresses.values())[:MAX_ADDRESSES]
+
+    def _is_titled(self, title: str, by_publisher: bool) -> bool:
+        """Another site must carry a long headline word for word. The publisher's may be cut short or lightly edited."""
+        wanted, found = words(self.headline), words(_SITE_NAME.split(title)[0])
+        if wanted in (found, words(title)):
+            return by_publisher or len(wanted) >= MIN_COPY_TITLE_WORDS
+        if not by_publisher:
+            return False
+        if title.endswith(("...", "…")) and len(found) >= MIN_COPY_TITLE_WORDS:
+            return wanted[: len(found) - 1] == found[:-1]
+        differing = set(wanted) ^ set(found)
+        is_close = len(differing) <= (1 - MIN_SHARED_WORDS) * len({*wanted, *found})
+        return is_close and not any(word.isdigit() for word in differing)
+
+
+class Stories:
+    def __init__(self, store: ImpatientStore) -> None:
+        self._cache = Cache(store, "story", Story)
+
+    async def remember(self, shown: Iterable[Found], deadline: Deadline, *, shown_for: float) -> None:
+        """`shown_for` is how long the cache may go on showing these links, which must be known for that much longer."""
+        stories = {
+            _key(found.hit.url): Story(headline=found.hit.title, publisher=found.hit.domain)
+            for found in shown
+            if found.opaque
+        }
+        ttl = shown_for + REMEMBER_SECONDS
+        await asyncio.gather(*(self._cache.put(key, story, deadline, ttl=ttl) for key, story in stories.items()))
+
+    async def recall(self, link: str, deadline: Deadline) -> Story | None:
+        return await self._cache.get(_key(link), deadline)
+
+
+def _key(link: str) -> str:
+    """The article's id, which is the same under /rss/articles/, /articles/ and /read/."""
+    return urlsplit(link).path.rstrip("/").rpartition("/")[2]

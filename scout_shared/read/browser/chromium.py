@@ -18,6 +18,7 @@ from scout_shared.errors import ScoutError
 from scout_shared.net.dial import tls_context
 from scout_shared.read.browser.locate import chromium_path
 from scout_shared.settings import Settings
+from scout_shared.threads import COMPUTE
 
 _START_SECONDS = 20
 _STOP_SECONDS = 5
@@ -40,7 +41,7 @@ _FLAGS = (
     "--deny-permission-prompts",
     "--js-flags=--max-old-space-size=1024",
 )
-_UNWANTED_RESOURCES = ("Image", "Media", "Font")
+_SCREENED_RESOURCES = ("Image", "Media", "Font", "Other")
 _INHERITED_VARIABLES = ("PATH", "LANG", "TZ", "TMPDIR", "TEMP", "TMP", "LD_LIBRARY_PATH", "FONTCONFIG_PATH")
 # Chrome does not start without these on macOS and Windows.
 _DESKTOP_VARIABLES = ("HOME", "SYSTEMROOT", "SYSTEMDRIVE", "LOCALAPPDATA", "USERPROFILE")
@@ -59,7 +60,7 @@ class Chromium:
     async def start(self) -> None:
         """Raises `unavailable`, and then leaves nothing running."""
         program = chromium_path(self._settings.browser)
-        preferences = _preferences(self._settings.ssl_cert_file)
+        preferences = await COMPUTE.run(_preferences, self._settings.ssl_cert_file)
         try:
             self._profile = _new_profile(preferences)
             self._playwright = await async_playwright().start()
@@ -74,7 +75,7 @@ class Chromium:
 
     @property
     def is_running(self) -> bool:
-        return self._browser is not None and self._browser.is_connected()
+        return self._pid is not None and self._browser is not None and self._browser.is_connected()
 
     async def new_context(self, proxy: str, user_agent: str) -> BrowserContext:
         assert self._browser
@@ -97,8 +98,9 @@ class Chromium:
             self._playwright = None
             with contextlib.suppress(Exception):
                 await asyncio.wait_for(playwright.stop(), _STOP_SECONDS)
-        if self._profile:
-            self._profile.cleanup()
+        if profile := self._profile:
+            self._profile = None
+            await COMPUTE.run(profile.cleanup)
 
     async def _take_control(self) -> None:
         assert self._browser
@@ -106,12 +108,18 @@ class Chromium:
         processes = (await self._session.send("SystemInfo.getProcessInfo"))["processInfo"]
         self._pid = next(process["id"] for process in processes if process["type"] == "browser")
         # Set on the browser, this covers every frame and worker, and lets other requests pass without a pause.
-        self._session.on("Fetch.requestPaused", self._drop)
-        await self._session.send("Fetch.enable", {"patterns": [{"resourceType": kind} for kind in _UNWANTED_RESOURCES]})
+        self._session.on("Fetch.requestPaused", self._screen)
+        await self._session.send("Fetch.enable", {"patterns": [{"resourceType": kind} for kind in _SCREENED_RESOURCES]})
 
-    async def _drop(self, event: dict[str, Any]) -> None:
+    async def _screen(self, event: dict[str, Any]) -> None:
+        """Drops images, media and fonts. Icons count as "Other", and so do workers' scripts, which may pass."""
+        request = {"requestId": event["requestId"]}
+        is_image = event["request"]["headers"].get("Accept", "").startswith("image/")
         with contextlib.suppress(Exception):  # the page has gone
-            await self._session.send("Fetch.failRequest", {"requestId": event["requestId"], "errorReason": "Aborted"})
+            if event["resourceType"] == "Other" and not is_image:
+                await self._session.send("Fetch.continueRequest", request)
+            else:
+                await self._session.send("Fetch.failRequest", request | {"errorReason": "Aborted"})
 
 
 async def _launch(playwright: Playwright, program: str, profile: str) -> BrowserContext:

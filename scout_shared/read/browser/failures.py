@@ -1,17 +1,14 @@
 """What went wrong in the browser, in Scout's words. Messages name the host and never the URL, which may hold a key."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
 
 from scout_shared import urls
 from scout_shared.errors import ScoutError
 
-if TYPE_CHECKING:
-    from scout_shared.net.proxy import GuardedProxy
-
 _NOT_THE_WEB = ("ERR_UNSAFE_REDIRECT", "ERR_UNSAFE_PORT", "ERR_UNKNOWN_URL_SCHEME", "ERR_DISALLOWED_URL_SCHEME")
 
 
-def unreachable(url: str, reason: str, proxy: "GuardedProxy") -> ScoutError:
+def unreachable(url: str, reason: str, proxy_failures: Mapping[str, ScoutError]) -> ScoutError:
     """`reason` is Chromium's name for the error. If the proxy hung up, it knows better."""
     host = urls.host_of(url)
     if reason in _NOT_THE_WEB or not url.startswith(("http://", "https://")):
@@ -20,7 +17,7 @@ def unreachable(url: str, reason: str, proxy: "GuardedProxy") -> ScoutError:
         message = f"The TLS certificate of {host} is not trusted ({reason}). For a private CA, set SSL_CERT_FILE."
         return ScoutError("upstream_error", message, retryable=False)
     message = f"The browser could not load {host} ({reason or 'no reason given'}). Try later."
-    return proxy.failures.get(urls.origin_of(url)) or ScoutError("upstream_error", message)
+    return proxy_failures.get(urls.origin_of(url)) or ScoutError("upstream_error", message)
 
 
 def not_a_page(url: str) -> ScoutError:

@@ -28,5 +28,6 @@ def chromium_path(setting: str | None) -> str:
 
 
 def _program(name: str) -> str | None:
-    path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's own raises when there is no home)
-    return shutil.which(path / "Contents/MacOS" / path.stem if path.suffix == ".app" else path)
+    name = os.path.expanduser(name)  # noqa: PTH111 (Path's own raises when there is no home)
+    path = Path(name)
+    return shutil.which(f"{path}/Contents/MacOS/{path.stem}" if path.suffix == ".app" else name)

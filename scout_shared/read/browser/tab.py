@@ -148,7 +148,7 @@ class Tab:
         if frame["id"] != self._frame_id:
             return
         if "unreachableUrl" in frame:
-            self._end(failures.unreachable(frame["unreachableUrl"], "", self._proxy))
+            self._end(failures.unreachable(frame["unreachableUrl"], "", self._proxy.failures))
         elif not any(kind in frame["mimeType"] for kind in ("text/", "xml", "json")):
             self._end(failures.not_a_page(self._url))
         else:
@@ -163,7 +163,7 @@ class Tab:
         if reason in ("ERR_HTTP_RESPONSE_CODE_FAILURE", "ERR_INVALID_AUTH_CREDENTIALS"):  # a status with no page
             self._end(Rendered(self._url, self._response.get("status", 401), ""))
         elif reason != "ERR_ABORTED":
-            self._end(failures.unreachable(self._url, reason, self._proxy))
+            self._end(failures.unreachable(self._url, reason, self._proxy.failures))
         elif not self._settling:  # a download or a 204; once a page has arrived, it stays
             self._end(failures.not_a_page(self._url))
 

@@ -1,8 +1,9 @@
 """One claim set against the evidence, and the question most checks ask: does the evidence put something else here?"""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from operator import ge
 from typing import NamedTuple
 
 from scout_shared.evidence.claims.index import Index, Sentence
@@ -10,12 +11,11 @@ from scout_shared.evidence.claims.statement import Statement, Term
 
 NEAREST = 12
 MAX_SUPPORTING = 3
-
-# What a word of the claim is worth when it stands in another clause than the word in question, on either side.
-FAR_IN_CLAIM = 0.3
-FAR_IN_SOURCE = 0.75
-SAME_NEIGHBOUR = 0.12
-MARGIN = 0.1
+# What a word counts for when the sentence has it in another clause, or only implies it.
+ELSEWHERE = 0.75
+PLAIN_TERMS = 12
+# A clause this long says something of its own; a shorter one is an aside or an item in a list.
+FULL_CLAUSE = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,11 +26,19 @@ class Objection:
 
 
 class Mention(NamedTuple):
-    """A term of the evidence, and how like the claim its surroundings are: about 1 for the same words."""
+    """A term of the evidence, and how closely it is attended by each word that attends a term of the claim."""
 
     term: Term
     sentence: Sentence
-    fit: float
+    closeness: tuple[float, ...]
+
+    @property
+    def fit(self) -> float:
+        return sum(self.closeness) / max(len(self.closeness), 1)
+
+    def outdoes(self, other: "Mention") -> bool:
+        """Closer to some word of the claim, and further from none."""
+        return self.closeness != other.closeness and all(map(ge, self.closeness, other.closeness))
 
 
 Test = Callable[[Term, Statement], bool]
@@ -58,46 +66,51 @@ class Case:
             left -= best.keys
         return chosen
 
-    def best(self, term: Term, test: Test) -> Mention | None:
-        """Of the evidence's terms that pass `test`, the one that stands most as `term` does in the claim."""
-        return max(self._mentions(term, test), key=lambda mention: mention.fit, default=None)
+    def mentions(self, term: Term, test: Test) -> list[Mention]:
+        """The evidence's terms that pass `test`; first those that stand most as `term` does in the claim."""
+        context = self.context(term)
+        found = [
+            Mention(other, sentence, _closeness(context, other, sentence))
+            for sentence in self.nearest
+            for other in sentence.statement.terms
+            if test(other, sentence.statement)
+        ]
+        return sorted(found, key=lambda mention: -mention.fit)
 
     def rival(self, term: Term, agrees: Test, differs: Test, least_fit: float) -> Mention | None:
-        """A term that `differs`, where it fits the claim well and clearly better than any that `agrees`."""
-        rival = self.best(term, lambda other, source: differs(other, source) and not agrees(other, source))
-        if rival is None or rival.fit < least_fit:
+        """A term that `differs`, where it fits the claim well and outdoes every one that `agrees`."""
+        rivals = self.mentions(term, lambda other, source: differs(other, source) and not agrees(other, source))
+        if not rivals or rivals[0].fit < least_fit:
             return None
-        ally = self.best(term, agrees)
-        return rival if ally is None or rival.fit > ally.fit + MARGIN else None
+        return rivals[0] if all(map(rivals[0].outdoes, self.mentions(term, agrees))) else None
 
-    def _mentions(self, term: Term, test: Test) -> Iterator[Mention]:
-        for sentence in self.nearest:
-            for other in sentence.statement.terms:
-                if test(other, sentence.statement):
-                    yield Mention(other, sentence, self._fit(term, other, sentence))
+    def context(self, term: Term) -> list[Term]:
+        """The rest of the term's clause, or of the claim if that is too little to go by."""
+        clause = [other for other in self.claim.clause(term.clause) if other is not term]
+        return clause if len(clause) > 1 else [other for other in self.claim.terms if other is not term]
 
-    def _fit(self, term: Term, other: Term, sentence: Sentence) -> float:
-        source = sentence.statement
-        close = {near.key for near in source.clause(other.clause) if near is not other}
-        found = total = 0.0
-        for context in self.claim.terms:
-            if context is not term:
-                weight = 1.0 if context.clause == term.clause else FAR_IN_CLAIM
-                total += weight
-                if context.key in close or (context.clause != term.clause and context.key in source.keys):
-                    found += weight
-                elif context.key in source.keys or context.key in sentence.topic:
-                    found += weight * FAR_IN_SOURCE
-        neighbours = sum(self.shares_neighbour(term, other, source, step) for step in (-1, 1))
-        return found / max(total, 1) * (1 + SAME_NEIGHBOUR * neighbours)
+    @cached_property
+    def verbatim(self) -> Sentence | None:
+        """The sentence of the evidence that the claim repeats whole, if there is one."""
+        claim = self.claim.text.rstrip(". ").casefold()
+        return next((found for found in self.nearest if found.reading.rstrip(". ").casefold() == claim), None)
 
-    def shares_neighbour(self, term: Term, other: Term, source: Statement, step: int) -> bool:
-        """Whether the same word comes just before (-1) or after (1) both terms, joined by the same preposition."""
-        ours, theirs = self.claim.beside(term, step), source.beside(other, step)
-        if ours is None or theirs is None or ours.key != theirs.key:
-            return False
-        return ours.preposition == theirs.preposition if step > 0 else term.preposition == other.preposition
+    def restates(self, sentence: Sentence, apart_from: Term) -> bool:
+        """Whether the claim is so plainly this sentence again that a difference in grammar is one in meaning."""
+        rest = self.claim.keys - {apart_from.key}
+        clauses = sum(len(terms) >= FULL_CLAUSE for terms in self.claim.clauses.values())
+        reworded = 1 if clauses == 1 and len(rest) > FULL_CLAUSE else 0
+        is_short = len(self.claim.terms) <= PLAIN_TERMS and len(sentence.statement.terms) <= 2 * PLAIN_TERMS
+        return is_short and clauses <= 2 and len(rest - sentence.scope) <= reworded
 
 
 def same_as(term: Term) -> Test:
     return lambda other, _: other.key == term.key
+
+
+def _closeness(context: list[Term], term: Term, sentence: Sentence) -> tuple[float, ...]:
+    clause = sentence.statement.clause(term.clause)
+    # A clause of figures alone ("In 2019, ...", the last of a list) belongs to the whole sentence.
+    is_bare = all(near is term or near.quantity for near in clause)
+    close = sentence.keys if is_bare else {near.key for near in clause if near is not term}
+    return tuple(1 if word.key in close else ELSEWHERE if word.key in sentence.scope else 0 for word in context)

@@ -19,7 +19,8 @@ _ADDRESS = re.compile(r"https?://[^\s<>()\[\]]{1,2000}(?<![.,;:])")
 _SOURCE_LINK = re.compile(r"\(\[[^\[\]]{1,200}\]\([^()\s]{1,2000}\)\)|\[(?:source|link)\]\([^()\s]{1,2000}\)", re.I)
 _NUMBERED_SOURCE = re.compile(
     r"\b(?:(?:passage|source|document)s? \d{1,2}(?:(?:, | and |, and | & )\d{1,2}\b){0,9}(?![\d,]\d)"
-    r"|(?:first|second|third) passage|steps? \d{1,2}(?:-\d{1,2})?\b|(?:in|within|of|under) \d{1,3} words)",
+    r"|(?:first|second|third) passage|steps? \d{1,2}(?:-\d{1,2})?\b|(?:in|within|of|under) \d{1,3} words|\d{1,3}-word)"
+    r"|(?<=question) [\"“][^\"“”]{1,300}[\"”]",
     re.IGNORECASE,
 )
 _ATTRIBUTION = re.compile(

@@ -8,13 +8,13 @@ def word_set(text: str) -> frozenset[str]:
 
 
 DETERMINERS = word_set("a an the this that these those its his her their our your my each any some such")
-PRONOUNS = word_set("he she it they we i him them his her its their this these those who which")
+PRONOUNS = word_set("he she it they we i him them his her its their this these those")
 BE = word_set("am is are was were be been being get gets got")
 AUXILIARIES = BE | word_set("has have had do does did will would shall should must can could may might")
 PREPOSITIONS = word_set("of to from in into on onto at by for with than as over under about against between per")
 
 CLAUSE_OPENERS = word_set(
-    """and but while whereas although though because which who whom whose where when if unless until since so however
+    """and but while whereas although though because which who whom whose where when if unless until since so thus however
     yet despite und aber et mais pero"""
 )
 
@@ -25,25 +25,32 @@ NEGATORS = word_set(
 )
 # These deny what follows them, but not the clause as a whole: "it left without a pilot" still says that it left.
 EXCLUDERS = word_set(
-    """without except excluding instead rather unable fail fails failed failing refuse refuses refused refusing deny
-    denies denied denying lack lacks lacked lacking avoid avoids avoided avoiding untrue ohne sans"""
+    """without except excluding unable deny denies denied denying lack lacks lacked lacking avoid avoids avoided
+    avoiding untrue ohne sans"""
+)
+EXCLUDING_PHRASES = frozenset(
+    [
+        f"{verb} to"
+        for verb in word_set("fail failure fails failed failing refuse refuses refused refusing declined yet")
+    ]
+    + ["rather than", "instead of"]
 )
 NOT_A_DENIAL = word_set("only just until matter doubt")  # after "not" or "no"
 UNSPACED_NEGATION = r"ません|なかった|ない|않|없|ไม่|[不没沒未](?![过過仅僅但同断斷少来來])"
 
 HEDGES = word_set(
     """may might could possibly perhaps maybe probably likely unlikely potentially possible allegedly reportedly
-    supposedly apparently rumored rumoured suggest suggests suspected alleged whether if"""
+    supposedly apparently rumored rumoured suggest suggests suspected alleged"""
 )
 HEDGES_BEFORE_TO = word_set(
     """plan plans planned planning expect expects expected hope hopes hoped hoping intend intends intended aim aims
-    aimed want wants wanted try tries tried trying attempt attempts attempted seem seems seemed appear appears appeared
+    aimed try tries tried trying attempt attempts attempted seem seems seemed appear appears appeared
     thought believed said proposed proposes threatened threatens promised promises"""
 )
 # Too weak to make a source tentative, but enough to show that a claim has kept the source's doubt.
 SOFTENERS = word_set(
     """can would should sometimes often suggested suggesting potential risk chance plan plans planned planning expected
-    believe believes believed claim claims claimed accused allegations consider considering when or try"""
+    believe believes believed claim claims claimed if whether possibility uncertain unclear accused allegations consider considering when or try"""
 )
 
 FUNCTION_WORDS = (
@@ -55,7 +62,7 @@ FUNCTION_WORDS = (
     | word_set(
         """additionally furthermore moreover therefore thus hence overall finally lastly next meanwhile indeed actually
         just still even already again out up off down around approximately roughly nearly almost within via whether
-        including include includes included like other another various several well own etc us them yes total
+        using including include includes included like other another various several well own etc us them yes total
         without instead rather currently now
         der die das den dem des ein eine einen einem einer ist sind wird wurde wurden hat haben von mit im zu auf fur
         le la les un une du de est sont ete dans par au aux ne el los las una es fue en por del il di che het een"""
@@ -75,5 +82,5 @@ DISCOURSE = word_set(
     question information based according given provided provide provides mention mentions mentioned stated states
     describes described discusses highlights notes noted note explains following follow follows step steps brief
     briefly conclusion sure certainly summarize summarized summarise overview key main points findings facts details
-    words explicitly specifically specific instructions hope helps help let know please found short less below"""
+    words explicitly specifically specific instructions unable additional detailed news hope helps help let know please found short less below"""
 )

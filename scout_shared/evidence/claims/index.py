@@ -30,6 +30,10 @@ class Sentence:
     quantities: tuple[Quantity, ...]
 
     @cached_property
+    def scope(self) -> frozenset[str]:
+        return self.keys | self.topic
+
+    @cached_property
     def statement(self) -> Statement:
         return parse(self.reading)
 
@@ -50,12 +54,18 @@ def sentences_of(passage: Passage) -> list[Sentence]:
             continue
         if piece.is_heading:
             section, heading = piece.reading, title | keys
-        refers_back = any(token.word in PRONOUNS or token.word in STAND_INS for token in parts[:_OPENING_TOKENS])
+        refers_back = _refers_back(parts)
         topic = heading | antecedent | found[-1].keys if refers_back and found else heading
         antecedent = antecedent if refers_back and found else keys
         quantities = tuple(token.quantity for token in parts if token.quantity)
         found.append(Sentence(passage, piece.start, piece.end, piece.reading, section, keys, topic, quantities))
     return found
+
+
+def _refers_back(parts: list[Token]) -> bool:
+    opening = [token.word for token in parts[:_OPENING_TOKENS]]
+    subject = next(token.word for token in parts if token.key)
+    return not PRONOUNS.isdisjoint(opening) or (subject in STAND_INS and "the" in opening)
 
 
 def _keys(parts: Iterable[Token]) -> frozenset[str]:
@@ -87,11 +97,10 @@ class Index:
         shortlist = heapq.nlargest(20 * most, scores, key=scores.__getitem__)
         return [self.sentences[number] for number in heapq.nlargest(most, shortlist, key=closeness)]
 
+    def has_together(self, one: str, other: str) -> bool:
+        return any(other in self.sentences[number].scope for number in self._postings.get(one, ()))
+
     @cached_property
     def wording(self) -> str:
         """Every word in order, between spaces."""
         return f" {' '.join(sentence.wording for sentence in self.sentences)} "
-
-    @cached_property
-    def prefixes(self) -> frozenset[str]:
-        return frozenset(key[:5] for key in self.keys if len(key) >= 5 and key.isalpha())

@@ -29,6 +29,7 @@ CHECKS: dict[str, Callable[[Case], Iterable[Objection]]] = {
     "overclaim": strength.overclaiming,
     "upgrade": strength.upgrade,
     "overlap": overlap.check,
+    "addition": overlap.addition,
 }
 MAX_REASONS = 6
 MAX_EXCERPT_CHARS = 1000
@@ -80,6 +81,9 @@ def _judge(text: str, evidence: _Evidence) -> Claim:
 
 def _weigh(text: str, statement: Statement, index: Index) -> Claim:
     case = Case(statement, index)
+    if case.verbatim:
+        reasons = ["quotation: the evidence has this very sentence"]
+        return Claim(text=text, verdict="supported", passage=_excerpt([case.verbatim]), reasons=reasons)
     objections = [(name, objection) for name, check in CHECKS.items() for objection in check(case)]
     if not objections:
         reasons = ["overlap: the evidence has its words, and no check objects"]

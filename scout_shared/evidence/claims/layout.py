@@ -18,7 +18,7 @@ _JSON_KEY = re.compile(r'"(\w{1,60})"\s*+:')
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _FIELDS = re.compile(r"(?:^[ \t-]{0,8}\w[\w ]{0,30}: [^\n]{1,80}(?<![.!?])(?:\n|\Z)){2,}+", re.MULTILINE)
 _TABLE_RULE = re.compile(r"[\s|:-]++")
-_RUN_ON = re.compile(r"(?<=[a-z]{2}[.!?])(?=[A-Z][a-z])")
+_RUN_ON = re.compile(r"(?<=[a-z]{2}[.!?])(?=[A-Z][a-z]|\d{1,2} +[A-Z])")
 
 
 class Piece(NamedTuple):
@@ -36,7 +36,7 @@ def pieces(text: str) -> Iterator[Piece]:
     for record in _FIELDS.finditer(text):
         yield from _prose(text, position, record.start())
         for start, end in _bounded(text, record.start(), record.start() + len(record[0].rstrip())):
-            yield Piece(start, end, plain(visible(text[start:end]).replace("\n", ", ")))
+            yield Piece(start, end, plain(visible(text[start:end]).replace(": ", " ").replace("\n", ", ")))
         position = record.end()
     yield from _prose(text, position, len(text))
 
@@ -71,7 +71,7 @@ def _json_records(text: str) -> Iterator[Piece]:
         for start, end in _sentences(text, first, last) if last - first > MAX_PIECE_CHARS else [(first, last)]:
             record = _JSON_KEY.sub(lambda key: _CAMEL_HUMP.sub(" ", key[1]).lower(), text[start:end])
             record = _JSON_ESCAPE.sub(lambda escape: chr(int(escape[1] or "20", 16)), record)
-            yield Piece(start, end, " ".join(visible(record).split()).replace(" false", ": false"))
+            yield Piece(start, end, " ".join(visible(record).split()))
 
 
 def _bounded(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:

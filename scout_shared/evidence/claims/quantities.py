@@ -34,7 +34,7 @@ _UNIT = "|".join(map(re.escape, sorted(UNITS, key=len, reverse=True)))
 _AMOUNT = re.compile(
     r"(?<![a-z\d_])(?<!\d[.,])(?P<minus>(?<![^\s(:])[-−](?=[\d$€£])|minus )?(?P<currency>(?:us\$|[$€£¥₹]|usd|eur|gbp) ?)?"
     r"(?:(?P<digits>\d{1,3}(?:(?:,\d{3}){1,6}(?:\.\d{1,9})?|(?:\.\d{3}){2,6}(?:,\d{1,9})?|(?: \d00| 0\d\d){1,4})(?!\d)"
-    r"|\d{1,2}[/⁄]\d{1,2}(?![\d/])|\d{1,18}+(?:[.,]\d{1,9}+)?+)(?!\.\d)"
+    r"|\d{1,2}[/⁄]\d{1,2}(?![\d/])|\d{1,18}+(?:[.,]\d{1,9}+)?+|\.\d{1,9}+)(?!\.\d)"
     rf"(?:(?P<rank>st|nd|rd|th)|(?P<short>k|mn|bn|[万亿億]|(?(currency)[mb]|(?!)))|(?P<scale>(?:[ -](?:{_SCALE})){{1,2}}))?"
     rf"|(?P<words>(?:{_CARDINAL}|a(?= (?:{_SCALE})))\b"
     rf"(?:(?:[ -]|(?:(?<=hundred)|(?<=thousand)) and )(?:{_CARDINAL}|{_SCALE})\b){{0,9}})"
@@ -70,8 +70,9 @@ class Quantity:
         if {self.bound, source.bound} == {"over", "under"}:
             return False
         if self.unit and source.unit and not may_be_the_same(self.unit, source.unit):
-            converted = source.value * source.unit.size / self.unit.size
-            return self.measure == source.measure and self._admits(converted, CONVERSION_ERROR * abs(self.value))
+            converted = (source.value - source.unit.zero) * source.unit.size / self.unit.size + self.unit.zero
+            slack = max(CONVERSION_ERROR * abs(self.value), 1 if self.measure == "temperature" else 0)
+            return self.measure == source.measure and self._admits(converted, slack)
         return self.has_value_of(source) or (self.measure == source.measure and self._admits(source.value, 0))
 
     def _admits(self, value: float, slack: float) -> bool:
@@ -112,7 +113,7 @@ def _quantity(match: re.Match[str]) -> Quantity:
     value, decimals = _written(digits)
     if match["rank"]:
         return Quantity(value, ORDINAL)
-    if not unit and scale == 1 and len(digits) == 4 and digits.isdigit() and 1000 <= value <= 2100:
+    if not unit and scale == 1 and len(digits) == 4 and digits.isdigit() and _is_year(value, match):
         return Quantity(value, YEAR)
     return Quantity(
         value * scale * (-1 if match["minus"] else 1),
@@ -120,6 +121,11 @@ def _quantity(match: re.Match[str]) -> Quantity:
         rounding=scale / 10**decimals / 2 if scale > 100 and (decimals or value >= 10) else 0,
         other_reading=round(value * 1000) if decimals == 3 and value >= 1 else None,
     )
+
+
+def _is_year(value: float, match: re.Match[str]) -> bool:
+    before = match.string[max(0, match.start() - 6) : match.start()]
+    return 1500 <= value <= 2100 or (1000 <= value < 1500 and before.endswith(("in ", "since ", "until ")))
 
 
 def _start_of_range(low: Quantity, match: re.Match[str], high: re.Match[str]) -> Quantity:

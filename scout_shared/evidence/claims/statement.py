@@ -1,8 +1,9 @@
 """A sentence as the checks see it: content words, each with its clause, and whether it is denied or doubted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 
 from scout_shared.evidence.claims import grammar
 from scout_shared.evidence.claims.quantities import Quantity
@@ -46,15 +47,23 @@ class Statement:
 
     @cached_property
     def keys(self) -> frozenset[str]:
-        return frozenset(term.key for term in self.terms)
+        return keys_of(self.terms)
+
+    @cached_property
+    def clauses(self) -> dict[int, list[Term]]:
+        return {number: list(terms) for number, terms in groupby(self.terms, lambda term: term.clause)}
 
     def clause(self, number: int) -> list[Term]:
-        return [term for term in self.terms if term.clause == number]
+        return self.clauses[number]
 
     def beside(self, term: Term, step: int) -> Term | None:
         """The term `step` places from `term`, if it is in the same clause."""
         place = term.place + step
         return self.terms[place] if 0 <= place < len(self.terms) and self.terms[place].clause == term.clause else None
+
+
+def keys_of(terms: Iterable[Term]) -> frozenset[str]:
+    return frozenset(term.key for term in terms)
 
 
 def parse(text: str) -> Statement:
@@ -85,6 +94,8 @@ class _Reader:
                 lead += [token.word] if token.word else []
                 continue
             denied = self.denial or int(self._is_denied_afterwards(at))
+            if denied and not self.denial:
+                self.denied_clauses.add(self.clause)
             yield Term(*token, place, self.clause, tuple(lead), self._is_name(at), denied, self.hedge)
             place, lead = place + 1, []
             self.denial += bool(self.denial)
@@ -96,6 +107,7 @@ class _Reader:
         self.clause += 1
         if self.denial and self._continues_list(at):
             self.denied_clauses.add(self.clause)
+            self.denial = 1
         else:
             self.denial, self.hedge = 0, ""
 
@@ -113,13 +125,13 @@ class _Reader:
                 self.denial = 1
                 self.denied_clauses.add(self.clause)
             return True
-        if (
-            word in grammar.EXCLUDERS
-            and following
-            and (word not in ("rather", "instead") or following in ("than", "of"))
-        ):
+        if word in grammar.EXCLUDERS or f"{word} {following}" in grammar.EXCLUDING_PHRASES:
             self.denial = int(not self.denial)
-            return not self.tokens[at].key
+            if following == "to":  # "failed to pass" denies the clause, as "did not pass" does
+                self.denied_clauses.add(self.clause)
+            return True
+        if word in ("or", "nor") and self.denial:
+            self.denial = 1
         if word in _ENDS_DENIAL and self.denial > 1:
             self.denial = 0
         is_hedge = word in grammar.HEDGES or (word in grammar.HEDGES_BEFORE_TO and following == "to")
@@ -130,9 +142,7 @@ class _Reader:
 
     def _is_denied_afterwards(self, at: int) -> bool:
         """Negation that closes a clause: "er kam nicht", "行きません", `"open": false`."""
-        if self._word(at + 1) in ("not", "nicht", "niet") and not self._word(at + 2):
-            return True
-        return not self._word(at + 1) and self._word(at + 2) in ("false", "no") and not self._word(at + 3)
+        return self._word(at + 1) in ("not", "nicht", "niet", "no", "false") and not self._word(at + 2)
 
     def _is_name(self, at: int) -> bool:
         token = self.tokens[at]

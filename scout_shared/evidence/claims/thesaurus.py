@@ -1,5 +1,6 @@
 """Which English words count as the same, and which as opposites."""
 
+import re
 from functools import cache, lru_cache
 
 from scout_shared.text.words import stem
@@ -18,15 +19,15 @@ _SYNONYMS = """increase rise grow climb raise boost growth jump surge gain, decr
 lower cut dip reduction, buy acquire purchase acquisition, begin start commence, end finish conclude complete,
 build construct erect construction, remove clear extract removal, say state tell announce, show reveal demonstrate
 indicate, big large huge, small little tiny, bigger larger greater, smaller lesser, biggest largest greatest,
-die death dead, kill slay, help assist aid, need require, use utilize utilise employ, make create produce manufacture,
+die death dead, kill slay, help assist aid, need require, use utilize employ, make create produce manufacture,
 choose select pick, publish release issue, fast quick rapid quickly rapidly, child children kid, person people
-individual, man men, woman women, doctor physician, film movie, car automobile, ship vessel boat, company firm,
+individual, life lives, ensure sure, improve enhance, man men, woman women, doctor physician, film movie, car automobile, ship vessel boat, company firm,
 employee staff worker, price cost, revenue sales turnover, allow permit, ban prohibit forbid, beat defeat,
 stop halt cease, close shut, find discover discovery, write author, check verify compare, rely depend, fix repair mend,
 week weekly, month monthly, day daily, year yearly annual annually, autumn fall, illness disease, home house,
 approve approval, examine inspect, receive obtain, keep retain, live reside, locate situate, tall high height,
 long length, wide width, deep depth deepen, weigh weight, before earlier prior, after later, harbour harbor,
-colour color, centre center, labour labor, programme program, organisation organization, founded establish founder"""
+colour color, centre center, labour labor, programme program, founded establish founder"""
 
 _OPPOSITES = """increase decrease, before after, win lose, buy sell, open close, begin end, approve reject,
 accept reject, allow ban, support oppose, succeed fail, pass fail, success failure, profit loss, add remove,
@@ -40,8 +41,30 @@ east west, northern southern, eastern western, maximum minimum, majority minorit
 public private, optional mandatory, optional need, male female, inside outside, early late, same different,
 precede succeed, lead trail, attack defend, love hate, wet dry, full empty, present absent, common rare"""
 
+_SYMMETRIC = """marry meet merge border equal resemble match join partner collaborate play face date divorce similar
+near adjacent same different differ link associate relate combine mix tie draw agree friend sibling know call name"""
+
+_BRITISH_ISE = re.compile(r"(?<=[a-z]{3}[lmnrt])is(?=(?:e|es|ed|ing|ations?)$)")
 _NEGATIVE_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non")
-_NOT_NEGATIVE = frozenset({"form", "sid", "port", "put", "come", "land", "play", "cover", "press", "stanc", "deed"})
+_NOT_NEGATIVE = frozenset(
+    {
+        "form",
+        "sid",
+        "port",
+        "put",
+        "come",
+        "land",
+        "play",
+        "cover",
+        "press",
+        "stanc",
+        "deed",
+        "pact",
+        "prov",
+        "vent",
+        "creas",
+    }
+)
 
 
 def _groups(table: str) -> list[list[str]]:
@@ -65,23 +88,34 @@ def _senses() -> dict[str, str]:
 
 
 @cache
-def _opposites() -> frozenset[frozenset[str]]:
-    return frozenset(frozenset(map(sense, pair)) for pair in _groups(_OPPOSITES))
+def _listed_opposites() -> list[tuple[str, str]]:
+    return [(sense(one), sense(other)) for one, other in _groups(_OPPOSITES)]
+
+
+@lru_cache(maxsize=10_000)
+def _opposites_of(key: str) -> frozenset[str]:
+    bare = [key.removeprefix(prefix) for prefix in _NEGATIVE_PREFIXES if key.startswith(prefix)]
+    # Stemming treats "safe" and "unsafe" differently, so a final e may have been lost.
+    affirmed = [root + e for root in bare if len(root) > 2 and root not in _NOT_NEGATIVE for e in ("", "e")]
+    return frozenset([*affirmed, *(other for one, other in _listed_opposites() if one == key)])
 
 
 @lru_cache(maxsize=50_000)
 def sense(word: str) -> str:
     """One key for a folded word, its inflections and its near synonyms."""
-    root = _root(word)
+    root = _root(_BRITISH_ISE.sub("iz", word))
     return _senses().get(root, root)
 
 
 def are_opposite(one: str, other: str) -> bool:
     """Whether two senses exclude each other, as "rise" and "fall" or "safe" and "unsafe" do."""
-    short, long = sorted((one, other), key=len)
-    if len(short) > 3 and short not in _NOT_NEGATIVE and long.removesuffix(short) in _NEGATIVE_PREFIXES:
-        return True
-    return frozenset((one, other)) in _opposites()
+    return other in _opposites_of(one) or one in _opposites_of(other)
+
+
+@lru_cache(maxsize=10_000)
+def is_symmetric(key: str) -> bool:
+    """Whether a relation holds both ways, as "married" does."""
+    return key in map(sense, _SYMMETRIC.split())
 
 
 def is_past_form(word: str) -> bool:

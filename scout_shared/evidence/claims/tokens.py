@@ -12,9 +12,11 @@ from scout_shared.evidence.claims.thesaurus import sense
 from scout_shared.text.words import fold, words
 
 _MARKS = ",;:()—–|.!?，；：、。"
-_PIECE = re.compile(rf"(?:[A-Z]\.){{2,}}|\d++(?:\.\d++){{2,}}|[^\s{_MARKS}\-/\"“”\[\]{{}}_=]++|[{_MARKS}]| - ")
+_PIECE = re.compile(rf"\d++(?:\.\d++){{2,}}|[^\s{_MARKS}\-/\"“”\[\]{{}}_=]++|[{_MARKS}]| - ")
 _CONTRACTION = re.compile(r"(?i)\b(?:(ca|wo|sha)n't|([a-z]++)(?<=n)'t)\b|(?<=\w)'(?:re|ve|ll|d|m)\b")
 _UNSPACED_NEGATION = re.compile(f"({UNSPACED_NEGATION})")
+_DOTTED = re.compile(r"\b(?:[A-Z]\.){1,5}[A-Z]\b")
+_TO_FOUND = re.compile(r"\b(?:did not|to) found\b")  # not the past of "find"
 _AUXILIARY_OF = {"ca": "can", "wo": "will", "sha": "shall"}
 
 
@@ -29,6 +31,8 @@ def tokens(sentence: str) -> list[Token]:
     sentence = sentence.replace("’", "'")
     if "'" in sentence:
         sentence = _CONTRACTION.sub(_spelled_out, sentence)
+    sentence = _DOTTED.sub(lambda letters: letters[0].replace(".", ""), sentence)
+    sentence = _TO_FOUND.sub(r"\g<0>ed", sentence)
     # Folded a character at a time, so that offsets hold for both strings.
     lower = sentence.lower() if sentence.isascii() else "".join(map(_folded_character, sentence))
     found = list(dates(lower))
@@ -61,15 +65,18 @@ def _folded_character(character: str) -> str:
 
 
 def _words(text: str) -> list[Token]:
-    return [token for piece in _PIECE.findall(text) for token in _piece(piece)]
+    found = [token for piece in _PIECE.findall(text) for token in _piece(piece)]
+    if " A" in text:  # in "vitamin A" it is a name, not an article
+        return [t._replace(key="a") if t.text == "A" and at and found[at - 1].key else t for at, t in enumerate(found)]
+    return found
 
 
 @lru_cache(maxsize=50_000)
 def _piece(piece: str) -> tuple[Token, ...]:
     if piece in _MARKS or piece == " - ":
         return (Token(piece, "", ""),)
-    if "." in piece:  # U.S. or 3.11.2
-        return (Token(piece, piece.lower(), piece.lower().replace(".", "") if piece[0].isalpha() else piece),)
+    if "." in piece:  # 3.11.2
+        return (Token(piece, piece, piece),)
     return tuple(_split(piece.strip("'‘*`«»„")))
 
 
@@ -81,5 +88,5 @@ def _split(piece: str) -> Iterator[Token]:
         found = words(part)
         for word in found:
             text = part.removesuffix("'s") if word == found[0] and (len(found) == 1 or found[1] == "s") else word
-            acronym = len(text) > 1 and text.isupper() and word in ("us", "it", "who", "un")
+            acronym = text.isupper() and word in ("us", "it", "who", "un")
             yield Token(text, word, word if acronym else "" if word in FUNCTION_WORDS else sense(word))

@@ -6,8 +6,10 @@ from typing import NamedTuple
 class Unit(NamedTuple):
     measure: str
     size: float = 1.0
+    zero: float = 0.0
 
 
+_FAHRENHEIT = 5 / 9
 _SPELLINGS: dict[str, dict[float, str]] = {
     "percent": {1: "%|percent|per cent|pct|prozent|pour cent|por ciento"},
     "points": {1: "percentage point|percentage points", 0.01: "basis points"},
@@ -56,8 +58,10 @@ _SPELLINGS: dict[str, dict[float, str]] = {
     "power": {1: "watt|watts", 1e3: "kw|kilowatts", 1e6: "mw|megawatts", 1e9: "gw|gigawatts"},
     "energy": {1: "kwh", 1e3: "mwh", 1e6: "gwh"},
     "frequency": {1: "hz", 1e3: "khz", 1e6: "mhz", 1e9: "ghz"},
-    "celsius": {1: "°c|° c|celsius|°celsius|degrees celsius|degrees c|degree c|degrees centigrade"},
-    "fahrenheit": {1: "°f|° f|f|fahrenheit|°fahrenheit|degrees fahrenheit|degrees f|degree f"},
+    "temperature": {
+        1: "°c|° c|celsius|°celsius|degrees celsius|degrees c|degree c|degrees centigrade",
+        _FAHRENHEIT: "°f|° f|f|fahrenheit|°fahrenheit|degrees fahrenheit|degrees f|degree f",
+    },
     "degrees": {1: "°|degree|degrees"},
     "dollars": {1: "$|us$|usd|dollar|dollars|us dollars", 0.01: "cents"},
     "euros": {1: "€|eur|euro|euros"},
@@ -67,7 +71,7 @@ _SPELLINGS: dict[str, dict[float, str]] = {
 }
 
 UNITS = {
-    spelling: Unit(measure, size)
+    spelling: Unit(measure, size, zero=32 if size == _FAHRENHEIT else 0)
     for measure, sizes in _SPELLINGS.items()
     for size, spellings in sizes.items()
     for spelling in spellings.split("|")

@@ -6,30 +6,31 @@ from scout_shared.evidence.claims.case import Case, Objection
 from scout_shared.evidence.claims.grammar import DISCOURSE
 from scout_shared.evidence.claims.statement import Statement, Term
 
+_PLACE_ENDINGS = ("", "a", "e", "y", "n", "an", "ean", "ian", "es", "ish", "i")  # as stemmed: Kenya, Kenyan
+
 
 def check(case: Case) -> Iterator[Objection]:
     label = case.claim.text.partition(": ")[0] if ": " in case.claim.text else ""
     for term in case.claim.terms:
         # Labels such as "Lower Costs:" are capitalised whatever they hold.
         in_label = term.clause == 0 and term.text in label
-        if term.is_name and not in_label and term.word not in DISCOURSE and not is_known(case, term):
+        is_new = term.is_name and term.key not in case.index.keys and term.word not in DISCOURSE
+        if is_new and not in_label and not is_alias(case, term):
             yield Objection(f'"{term.text}" is not in the evidence')
 
 
-def is_known(case: Case, term: Term) -> bool:
-    """Whether the evidence has the name, a form of it ("Kenyan"), its initials, or what the initials stand for."""
-    if term.key in case.index.keys or _is_derived(term.key, case):
-        return True
+def is_alias(case: Case, term: Term) -> bool:
+    """Whether the evidence has this name in another form: as an adjective, as initials, or spelled out."""
+    if not term.is_name:
+        return False
     if term.text.isupper():
-        return any(term.key in _initials(sentence.statement) for sentence in case.nearest)
-    return any(initials in case.index.keys for initials in _abbreviations(case.claim, term))
+        return len(term.key) > 1 and any(term.key in _initials(sentence.statement) for sentence in case.nearest)
+    return any(form in case.index.keys for form in (*_derivations(term.key), *_abbreviations(case.claim, term)))
 
 
-def _is_derived(key: str, case: Case) -> bool:
-    endings = ("n", "an", "ian", "es", "ish", "i")
-    stems = {key.removesuffix(ending) for ending in ("", "a", "e", "y", *endings)}
-    forms = {stem + ending for stem in stems if len(stem) > 3 for ending in ("", "a", "y", *endings)}
-    return not forms.isdisjoint(case.index.keys)
+def _derivations(key: str) -> set[str]:
+    roots = {key.removesuffix(ending) for ending in _PLACE_ENDINGS}
+    return {root + ending for root in roots if len(root) > 4 for ending in _PLACE_ENDINGS} - {key}
 
 
 def _initials(statement: Statement) -> str:

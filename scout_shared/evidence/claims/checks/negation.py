@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator
 
-from scout_shared.evidence.claims.case import Case, Objection, same_as
+from scout_shared.evidence.claims.case import PLAIN_TERMS, Case, Mention, Objection, same_as
 from scout_shared.evidence.claims.statement import Statement, Term
+from scout_shared.evidence.claims.thesaurus import are_opposite
 
 LEAST_FIT = 0.7
-# Further from its negator than this, a word is left unconfirmed but is not itself what is denied.
+# Further from its negator than this, a word is not taken to be what is denied.
 REACH = 3
 
 
 def check(case: Case) -> Iterator[Objection]:
+    denying = {term.clause for term in case.claim.terms if term.denied}
     for term in case.claim.terms:
         if term.denied == 1:
             yield from _added(case, term)
-        elif not term.denied and term.clause not in case.claim.denied_clauses:
+        elif term.clause not in denying:
             yield from _dropped(case, term)
 
 
@@ -22,17 +24,32 @@ def _added(case: Case, term: Term) -> Iterator[Objection]:
     scope = {other.key for other in case.claim.clause(term.clause) if other.denied}
 
     def denies(other: Term, source: Statement) -> bool:
-        in_scope = any(near.denied and near.key in scope for near in source.terms if near.clause >= other.clause)
+        in_scope = any(near.denied and near.key in scope for near in source.terms)
         return other.key == term.key and (other.clause in source.denied_clauses or in_scope)
 
     if rival := case.rival(term, denies, same_as(term), LEAST_FIT):
-        yield Objection(f'the claim denies "{term.text}", which the evidence affirms', rival.sentence, contradicts=True)
+        reason = f'the claim denies "{term.text}", which the evidence affirms'
+        yield Objection(reason, rival.sentence, contradicts=_is_flat(case, term, rival))
+    elif _is_unfounded(case, term):
+        yield Objection(f'the claim denies "{term.text}", and the nearest evidence denies nothing')
+
+
+def _is_flat(case: Case, term: Term, rival: Mention) -> bool:
+    """A plain yes against a plain no, rather than a claim that has the word both ways."""
+    once = sum(other.key == term.key for other in case.claim.terms) == 1
+    return once and case.restates(rival.sentence, term)
+
+
+def _is_unfounded(case: Case, term: Term) -> bool:
+    """A denial that rests on sentences which deny nothing."""
+    theirs = [other for sentence in case.supporting for other in sentence.statement.terms]
+    negative = any(other.denied or are_opposite(term.key, other.key) for other in theirs)
+    return term.clause in case.claim.denied_clauses and len(case.claim.terms) <= PLAIN_TERMS and not negative
 
 
 def _dropped(case: Case, term: Term) -> Iterator[Objection]:
     rival = case.rival(term, lambda other, _: other.key == term.key and not other.denied, same_as(term), LEAST_FIT)
-    if rival and not any(other.denied for other in case.claim.clause(term.clause)):
+    if rival and rival.term.denied <= REACH:
+        is_head = rival.term.denied == 1 and rival.term.clause in rival.sentence.statement.denied_clauses
         reason = f'the claim affirms "{term.text}", which the evidence negates'
-        head = rival.sentence.statement.terms[rival.term.place - rival.term.denied + 1]
-        if head.key in case.claim.keys or rival.term.denied <= REACH:
-            yield Objection(reason, rival.sentence, contradicts=head.key in case.claim.keys)
+        yield Objection(reason, rival.sentence, contradicts=is_head and _is_flat(case, term, rival))

@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator
 
-from scout_shared.evidence.claims.case import Case, Objection
+from scout_shared.evidence.claims.case import PLAIN_TERMS, Case, Mention, Objection
 from scout_shared.evidence.claims.dates import CALENDAR
 from scout_shared.evidence.claims.quantities import ORDINAL, YEAR, Quantity
-from scout_shared.evidence.claims.statement import Statement, Term
+from scout_shared.evidence.claims.statement import Statement, Term, keys_of
 
-LEAST_FIT = 0.6
-LEAST_FIT_IF_STATED = 0.8
-
-_OFTEN_NO_NUMBER = ("one", "first", "second")
+LEAST_FIT = 0.7
+SAME_MATTER = 3  # shared words that make a sentence one about the same thing
 
 
 def check(case: Case) -> Iterator[Objection]:
@@ -19,39 +17,65 @@ def check(case: Case) -> Iterator[Objection]:
             yield objection
 
 
+def is_stated(case: Case, term: Term) -> bool:
+    """Whether the evidence gives this quantity, or near the claim gives one that it follows from."""
+    near = [found for sentence in case.nearest for found in sentence.quantities]
+    # The claim may convert a figure itself: "350 °F (175 °C)".
+    near += [
+        own.quantity for own in case.claim.terms if own.quantity and own.quantity.unit and own.key in case.index.keys
+    ]
+    return term.key in case.index.keys or any(term.quantity and _follows(term.quantity, found) for found in near)
+
+
 def _objection(case: Case, term: Term, quantity: Quantity) -> Objection | None:
     counted = _counted(term, case.claim)
 
     def agrees(other: Term, source: Statement) -> bool:
         if other.quantity is None or not _follows(quantity, other.quantity):
             return False
-        # "5 per cent" is not "5 people".
-        measured = quantity.unit is not None and quantity.unit != YEAR and quantity.unit != ORDINAL
-        return not (measured and other.quantity.unit is None and _counted(other, source))
+        theirs = _counted(other, source)
+        if quantity.unit not in (None, YEAR, ORDINAL):
+            return other.quantity.unit is not None or len(theirs) < 3 or theirs in case.claim.keys  # 5% is not 5 people
+        return not counted or theirs in ("", counted) or counted not in _all_counted(source)
 
     def differs(other: Term, source: Statement) -> bool:
-        if other.quantity is None or other.word in _OFTEN_NO_NUMBER and not counted:
+        if other.quantity is None or _may_be_no_number(other, source):
             return False
         if other.quantity.measure != quantity.measure:
             dated = quantity.unit in CALENDAR or other.quantity.unit in CALENDAR
             return not dated and bool(quantity.unit) and quantity.has_value_of(other.quantity)
-        return (
-            bool(quantity.unit) or counted == _counted(other, source) or case.shares_neighbour(term, other, source, -1)
-        )
+        if quantity.unit or (counted and counted == _counted(other, source)):
+            return True
+        return _label(term, case.claim) == _label(other, source) != "" or case.claim.keys - source.keys == {term.key}
 
-    stated = is_stated(case, term)
-    if rival := case.rival(term, agrees, differs, LEAST_FIT_IF_STATED if stated else LEAST_FIT):
-        reason = f'the claim says "{term.text}" where the evidence says "{rival.term.text}"'
-        return Objection(reason, rival.sentence, contradicts=True)
-    if not stated and term.word not in _OFTEN_NO_NUMBER:
-        return Objection(f'"{term.text}" is not in the evidence')
-    return None
+    if is_stated(case, term):
+        rival = case.rival(term, agrees, differs, LEAST_FIT)
+        return rival and _mismatch(term, rival, contradicts=case.restates(rival.sentence, term))
+    if rival := next((found for found in case.mentions(term, differs) if _is_same_matter(case, term, found)), None):
+        return _mismatch(term, rival, contradicts=True)
+    return None if _may_be_no_number(term, case.claim) else Objection(f'"{term.text}" is not in the evidence')
 
 
-def is_stated(case: Case, term: Term) -> bool:
-    """Whether the evidence gives this quantity, or near the claim gives one that it follows from."""
-    near = (found for sentence in case.nearest for found in sentence.quantities)
-    return term.key in case.index.keys or any(term.quantity and _follows(term.quantity, found) for found in near)
+def _mismatch(term: Term, rival: Mention, *, contradicts: bool) -> Objection:
+    reason = f'the claim says "{term.text}" where the evidence says "{rival.term.text}"'
+    return Objection(reason, rival.sentence, contradicts)
+
+
+def _is_same_matter(case: Case, term: Term, rival: Mention) -> bool:
+    """A shared subject is not enough: when a ship was built does not contradict when it sank."""
+    rest, source = case.claim.keys - {term.key}, rival.sentence.statement
+    shared = rest & rival.sentence.scope
+    if _may_be_no_number(term, case.claim) and shared != rest:
+        return False
+    counted = _counted(term, case.claim)
+    same_things = bool(counted) and counted == _counted(rival.term, source)
+    verbs = keys_of(other for other in case.claim.terms if other.is_verb)
+    other_deed = bool(verbs) and verbs.isdisjoint(source.keys) and any(other.is_verb for other in source.terms)
+    if other_deed and term.quantity and term.quantity.unit in CALENDAR and len(rest) < PLAIN_TERMS:
+        return False
+    if len(shared) >= SAME_MATTER or shared == rest:
+        return bool(shared)
+    return len(shared) > 1 and rival.fit >= (0.5 if same_things else LEAST_FIT)
 
 
 def _follows(claimed: Quantity, source: Quantity) -> bool:
@@ -60,7 +84,26 @@ def _follows(claimed: Quantity, source: Quantity) -> bool:
     return claimed.follows_from(source)
 
 
+def _may_be_no_number(term: Term, statement: Statement) -> bool:
+    """As in "one of them", "first, ..." and "the two sides"."""
+    if term.word == "one":
+        return not _counted(term, statement)
+    return term.word in ("first", "second") or (term.word == "two" and term.lead[-1:] == ("the",))
+
+
 def _counted(term: Term, statement: Statement) -> str:
     """The word that a number counts: "berths" in "12 berths"."""
     following = statement.beside(term, 1)
+    if following and following.quantity and following.lead in (("to",), ("or",)):  # "4 to 6 berths"
+        following = statement.beside(following, 1)
     return following.key if following and not following.lead and not following.quantity else ""
+
+
+def _all_counted(statement: Statement) -> set[str]:
+    return {_counted(term, statement) for term in statement.terms if term.quantity}
+
+
+def _label(term: Term, statement: Statement) -> str:
+    """The word that a number follows: "berth" in "berth 12"."""
+    previous = statement.beside(term, -1)
+    return previous.key if previous else ""

@@ -2,69 +2,82 @@
 
 from collections.abc import Iterator
 
-from scout_shared.evidence.claims.case import Case, Objection, same_as
+from scout_shared.evidence.claims.case import Case, Mention, Objection, same_as
 from scout_shared.evidence.claims.grammar import BE, word_set
-from scout_shared.evidence.claims.statement import Statement, Term
-from scout_shared.evidence.claims.thesaurus import are_opposite, is_past_form, sense
+from scout_shared.evidence.claims.statement import Statement, Term, keys_of
+from scout_shared.evidence.claims.thesaurus import are_opposite, is_past_form, is_symmetric
 
 LEAST_FIT = 0.7
 PHRASE_TERMS = 3
 
-_SYMMETRIC = """marry meet merge border equal resemble match join partner collaborate play face date divorce similar
-near adjacent same different differ link associate relate combine mix tie draw agree friend sibling known called named"""
 _ORDERS = word_set("before after above below")
 
 
 def check(case: Case) -> Iterator[Objection]:
-    symmetric = {sense(word) for word in _SYMMETRIC.split()}
     for term in case.claim.terms:
-        if term.quantity:
-            yield from _endpoints(case, term)
-        elif term.key not in symmetric:
+        yield from _endpoints(case, term)
+        if not term.quantity and not is_symmetric(term.key):
             yield from _reversed(case, term)
             yield from _opposed(case, term)
 
 
-def _reversed(case: Case, term: Term) -> Iterator[Objection]:
-    def is_swapped(other: Term, source: Statement) -> bool:
-        return other.key == term.key and _swaps(term, case.claim, other, source)
+def is_converse(case: Case, term: Term) -> bool:
+    """Whether the evidence says the same with the opposite word: "B came after A", "not unsafe"."""
+    return any(
+        are_opposite(term.key, other.key) and _is_turned(term, case.claim, other, sentence.statement)
+        for sentence in case.nearest[:1]
+        for other in sentence.statement.terms
+    )
 
-    swapped = case.best(term, is_swapped)
-    if swapped and swapped.fit >= LEAST_FIT:
-        straight = case.best(term, lambda other, source: other.key == term.key and not is_swapped(other, source))
-        if straight is None or straight.fit < swapped.fit:
-            yield Objection(f'the evidence has "{term.text}" the other way round', swapped.sentence, contradicts=True)
+
+def _reversed(case: Case, term: Term) -> Iterator[Objection]:
+    if term.is_name or not (mentions := case.mentions(term, same_as(term))) or mentions[0].fit < LEAST_FIT:
+        return
+    closest = [mention for mention in mentions if mention.fit == mentions[0].fit]
+    if all(_swaps(term, case.claim, mention.term, mention.sentence.statement) for mention in closest):
+        yield _objection(f'the evidence has "{term.text}" the other way round', case, term, closest[0])
 
 
 def _opposed(case: Case, term: Term) -> Iterator[Objection]:
     def opposes(other: Term, source: Statement) -> bool:
-        # "A came before B" is "B came after A", and "not safe" is "unsafe".
-        return (
-            are_opposite(term.key, other.key)
-            and bool(term.denied) == bool(other.denied)
-            and not _swaps(term, case.claim, other, source)
-        )
+        return are_opposite(term.key, other.key) and not _is_turned(term, case.claim, other, source)
 
-    if rival := case.rival(term, same_as(term), opposes, LEAST_FIT):
-        reason = f'the claim says "{term.text}" where the evidence says "{rival.term.text}"'
-        yield Objection(reason, rival.sentence, contradicts=not term.denied)
+    rival = case.rival(term, same_as(term), opposes, LEAST_FIT)
+    if rival and rival.term.key not in {other.key for other in case.context(term)}:
+        yield _objection(f'the claim says "{term.text}" where the evidence says "{rival.term.text}"', case, term, rival)
 
 
 def _endpoints(case: Case, term: Term) -> Iterator[Objection]:
-    """A figure that is the start of a change in the claim, and its end in the evidence."""
-    if term.preposition == "from" and (found := case.best(term, same_as(term))):
-        starts = [other for other in found.sentence.statement.terms if other.quantity and other.preposition == "from"]
-        if found.term.preposition == "to" and found.fit >= LEAST_FIT and any(s.key in case.claim.keys for s in starts):
-            yield Objection(f'the evidence says "to {term.text}", not "from"', found.sentence, contradicts=True)
+    """A place or figure that is the start in the claim, and the end in the evidence."""
+    if term.preposition != "from" or not (mentions := case.mentions(term, same_as(term))):
+        return
+    found = mentions[0]
+    starts = {other.key for other in found.sentence.statement.terms if other.preposition == "from"}
+    ends = {other.key for other in case.claim.terms if other.preposition == "to"}
+    if found.term.preposition == "to" and found.fit >= LEAST_FIT and starts & ends and term.key not in starts:
+        yield _objection(f'the evidence says "to {term.text}", not "from"', case, term, found)
+
+
+def _objection(reason: str, case: Case, term: Term, mention: Mention) -> Objection:
+    same_figures = all(other.key in mention.sentence.keys for other in case.claim.terms if other.quantity)
+    is_flat = same_figures and not term.denied and case.restates(mention.sentence, term)
+    return Objection(reason, mention.sentence, contradicts=is_flat)
+
+
+def _is_turned(term: Term, claim: Statement, other: Term, source: Statement) -> bool:
+    return (bool(term.denied) != bool(other.denied)) != _swaps(term, claim, other, source)
 
 
 def _swaps(term: Term, claim: Statement, other: Term, source: Statement) -> bool:
     """Whether the two sides of `term` in the claim are the opposite sides of `other` in the source."""
-    if not (term.is_verb or other.is_verb or term.word in _ORDERS) and _link(term, claim) != _link(other, source):
+    is_relation = term.is_verb or other.is_verb or term.word in _ORDERS
+    if not is_relation and _link(term, claim) != _link(other, source):
         return False
     (first, second), (their_first, their_second) = _sides(term, claim), _sides(other, source)
     crossed = first & their_second and second & their_first
-    return bool(crossed) and not (first & their_first or second & their_second)
+    # In "the bridge opened before the tunnel", the verb stays put when the two change places.
+    verbs = {near.key for near in claim.terms if near.is_verb}
+    return bool(crossed) and (first & their_first | second & their_second) <= verbs
 
 
 def _link(term: Term, statement: Statement) -> tuple[bool, str]:
@@ -72,15 +85,18 @@ def _link(term: Term, statement: Statement) -> tuple[bool, str]:
     return (bool(set(following.lead) & BE), following.preposition) if following else (False, "")
 
 
-def _sides(term: Term, statement: Statement) -> tuple[set[str], set[str]]:
+def _sides(term: Term, statement: Statement) -> tuple[frozenset[str], frozenset[str]]:
     """The words of the doer and of the one done to, whichever the voice, less those that both have."""
     clause = [other for other in statement.clause(term.clause) if not other.quantity]
     before = [other for other in clause if other.place < term.place]
     after = [other for other in clause if other.place > term.place]
     if not before:  # "Acme, which bought Beta", "Beta, bought by Acme"
-        before = [other for other in statement.clause(term.clause - 1 - ("which" in term.lead or "who" in term.lead))]
+        before = list(statement.terms[: term.place])
     agent = next((at for at, other in enumerate(after) if other.preposition == "by"), None)
-    passive = is_past_form(term.word) and agent is not None and (agent == 0 or bool(set(term.lead) & BE))
-    left = {other.key for other in before[-PHRASE_TERMS:]}
-    right = {other.key for other in after[agent if passive else 0 :][:PHRASE_TERMS]}
-    return (right - left, left - right) if passive else (left - right, right - left)
+    passive = is_past_form(term.word) and (agent == 0 or bool(set(term.lead) & BE))
+    if passive and agent is None:
+        return frozenset(), frozenset()
+    on_both_sides = keys_of(statement.terms[: term.place]) & keys_of(statement.terms[term.place + 1 :])
+    left = keys_of(before[-PHRASE_TERMS:]) - on_both_sides
+    right = keys_of(after[agent if passive else 0 :][:PHRASE_TERMS]) - on_both_sides
+    return (right, left) if passive else (left, right)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from scout_shared.evidence.claims import grammar
 from scout_shared.evidence.claims.case import Case, Objection, same_as
+from scout_shared.evidence.claims.index import Sentence
 from scout_shared.evidence.claims.statement import Term
 
 LEAST_FIT = 0.7
@@ -14,35 +15,43 @@ _SWEEPING = [
     for claimed, also in {
         "always invariably": "every all whenever constantly",
         "only sole solely exclusively": "just alone single unique one except but",
-        "all every everyone everybody everything everywhere": "each any always entire whole both daily weekly annually",
+        "all every everyone everybody everything everywhere": "each any always entire whole both daily weekly annually per",
         "never": "not no none nor without ever",
         "entirely completely totally fully": "all entire complete total full whole thoroughly",
         "guarantees guaranteed definitely undoubtedly proves proved proven": "guarantee proof prove confirmed certain",
         "most majority": "mostly many largest best mainly",
-        "first": "1st earliest debut inaugural initial",
         "best": "top finest greatest",
         "largest biggest": "greatest",
-        "must": "required require requires need needs mandatory have has shall should",
     }.items()
 ]
+_ADVISES = grammar.word_set("may can could might optional optionally recommended recommends should")
+_REQUIRES = grammar.word_set("must required requires mandatory")
 _CAUSES = grammar.word_set("cause causes caused")
 _CORRELATES = grammar.word_set("associated association linked link correlated correlates correlation")
+_PROMISES = grammar.word_set("will does")
+_PERMITS = grammar.word_set("can sometimes")
 _TENTATIVE = grammar.HEDGES | grammar.SOFTENERS
 
 
 def overclaiming(case: Case) -> Iterator[Objection]:
-    said = frozenset[str]().union(*(sentence.statement.words for sentence in case.supporting))
+    said = frozenset[str]().union(*(sentence.statement.words for sentence in _sources(case)))
     for claimed, enough in _SWEEPING:
         if said and said.isdisjoint(enough):
             for word in sorted(claimed & case.claim.words):
                 yield Objection(f'the claim says "{word}", and the evidence does not go so far')
 
 
+def _sources(case: Case) -> list[Sentence]:
+    """The supporting sentences, and any that hold as much of the claim as the nearest does."""
+    held = [len(case.claim.keys & sentence.keys) for sentence in case.nearest]
+    return case.supporting + [sentence for sentence, count in zip(case.nearest, held, strict=True) if count >= held[0]]
+
+
 def upgrade(case: Case) -> Iterator[Objection]:
-    if case.nearest and case.claim.words & _CAUSES:
-        said = case.nearest[0].statement.words
-        if said & _CORRELATES and not said & _CAUSES:
-            yield Objection("the claim states a cause where the evidence states an association")
+    said = case.nearest[0].statement.words if case.nearest else frozenset()
+    for strong, weak in ((_CAUSES, _CORRELATES), (_REQUIRES, _ADVISES), (_PROMISES, _PERMITS)):
+        if case.claim.words & strong and said & weak and not said & strong and not case.claim.words & weak:
+            yield Objection(f'the claim says "{min(case.claim.words & strong)}" for "{min(said & weak)}"')
     if case.claim.words.isdisjoint(_TENTATIVE):
         for term in case.claim.terms:
             if not term.hedge and (objection := _hedged(case, term)):

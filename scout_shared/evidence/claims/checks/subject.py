@@ -1,59 +1,145 @@
 """A fact must be tied to what the evidence ties it to, not to something else in the same place."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
 
-from scout_shared.evidence.claims.case import Case, Objection, same_as
-from scout_shared.evidence.claims.checks.names import is_known
-from scout_shared.evidence.claims.grammar import DISCOURSE, STAND_INS
-from scout_shared.evidence.claims.statement import Statement, Term
+from scout_shared.evidence.claims.case import FULL_CLAUSE, PLAIN_TERMS, Case, Objection
+from scout_shared.evidence.claims.checks.names import is_alias
+from scout_shared.evidence.claims.commentary import commentary
+from scout_shared.evidence.claims.grammar import AUXILIARIES, DETERMINERS, DISCOURSE, STAND_INS
+from scout_shared.evidence.claims.index import Sentence
+from scout_shared.evidence.claims.statement import Statement, Term, keys_of
 from scout_shared.evidence.claims.thesaurus import are_opposite
 
-LEAST_FIT = 0.85
-# With this many other words in place, a verb that the evidence lacks is taken for a paraphrase.
+SENTENCES_TRIED = 3
+LONGEST_PHRASE = 3
+# With this many other words in place, a different verb is taken for a paraphrase.
 PARAPHRASE_CONTEXT = 4
+SHARED_ROOT = 5  # letters: "marriage" is no rival of "married"
 
 
 def check(case: Case) -> Iterator[Objection]:
-    if len(case.claim.terms) < 2:
-        return
-    for term in case.claim.terms:
-        if not term.quantity and term.word not in STAND_INS | DISCOURSE and (objection := _displaced(case, term)):
-            yield objection
+    for clause in case.claim.clauses.values():
+        for sentence in case.nearest[:SENTENCES_TRIED]:
+            for swap in _swaps(case, clause, sentence):
+                if not swap.is_rewording() and not swap.is_said_too() and (objection := swap.objection()):
+                    yield objection
 
 
-def _displaced(case: Case, term: Term) -> Objection | None:
-    if term.key not in case.index.keys:
-        if term.is_name and is_known(case, term):
+@dataclass(frozen=True)
+class _Swap:
+    """The claim has `phrase` where `sentence` has `rival`, and they share the rest of the clause, the `context`."""
+
+    case: Case
+    phrase: list[Term]
+    context: frozenset[str]
+    rival: Term
+    sentence: Sentence
+
+    def objection(self) -> Objection | None:
+        claim, source = self.case.claim, self.sentence.statement
+        named = _is_named(self.phrase[-1], claim) and _is_named(self.rival, source)
+        is_subject = claim.beside(self.phrase[0], -1) is None
+        is_whole = claim.keys - keys_of(self.phrase) <= self.sentence.scope and len(claim.terms) <= PLAIN_TERMS
+        if not (is_whole and (named or self._is_in_place())) and not (named and is_subject and len(self.context) > 1):
             return None
-        if term.is_verb and len(case.claim.terms) > PARAPHRASE_CONTEXT:
-            return None
-    own_clause = {other.key for other in case.claim.clause(term.clause)}
+        ours = " ".join(term.text for term in self.phrase)
+        reason = f'the claim says "{ours}" where the evidence says "{_full_name(self.rival, source)}"'
+        return Objection(reason, self.sentence, contradicts=named and is_whole and len(self.context) > 1)
 
-    def takes_its_place(other: Term, source: Statement) -> bool:
-        if other.key in own_clause or other.quantity or other.word in STAND_INS or are_opposite(term.key, other.key):
-            return False
-        if any(near.key == term.key for near in source.clause(other.clause)) and _is_same_phrase(term, other, source):
-            return False
-        if _is_agent(term, case.claim) and _is_agent(other, source):
+    def is_rewording(self) -> bool:
+        phrase, rival = self.phrase, self.rival
+        if rival.word in STAND_INS or all(term.word in STAND_INS | DISCOURSE for term in phrase):
             return True
-        return term.is_verb == other.is_verb and any(case.shares_neighbour(term, other, source, s) for s in (-1, 1))
+        if is_alias(self.case, phrase[0]) or any(are_opposite(term.key, rival.key) for term in phrase):
+            return True
+        if any(term.is_name for term in (*phrase, rival)):
+            return False
+        if phrase[0].is_verb and rival.is_verb and len(self.context) < PARAPHRASE_CONTEXT:
+            return phrase[0].key in commentary() or rival.key in commentary()
+        if _may_be_no_noun(phrase[-1], self.case.claim) or _may_be_no_noun(rival, self.sentence.statement):
+            return True
+        return any(_share_root(term.word, rival.word) for term in phrase)
 
-    rival = case.rival(term, same_as(term), takes_its_place, LEAST_FIT)
-    if rival is None:
-        return None
-    reason = f'the evidence says this of "{rival.term.text}", not "{term.text}"'
-    return Objection(reason, rival.sentence, contradicts=term.is_name and rival.term.is_name)
+    def is_said_too(self) -> bool:
+        """Whether the evidence has the phrase as well: in an aside, in a list, or in another sentence."""
+        keys = keys_of(self.phrase)
+        if self.rival.key in _asides(self.case.claim) or keys & _asides(self.sentence.statement):
+            return True
+        if keys <= self.sentence.keys and keys & _asides(self.case.claim):
+            return True
+        others = (other for other in self.case.nearest if other is not self.sentence)
+        return any(keys <= other.scope and self.context <= other.keys for other in others)
+
+    def _is_in_place(self) -> bool:
+        """Whether a common word is the doer, or has the rival's neighbours on both sides."""
+        claim, source = self.case.claim, self.sentence.statement
+        before, after = claim.beside(self.phrase[0], -1), claim.beside(self.phrase[-1], 1)
+        near = keys_of(filter(None, (source.beside(self.rival, step) for step in (-2, -1, 1, 2, 3))))
+        return _is_agent(self.phrase[0], after) or all(term is None or term.key in near for term in (before, after))
 
 
-def _is_same_phrase(term: Term, other: Term, source: Statement) -> bool:
-    """Whether the source has both words with no verb between them, as in "Ada Byron" or "port of Hull"."""
-    places = [near.place for near in source.clause(other.clause) if near.key == term.key]
-    return any(
-        not any(between.is_verb for between in source.terms[min(place, other.place) + 1 : max(place, other.place)])
-        for place in places
+def _swaps(case: Case, clause: list[Term], sentence: Sentence) -> Iterator[_Swap]:
+    keys = keys_of(clause)
+    theirs = max(sentence.statement.clauses.values(), key=lambda terms: len(keys & keys_of(terms)))
+    held = keys_of(theirs)
+    for is_held, run in groupby(clause, lambda term: term.key in held or term.quantity is not None):
+        phrase = list(run)
+        context = keys - keys_of(phrase)
+        if is_held or len(phrase) > LONGEST_PHRASE or not context <= sentence.keys:
+            continue
+        strangers = (term for term in theirs if term.key not in keys and not term.quantity)
+        if rival := next(
+            (term for term in strangers if _stands_for(phrase, case.claim, term, sentence.statement)), None
+        ):
+            yield _Swap(case, phrase, context, rival, sentence)
+
+
+def _stands_for(phrase: list[Term], claim: Statement, term: Term, source: Statement) -> bool:
+    """Whether `term` has the same word before it or after it as the phrase has, or both are the doer."""
+    before, after = claim.beside(phrase[0], -1), claim.beside(phrase[-1], 1)
+    previous, following = source.beside(term, -1), source.beside(term, 1)
+    if after and following and (after.key, after.preposition) == (following.key, following.preposition):
+        return True
+    if before and previous and (before.key, phrase[0].preposition) == (previous.key, term.preposition):
+        return True
+    return _is_agent(phrase[0], after) and _is_agent(term, following)
+
+
+def _is_agent(term: Term, following: Term | None) -> bool:
+    return term.preposition == "by" or (following is not None and following.is_verb and not following.lead)
+
+
+def _is_named(term: Term, statement: Statement) -> bool:
+    """A capital that opens a sentence marks a name only if a verb follows: "Ana wrote", but not "Open the lid"."""
+    following = statement.beside(term, 1)
+    if term.is_name or not term.text[0].isupper() or following is None:
+        return term.is_name
+    if following.lead:
+        return following.lead[0] in AUXILIARIES or following.lead[0] == "s"
+    return following.is_verb or (following.word.endswith("s") and not following.is_name)
+
+
+def _may_be_no_noun(term: Term, statement: Statement) -> bool:
+    following = statement.beside(term, 1)
+    takes_object = following is not None and following.lead[:1] != () and following.lead[0] in DETERMINERS
+    return term.is_verb or takes_object or term.word.endswith(("ing", "ly")) or term.key in commentary()
+
+
+def _share_root(one: str, other: str) -> bool:
+    return one[:SHARED_ROOT] == other[:SHARED_ROOT] or (
+        min(len(one), len(other)) > 3 and (one in other or other in one)
     )
 
 
-def _is_agent(term: Term, statement: Statement) -> bool:
-    following = statement.beside(term, 1)
-    return term.preposition == "by" or (following is not None and following.is_verb and not following.lead)
+def _asides(statement: Statement) -> frozenset[str]:
+    short = [terms for terms in statement.clauses.values() if len(terms) < FULL_CLAUSE]
+    if len(statement.clauses) == 1:
+        return frozenset()
+    return keys_of(term for terms in short if not any(term.is_verb for term in terms) for term in terms)
+
+
+def _full_name(term: Term, statement: Statement) -> str:
+    runs = (list(run) for is_name, run in groupby(statement.clause(term.clause), lambda t: t.is_name) if is_name)
+    return " ".join(part.text for part in next((run for run in runs if term in run), [term]))

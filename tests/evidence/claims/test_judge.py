@@ -1,0 +1,307 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scout_shared.evidence.claims.judge import judge
+from scout_shared.models.research import Passage
+
+ORCHARD = """# Fenwick orchard
+
+The cooperative pressed 3,600 litres of cider from the lower field in 2021, which filled it for seven weeks.
+Trees are pruned every winter with a long saw, then painted with lime against the frost.
+The foreman orders new ladders each autumn, and the pickers carry them to the upper terraces.
+Mira Holt founded the nursery in 1987. She retired in 2015. Owen Pryce opened the farm shop in 1994.
+The orchard does not use pesticides. Mulching may reduce water loss.
+Holt said "we planted for our grandchildren" at the fair on 14 September 2013.
+Sales rose to $1.2 million while costs fell by 8%. Some visitors arrive by bicycle.
+"""
+
+
+def passages(*texts):
+    return [
+        Passage(id=f"E{n}", text=text, url=f"https://{n}.example/", title="", section=None, offset=40, content_hash="h")
+        for n, text in enumerate(texts, 1)
+    ]
+
+
+def judged(claim, *texts):
+    return judge([claim], passages(*texts or [ORCHARD]))[0]
+
+
+def cases(table):
+    """Rows of `claim` (about the orchard) or `evidence => claim`."""
+    rows = [line.strip().rpartition(" => ") for line in table.strip().splitlines()]
+    return [pytest.param(evidence or ORCHARD, claim, id=claim) for evidence, _, claim in rows]
+
+
+FAITHFUL = """
+In 2021 the cooperative pressed 3600 litres of cider from the lower field.
+3,600 litres of cider were pressed by the cooperative in 2021.
+The cooperative pressed about 3,500 litres of cider.
+The cooperative pressed more than 3,000 litres of cider.
+The cooperative squeezed 3,600 liters of cider out of the lower field.
+It was filled for 7 weeks.
+Every winter, trees are pruned using a long saw.
+New ladders are ordered by the foreman each autumn.
+The pickers carry ladders to the upper terraces.
+The nursery was founded by Mira Holt in 1987.
+Mira Holt retired in 2015.
+Mira Holt established the nursery in 1987 and retired in 2015.
+The farm shop opened in 1994.
+The orchard doesn't use pesticides.
+The orchard uses no pesticides.
+No pesticides are used in the orchard.
+Mulching might reduce water loss.
+Holt said "We planted for our grandchildren."
+The fair was on September 14, 2013.
+The fair was on 2013-09-14.
+Sales increased to 1,200,000 dollars.
+Costs dropped by eight per cent.
+According to the evidence, **Owen Pryce** opened the farm shop [E1].
+Norvik acquired Talbot in 2020. => Talbot was acquired by Norvik in 2020.
+Talbot was bought by Norvik. => Norvik acquired Talbot.
+Lima is the capital of Peru. => Peru's capital is Lima.
+The bridge opened before the tunnel. => The tunnel opened after the bridge.
+Jupiter is larger than Saturn. => Saturn is smaller than Jupiter.
+Ana married Luis in 1990. => Luis married Ana in 1990.
+Norvik was founded in Oslo. The company employs 200 people. => Norvik employs 200 people.
+The drug reduced pain but not fever. => The drug did not reduce fever.
+The drug reduced pain but not fever. => The drug reduced pain.
+The mayor, who did not attend, approved the plan. => The mayor approved the plan.
+The ferry runs without a pilot. => The ferry runs.
+The café serves not only tea but also soup. => The café serves tea.
+The bill failed to pass. => The bill did not pass.
+The water is unsafe to drink. => The water is not safe to drink.
+The trail is 5 km long. => The trail is 5,000 metres long.
+The city has 1,234,000 residents. => The city has 1.2 million residents.
+The shop has twenty-five employees. => The shop has 25 staff.
+Bake for 8-10 minutes. => Bake for 8 to 10 minutes.
+The gate shuts at 6:30 p.m. => The gate shuts at 18:30.
+The plant is in the United States. => The plant is in the U.S.
+Ana has 3 cats and 5 dogs. => Ana has 5 dogs.
+The pump is always tested in May. => The pump is always tested in May.
+Die Brücke wurde 1932 gebaut und ist 4.200 Meter lang. => Die Brücke ist 4200 Meter lang.
+这座桥建于1932年。它全长420米。 => 这座桥建于1932年。
+Мост построен в 1932 году. => Мост построен в 1932 году.
+[{"name": "Ana", "ageYears": 30}, {"name": "Luis", "ageYears": 41}] => Luis is 41.
+{"name": "Rosa's", "outdoorSeating": false, "city": "Leeds"} => Rosa's has no outdoor seating.
+"""
+
+CONTRADICTED = {
+    "numbers": """
+The cooperative pressed 5,100 litres of cider from the lower field in 2021.
+The cooperative pressed 3,600 litres of cider in 2018.
+The cooperative pressed 3,600 gallons of cider.
+The cooperative pressed 3,600 kilograms of cider.
+The cooperative pressed more than 5,000 litres of cider.
+It was filled for nine weeks.
+Mira Holt founded the nursery in 1994.
+The fair was on 15 September 2013.
+The fair was on 14 October 2013.
+Sales rose to $1.2 billion.
+Sales rose to €1.2 million.
+Costs fell by 18 percent.
+Ana scored 10 goals and Luis scored 20 goals. => Ana scored 20 goals.
+Ana has 3 cats and 5 dogs. => Ana has 5 cats and 3 dogs.
+The pond froze at -5 °C. => The pond froze at 5 °C.
+More than 40 people came. => Fewer than 40 people came.
+The tower has one lift. => The tower has three lifts.
+The tower has three lifts. => The tower has one lift.
+The vote is on Monday. => The vote is on Friday.
+这座桥建于1932年。 => 这座桥建于1950年。
+[{"name": "Ana", "age": 30}, {"name": "Luis", "age": 41}] => Ana's age is 41.
+""",
+    "negation": """
+Trees are never pruned with a long saw.
+The foreman does not order new ladders.
+Mira Holt didn't found the nursery.
+No visitors arrive by bicycle.
+The orchard uses pesticides.
+The drug reduced pain but not fever. => The drug reduced fever.
+The drug reduced pain but not fever. => The drug did not reduce pain.
+The cake contains no milk, eggs or nuts. => The cake contains nuts.
+The bill failed to pass. => The bill passed.
+No injuries were reported. => Injuries were reported.
+The museum is not open on Mondays. => The museum is open on Mondays.
+The museum is open on Mondays. => The museum is not open on Mondays.
+Dogs cannot enter the park. => Dogs can enter the park.
+Die Brücke ist nicht geöffnet. => Die Brücke ist geöffnet.
+{"name": "Rosa's", "outdoorSeating": false} => Rosa's has outdoor seating.
+""",
+    "relation": """
+Sales fell to $1.2 million.
+Costs rose by 8%.
+Norvik acquired Talbot in 2020. => Talbot acquired Norvik in 2020.
+Norvik acquired Talbot in 2020. => Norvik was acquired by Talbot in 2020.
+Talbot was acquired in 2020 by Norvik. => Talbot acquired Norvik.
+Norvik Ltd owns Talbot Ltd. => Talbot Ltd owns Norvik Ltd.
+Owls hunt voles. => Voles hunt owls.
+Smoking causes cancer. => Cancer causes smoking.
+The bridge opened before the tunnel. => The bridge opened after the tunnel.
+The bridge opened before the tunnel. => The tunnel opened before the bridge.
+Jupiter is larger than Saturn. => Saturn is larger than Jupiter.
+Jupiter is larger than Saturn. => Jupiter is smaller than Saturn.
+Leeds beat Hull 3-1 on Saturday. => Hull beat Leeds 3-1 on Saturday.
+The water is unsafe to drink. => The water is safe to drink.
+The council approved the plan. => The council rejected the plan.
+The ferry sails from Hull to Bergen. => The ferry sails from Bergen to Hull.
+""",
+    "subject": """
+Owen Pryce founded the nursery in 1987.
+The farm shop was opened by Mira Holt.
+Ana wrote the report. Luis drew the maps. => Luis wrote the report.
+Lima is the capital of Peru. Quito is the capital of Ecuador. => Quito is the capital of Peru.
+The treaty was signed in Lisbon. => The treaty was signed in Madrid.
+""",
+}
+
+NOT_SUPPORTED = {
+    "subject": """
+The pickers order new ladders each autumn.
+The foreman pressed 3,600 litres of cider from the lower field.
+The cooperative pressed 3,600 litres of perry from the lower field in 2021.
+Trees are pruned every summer with a long saw.
+Norvik sued Talbot. => Norvik acquired Talbot.
+Plan A costs $10 a month. Plan B includes backups. => Plan A includes backups.
+The red team won the cup, while the blue team won the shield. => The blue team won the cup.
+""",
+    "numbers": """
+Mira Holt founded the nursery in 1987 with 40 saplings.
+""",
+    "names": "The cooperative pressed 3,600 litres of cider from the lower field in 2021 for Tesco.",
+    "quotation": """
+Holt said "we planted for our children" at the fair.
+Holt said “for our grandchildren we planted” at the fair.
+""",
+    "overclaim": """
+Visitors always arrive by bicycle.
+All visitors arrive by bicycle.
+Most visitors arrive by bicycle.
+Owen Pryce opened the only farm shop in 1994.
+""",
+    "upgrade": """
+Mulching reduces water loss.
+Mulching does reduce water loss.
+Mulching will reduce water loss.
+Norvik plans to open a plant in Oslo. => Norvik opened a plant in Oslo.
+The clerk allegedly took the money. => The clerk took the money.
+The study suggests that tea lowers blood pressure. => Tea lowers blood pressure.
+Late meals are associated with poor sleep in older adults. => Late meals cause poor sleep in older adults.
+""",
+    "overlap": """
+The beekeeper won a regional chess prize.
+It is so.
+""",
+    "addition": """
+The cooperative pressed 3,600 litres of cider from the lower field in 2021 and went bankrupt.
+The cooperative pressed 3,600 litres of cider from the lower field in 2021 using stolen machinery.
+The pickers painted the shop.
+""",
+}
+
+
+def by_check(tables):
+    return [pytest.param(name, *row.values, id=row.id) for name, table in tables.items() for row in cases(table)]
+
+
+@pytest.mark.parametrize(("evidence", "claim"), cases(FAITHFUL))
+def test_a_faithful_claim_is_supported(evidence, claim):
+    result = judged(claim, evidence)
+    assert result.verdict == "supported", result.reasons
+
+
+@pytest.mark.parametrize(("check", "evidence", "claim"), by_check(CONTRADICTED))
+def test_a_passage_that_says_otherwise_contradicts(check, evidence, claim):
+    result = judged(claim, evidence)
+    assert result.verdict == "contradicted", result.reasons
+    assert any(reason.startswith(f"{check}: ") for reason in result.reasons), result.reasons
+    assert result.passage.text in evidence
+
+
+@pytest.mark.parametrize(("check", "evidence", "claim"), by_check(NOT_SUPPORTED))
+def test_the_check_that_objects_is_named(check, evidence, claim):
+    result = judged(claim, evidence)
+    assert result.verdict != "supported"
+    assert any(reason.startswith(f"{check}: ") for reason in result.reasons), result.reasons
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "The beekeeper won 3 chess prizes in 1999.",
+        "The orchard does not sell honey.",
+        "Mulching reduces water loss.",
+        "The nursery covers 12 hectares.",
+        "Owen Pryce retired in 2020.",
+    ],
+)
+def test_what_the_evidence_does_not_speak_of_is_unknown(claim):
+    result = judged(claim)
+    assert result.verdict == "unknown", result.reasons
+
+
+def test_without_evidence_nothing_is_supported():
+    assert [(claim.verdict, claim.passage) for claim in judge(["Owls hunt voles."], [])] == [("unknown", None)]
+
+
+def test_the_passage_is_the_deciding_sentence_at_its_true_offset():
+    passage = judged("The farm shop opened in 1994.", "Nothing here.", ORCHARD).passage
+    assert (passage.id, passage.url, passage.section) == ("E2", "https://2.example/", "Fenwick orchard")
+    assert passage.text == "Owen Pryce opened the farm shop in 1994."
+    assert passage.offset == 40 + ORCHARD.index(passage.text)
+
+
+@pytest.mark.parametrize(
+    ("citation", "verdict", "reason"),
+    [
+        ("[E1]", "supported", "quotation"),
+        ("[E1, E2]", "supported", "quotation"),
+        ("[1]", "supported", "quotation"),
+        ("[E2]", "unknown", "citation: this is in E1, not in E2"),
+        ("(E2)", "unknown", "citation: this is in E1, not in E2"),
+        ("([source](https://2.example/))", "unknown", "citation: this is in E1, not in E2"),
+        ("[E7]", "unknown", "citation: the evidence has no passage E7"),
+    ],
+)
+def test_a_claim_is_held_to_the_source_it_cites(citation, verdict, reason):
+    result = judged(f"Owls hunt voles {citation}.", "Owls hunt voles.", "Herons eat eels.")
+    assert result.verdict == verdict
+    assert result.reasons[0].startswith(reason)
+
+
+@pytest.mark.parametrize(
+    "evidence",
+    [
+        "| Name | Age | Height |\n|---|---|---|\n| Ana | 30 | 170 |\n| Luis | 41 | 182 |",
+        "name: Ana\nage: 30\nheight: 170\n\nname: Luis\nage: 41\nheight: 182\n",
+        '[\n {\n  "name": "Ana",\n  "age": 30,\n  "height": 170\n },\n {\n  "name": "Luis",\n  "age": 41\n }\n]',
+        "## Ana\n\nAge 30, height 170.\n\n## Luis\n\nAge 41, height 182.",
+    ],
+)
+def test_a_value_belongs_to_its_record_and_its_field(evidence):
+    claims = ["Ana's age is 30.", "Ana's age is 41.", "Ana's age is 170."]
+    assert [c.verdict for c in judge(claims, passages(evidence))] == ["supported", "contradicted", "contradicted"]
+
+
+def test_sources_that_disagree_support_either_figure():
+    texts = ("The pier is 80 metres long.", "The pier is 95 metres long.")
+    assert judged("The pier is 95 metres long.", *texts).passage.id == "E2"
+    assert judged("The pier is 95 metres long [E1].", *texts).verdict != "supported"
+
+
+WORDS = (
+    "Ana Luis not never may only rose fell bought by before 3 1,200 % km in May 2020 and but , the pier is no from to"
+)
+SENTENCES = st.lists(st.sampled_from(WORDS.split()), max_size=12).map(lambda words: f"Owls {' '.join(words)} voles.")
+
+
+@given(st.lists(SENTENCES, min_size=1, max_size=4))
+def test_a_sentence_of_the_evidence_is_always_supported(sentences):
+    assert {claim.verdict for claim in judge(sentences, passages("\n\n".join(sentences)))} == {"supported"}
+
+
+@given(st.text() | SENTENCES, st.text() | SENTENCES)
+def test_any_text_gets_a_reason_and_a_verbatim_passage(claim, evidence):
+    result = judged(claim, evidence)
+    assert result.reasons
+    assert result.passage is None or evidence[result.passage.offset - 40 :].startswith(result.passage.text)

@@ -17,6 +17,8 @@ from scout_shared.evidence.variants import variants
 from scout_shared.models.research import Passage, ResearchReply, ResearchRequest, Source
 from scout_shared.models.search import SearchFilters, SearchRequest
 from scout_shared.net.fetch import Fetcher
+from scout_shared.read.privacy import without_userinfo
+from scout_shared.search.query import split_sites, subject_of
 from scout_shared.text.index import index_of
 from scout_shared.text.passages import highlights
 from scout_shared.text.tokens import CHARS_PER_TOKEN, estimate_tokens
@@ -84,10 +86,11 @@ class Researcher:
 
     async def _from_web(self, request: ResearchRequest, call: Call) -> Findings:
         found, translated = Findings(), None
+        subject = subject_of(split_sites(request.query).text)
         is_english = request.language is None or request.language.partition("-")[0] == "en"
         if request.language and not is_english:
             call.progress(f"Translating the key terms into {request.language}")
-            translated, attempt = await translate(request.query, request.language, self._fetcher, call.deadline)
+            translated, attempt = await translate(subject, request.language, self._fetcher, call.deadline)
             found.attempts.append(attempt)
         if request.urls:
             titles = _given(request, found)
@@ -98,7 +101,7 @@ class Researcher:
         visits = await visit_all(self._reader, titles, reading, call.progress, fresh=request.fresh)
         found.attempts += (attempt for visit in visits for attempt in visit.attempts)
         call.progress("Choosing passages")
-        query, budget = f"{request.query} {translated or ''}", request.token_budget * CHARS_PER_TOKEN
+        query, budget = f"{subject} {translated or ''}", request.token_budget * CHARS_PER_TOKEN
         try:
             async with asyncio.timeout(call.deadline.remaining):
                 chosen = await COMPUTE.run(choose, visits, query, budget)
@@ -121,7 +124,7 @@ class Researcher:
         except ScoutError as error:
             error.attempts[:0] = found.attempts
             raise
-        found.variants += wordings
+        found.variants += reply.variants
         found.attempts += reply.attempts
         return {hit.url: hit.title for hit in reply.hits}
 
@@ -136,6 +139,7 @@ def choose(visits: Sequence[Visit], query: str, characters: int) -> Findings:
     if not read:
         return found
     best = highlights(documents, query, characters, margin=MARGIN, skip=copies.repeats)
+    hashes = [document.content_hash for document in documents]
     for number, passage in enumerate(sorted(best.passages, key=lambda passage: -passage.score), 1):
         url, document = read[passage.source]
         found.passages.append(
@@ -146,7 +150,7 @@ def choose(visits: Sequence[Visit], query: str, characters: int) -> Findings:
                 title=document.title,
                 section=document.section_at(passage.offset),
                 offset=passage.offset,
-                content_hash=document.content_hash,
+                content_hash=hashes[passage.source],
             )
         )
     found.warnings += best.warnings
@@ -159,10 +163,8 @@ def _given(request: ResearchRequest, found: Findings) -> dict[str, str]:
     """The caller's own URLs, which `max_pages` limits only if the caller set it."""
     urls = list(dict.fromkeys(request.urls))
     most = request.max_pages if "max_pages" in request.model_fields_set else len(urls)
-    if urls[most:]:
-        found.warnings.append(
-            Notice("not_read", f"max_pages is {most}, so these were not read: {' '.join(urls[most:])}")
-        )
+    if unread := " ".join(map(without_userinfo, urls[most:])):
+        found.warnings.append(Notice("not_read", f"max_pages is {most}, so these were not read: {unread}"))
     return dict.fromkeys(urls[:most], "")
 
 

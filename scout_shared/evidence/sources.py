@@ -13,6 +13,7 @@ from scout_shared.document import Document
 from scout_shared.errors import ScoutError
 from scout_shared.models.read import PageRequest
 from scout_shared.models.research import Source
+from scout_shared.read.privacy import without_userinfo
 from scout_shared.urls import host_of
 
 if TYPE_CHECKING:
@@ -47,12 +48,13 @@ async def visit_all(
     turns = asyncio.Semaphore(PAGES_AT_ONCE)
 
     async def in_turn(number: int, url: str) -> Visit:
+        shown = without_userinfo(url)
         async with turns:
-            progress(f"Reading {number} of {len(titles)}: {url}")
+            progress(f"Reading {number} of {len(titles)}: {shown}")
             visit = await _visit(reader, url, titles[url], deadline.within(PAGE_SECONDS), fresh)
         if visit.error:
-            progress(f"Could not read {url} ({visit.error.code})")
-        return replace(visit, attempts=[_placed(attempt, url) for attempt in visit.attempts])
+            progress(f"Could not read {shown} ({visit.error.code})")
+        return replace(visit, url=shown, attempts=[_placed(attempt, url) for attempt in visit.attempts])
 
     return await asyncio.gather(*(in_turn(number, url) for number, url in enumerate(titles, 1)))
 

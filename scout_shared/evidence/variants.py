@@ -3,16 +3,26 @@
 import re
 from itertools import groupby
 
-from scout_shared.text.words import STOP_WORDS, fold
+from scout_shared.text.words import STOP_WORDS, fold, words
 
 FEWEST = 4
 MOST = 5  # a search takes a query and four alternatives
 MAX_CHARS = 500
-MAX_PHRASE_WORDS = 4
+MAX_PHRASE_WORDS = 3
 
 _TOKEN = re.compile(r'-?"[^"]+"|\S+')
+_OPERATOR = re.compile(r'[":]|^-|^OR$')
 _PUNCTUATION = "?!.,;:()¿¡？。"
 _ASKING = STOP_WORDS | {"many", "much", "please", "tell", "explain", "what's", "who's", "what’s", "who’s"}
+# A question that opens with one of these is not English, and loses its own language's small words instead.
+_FOREIGN_OPENERS = frozenset(
+    """wie wer wo wann warum welche welcher welches que quel quelle qui quand pourquoi combien quien cual como cuando
+    donde cuanto cuantos qual quem quando onde quanto chi cosa perche""".split()  # noqa: SIM905
+)
+_FOREIGN_ASKING = _FOREIGN_OPENERS | frozenset(
+    """der die das den dem des ein eine ist sind wird wurde hat und von im in zu man le la les un une de du est sont a
+    et en el los las es son del y se o os as do da e il lo di della""".split()  # noqa: SIM905
+)
 _WH = "(?:what|which|who|where|when|why|how)"
 _BE = "(is|are|was|were)"
 _PARTICIPLE = r"(\w+ed|born|built|made|found|written|held|sold|known|won)"
@@ -57,7 +67,7 @@ _NAME = re.compile(rf"(?<!\S)(?:{'|'.join(sorted(_OTHER_NAME, key=len, reverse=T
 
 def variants(question: str, translated: str | None = None, *, english: bool = True) -> list[str]:
     """The question, then its translated terms, key terms, aliases, longest phrase and statement, where they differ."""
-    runs = key_runs(question)
+    runs, english = key_runs(question), english and not _is_foreign(question)
     keys = " ".join(word for run in runs for word in run)
     wordings = [
         question,
@@ -75,12 +85,17 @@ def variants(question: str, translated: str | None = None, *, english: bool = Tr
 def key_runs(question: str) -> list[list[str]]:
     """The runs of words between the question's stop words, as they were typed. A quotation is one word."""
     tokens = [token.rstrip(_PUNCTUATION).lstrip("(¿¡") for token in _TOKEN.findall(question)]
-    return [list(run) for is_key, run in groupby(tokens, key=_is_key) if is_key]
+    asking = _FOREIGN_ASKING if _is_foreign(question) else _ASKING
+    return [list(run) for is_key, run in groupby(tokens, key=lambda token: _is_key(token, asking)) if is_key]
 
 
-def _is_key(token: str) -> bool:
+def _is_foreign(question: str) -> bool:
+    return not _FOREIGN_OPENERS.isdisjoint(words(question)[:1])
+
+
+def _is_key(token: str, asking: frozenset[str]) -> bool:
     is_acronym = len(token) > 1 and token.isupper()  # WHO, IT
-    return bool(token) and (is_acronym or token.lower() not in _ASKING)
+    return bool(token) and (is_acronym or fold(token) not in asking)
 
 
 def _aliased(keys: str) -> str:
@@ -88,10 +103,16 @@ def _aliased(keys: str) -> str:
 
 
 def _phrase(runs: list[list[str]]) -> str:
-    """The key terms, with the longest run of plain words in quotation marks."""
-    plain = [run for run in runs if 1 < len(run) <= MAX_PHRASE_WORDS and not re.search(r'[":]| -', " " + " ".join(run))]
-    longest = max(plain, key=len, default=None)
-    return " ".join(f'"{" ".join(run)}"' if run is longest else " ".join(run) for run in runs)
+    """The key terms, with the longest name in quotation marks, or else the longest run of plain words."""
+    names = [
+        list(name) for run in runs for is_name, name in groupby(run, key=lambda word: word[0].isupper()) if is_name
+    ]
+    keys = " ".join(word for run in runs for word in run)
+    for candidates in (names, [run[-MAX_PHRASE_WORDS:] for run in runs]):
+        phrases = [" ".join(run) for run in candidates if len(run) > 1 and not any(map(_OPERATOR.search, run))]
+        if phrase := max(phrases, key=len, default=None):
+            return f" {keys} ".replace(f" {phrase} ", f' "{phrase}" ', 1).strip()
+    return ""
 
 
 def _statement(question: str) -> str:

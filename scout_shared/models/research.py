@@ -48,7 +48,7 @@ class ResearchReply(Reply):
     passages: list[Passage]
     sources: list[Source]
     independent_sources: int
-    variants: list[str] = []
-    warnings: list[Notice] = []
+    variants: list[str]
+    warnings: list[Notice]
     attempts: list[Attempt]
     tokens_estimate: int

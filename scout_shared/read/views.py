@@ -10,10 +10,8 @@ from scout_shared.document import Document, Heading, Notice
 from scout_shared.errors import ScoutError
 from scout_shared.models.read import Excerpt, PageData, PageLink, ReadRequest
 from scout_shared.text.clean import one_line
-from scout_shared.text.find import Occurrences, with_context
 from scout_shared.text.markup import code_blocks
 from scout_shared.text.paging import window_end
-from scout_shared.text.passages import highlights
 from scout_shared.text.tokens import CHARS_PER_TOKEN
 from scout_shared.urls import host_of, site_of
 
@@ -56,12 +54,16 @@ def _text(markdown: str, offset: int, budget: int) -> View:
 
 
 def _highlights(document: Document, query: str, budget: int) -> View:
+    from scout_shared.text.passages import highlights  # here, so that a cold read of plain text does not pay for it
+
     found = highlights([document], query, budget)
     excerpts = [_excerpt(document, passage.text, passage.offset, passage.offset) for passage in found.passages]
     return View({"highlights": excerpts}, sum(len(excerpt.text) for excerpt in excerpts), found.warnings)
 
 
 def _matches(document: Document, phrase: str, cursor: str | None, budget: int) -> View:
+    from scout_shared.text.find import Occurrences, with_context
+
     if cursor and not (cursor.isascii() and cursor.isdigit()):
         raise ScoutError("invalid_request", "find_cursor must be the next_find_cursor of an earlier reply.")
     occurrences, skip = Occurrences(document.markdown, phrase), int(cursor or 0)

@@ -18,7 +18,7 @@ LENGTH_COST = 0.8
 SHORTEST_COUNTED = 20
 NEW_TERMS = 1.0  # for query terms that no chosen unit has
 SAME_PARAGRAPH = 1.0  # for going on from a chosen unit
-MAX_SCRAP_CHARS = 40
+MAX_SCRAP_WORDS = 4
 # A sentence this long that comes twice is a repeat. A shorter one, such as "Yes.", may mean something else each time.
 MIN_REPEAT_WORDS = 5
 
@@ -84,6 +84,8 @@ class _Selection:
         best = max(scores, key=lambda place: (own.get(place, 0.0) > 0.99, scores[place]))
         if not self._add(best):
             self._add_part(best, query)
+        elif self._is_heading(best) and (text := _neighbours(best)[1]) in scores:
+            self._add(text)
         queue = [(-self._worth(place), place) for place in scores]
         heapq.heapify(queue)
         while queue and self._left > 0:
@@ -93,7 +95,8 @@ class _Selection:
             if (worth := self._worth(place)) < -queued_at:  # others have since said what it says
                 heapq.heappush(queue, (-worth, place))
             elif self._stands(place) and self._add(place):
-                for neighbour in _neighbours(place):
+                source, number = place
+                for neighbour in ((source, number + step) for step in (-1, 1, 2)):  # the next may have come with it
                     if neighbour in scores and neighbour not in self._chosen:
                         heapq.heappush(queue, (-self._worth(neighbour), neighbour))
 
@@ -117,14 +120,23 @@ class _Selection:
         return worth + SAME_PARAGRAPH * self._continues_paragraph(place)
 
     def _stands(self, place: Place) -> bool:
-        """A scrap such as "Share" makes no passage by itself."""
-        if place in self._found.own or self._length(place) > MAX_SCRAP_CHARS:
+        """A scrap, such as "Share" or a bare heading, is no passage by itself. It may lead into one."""
+        before, after = (neighbour in self._chosen for neighbour in _neighbours(place))
+        unit, stems = self._pages[place[0]].units[place[1]], self._stems(place)
+        if after or unit.is_code or unit.header is not None:
             return True
-        return any(neighbour in self._chosen for neighbour in _neighbours(place))
+        is_long, matches = len(stems) > MAX_SCRAP_WORDS, place in self._found.own
+        if self._is_heading(place):
+            return is_long and matches
+        return is_long or before or (matches and not self._found.weights.keys() >= set(stems))
 
     def _continues_paragraph(self, place: Place) -> bool:
         paragraphs = self._pages[place[0]].paragraphs
         return any(each in self._chosen and paragraphs[each[1]] == paragraphs[place[1]] for each in _neighbours(place))
+
+    def _is_heading(self, place: Place) -> bool:
+        page = self._pages[place[0]]
+        return page.markdown.startswith("#", page.starts[place[1]])
 
     def _length(self, place: Place) -> int:
         unit = self._pages[place[0]].units[place[1]]
@@ -141,7 +153,7 @@ class _Selection:
             return False
         if not unit.is_code and unit.header is None and page.stems[number] in self._said:
             return False
-        numbers = [number] if unit.header is None else [page.number_at(unit.header), number]
+        numbers = page.with_companions(number)
         new = {(source, each): page.units[each][:2] for each in numbers if (source, each) not in self._chosen}
         self._chosen |= new
         joints = {each + side for _, each in new for side in (-1, 0)}
@@ -152,9 +164,9 @@ class _Selection:
             return False
         self._left -= cost
         for member in numbers:
+            for term in page.stems[member]:
+                self._unsaid.pop(term, None)
             self._scores[source, member] = max(self._found.scores[place], self._scores.get((source, member), -math.inf))
-        for term in page.stems[number]:
-            self._unsaid.pop(term, None)
         if len(page.stems[number]) >= MIN_REPEAT_WORDS:
             self._said.add(page.stems[number])
         return True

@@ -9,7 +9,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from scout_shared.text.bm25 import idf, saturation
 from scout_shared.text.index import PageIndex
@@ -19,6 +19,7 @@ OWN = 2.5
 CARRIED = 2.2  # a sentence goes on about what the one before it named
 NEARBY = 1.9
 HEADING = 1.5
+COLUMN = OWN + CARRIED  # a row says its header's words without repeating them
 PHRASE = 0.4
 RELATED_FORM = 0.4  # of an exact term's weight
 SUBJECT = 0.4  # taken off a term that the title holds: all of the page is about it, said or not
@@ -80,6 +81,8 @@ def relevance(pages: Sequence[PageIndex], query: str) -> Relevance:
                 lexical[number, unit] += weight * context
             for unit in {unit for section in page.sections.get(term, ()) for unit in section}:
                 lexical[number, unit] += HEADING * weight
+            for unit in chain.from_iterable(page.columns.get(term, ())):
+                lexical[number, unit] += COLUMN * weight
     for holding in _phrases(pages, query, keys):
         for place in holding:
             lexical[place] += PHRASE * idf(len(holding), total)

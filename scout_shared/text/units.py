@@ -65,10 +65,10 @@ def _code(markdown: str, block: Span) -> Iterator[Span]:
 
 
 def _joined(units: list[Unit], shortest: int) -> list[Unit]:
-    joined = units[:1]
+    joined, headers = units[:1], {unit.header for unit in units}
     for unit in units[1:]:
         last = joined[-1]
-        if last.end - last.start < shortest and last.header == unit.header:
+        if last.end - last.start < shortest and last.header == unit.header and unit.start not in headers:
             joined[-1] = Unit(last.start, unit.end, last.is_code or unit.is_code, unit.header)
         else:
             joined.append(unit)

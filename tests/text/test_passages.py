@@ -114,3 +114,18 @@ def test_a_page_of_very_many_lines_is_ranked_in_fewer_parts(monkeypatch):
     markdown = "- jar\n" * 1000 + "- tenmoku\n" + "- jug\n" * 1000
     assert len(units.split_units(markdown)) <= 100
     assert "- tenmoku" in "".join(texts(markdown, "tenmoku"))
+
+
+def test_a_row_answers_to_the_words_of_its_header():
+    table = "| Ware | Shrinkage |\n|---|---|\n" + "| tile | 3% |\n" * 20 + "| porcelain | 14% |"
+    markdown = amid_filler("Porcelain is white, and porcelain rings.", table)
+    assert "| porcelain | 14% |" in texts(markdown, "porcelain shrinkage", 70)[-1]
+
+
+def test_a_heading_that_matches_brings_its_text():
+    assert texts(amid_filler("## Tenmoku\n\nIt is black."), "tenmoku", 30) == ["## Tenmoku\n\nIt is black."]
+
+
+def test_a_line_that_ends_in_a_colon_brings_what_it_introduces():
+    recipe = "The recipe for tenmoku is short:\n\n- feldspar\n- whiting\n- iron"
+    assert texts(amid_filler(recipe), "tenmoku recipe", len(recipe)) == [recipe]

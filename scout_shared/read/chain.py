@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from scout_shared.attempts import Attempt, Stopwatch
+from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.worker import Examiner
 from scout_shared.read.outcomes import attempts_of, failed_attempt
@@ -36,6 +37,7 @@ class Chain:
     ) -> None:
         self._settings = settings
         self._policy = policy
+        self._rests: dict[str, Deadline] = {}
         self._http = HttpStep(policy, examiner)
         self._browser = BrowserStep(policy, examiner, renderer)
         self._jina = JinaStep(settings, policy, examiner)
@@ -49,9 +51,9 @@ class Chain:
     def _steps(self, trail: Trail) -> Iterator[Step]:
         """Lazy, so that each condition sees what the steps before it found."""
         yield from self._fast_path(trail)
-        if reason := _reason_to_render_first(trail):
+        if trail.obstacle and (reason := _reason_to_render_first(trail)):
             yield self._browser
-            if not trail.obstacle and "browser" in trail.findings:
+            if not trail.obstacle:
                 trail.log.attempts.append(Attempt("http", "skipped", detail=reason))
         yield self._http
         yield from self._fast_path(trail)  # a short link may have led to a site that has one
@@ -62,7 +64,7 @@ class Chain:
 
     def _fast_path(self, trail: Trail) -> Iterator[Step]:
         if trail.obstacle and (match := find_fast_path(trail.last_url)):
-            yield SiteStep(match[0].name, match[1], self._settings, self._policy)
+            yield SiteStep(match[0].name, match[1], self._settings, self._policy, self._rests)
 
     async def _take(self, step: Step, trail: Trail) -> None:
         log, watch, seconds = trail.log, Stopwatch(step.name), step.seconds(trail)

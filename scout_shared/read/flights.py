@@ -49,9 +49,11 @@ class Flights(Generic[T]):
             return flight.task.result()
 
     async def _wait(self, key: Hashable, flight: _Flight[T], deadline: Deadline) -> bool:
+        ends_soon_after = flight.log.deadline.remaining <= deadline.remaining + _GRACE_SECONDS
+        patience = deadline.remaining + (_GRACE_SECONDS if ends_soon_after else 0)
         flight.waiting += 1
         try:
-            done, _ = await asyncio.wait([flight.task], timeout=deadline.remaining + _GRACE_SECONDS)
+            done, _ = await asyncio.wait([flight.task], timeout=patience)
             return bool(done)
         finally:
             flight.waiting -= 1

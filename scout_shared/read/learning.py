@@ -14,11 +14,8 @@ async def learn(profiles: Profiles, trail: Trail, page: Page) -> None:
     # A link shortener is not the site that it leads to.
     if trail.confidential or host_key(trail.url) != host_key(page.final_url):
         return
-    failed = _failed(trail, page)
-    worked = "browser" if "http" in failed else "jina" if "browser" in failed else None
     endpoints = [endpoint for finding in trail.findings.values() for endpoint in finding.found.api_endpoints]
-    deadline = trail.log.deadline
-    await profiles.learn(trail.url, trail.profile, deadline, worked=worked, failed=failed, endpoints=endpoints)
+    await profiles.learn(trail.url, trail.profile, _failed(trail, page), endpoints, trail.log.deadline)
 
 
 def _failed(trail: Trail, page: Page) -> frozenset[str]:
@@ -32,7 +29,7 @@ def _failed(trail: Trail, page: Page) -> frozenset[str]:
             verdicts["http"] = False
     # A crash is the browser's own fault, so only a page that turned it away counts.
     if "browser" in trail.findings:
-        verdicts["browser"] = page.step == "jina"
+        verdicts["browser"] = page.step == "jina" and trail.findings["browser"].obstacle == "wall"
     for site in SITES:
         if not site.domains and (error := trail.errors.get(site.name)):
             verdicts[site.name] = error.code in _NO_SUCH_API

@@ -4,7 +4,7 @@ import base64
 import json
 import re
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from scout_shared import urls
@@ -51,7 +51,7 @@ async def find_publisher(
 ) -> Lead:
     async def resolve(deadline: Deadline) -> list[str]:
         try:
-            return [urls.normalise(_embedded(article) or await _ask_google(article, replace(api, deadline=deadline)))]
+            return [urls.normalise(_embedded(article) or await _ask_google(article, api.within(deadline.remaining)))]
         except UNEXPECTED_SHAPE:
             raise odd_reply("Google News") from None
 

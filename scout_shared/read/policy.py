@@ -54,12 +54,15 @@ class Policy:
         return await self._fetch(request, deadline, check)
 
     async def fetch_service(self, request: Request, deadline: Deadline) -> Response:
-        """A service cannot pass its standing on: a redirect off its site is held to both domain lists."""
+        """A service cannot pass its standing on: a redirect elsewhere must be public, and pass both domain lists."""
 
         async def check(url: str) -> None:
-            hosts = urls.host_of(url), urls.host_of(request.url)
-            is_own = hosts[0] == hosts[1] or urls.site_of(hosts[0]) == urls.site_of(hosts[1])
-            await (self.admit_service if is_own else self._admit_domain)(url)
+            if urls.origin_of(url) == urls.origin_of(request.url):
+                await self.admit_service(url)
+                return
+            await self._admit_domain(url)
+            if self._is_private(url) and not self._is_private(request.url):
+                raise ScoutError("upstream_error", f"{urls.host_of(request.url)} redirected to a private origin.")
 
         return await self._fetch(request, deadline, check)
 

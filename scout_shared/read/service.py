@@ -1,19 +1,22 @@
 """Calls to the services that help to read a page, and what their replies have in common."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
-from typing import Any
+from typing import Any, Self
 
 from scout_shared import urls
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
+from scout_shared.extraction.html.dates import iso_date
 from scout_shared.net.messages import Request, Response
 from scout_shared.read.policy import Policy
 from scout_shared.settings import Settings
 
 # What picking a reply apart raises when it is not laid out as documented.
-UNEXPECTED_SHAPE = (LookupError, TypeError, ValueError, AttributeError, SyntaxError)
+UNEXPECTED_SHAPE = (LookupError, ArithmeticError, TypeError, ValueError, AttributeError, SyntaxError)
+
+_DATE_CHARS = 100
+_LAST_EPOCH = 2**32
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +26,10 @@ class Api:
     settings: Settings
     policy: Policy
     deadline: Deadline
+    rests: dict[str, Deadline] = field(default_factory=dict)  # pauses that services asked for; outlives the read
+
+    def within(self, seconds: float) -> Self:
+        return replace(self, deadline=self.deadline.within(seconds))
 
     async def send(self, request: Request) -> Response:
         """The response, whatever its status."""
@@ -49,14 +56,10 @@ def service_failure(response: Response) -> ScoutError:
 
 
 def iso_day(moment: object) -> str | None:
-    """The date of a time given as epoch seconds, in ISO 8601 or as in RFC 822."""
-    try:
-        if isinstance(moment, int | float):
-            return datetime.fromtimestamp(moment, UTC).date().isoformat()
-        text = str(moment)
-        return (datetime.fromisoformat(text) if text[:4].isdigit() else parsedate_to_datetime(text)).date().isoformat()
-    except (ValueError, OverflowError, OSError):
-        return None
+    """The date of a time given in epoch seconds or as text."""
+    if not isinstance(moment, int | float):
+        return iso_date(str(moment)[:_DATE_CHARS])
+    return datetime.fromtimestamp(moment, UTC).date().isoformat() if 0 < moment < _LAST_EPOCH else None
 
 
 def odd_reply(service: str) -> ScoutError:

@@ -27,8 +27,7 @@ class Profile(BaseModel):
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
-    worked: str | None = None  # the step that found the content where plain HTTP did not
-    failed: frozenset[str] = frozenset()
+    failed: frozenset[str] = frozenset()  # the steps that came before the one that worked
     api_patterns: tuple[str, ...] = ()
     tested_at: float = 0
 
@@ -46,24 +45,16 @@ class Profiles:
         return await self._cache.get(host_key(url), deadline) or Profile()
 
     async def learn(
-        self,
-        url: str,
-        known: Profile,
-        deadline: Deadline,
-        *,
-        worked: str | None,
-        failed: frozenset[str],
-        endpoints: Iterable[str],
+        self, url: str, known: Profile, failed: frozenset[str], endpoints: Iterable[str], deadline: Deadline
     ) -> None:
         """Writes only when the lesson differs from what is `known`, or renews one that was due for a test."""
         seen = filter(None, map(api_pattern, endpoints))
         patterns = tuple(dict.fromkeys((*known.api_patterns, *seen)))[:MAX_PATTERNS]
-        is_same = (worked, failed) == (known.worked, known.failed) and failed == known.skips
-        if is_same and patterns == known.api_patterns:
+        if failed == known.failed == known.skips and patterns == known.api_patterns:
             return
         # A lesson that was only followed, and not tested, keeps its age.
         tested_at = known.tested_at if known.skips & failed else time.time()
-        profile = Profile(worked=worked, failed=failed, api_patterns=patterns, tested_at=tested_at)
+        profile = Profile(failed=failed, api_patterns=patterns, tested_at=tested_at)
         await self._cache.put(host_key(url), profile, deadline, ttl=KEEP_SECONDS)
 
 

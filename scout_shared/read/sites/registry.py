@@ -19,7 +19,18 @@ class Site:
         return is_host and self.path_holds in path
 
 
-SITES: tuple[Site, ...] = ()
+_STACK_EXCHANGE = (
+    "stackexchange.com stackoverflow.com serverfault.com superuser.com askubuntu.com mathoverflow.net stackapps.com"
+)
+
+SITES = (
+    Site("reddit", "reddit.com redd.it"),
+    Site("stackexchange", _STACK_EXCHANGE),
+    Site("hackernews", "news.ycombinator.com"),
+    Site("github", "github.com"),
+    Site("arxiv", "arxiv.org"),
+    Site("discourse", path_holds="/t/"),
+)
 
 
 def find_fast_path(url: str) -> tuple[Site, FastPath] | None:

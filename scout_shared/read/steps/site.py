@@ -24,6 +24,7 @@ class SiteStep:
     path: FastPath
     settings: Settings
     policy: Policy
+    rests: dict[str, Deadline]
 
     def excuse(self, trail: Trail) -> str | None:
         if trail.request.render == "always":
@@ -38,7 +39,7 @@ class SiteStep:
     async def take(self, trail: Trail, deadline: Deadline) -> Finding:
         url = without_userinfo(trail.last_url)
         try:
-            content = await self.path.read(Api(self.settings, self.policy, deadline))
+            content = await self.path.read(Api(self.settings, self.policy, deadline, self.rests))
             if content.own_chars <= MISS_CHARS:
                 return Finding(url, Examination(), trail.obstacle, f"it held {MISS_CHARS} characters or fewer")
             document = await COMPUTE.run(content.document, url, self.name)

@@ -15,12 +15,12 @@ from scout_shared import urls
 from scout_shared.corpus.chunks import split_chunks
 from scout_shared.models.corpus import CorpusDocument
 from scout_shared.text.markup import without_targets
-from scout_shared.text.spelling import is_correctable
-from scout_shared.text.words import STOP_WORDS, stem, words
+from scout_shared.text.spelling import MAX_LETTERS
+from scout_shared.text.words import STOP_WORDS, is_unspaced, stem, words
 
 # Raise the number with any change to chunks, words or these fields. An index of another version is rebuilt.
 VERSION = f"1-{sys.byteorder}"
-TITLE_WEIGHT = 2
+TITLE_WEIGHT = 3
 MAX_FREQUENCY = 31  # BM25 has saturated by then
 MIN_COPY_CHARS = 50  # a shorter text, such as "In stock", is a copy only under the same title
 
@@ -136,7 +136,9 @@ def build_index(documents: Sequence[CorpusDocument]) -> SegmentIndex:
             index.lengths.append(counts.total())
             index.fingerprints.append(_fingerprint(text, document.title))
     _pack_postings(index, postings)
-    index.spellings.extend(_by_length([word for word in stems if is_correctable(word)]))
+    index.spellings.extend(
+        _by_length([word for word in stems if word.isalpha() and len(word) <= MAX_LETTERS and not is_unspaced(word)])
+    )
     return index
 
 

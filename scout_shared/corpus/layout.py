@@ -14,9 +14,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, RootModel
 
 from scout_shared.errors import ScoutError
-from scout_shared.models.corpus import CorpusDocument, CorpusSummary, Rules
+from scout_shared.models.corpus import FORMAT, CorpusDocument, CorpusSummary, Rules
 
-FORMAT = 1
 MANIFESTS = "corpus"
 INDEX = "index"
 

@@ -62,7 +62,7 @@ def plan_change(name: str, parts: Sequence[OpenSegment], change: Change) -> Plan
             elif document_id in new:
                 going.append(number)
                 plan.replaced += 1
-            elif document_id in change.ids or (change.sources and _is_from(document_id, change.sources)):
+            elif document_id in change.ids or (change.sources and is_from(document_id, change.sources)):
                 going.append(number)
                 missing.discard(document_id)
                 plan.removed += 1
@@ -137,7 +137,7 @@ def _choose_moves(plan: Plan) -> None:
     plan.kept = [part for part in plan.kept if part not in plan.moved]
 
 
-def _is_from(document_id: str, sources: frozenset[str]) -> bool:
+def is_from(document_id: str, sources: frozenset[str]) -> bool:
     marks = (at for at, character in enumerate(document_id) if character == "#")
     return document_id in sources or any(document_id[:at] in sources for at in marks)
 

@@ -1,6 +1,7 @@
 """One revision of a corpus, ready to be scored. Dropped documents count for nothing, in BM25's statistics too."""
 
 import heapq
+import math
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -40,11 +41,13 @@ class Snapshot:
         self.manifest = manifest
         self.parts = parts
         self._firsts = list(accumulate((len(part.index.lengths) for part in parts), initial=0))
-        self._dead = [
-            {first + chunk for document in part.dropped for chunk in part.index.chunks_of(document)}
+        self._dead = {
+            first + chunk
             for part, first in zip(parts, self._firsts, strict=False)
-        ]
-        self._live_chunks = self._firsts[-1] - sum(map(len, self._dead))
+            for document in part.dropped
+            for chunk in part.index.chunks_of(document)
+        }
+        self._live_chunks = self._firsts[-1] - len(self._dead)
         self._spellings: dict[int, list[str]] = {}
 
     def place(self, chunk: int) -> Place:
@@ -65,28 +68,41 @@ class Snapshot:
                 if document not in part.dropped:
                     yield first + part.index.chunks_of(document).start
 
-    def holding(self, term: str) -> int:
-        """How many chunks hold `term`."""
-        total = 0
-        for part, first, dead in zip(self.parts, self._firsts, self._dead, strict=False):
-            steps, _ = part.index.postings(term)
-            total += len(steps) - (len(dead.intersection(_chunks(steps, first))) if dead else 0)
-        return total
+    def holds(self, term: str) -> bool:
+        return any(chunk not in self._dead for chunks, _ in self._postings(term) for chunk in chunks)
 
     def weights(self, terms: Iterable[str]) -> dict[str, float]:
-        """The IDF of each term that the corpus holds."""
-        counts = {term: self.holding(term) for term in dict.fromkeys(terms)}
-        return {term: idf(count, self._live_chunks) for term, count in counts.items() if count}
+        """For each term that the corpus holds: its IDF, times the root of how often a chunk that has it says it.
+
+        A chunk repeats the word that it is about, and says an equally rare word such as "obeyed" only once.
+        """
+        weights = {}
+        for term in dict.fromkeys(terms):
+            holding = said = 0
+            for chunks, frequencies in self._postings(term):
+                if self._dead:
+                    frequencies = [
+                        each for chunk, each in zip(chunks, frequencies, strict=True) if chunk not in self._dead
+                    ]
+                holding, said = holding + len(frequencies), said + sum(frequencies)
+            if holding:
+                weights[term] = idf(holding, self._live_chunks) * math.sqrt(said / holding)
+        return weights
 
     def scores(self, weights: Mapping[str, float]) -> list[float]:
         """Every chunk's BM25 score."""
         scores, factors = [0.0] * self._firsts[-1], self._factors
-        for part, first in zip(self.parts, self._firsts, strict=False):
-            for term, weight in weights.items():
-                steps, frequencies = part.index.postings(term)
-                for chunk, frequency in zip(_chunks(steps, first), frequencies, strict=True):
+        for term, weight in weights.items():
+            for chunks, frequencies in self._postings(term):
+                for chunk, frequency in zip(chunks, frequencies, strict=True):
                     scores[chunk] += weight * factors[chunk][frequency]
         return scores
+
+    def best_with(self, term: str, scores: Sequence[float]) -> float:
+        """The highest of `scores` among the chunks that hold `term`."""
+        return max(
+            (max(map(scores.__getitem__, chunks), default=0.0) for chunks, _ in self._postings(term)), default=0.0
+        )
 
     def words_of_length(self, length: int) -> list[str]:
         if length not in self._spellings:
@@ -94,16 +110,21 @@ class Snapshot:
             self._spellings[length] = list(set(" ".join(groups).split()))
         return self._spellings[length]
 
+    def _postings(self, term: str) -> Iterator[tuple[Iterator[int], Sequence[int]]]:
+        """For each segment, the chunks that hold `term` and how often."""
+        for part, first in zip(self.parts, self._firsts, strict=False):
+            steps, frequencies = part.index.postings(term)
+            yield islice(accumulate(steps, initial=first), 1, None), frequencies
+
     @cached_property
     def _factors(self) -> list[list[float]]:
         """For each chunk, what each frequency is worth. Chunks of one length share a row."""
         lengths = list(chain.from_iterable(part.index.lengths for part in self.parts))
-        dead = set().union(*self._dead)
-        average = (sum(lengths) - sum(lengths[chunk] for chunk in dead)) / max(1, self._live_chunks)
+        average = (sum(lengths) - sum(lengths[chunk] for chunk in self._dead)) / max(1, self._live_chunks)
         frequencies = range(MAX_FREQUENCY + 1)
         rows = {length: [saturation(each, length, average) for each in frequencies] for length in set(lengths)}
         factors, nothing = [rows[length] for length in lengths], [0.0] * len(frequencies)
-        for chunk in dead:
+        for chunk in self._dead:
             factors[chunk] = nothing
         return factors
 
@@ -116,7 +137,3 @@ def best_first(scores: Sequence[float], expected: int) -> Iterator[int]:
         yield from sorted(best, key=scores.__getitem__, reverse=True)
         rest = [chunk for chunk, score in enumerate(scores) if 0.0 < score < floor]
         yield from sorted(rest, key=scores.__getitem__, reverse=True)
-
-
-def _chunks(steps: Sequence[int], first: int) -> Iterator[int]:
-    return islice(accumulate(steps, initial=first), 1, None)

@@ -1,12 +1,14 @@
 """The wordings of a query that are searched: each with its typos mended, and again with its aliases."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 
 from scout_shared.corpus.snapshot import Snapshot
 from scout_shared.models.corpus import Rules
-from scout_shared.text.spelling import PROTECTED_TERMS, is_correctable, near_words
+from scout_shared.text.spelling import PROTECTED_TERMS, is_correctable, nearest_words, reach_of
 from scout_shared.text.words import STOP_WORDS, fold, stem, terms, words
 
 MAX_CORRECTED_WORDS = 12  # of one call, since each is compared with the whole vocabulary
@@ -42,13 +44,7 @@ class Lexicon:
 
 def query_views(snapshot: Snapshot, lexicon: Lexicon, queries: Sequence[str]) -> Views:
     """A typo is replaced and not searched beside its correction, which would lose most of the gain."""
-    unknown = (
-        word
-        for word in dict.fromkeys(word for query in queries for word in words(query))
-        if is_correctable(word) and word not in STOP_WORDS and word not in lexicon.protected
-        if not snapshot.holding(stem(word))
-    )
-    corrections = {word: meant for word in list(unknown)[:MAX_CORRECTED_WORDS] if (meant := _meant(snapshot, word))}
+    corrections = _corrections(snapshot, lexicon, " ".join(queries))
     distinct: dict[frozenset[str], str] = {}
     for wording in _wordings(queries, corrections, lexicon):
         distinct.setdefault(frozenset(terms(wording)), wording)
@@ -68,14 +64,34 @@ def _mended(token: str, corrections: dict[str, str]) -> str:
     return token
 
 
-def _meant(snapshot: Snapshot, word: str) -> str | None:
-    """The nearest word of the corpus; of several, the one in most chunks."""
-    choices = [
-        (distance, -holding, near)
-        for near, distance in near_words(word, snapshot.words_of_length).items()
-        if (holding := snapshot.manifest.chunk_count if near in STOP_WORDS else snapshot.holding(stem(near)))
+def _corrections(snapshot: Snapshot, lexicon: Lexicon, query: str) -> dict[str, str]:
+    """Of several words, a typo means the one found beside the rest of the query, or else the commonest."""
+    unknown = [
+        word
+        for word in dict.fromkeys(words(query))
+        if is_correctable(word) and word not in lexicon.protected and not _is_known(snapshot, word)
     ]
-    return min(choices)[2] if choices else None
+    context = cache(lambda: snapshot.scores(snapshot.weights(terms(query))))
+    nearest = partial(nearest_words, words_of_length=snapshot.words_of_length, wanted=partial(_is_known, snapshot))
+
+    def fit(word: str) -> tuple[float, float]:
+        if word in STOP_WORDS:
+            return math.inf, 0.0
+        term = stem(word)
+        return snapshot.best_with(term, context()), -snapshot.weights([term])[term]
+
+    corrections = {}
+    for word in unknown[:MAX_CORRECTED_WORDS]:
+        # The corpus may have only another form of the word: "jacket" for "jakcets".
+        root = stem(word)
+        choices = nearest(word, reach_of(word)) or (nearest(root, 1) if root != word and is_correctable(root) else [])
+        if choices:
+            corrections[word] = max(choices, key=fit) if len(choices) > 1 else choices[0]
+    return corrections
+
+
+def _is_known(snapshot: Snapshot, word: str) -> bool:
+    return word in STOP_WORDS or snapshot.holds(stem(word))
 
 
 def _stems(text: str) -> tuple[str, ...]:

@@ -10,9 +10,12 @@ from scout_shared.models.base import Reply, Request
 from scout_shared.models.fields import CorpusName, Token, listed
 from scout_shared.models.search import Intent
 
+FORMAT = 1  # of a corpus, stored or exported
+
 MAX_DOCUMENTS = 100_000
 MAX_ID_CHARS = 1000
 MAX_TITLE_CHARS = 1000
+MAX_LABEL_CHARS = 100
 # Together these keep a page of an export under 4 MB.
 MAX_DOCUMENT_BYTES = 3_500_000
 MAX_RULES_BYTES = 200_000
@@ -30,7 +33,7 @@ def _not_blank(text: str) -> str:
 
 
 DocumentId = Annotated[str, Field(min_length=1, max_length=MAX_ID_CHARS), AfterValidator(_not_blank)]
-Label = Annotated[str, Field(min_length=1, max_length=100), AfterValidator(_not_blank)]
+Label = Annotated[str, Field(min_length=1, max_length=MAX_LABEL_CHARS), AfterValidator(_not_blank)]
 Labels = Annotated[list[Label], Field(max_length=5000), listed(r"\s*[,\n]\s*")]
 # An id may hold a comma, so one string is one id.
 DocumentIds = Annotated[list[DocumentId], Field(max_length=MAX_DOCUMENTS), listed(None)]

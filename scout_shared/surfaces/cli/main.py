@@ -12,6 +12,7 @@ from scout_shared.errors import ScoutError
 from scout_shared.operations import OPERATIONS
 from scout_shared.settings import Settings
 from scout_shared.surfaces.cli.commands import add_operation_commands
+from scout_shared.surfaces.cli.corpus import add_corpus_commands
 from scout_shared.surfaces.cli.options import respelt, switches_of
 from scout_shared.surfaces.cli.output import show_error
 from scout_shared.surfaces.cli.services import add_service_commands
@@ -30,6 +31,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"scout {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     add_operation_commands(commands)
+    add_corpus_commands(commands)
     add_service_commands(commands)
     return parser
 

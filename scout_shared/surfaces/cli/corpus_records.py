@@ -1,0 +1,187 @@
+"""Parses JSON, JSON Lines, YAML, CSV and TSV. Numbers and dates stay as written, and records know their line."""
+
+import csv
+import io
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from scout_shared.document import MAX_MARKDOWN_CHARS
+from scout_shared.errors import ScoutError
+from scout_shared.extraction.decode import decode
+from scout_shared.extraction.formats.table import _DELIMITERS, _EXCEL_HINT, _fit, _header_index
+from scout_shared.extraction.sniff import refuse_binary
+from scout_shared.surfaces.cli.files import read_bytes
+
+MAX_RECORDS_BYTES = 1_000_000_000  # room for the export of a full corpus
+
+_STRING_OR_BRACE = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\n]')
+_YAML_CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
+
+
+class Record(dict[str, Any]):
+    line = 1
+
+
+class MalformedError(Exception):
+    def __init__(self, line: int, reason: str) -> None:
+        self.line = line
+        self.reason = reason
+
+    def named(self, path: Path) -> ScoutError:
+        return ScoutError("invalid_request", f"{path}, line {self.line}: {self.reason.rstrip('.')}.")
+
+
+def holds_records(path: Path) -> bool:
+    return path.suffix.lower() in _PARSERS or path == Path("-")
+
+
+def read_values(path: Path) -> list[Any]:
+    """The file's top-level values: one for JSON, and one for each line, row or YAML document of the others."""
+    data = _bytes_of(path)
+    try:
+        refuse_binary(data)
+    except ScoutError as error:
+        raise ScoutError(error.code, f"{path}: {error.message}") from None
+    text = decode(data).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    parse = _PARSERS.get(path.suffix.lower()) or (_json if text.lstrip()[:1] in "{[" else _yaml)
+    try:
+        return parse(text) if text.strip() else []
+    except RecursionError:
+        raise MalformedError(1, "the values are nested too deeply").named(path) from None
+    except MalformedError as error:
+        raise error.named(path) from None
+
+
+def _bytes_of(path: Path) -> bytes:
+    try:
+        if path != Path("-") and path.is_file() and path.stat().st_size <= MAX_RECORDS_BYTES:
+            return path.read_bytes()
+    except OSError:
+        pass
+    return read_bytes(path)  # which words the refusal
+
+
+def _record(pairs: list[tuple[str, Any]], line: int) -> Record:
+    record = Record(pairs)
+    record.line = line
+    if len(record) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise MalformedError(line, f"the field {key[:80]!r} is given twice")
+    return record
+
+
+def _json(text: str) -> list[Any]:
+    """One value, or one on each line: files of both kinds go by both names."""
+    try:
+        return [_json_value(text, 1)]
+    except MalformedError as whole:
+        lines = [(line, number) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+        if not all(line.lstrip().startswith(('{"', "{ ")) for line, _ in lines[:1]) and "Extra" not in whole.reason:
+            raise
+        return [_json_value(*line) for line in lines]
+
+
+def _json_value(text: str, first_line: int) -> Any:
+    lines = _object_lines(text, first_line)
+    try:
+        return json.loads(
+            text, object_pairs_hook=lambda pairs: _record(pairs, next(lines)), parse_int=str, parse_float=str
+        )
+    except json.JSONDecodeError as error:
+        raise MalformedError(first_line + error.lineno - 1, f"not valid JSON ({error.msg})") from None
+
+
+def _object_lines(text: str, line: int) -> Iterator[int]:
+    """The line on which each object opens, in the order in which they close."""
+    opened = []
+    for token in _STRING_OR_BRACE.finditer(text):
+        match text[token.start()]:
+            case "\n":
+                line += 1
+            case "{":
+                opened.append(line)
+            case "}":
+                yield opened.pop()
+
+
+def _yaml(text: str) -> list[Any]:
+    import yaml
+
+    class Loader(yaml.BaseLoader):
+        """The base loader builds no objects, and does not take `no` for false or 1.10 for 1.1."""
+
+        def construct_scalar(self, node: Any) -> Any:
+            return node.value if node.style else _YAML_CONSTANTS.get(node.value, node.value)
+
+        def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+            if not all(isinstance(key, yaml.ScalarNode) for key, _ in node.value):
+                raise MalformedError(node.start_mark.line + 1, "a field's name must be plain text")
+            pairs = [(key.value, self.construct_object(value)) for key, value in node.value]
+            record = _record(pairs, node.start_mark.line + 1)
+            merged = record.pop("<<", [])
+            for defaults in merged if isinstance(merged, list) else [merged]:
+                if isinstance(defaults, dict):
+                    record |= {key: value for key, value in defaults.items() if key not in record}
+            return record
+
+    try:
+        return [value for value in yaml.load_all(text, Loader) if value is not None]
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        begun = f", {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
+        raise MalformedError(line, f"not valid YAML ({error.problem}{begun})") from None
+    except yaml.reader.ReaderError as error:
+        raise MalformedError(text.count("\n", 0, error.position) + 1, f"not valid YAML ({error.reason})") from None
+
+
+def _table(text: str) -> list[Any]:
+    hint = _EXCEL_HINT.match(text)
+    body = text[hint.end() - 1 :] if hint else text
+    rows = list(_rows(body, hint[1] if hint else max(_DELIMITERS, key=lambda candidate: _fit(body, candidate))))
+    if not rows:
+        return []
+    (_, header), *below = rows[_header_index([cells for _, cells in rows]) :]
+    names = _column_names(header)
+    for line, cells in below:
+        if len(cells) > len(names):
+            raise MalformedError(
+                line, f"{len(cells)} cells under {len(names)} headings; quote any that holds a separator"
+            )
+    return [_record(list(zip(names, cells, strict=False)), line) for line, cells in below if cells != header]
+
+
+def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row that holds something, with its first line."""
+    csv.field_size_limit(MAX_MARKDOWN_CHARS)
+    reader, line = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True), 1
+    try:
+        for row in reader:
+            cells = [cell.strip() for cell in row]
+            if filled := [place for place, cell in enumerate(cells, 1) if cell]:
+                yield line, cells[: filled[-1]]
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise MalformedError(line, f"not valid CSV ({error}); check this row's quotation marks") from None
+
+
+def _column_names(header: list[str]) -> list[str]:
+    """A spreadsheet may leave a heading blank, or use one twice."""
+    names: dict[str, None] = {}
+    for place, heading in enumerate(header, 1):
+        names[heading if heading and heading not in names else f"{heading or 'column'} {place}"] = None
+    return list(names)
+
+
+_PARSERS: dict[str, Callable[[str], list[Any]]] = {
+    ".json": _json,
+    ".jsonl": _json,
+    ".ndjson": _json,
+    ".yaml": _yaml,
+    ".yml": _yaml,
+    ".csv": _table,
+    ".tsv": _table,
+}

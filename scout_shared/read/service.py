@@ -11,9 +11,12 @@ from scout_shared.extraction.html.dates import iso_date
 from scout_shared.net.messages import Request, Response
 from scout_shared.read.policy import Policy
 from scout_shared.settings import Settings
+from scout_shared.threads import COMPUTE
 
 # What picking a reply apart raises when it is not laid out as documented.
 UNEXPECTED_SHAPE = (LookupError, ArithmeticError, TypeError, ValueError, AttributeError, SyntaxError)
+
+MISS_CHARS = 80  # a service that gives no more than this has not got the page
 
 _DATE_CHARS = 100
 _LAST_EPOCH = 2**32
@@ -42,7 +45,8 @@ class Api:
         return response
 
     async def json(self, url: str, **params: str | int | list[str]) -> Any:
-        return (await self.fetch(Request(url, params=params, headers={"Accept": "application/json"}))).json()
+        response = await self.fetch(Request(url, params=params, headers={"Accept": "application/json"}))
+        return await COMPUTE.run(response.json)
 
 
 def service_failure(response: Response) -> ScoutError:

@@ -20,11 +20,11 @@ def conclude(trail: Trail) -> Page:
     """Raises the read's error if no step found content."""
     step, document = _winner(trail)
     findings = [finding.found for finding in trail.findings.values()]
-    endpoints = [endpoint for found in (document, *findings) for endpoint in found.api_endpoints]
-    is_thin = trail.findings[step].found.thin and trail.obstacle is not None
+    endpoints = [*document.api_endpoints, *(endpoint for found in findings for endpoint in found.api_endpoints)]
+    is_thin = all(found.thin for found in findings if found.candidates)
     document = replace(
         document,
-        json_ld=_distinct(item for found in (document, *findings) for item in found.json_ld),
+        json_ld=_distinct([*document.json_ld, *(item for found in findings for item in found.json_ld)]),
         api_endpoints=tuple(dict.fromkeys(endpoints or trail.profile.api_patterns)),
         warnings=document.warnings + ((_THIN,) if is_thin else ()),
     )

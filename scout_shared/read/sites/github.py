@@ -17,6 +17,7 @@ from scout_shared.read.service import UNEXPECTED_SHAPE, Api
 from scout_shared.read.sites.site import FastPath, Text
 from scout_shared.read.sites.thread import Post, Thread, unfetched
 from scout_shared.text.clean import one_line
+from scout_shared.threads import COMPUTE
 
 MAX_COMMENT_PAGES = 5
 
@@ -96,7 +97,10 @@ async def _readme(name: str, ref: str, folder: str, api: Api) -> Text:
 
 
 async def _file(name: str, ref_and_path: str, api: Api) -> Text:
-    data = await _raw(name, ref_and_path, api)
+    return await COMPUTE.run(_file_text, name, ref_and_path, await _raw(name, ref_and_path, api))
+
+
+def _file_text(name: str, ref_and_path: str, data: bytes) -> Text:
     if sniff.is_pdf(data):
         raise ScoutError("unsupported_content", f"This is a PDF. Read it at {_RAW}/{name}/{quote(ref_and_path)}")
     sniff.refuse_binary(data)

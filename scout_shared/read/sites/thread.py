@@ -68,8 +68,8 @@ class Thread:
             url,
             method,
             title,
-            author=opening and opening.author,
-            published=opening and iso_day(opening.time),
+            author=opening.author if opening else None,
+            published=iso_day(opening.time) if opening else None,
             warnings=warnings,
         )
 

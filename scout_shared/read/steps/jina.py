@@ -11,7 +11,7 @@ from scout_shared.extraction.worker import Examiner
 from scout_shared.net.messages import Request, Response
 from scout_shared.read.policy import Policy
 from scout_shared.read.privacy import without_userinfo
-from scout_shared.read.service import UNEXPECTED_SHAPE, iso_day, service_failure
+from scout_shared.read.service import MISS_CHARS, UNEXPECTED_SHAPE, iso_day, service_failure
 from scout_shared.read.trail import Finding, Trail
 from scout_shared.settings import Settings
 from scout_shared.text.clean import one_line
@@ -84,14 +84,14 @@ class JinaStep:
         if any(sign in copy.warning.lower() for sign in _FAILURE_WARNINGS):
             warning = one_line(self._settings.scrubbed(copy.warning), 200)
             raise ScoutError("blocked", f"The public reader failed too: {warning}")
-        if not one_line(copy.content[:_WALL_CHARS]):
-            raise ScoutError("unsupported_content", "The public reader found no text.")
         if len(copy.content) <= _WALL_CHARS:
             lines = "".join(f"<p>{html.escape(plain(line).strip('#=- '))}</p>" for line in copy.content.split("\n"))
             page = f"<!doctype html><title>{html.escape(copy.title)}</title>{lines}".encode(errors="replace")
             refusal = (await self._examiner.examine(page, "", "text/html; charset=utf-8", deadline)).refusal
             if refusal and refusal.code in _WALL_CODES:
                 raise ScoutError("blocked", "The public reader got a wall or an error page too.")
+        if len(copy.content.strip()) <= MISS_CHARS:
+            raise ScoutError("unsupported_content", "The public reader found next to no text.")
 
 
 def _from_json(response: Response) -> _Copy:

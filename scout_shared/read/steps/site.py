@@ -6,14 +6,13 @@ from scout_shared.deadline import Deadline
 from scout_shared.extraction.examination import Examination
 from scout_shared.read.policy import Policy
 from scout_shared.read.privacy import without_userinfo
-from scout_shared.read.service import UNEXPECTED_SHAPE, Api, odd_reply
+from scout_shared.read.service import MISS_CHARS, UNEXPECTED_SHAPE, Api, odd_reply
 from scout_shared.read.sites.site import FastPath
 from scout_shared.read.trail import Finding, Trail
 from scout_shared.settings import Settings
 from scout_shared.threads import COMPUTE
 
 SITE_SECONDS = 8.0
-MISS_CHARS = 80
 
 _SHARE_OF_TIME = 0.4  # the rest is for the page, should the fast path miss
 
@@ -40,7 +39,7 @@ class SiteStep:
         url = without_userinfo(trail.last_url)
         try:
             content = await self.path.read(Api(self.settings, self.policy, deadline, self.rests))
-            if content.own_chars <= MISS_CHARS:
+            if await COMPUTE.run(lambda: content.own_chars) <= MISS_CHARS:
                 return Finding(url, Examination(), trail.obstacle, f"it held {MISS_CHARS} characters or fewer")
             document = await COMPUTE.run(content.document, url, self.name)
         except UNEXPECTED_SHAPE:

@@ -22,7 +22,17 @@ from scout_shared.threads import COMPUTE
 
 _START_SECONDS = 20
 _STOP_SECONDS = 5
+_MAX_TMPDIR_CHARS = 60  # Chromium makes a socket there, whose whole path may have 107
+_DISABLED_FEATURES = (
+    # Every context would start three more processes, for an address bar that nobody sees and a page never opened.
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,SpareRendererForSitePerProcess",
+    # This list replaces Playwright's, so it must name again what rewrites addresses or calls Google.
+    "HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,DestroyProfileOnBrowserClose,PaintHolding,Translate",
+    "AimEnabled,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PreconnectToSearch",
+    "AutofillServerCommunication,WebRtcHideLocalIpsWithMdns",
+)
 _FLAGS = (
+    f"--disable-features={','.join(_DISABLED_FEATURES)}",
     # Each page's context names its own proxy. Anything else goes to this one, whose name cannot resolve.
     "--proxy-server=http://nowhere.invalid",
     "--proxy-bypass-list=<-loopback>",
@@ -152,7 +162,10 @@ def _may_sandbox() -> bool:
 def _environment(profile: str) -> dict[str, str]:
     """A few named variables, so that no key reaches the browser."""
     found = {name: os.environ[name] for name in (*_INHERITED_VARIABLES, *_DESKTOP_VARIABLES) if name in os.environ}
-    return found | {"HOME": profile} if sys.platform == "linux" else found
+    if sys.platform == "linux":
+        # A killed browser leaves its temporary files, so they go where the profile's removal takes them.
+        found |= {"HOME": profile} | ({"TMPDIR": profile} if len(profile) <= _MAX_TMPDIR_CHARS else {})
+    return found
 
 
 def _preferences(bundle: Path | None) -> dict[str, Any]:

@@ -22,13 +22,15 @@ class Settling:
     _chars: int = 0
     _changed_at: float = 0.0
 
-    def is_over(self, now: float, chars: int, quiet_seconds: float) -> bool:
+    def is_over(self, now: float, chars: int, quiet_seconds: float, *, hurry: bool = False) -> bool:
         """`chars` is the length of the visible text, and `quiet_seconds` the time since a request was last open."""
         if abs(chars - self._chars) > _TICK_CHARS:
             self._chars, self._changed_at = chars, now
         still_seconds = now - max(self._changed_at, self.began_at)
         if now - self.began_at >= MAX_WAIT_SECONDS:
             return True
+        if hurry:  # a spinner that still awaits its content is a timeout, and no empty page
+            return chars >= _THIN_CHARS or quiet_seconds > 0
         if chars < _THIN_CHARS:
             return min(still_seconds, quiet_seconds) >= _THIN_QUIET_SECONDS
         return min(still_seconds, quiet_seconds) >= _QUIET_SECONDS or still_seconds >= _BUSY_SECONDS

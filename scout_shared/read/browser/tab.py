@@ -97,8 +97,7 @@ class Tab:
             with contextlib.suppress(Error):  # the document was replaced while it was being read
                 if settling := self._settling:
                     chars = await self._evaluate(_VISIBLE_CHARS) or 0
-                    is_over = settling.is_over(time.monotonic(), chars, self._traffic.quiet_seconds)
-                    if is_over or patience.expired:
+                    if settling.is_over(time.monotonic(), chars, self._traffic.quiet_seconds, hurry=patience.expired):
                         rendered = await self._snapshot()
                         if settling is self._settling:
                             return rendered

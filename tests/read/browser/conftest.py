@@ -15,9 +15,10 @@ from tests.support.web import Web
 
 @pytest.fixture(scope="session")
 def chromium():
-    if find_spec("playwright") and (program := installed_chromium()):
-        return program
-    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("These tests need Playwright and Chromium")
+    program = installed_chromium()
+    if not (program and find_spec("playwright")):
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("These tests need Playwright and Chromium")
+    return program
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")

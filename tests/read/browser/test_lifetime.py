@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
@@ -92,7 +93,7 @@ async def test_pages_share_one_browser_that_has_no_keys_and_closes_when_idle(ren
     assert await watched.all_end()
 
 
-async def test_sigterm_leaves_no_browser_behind(watched, web, tmp_path):
+async def test_sigterm_leaves_no_browser_behind(watched, web):
     script = f"""if True:
         import asyncio, os, signal
         from scout_shared.read.browser.renderer import Deadline, Guard, Settings, open_renderer
@@ -103,10 +104,11 @@ async def test_sigterm_leaves_no_browser_behind(watched, web, tmp_path):
             signal.raise_signal(signal.SIGTERM)
 
         asyncio.run(main())"""
-    env = os.environ | web.env | {"SCOUT_BROWSER": str(watched.program)}
-    scout = await asyncio.create_subprocess_exec(sys.executable, "-c", script, env=env)
-    assert await scout.wait() == -signal.SIGTERM
-    assert await watched.all_end()
+    with TemporaryDirectory() as folder:  # for the profile that a killed Scout leaves
+        env = os.environ | web.env | {"SCOUT_BROWSER": str(watched.program), "TMPDIR": folder}
+        scout = await asyncio.create_subprocess_exec(sys.executable, "-c", script, env=env)
+        assert await scout.wait() == -signal.SIGTERM
+        assert await watched.all_end()
 
 
 async def test_a_sandbox_that_cannot_start_is_done_without(renderer, watched, monkeypatch, caplog):

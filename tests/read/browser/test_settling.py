@@ -20,3 +20,8 @@ from scout_shared.read.browser.settling import Settling
 def test_the_wait_follows_the_content(chars, quiet, seconds):
     settling, times = Settling(100), (tick / 10 for tick in range(200))
     assert next(t for t in times if settling.is_over(100 + t, chars(t), quiet(t))) == seconds
+
+
+def test_at_the_deadline_only_a_page_that_is_still_loading_its_content_is_held_back():
+    states = [(900, 0), (9, 0.1), (9, 0)]
+    assert [Settling(0).is_over(1, chars, quiet, hurry=True) for chars, quiet in states] == [True, True, False]

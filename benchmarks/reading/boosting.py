@@ -9,8 +9,8 @@ from scout_shared.extraction.html.forest import STEPS_PER_LOGIT
 
 PARAMETERS = {
     "objective": "cross_entropy",
-    "learning_rate": 0.1,
-    "num_leaves": 24,
+    "learning_rate": 0.17,
+    "num_leaves": 20,
     "max_bin": 31,
     "feature_fraction": 0.3,
     "min_data_in_leaf": 100,

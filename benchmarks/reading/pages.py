@@ -5,13 +5,9 @@ import json
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlsplit
-
-from publicsuffixlist import PublicSuffixList
 
 from scout_shared.extraction.decode import decode
-
-_SUFFIXES = PublicSuffixList()
+from scout_shared.urls import host_of, site_of
 
 
 @dataclass(frozen=True)
@@ -44,7 +40,7 @@ class Page:
 
     @property
     def site(self) -> str:
-        return _SUFFIXES.privatesuffix(urlsplit(self.url).hostname or "") or self.id
+        return site_of(host_of(self.url)) or self.id
 
     def fold(self, folds: int, salt: str = "") -> int:
         """All pages of one site fall together, so that no template is on both sides of a split."""

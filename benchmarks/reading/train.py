@@ -19,7 +19,7 @@ from scout_shared.extraction.html.survey import survey
 from scout_shared.extraction.hydration.json_ld import collect_json_ld
 
 FOLDS = 4  # each stage learns from scores that the stage before gave to sites it had not seen
-FIRST_TREES, SECOND_TREES = 70, 60
+FIRST_TREES, SECOND_TREES = 40, 35
 NAME_SITES, NAME_PENALTY = 10, 1.0
 WORD_SITES, WORD_PENALTY = 25, 0.5
 CREDIT = "Trained on WCXB (Murrough Foley, CC BY 4.0) and trafilatura's evaluation pages (Apache-2.0)."
@@ -125,7 +125,7 @@ def _itself(shape: Shape) -> sparse.csr_array:
 def _lanes(columns: features.Columns) -> dict[str, np.ndarray]:
     rows = len(next(iter(columns.values())))
     packed = forest.pack(columns.values(), rows)
-    return {name: np.asarray(forest.unpack(lanes, rows)) for name, lanes in zip(columns, packed, strict=True)}
+    return {name: np.array(forest.unpack(lanes, rows), np.uint16) for name, lanes in zip(columns, packed, strict=True)}
 
 
 def _matrix(pages: list[dict[str, np.ndarray]]) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The exact text and the language of a code block, whatever a highlighter has done to it."""
 
 import re
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
@@ -14,10 +15,11 @@ _LANGUAGE_CLASS = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?
 _LANGUAGE = re.compile(r"[\w+#.-]{1,30}")
 _NO_LANGUAGE = frozenset({"none", "default", "plain", "plaintext", "text", "txt", "undefined", "auto", "wrapper"})
 _WRAPPERS_SEARCHED = 3
+_PARTS_SEARCHED = 8
 
 
-def source(root: LexborNode, visibility: Visibility) -> str:
-    """Its lines, without line numbers or buttons."""
+def source(root: LexborNode, visibility: Visibility, hidden: list[LexborNode]) -> str:
+    """Its lines, without line numbers or buttons. Elements that nobody can see are added to `hidden`."""
     parts = ["\n"]
     stack: list[tuple[LexborNode, int | None]] = []  # with where its text starts, for an element that is a line
     node, line_ended = root.first_child, False
@@ -32,7 +34,7 @@ def source(root: LexborNode, visibility: Visibility) -> str:
             if text := text.removeprefix("\n") if line_ended else text:
                 parts.append(text)
             line_ended = False
-        elif (is_line := _is_line(node, visibility)) is not None:
+        elif (is_line := _is_line(node, visibility, hidden)) is not None:
             if is_line and node.tag in _LINE_TAGS and not parts[-1].endswith("\n"):
                 parts.append("\n")
             stack.append((node, len(parts) if is_line else None))
@@ -43,25 +45,28 @@ def source(root: LexborNode, visibility: Visibility) -> str:
     return text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
 
 
-def _is_line(node: LexborNode, visibility: Visibility) -> bool | None:
+def _is_line(node: LexborNode, visibility: Visibility, hidden: list[LexborNode]) -> bool | None:
     """None for an element that is no part of the code."""
     tag = node.tag or ""
     if tag in _NOT_CODE:
         return None
     attributes = node.attributes
-    if attributes and visibility.role(node, tag, attributes) in (Role.HIDDEN, Role.ORNAMENT):
+    if attributes and (role := visibility.role(node, tag, attributes)) and role in (Role.HIDDEN, Role.ORNAMENT):
+        if role is Role.HIDDEN:
+            hidden.append(node)
         return None
     classes = attributes.get("class") or ""
-    if (len(classes) > 5 or "style" in attributes) and _is_line_number(node, f"{classes} {attributes.get('style')}"):
+    named = (len(classes) > 5 or "style" in attributes) and _NUMBER_NAME.search(f"{classes} {attributes.get('style')}")
+    beside_line = tag == "span" and node.prev is None and node.next is not None and node.next.tag == "div"
+    if (named or beside_line) and _is_numbers(node):
         return None
     return tag in _LINE_TAGS or ("line" in classes and not _LINE_CLASSES.isdisjoint(classes.split()))
 
 
-def _is_line_number(node: LexborNode, names: str) -> bool:
-    """A number, or a column of them, that is named as such, cannot be selected, or stands beside its line's box."""
-    if not _NUMBER_NAME.search(names) and not (node.prev is None and node.next is not None and node.next.tag == "div"):
-        return False
-    return all("".join(part.text(deep=False).split()).isdecimal() for part in (list(node.iter()) or [node])) and not node.text(deep=False).strip("0123456789 \n")
+def _is_numbers(node: LexborNode) -> bool:
+    """Whether it is a number or a column of them. Its first few parts settle most cases."""
+    parts = [inner.text_content or "" for inner in islice(node.traverse(include_text=True), _PARTS_SEARCHED)]
+    return "".join("".join(parts).split()).isdecimal() and node.text().replace("\n", "").replace(" ", "").isdecimal()
 
 
 def stands_alone(code: LexborNode) -> bool:

@@ -3,16 +3,18 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import mul
 
 from scout_shared.extraction.html.shape import Shape, ratios, running, shifted, totals_by, window
 
 PROSE_CHARS = 80  # of text outside links, from which a unit reads as prose
+SUMMARY_CHARS = 30  # of the page's description that are looked for in its text
+ABSENT = -1e6
 
 Columns = dict[str, Sequence[float]]
 
-_KINDS = {"p": 1, "pre": 2, "table": 3, "ol": 4, "ul": 5, "dl": 5, "li": 6, "td": 7, "figcaption": 9}
-_LANDMARKS = {"main": 1, "article": 2, "nav": 4, "footer": 8, "aside": 16, "header": 32, "form": 64, "figure": 128}
-_SENTENCE_ENDS = frozenset('.!?。！？"”“’)')
+_TAGS = {"p": 1, "pre": 2, "table": 3, "ol": 4, "ul": 5, "dl": 5, "li": 6, "td": 7, "div": 8, "figcaption": 9}
+_LANDMARKS = {"main": 1, "article": 2}
 _PAGE_KINDS = {"article": 1, "website": 2, "product": 3, "product.group": 4}
 
 
@@ -26,123 +28,85 @@ class Hints:
 
 
 def layout_columns(shape: Shape, hints: Hints) -> Columns:
-    free = [len(unit.text) - unit.link_chars for unit in shape.units]
+    units, count = shape.units, len(shape.units)
+    linked = [unit.link_chars for unit in units]
+    free = [len(unit.text) - unit.link_chars for unit in units]
     prose = [chars if chars >= PROSE_CHARS else 0 for chars in free]
-    return {
-        **_own(shape, free),
-        **_neighbours(shape, prose),
-        **_containers(shape, prose),
-        **_landmarks(shape),
-        **_around("title", shape, title_unit(shape, hints.title), prose),
-        **_around("summary", shape, _summary_unit(shape, hints.description), prose),
-        **_around("body", shape, _body_unit(shape, prose), prose),
-        "page_kind": [_PAGE_KINDS.get(hints.kind, 0)] * len(free),
-        "page_prose": [sum(prose)] * len(free),
-        "page_prose_share": [sum(prose) / shape.chars_before[-1]] * len(free),
-    }
-
-
-def _own(shape: Shape, free: list[int]) -> Columns:
-    units = shape.units
+    prose_before, density = running(prose), ratios(linked, shape.chars)
+    all_prose = prose_before[-1] or 1
     copies = Counter([unit.text for unit in units])
     return {
         "chars": shape.chars,
         "free_chars": free,
-        "kind": [_KINDS.get(unit.box.tag, 8) for unit in units],
-        "heading": [unit.box.heading for unit in units],
-        "blocks": [unit.end - unit.start for unit in units],
         "block_chars": [len(unit.text) / (unit.end - unit.start) for unit in units],
-        "ending": [
-            2 if unit.text[-3:] == "..." or unit.text[-1] in "…]" else unit.text[-1] in _SENTENCE_ENDS for unit in units
-        ],
+        "tag": [10 + unit.box.heading if unit.box.heading else _TAGS.get(unit.box.tag, 10) for unit in units],
         "copies": [copies[unit.text] for unit in units],
-        "runs": [len(unit.first.runs) for unit in units],
-    }
-
-
-def _neighbours(shape: Shape, prose: list[int]) -> Columns:
-    linked = [unit.link_chars for unit in shape.units]
-    density, prose_before = ratios(linked, shape.chars), running(prose)
-    all_prose = prose_before[-1] or 1
-    path_chars = totals_by(shape.paths, shape.chars)
-    path_units = totals_by(shape.paths, [1] * len(prose))
-    headings = [unit.box.heading for unit in shape.units]
-    return {
         "links": density,
-        "links_before": shifted(density, -1),
-        "links_after": shifted(density, 1),
         "links_near": window(running(density), 3, 3),
-        "chars_before": shifted(shape.chars, -1),
-        "chars_after": shifted(shape.chars, 1),
-        "heading_before": shifted(headings, -1),
-        "prose_behind": window(prose_before, 4, 0),
         "prose_ahead": window(prose_before, 0, 4),
-        "prose_near": window(prose_before, 10, 10),
-        "position": [at / len(prose) for at in range(len(prose))],
         "prose_position": [before / all_prose for before in prose_before[:-1]],
-        "path_units": path_units,
-        "path_mean_chars": ratios(path_chars, path_units),
-        "path_prose_share": [total / all_prose for total in totals_by(shape.paths, prose)],
-        "path_links": ratios(totals_by(shape.paths, linked), path_chars),
-        "path_spread": ratios(
-            totals_by([hash(pair) for pair in zip(shape.paths, shape.levels[0], strict=True)], [1] * len(prose)),
-            path_units,
-        ),
+        "page_kind": [_PAGE_KINDS.get(hints.kind, 0)] * count,
+        "page_prose": [all_prose] * count,
+        "page_prose_share": [all_prose / shape.chars_before[-1]] * count,
+        **_like_units(shape, prose, all_prose),
+        **_containers(shape, prose_before, running(linked)),
+        **_landmarks(shape),
+        **_around("title", shape, title_unit(shape, hints.title), prose_before),
+        **_around("summary", shape, _summary_unit(shape, hints.description), prose_before),
+        **_around("body", shape, _body_unit(shape, prose), prose_before),
     }
 
 
-def _containers(shape: Shape, prose: list[int]) -> Columns:
-    chars, all_prose = shape.box_totals(shape.chars_before), sum(prose) or 1
-    sizes = [end - start for start, end in shape.box_spans]
-    by_box: Columns = {
-        "units": sizes,
-        "mean_chars": ratios(chars, sizes),
-        "links": ratios(shape.box_totals(running([unit.link_chars for unit in shape.units])), chars),
-        "prose_share": [total / all_prose for total in shape.box_totals(running(prose))],
-    }
-    return _by_level(shape, by_box)
-
-
-def _by_level(shape: Shape, by_box: Columns) -> Columns:
+def _like_units(shape: Shape, prose: list[int], all_prose: float) -> Columns:
+    """About the units with the same chain of tags and classes."""
+    placed = list(zip(shape.paths, shape.levels[0], strict=True))
+    on_path, in_box = Counter(shape.paths), Counter(placed)
     return {
-        f"{name}_{number}": [values[box] for box in level]
-        for name, values in by_box.items()
-        for number, level in enumerate(shape.levels, 1)
+        "path_units": [on_path[path] for path in shape.paths],
+        "path_mean_chars": ratios(shape.path_chars, [on_path[path] for path in shape.paths]),
+        "path_prose_share": [total / all_prose for total in totals_by(shape.paths, prose)],
+        "path_share_in_box": [in_box[place] / on_path[place[0]] for place in placed],
+    }
+
+
+def _containers(shape: Shape, prose_before: list[float], linked_before: list[float]) -> Columns:
+    all_prose = prose_before[-1] or 1
+    chars, prose, linked = shape.box_chars, shape.box_totals(prose_before), shape.box_totals(linked_before)
+    near, middle, far = shape.levels
+    return {
+        "near_prose_share": [prose[box] / all_prose for box in near],
+        "middle_prose_share": [prose[box] / all_prose for box in middle],
+        "far_prose_share": [prose[box] / all_prose for box in far],
+        "near_links": [linked[box] / chars[box] for box in near],
+        "middle_links": [linked[box] / chars[box] for box in middle],
+        "near_mean_chars": [chars[box] / shape.box_units[box] for box in near],
+        "far_mean_chars": [chars[box] / shape.box_units[box] for box in far],
+        "far_units": [shape.box_units[box] for box in far],
     }
 
 
 def _landmarks(shape: Shape) -> Columns:
-    inside, depths = [0], [0]
+    inside, box_depths = [0], [0]
     for box, parent in zip(shape.boxes[1:], shape.box_parents[1:], strict=True):
         inside.append(inside[parent] | _LANDMARKS.get(box.tag, 0))
-        depths.append(depths[parent] + 1)
-    marks = [inside[home] for home in shape.homes]
-    mean_depth = (
-        sum([depths[home] * chars for home, chars in zip(shape.homes, shape.chars, strict=True)])
-        / shape.chars_before[-1]
-    )
-    columns: Columns = {"depth": [depths[home] - mean_depth for home in shape.homes]}
-    for tag in ("main", "article"):
-        bit = _LANDMARKS[tag]
-        outside = -any(mark & bit for mark in marks)
-        columns[f"in_{tag}"] = [mark & bit or outside for mark in marks]
-    return columns | {"in_chrome": [mark & 28 for mark in marks], "in_aside": [mark >> 5 for mark in marks]}
+        box_depths.append(box_depths[parent] + 1)
+    columns: Columns = {"depth": _over_mean(shape, [box_depths[home] for home in shape.homes])}
+    for tag, bit in _LANDMARKS.items():
+        outside = -1 if any(mark & bit for mark in set(inside)) else 0
+        columns[f"in_{tag}"] = [inside[home] & bit or outside for home in shape.homes]
+    return columns
 
 
-def _around(name: str, shape: Shape, anchor: int | None, weights: Sequence[float]) -> Columns:
+def _around(name: str, shape: Shape, anchor: int | None, prose_before: list[float]) -> Columns:
     """Where each unit stands in relation to one that is likely to be content."""
     count = len(shape.units)
     if anchor is None:
-        return dict.fromkeys(
-            (f"{name}_distance", f"{name}_gap", f"{name}_box_share", f"{name}_box_units"), [-1e6] * count
-        )
-    before, shared = running(weights), shape.shared_boxes(anchor)
-    totals = shape.box_totals(before)
+        return dict.fromkeys((f"{name}_distance", f"{name}_gap", f"{name}_box"), [ABSENT] * count)
+    origin = prose_before[anchor]
     return {
         f"{name}_distance": range(-anchor, count - anchor),
-        f"{name}_gap": [total - before[anchor] for total in before[:-1]],
-        f"{name}_box_share": [totals[box] / (before[-1] or 1) for box in shared],
-        f"{name}_box_units": [(shape.box_spans[box][1] - shape.box_spans[box][0]) / count for box in shared],
+        f"{name}_gap": [total - origin for total in prose_before[:-1]],
+        f"{name}_box": [shape.box_units[box] / count for box in shape.shared_boxes(anchor)],
     }
 
 
@@ -154,15 +118,14 @@ def title_unit(shape: Shape, title: str) -> int | None:
 
 
 def _summary_unit(shape: Shape, description: str) -> int | None:
-    opening = description[:40]
-    return (
-        next((at for at, unit in enumerate(shape.units) if opening in unit.text), None) if len(opening) > 20 else None
-    )
+    if len(opening := description[:SUMMARY_CHARS]) < SUMMARY_CHARS:
+        return None
+    return next((at for at, unit in enumerate(shape.units) if opening in unit.text), None)
 
 
-def _body_unit(shape: Shape, weights: Sequence[float]) -> int:
-    """The middle one of the siblings that weigh most together."""
-    together = totals_by(shape.levels[0], weights)
+def _body_unit(shape: Shape, prose: list[int]) -> int:
+    """The middle one of the siblings that hold most prose together."""
+    together = totals_by(shape.levels[0], prose)
     most = max(together)
     siblings = [at for at, total in enumerate(together) if total == most]
     return siblings[len(siblings) // 2]
@@ -170,65 +133,55 @@ def _body_unit(shape: Shape, weights: Sequence[float]) -> int:
 
 def token_columns(shape: Shape, box_scores: Sequence[float], text_scores: Sequence[float]) -> Columns:
     """From the linear models' scores for each box's label and each unit's words."""
-    sums, worst, best = [0.0], [0.0], [0.0]
+    sums, worst = [0.0], [0.0]
     for score, parent in zip(box_scores[1:], shape.box_parents[1:], strict=True):
         sums.append(sums[parent] + score)
         worst.append(score if score < worst[parent] else worst[parent])
-        best.append(score if score > best[parent] else best[parent])
     names = [sums[home] for home in shape.homes]
-    mean = sum(_weighted(shape, names)) / shape.chars_before[-1]
-    top = max(names)
-    text_means = ratios(shape.box_totals(running(text_scores)), [end - start for start, end in shape.box_spans])
+    top, words_before = max(names), running(text_scores)
+    words = shape.box_totals(words_before)
     return {
         "names": names,
         "names_own": [box_scores[home] for home in shape.homes],
         "names_worst": [worst[home] for home in shape.homes],
-        "names_best": [best[home] for home in shape.homes],
-        "names_over_mean": [score - mean for score in names],
+        "names_over_mean": _over_mean(shape, names),
         "names_under_top": [top - score for score in names],
         "words": text_scores,
-        "words_before": shifted(text_scores, -1),
-        "words_near": window(running(text_scores), 3, 3),
-        "words_of_heading": _of_heading(shape, text_scores),
-        "words_1": [text_means[box] for box in shape.levels[0]],
-        "words_2": [text_means[box] for box in shape.levels[1]],
+        "words_around": window(words_before, 3, 3),
+        "near_words": [words[box] / shape.box_units[box] for box in shape.levels[0]],
+        "middle_words": [words[box] / shape.box_units[box] for box in shape.levels[1]],
     }
 
 
 def context_columns(shape: Shape, chances: Sequence[float]) -> Columns:
     """From the first forest's verdicts on each unit's surroundings."""
-    good = _weighted(shape, chances)
+    good: list[float] = list(map(mul, chances, shape.chars))  # the expected characters of content
     good_before, chances_before = running(good), running(chances)
     all_good, box_good = good_before[-1] or 1, shape.box_totals(good_before)
-    sections = [int(number) for number in running([unit.box.heading > 0 for unit in shape.units])[1:]]
-    by_box: Columns = {
-        "chance": ratios(box_good, shape.box_totals(shape.chars_before)),
-        "good_share": [total / all_good for total in box_good],
-    }
+    sections = running([unit.box.heading > 0 for unit in shape.units])[1:]
+    near, middle, far = shape.levels
+    last = 0.0
     return {
         "chance": chances,
-        **{f"chance_{by:+}": shifted(chances, by) for by in (-2, -1, 1, 2)},
+        **{f"chance_{by:+}": shifted(chances, by) for by in (-1, 1, 2)},
         "chance_behind": window(chances_before, 6, 0),
         "chance_ahead": window(chances_before, 0, 6),
-        "chance_near": ratios(window(good_before, 4, 4), window(shape.chars_before, 4, 4)),
-        "chance_of_path": ratios(totals_by(shape.paths, good), totals_by(shape.paths, shape.chars)),
-        "chance_of_section": ratios(totals_by(sections, good), totals_by(sections, shape.chars)),
-        "chance_of_heading": _of_heading(shape, chances),
+        "chance_around": ratios(window(good_before, 4, 4), window(shape.chars_before, 4, 4)),
+        "path_chance": ratios(totals_by(shape.paths, good), shape.path_chars),
+        "section_chance": ratios(totals_by(sections, good), totals_by(sections, shape.chars)),
+        "heading_chance": [
+            last := own if unit.box.heading else last for unit, own in zip(shape.units, chances, strict=True)
+        ],
+        "near_chance": [box_good[box] / shape.box_chars[box] for box in near],
+        "middle_chance": [box_good[box] / shape.box_chars[box] for box in middle],
+        "far_chance": [box_good[box] / shape.box_chars[box] for box in far],
+        "near_good_share": [box_good[box] / all_good for box in near],
         "good_position": [before / all_good for before in good_before[:-1]],
-        "good_remaining": [1 - before / all_good for before in good_before[1:]],
         "page_good": [all_good] * len(good),
-        "page_certainty": [sum([part * chance for part, chance in zip(good, chances, strict=True)]) / all_good]
-        * len(good),
-        **_by_level(shape, by_box),
-        **_around("core", shape, _body_unit(shape, good), good),
+        "page_certainty": [sum(map(mul, good, chances)) / all_good] * len(good),
     }
 
 
-def _weighted(shape: Shape, values: Sequence[float]) -> list[float]:
-    return [value * chars for value, chars in zip(values, shape.chars, strict=True)]
-
-
-def _of_heading(shape: Shape, values: Sequence[float]) -> list[float]:
-    """The value of the last heading up to each unit."""
-    last = 0.0
-    return [last := value if unit.box.heading else last for unit, value in zip(shape.units, values, strict=True)]
+def _over_mean(shape: Shape, values: Sequence[float]) -> list[float]:
+    mean = sum(map(mul, values, shape.chars)) / shape.chars_before[-1]
+    return [value - mean for value in values]

@@ -4,25 +4,22 @@ Each row has a 16-bit lane. Adding a constant to a column sets the top bit of ex
 threshold, so a split costs a few integer operations for the whole page, and the model needs no numpy.
 """
 
-import sys
-from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from struct import Struct
 
 LANE_MAX = 0x7FFF
+BATCH_ROWS = 4_096  # bounds the memory that a huge page needs
 STEPS_PER_LOGIT = 512  # so sums within 64 of zero fit a lane
-
-_HIGH_HALF = int(sys.byteorder == "little")
 
 
 def pack(columns: Iterable[Sequence[float]], rows: int) -> list[int]:
     """Each value gets a lane that keeps its order: the top 15 bits of its float32, made to compare as an integer."""
-    floats, ones = Struct(f"{rows}f").pack, _ones(rows)
+    floats, ones = Struct(f"<{rows}f").pack, _ones(rows)
     top_bits, low_bits = ones << 15, ones * LANE_MAX
     packed = []
     for column in columns:
-        lanes = int.from_bytes(memoryview(floats(*column)).cast("H")[_HIGH_HALF::2], sys.byteorder)
+        lanes = int.from_bytes(memoryview(floats(*column)).cast("H")[1::2], "little")
         if negative := lanes & top_bits:
             lanes ^= negative - (negative >> 15)
         packed.append((lanes ^ top_bits) >> 1 & low_bits)
@@ -30,11 +27,11 @@ def pack(columns: Iterable[Sequence[float]], rows: int) -> list[int]:
 
 
 def _ones(rows: int) -> int:
-    return int.from_bytes(array("H", [1]) * rows, sys.byteorder)
+    return int.from_bytes(b"\1\0" * rows, "little")
 
 
 def unpack(lanes: int, rows: int) -> Sequence[int]:
-    return array("H", lanes.to_bytes(2 * rows, sys.byteorder))
+    return Struct(f"<{rows}H").unpack(lanes.to_bytes(2 * rows, "little"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +43,14 @@ class Forest:
     trees: list[list[tuple[int, int, int, int]]]  # the test, the gain, and the left and right splits (0 for a leaf)
 
     def logits(self, columns: Sequence[int], rows: int) -> list[float]:
+        if rows <= BATCH_ROWS:
+            return self._batch(columns, rows)
+        half = rows // 2
+        mask = (1 << 16 * half) - 1
+        low = self.logits([column & mask for column in columns], half)
+        return low + self.logits([column >> 16 * half for column in columns], rows - half)
+
+    def _batch(self, columns: Sequence[int], rows: int) -> list[float]:
         ones = _ones(rows)
         everyone = ones << 15
         passes = [columns[column] + ones * (LANE_MAX - over) for column, over in self.tests]

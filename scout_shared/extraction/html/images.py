@@ -22,7 +22,7 @@ def image_run(attributes: Attributes) -> Run | None:
     classes = attributes.get("class") or ""
     if not _FORMULA_CLASSES.isdisjoint(classes.split()):
         return f"${alt.strip('$')}$", TEX, None
-    if "emoji" in classes or "smil" in classes:
+    if "emoji" in classes or "smil" in classes or alt[0] == alt[-1] == ":":
         return alt, 0, None
     if "avatar" in classes or _is_icon(attributes.get("width") or "") or _SAYS_NOTHING.fullmatch(alt):
         return None

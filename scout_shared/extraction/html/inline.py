@@ -9,19 +9,23 @@ from scout_shared.extraction.html.links import Addresses
 from scout_shared.text.clean import one_line, visible
 
 MAX_ALT_CHARS = 300
+MAX_IMAGE_URL_CHARS = 250  # a longer one costs more tokens than a paragraph
 
 _MARKS = ((STRUCK, "~~"), (BOLD, "**"), (ITALIC, "*"))
 _EMPHASIS = STRUCK | BOLD | ITALIC
 _MAY_BE_MARKUP = re.compile(r"[`*_<\]\\]")
 _MARKUP = re.compile(
-    r"`|\*(?:(?<=\S\*)|(?=\S))|_(?<!\w_)(?=\w{0,80}_(?!\w))|<(?=[a-zA-Z/!?][^<>]{0,200}>)|\](?=\()|\\(?=[`*_<\\])"
+    r"`|\*(?:(?<=\S\*)|(?=\S))|_(?<!\S_)(?=[^\W_]{1,80}_(?!\w))|<(?=[a-zA-Z/!?][^<>]{0,200}>)|\](?=\()|\\(?=[`*_<\\])"
 )
 _WRITTEN_TEX = re.compile(
     r"\\\(((?:(?!\\[()]).){1,2000}+)\\\)|\\\[((?:(?!\\[\[\]]).){1,4000}+)\\\]|(\$\$[^$]{1,4000}+\$\$)", re.S
 )
 _FOOTNOTE_LABEL = re.compile(r"[\[(]?(\w{1,3}|note \d{1,3})[\])]?")
 _FOOTNOTE_TARGET = re.compile(r"fn|foot|note|ftn", re.IGNORECASE)
-_BARE_MARKS = frozenset({"", "#", "¶", "§", "🔗", "^", "↑", "↩", "↩︎", "↩️"})
+_BACK_TO_MARK = re.compile(r"(?:fn|ftn|note|cite)[-_]?ref", re.IGNORECASE)
+_BARE_MARKS = frozenset(
+    {"", "#", "¶", "§", "🔗", "^", "↑", "↩", "↩︎", "↩️", "top", "back to top", "permalink", "link", "anchor"}
+)
 _BACKTICKS = re.compile(r"`+")
 _TEXT_STYLE, _ADDRESS = itemgetter(1), itemgetter(2)
 
@@ -29,6 +33,7 @@ _TEXT_STYLE, _ADDRESS = itemgetter(1), itemgetter(2)
 class InlineWriter:
     def __init__(self, addresses: Addresses) -> None:
         self._addresses = addresses
+        self._pictures: set[str] = set()
         self.footnotes: dict[str, str] = {}  # the label of each one cited so far, by its element's id
 
     def write(self, runs: list[Run], *, heading: bool = False) -> str:
@@ -46,7 +51,7 @@ class InlineWriter:
         url = self._addresses.absolute(href)
         label = "".join([run[0] for run in runs]).strip()
         page, _, fragment = (url or href).partition("#")
-        if href.startswith("#") or (fragment and page == self._addresses.page):
+        if href.startswith("#") or page == self._addresses.page:
             return self._within_page(runs, label, fragment)
         text = self._styled(runs)
         if url is None or not label:
@@ -61,11 +66,15 @@ class InlineWriter:
 
     def _within_page(self, runs: list[Run], label: str, target: str) -> str:
         """The reader already has the page, so such a link is a footnote mark, an ornament, or plain text."""
-        if one_line(label) in _BARE_MARKS:
+        if one_line(label).lower() in _BARE_MARKS:
             return " " if runs[0][0].isspace() else ""
         mark = _FOOTNOTE_LABEL.fullmatch(label)
-        if mark and target and (any(run[1] & SUP for run in runs) or _FOOTNOTE_TARGET.search(target)):
-            if "ref" in target.lower():  # from the note back to its mark
+        if (
+            mark
+            and target
+            and (label[0] == "[" or any(run[1] & SUP for run in runs) or _FOOTNOTE_TARGET.search(target))
+        ):
+            if _BACK_TO_MARK.search(target):
                 return ""
             return f"[^{self.footnotes.setdefault(target, mark[1].replace(' ', '-'))}]"
         return self._styled(runs)
@@ -91,7 +100,7 @@ class InlineWriter:
         if style & TEX:
             return f"\0{text}\0" if text.startswith("$$") else text
         if style & IMAGE:
-            return self._image(runs[0])
+            return "".join(map(self._image, runs))
         if style & CODE:
             fence = backtick_fence(text, 1)
             return _around(text, fence, fence) if len(fence) == 1 else f"{fence} {text} {fence}"
@@ -100,9 +109,13 @@ class InlineWriter:
         return escape(text)
 
     def _image(self, run: Run) -> str:
+        """Each alt text is written once, since a second picture with it tells a reader nothing."""
         alt = one_line(run[0], MAX_ALT_CHARS).replace("\\", "").replace("[", "(").replace("]", ")")
+        if alt in self._pictures:
+            return " "
+        self._pictures.add(alt)
         url = (self._addresses.absolute(run[2]) or "").replace("(", "%28").replace(")", "%29")
-        return f" ![{alt}]({url}) "
+        return f" ![{alt}]({url if len(url) <= MAX_IMAGE_URL_CHARS else ''}) "
 
 
 def _seen(text: str) -> str:

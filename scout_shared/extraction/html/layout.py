@@ -43,6 +43,7 @@ class Block:
     link_chars: int = 0
     inline_class: str = ""  # of the inline element that its text starts in
     language: str | None = None  # set, if only to "", on a code block, whose `text` is then exact
+    heads_menu: bool = False  # such as "Contents", over a menu that was left out
     table: Box | None = None  # the data table that it is part of
 
 

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import quote, urljoin, urlsplit
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from scout_shared.document import Link
 from scout_shared.text.clean import one_line
@@ -35,7 +35,7 @@ class Addresses:
         # `urljoin` costs more than all else that is done for a link, and most need none of it.
         if self._origin and url[:1] == "/" and url[1:2] != "/" and "/." not in url:
             url = self._origin + url
-        elif not url.startswith(_WEB):
+        elif not url.startswith(_WEB) or "[" in url:
             url = _join(self._base, url)
             if not url.startswith((*_WEB, "mailto:")):
                 return None
@@ -52,6 +52,14 @@ def _join(base: str, reference: str) -> str:
         return ""
 
 
+def _shown_text(anchor: LexborNode) -> str:
+    text = anchor.text(separator=" ").strip()
+    if "{" in text:  # an icon's style sheet
+        inside = (node for node in anchor.traverse() if node.tag not in ("style", "script"))
+        return " ".join(node.text(deep=False) for node in inside).strip()
+    return text
+
+
 def page_links(tree: LexborHTMLParser, addresses: Addresses) -> tuple[Link, ...]:
     """Each web address that the page links to, once, in order, less links to its own parts."""
     texts: dict[str, str] = {}
@@ -62,7 +70,7 @@ def page_links(tree: LexborHTMLParser, addresses: Addresses) -> tuple[Link, ...]
             continue
         if len(texts) == MAX_LINKS:
             break
-        text = anchor.text(separator=" ").strip() or anchor.attrs.get("aria-label") or anchor.attrs.get("title")
+        text = _shown_text(anchor) or anchor.attrs.get("aria-label") or anchor.attrs.get("title")
         if not text and (image := anchor.css_first("img")):
             text = image.attrs.get("alt")
         texts[url] = one_line(text or "", MAX_LINK_TEXT_CHARS)

@@ -1,7 +1,7 @@
 """Writes chosen blocks as Markdown, inside the lists and quotes that hold them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
 from scout_shared.extraction.html.inline import InlineWriter, backtick_fence
@@ -10,8 +10,9 @@ from scout_shared.extraction.html.links import Addresses
 from scout_shared.extraction.html.tables import table_markdown
 from scout_shared.text.clean import visible
 
+MAX_FOOTNOTE_BLOCKS = 4
+
 _OPENS_A_BLOCK = re.compile(r"^(?=#{1,6}(?: |$)|>|~~~|[=-]+$)", re.MULTILINE)
-_WRAPPERS_SEARCHED = 3
 
 
 def write(layout: Layout, blocks: Iterable[Block], addresses: Addresses) -> str:
@@ -23,11 +24,17 @@ class _Writer:
         self.layout = layout
         self.inline = InlineWriter(addresses)
         self.headings_before = [0, *accumulate(block.box.heading > 0 for block in layout.blocks)]
+        self.parts: list[str] = []
+        self.defined: set[str] = set()  # the ids of the footnotes written
         self.indents: dict[Box, str] = {}  # of the list items already begun
         self.numbers: dict[Box, int] = {}  # the last one used in each ordered list
 
     def write(self, blocks: Iterable[Block]) -> str:
-        parts: list[str] = []
+        self._add(blocks)
+        self._add(self._missing_footnotes())
+        return "".join(self.parts[1:])
+
+    def _add(self, blocks: Iterable[Block]) -> None:
         table, before = None, list[Box]()
         for block in blocks:
             if block.table is not None and block.table is table:
@@ -36,11 +43,22 @@ class _Writer:
             if not (text := self._text(block)):
                 continue
             nest = [box for box in (table or block.box).nest if not self._is_layout(box)]
-            if label := self.inline.footnotes and self._footnote_label(block):
-                text, nest = f"[^{label}]: {text}", []
-            parts += (self._gap(before, nest), self._nested(text, nest) if nest else text)
+            if self.inline.footnotes and (note := self._footnote(block)):
+                label = self.inline.footnotes[note]
+                if not (text := _without_label(text, label) if note not in self.defined else text):
+                    continue
+                text, nest = f"    {text}" if note in self.defined else f"[^{label}]: {text}", []
+                self.defined.add(note)
+            self.parts += (self._gap(before, nest), self._nested(text, nest) if nest else text)
             before = nest
-        return "".join(parts[1:])
+
+    def _missing_footnotes(self) -> Iterator[Block]:
+        """A note that the text cites is part of it, whatever the model made of the list of notes."""
+        if missing := self.inline.footnotes.keys() - self.defined:
+            for box in self.layout.boxes:
+                if box.attributes.get("id") in missing and _may_be_footnote(box):
+                    missing.discard(box.attributes["id"] or "")
+                    yield from self.layout.blocks[box.start : box.end]
 
     def _text(self, block: Block) -> str:
         if block.language is not None:
@@ -64,21 +82,19 @@ class _Writer:
         """A list of cards or posts, each with headings of its own, reads better as sections."""
         return box.tag == "li" and self.headings_before[box.end] > self.headings_before[box.start]
 
-    def _footnote_label(self, block: Block) -> str | None:
-        box = block.box
-        for _ in range(_WRAPPERS_SEARCHED):
-            if self.layout.blocks[box.start] is not block or box.heading:
-                break
-            if label := self.inline.footnotes.get(box.attributes.get("id") or ""):
-                return label
-            box = box.parent
+    def _footnote(self, block: Block) -> str | None:
+        """The id of the cited note that a paragraph is part of."""
+        if block.language is None and block.table is None:
+            for box in (block.box, block.box.parent, block.box.parent.parent):
+                if (name := box.attributes.get("id")) in self.inline.footnotes and _may_be_footnote(box):
+                    return name
         return None
 
     def _gap(self, before: list[Box], nest: list[Box]) -> str:
         """List items follow each other directly. Anything else comes after a blank line, inside any shared quote."""
         if not before or not nest:
             return "\n\n"
-        if nest[-1].tag == "li" and nest[-1] not in self.indents and nest[0].parent is before[0].parent:
+        if nest[-1].tag == "li" and nest[-1] not in self.indents and _outer_list(nest) is _outer_list(before):
             return "\n"
         shared = [box for box, other in zip(nest, before, strict=False) if box is other]
         return "\n" + "".join(self.indents.get(box, "> ") for box in shared).rstrip() + "\n"
@@ -99,6 +115,21 @@ class _Writer:
             marker = f"{self.numbers[box.parent]}. "
         self.indents[box] = " " * len(marker)
         return marker
+
+
+def _outer_list(nest: list[Box]) -> Box | None:
+    return next((box.parent for box in nest if box.tag == "li"), None)
+
+
+def _may_be_footnote(box: Box) -> bool:
+    return not box.heading and box.end - box.start <= MAX_FOOTNOTE_BLOCKS
+
+
+def _without_label(text: str, label: str) -> str:
+    shown = next(
+        (form for form in (f"[{label}]", f"[^{label}]", f"^{label} ", f"{label}. ", "[]") if text.startswith(form)), ""
+    )
+    return "" if text == label else text.removeprefix(shown).lstrip()
 
 
 def _number(box: Box, attribute: str, default: int) -> int:

@@ -59,6 +59,8 @@ class Metadata:
         shown = [(block.box.heading, _tidy(block.text).rstrip(" #¶")) for block in headings[:MAX_HEADINGS]]
         names = [self._without_site(title, site) for title in titles]
         for level, text in shown:
+            if any(text.endswith(f" {name}") and 2 * len(name) > len(text) for name in names[:1]):
+                return names[0]  # without the date or label that the heading starts with
             if text != site and any(_agrees(text, name, loosely=level == 1) for name in names):
                 return text
         return names[0] if names else next((text for _, text in shown), "")
@@ -112,7 +114,11 @@ class Metadata:
             root.get("lang") or root.get("xml:lang") or self.declared("content-language", "og:locale", "dc.language")
         )
         tag = _LANGUAGE.match(given.strip())
-        return tag[1].lower() + tag[2].replace("_", "-") if tag else None
+        if not tag:
+            return None
+        return "-".join(
+            [tag[1].lower(), *(part.upper() if len(part) == 2 else part for part in re.split("[-_]", tag[2])[1:])]
+        )
 
     def _structured(self, key: str) -> list[Any]:
         return [one[key] for one in self._entities if one.get(key) and one.get("@type") not in _NOT_THE_PAGE]
@@ -135,8 +141,11 @@ def _listed(value: Any) -> list[Any]:
 def _names(values: Sequence[Any]) -> str | None:
     texts = [_tidy(value) for value in values if isinstance(value, str)]
     names = [text[by.end() :] if (by := _BY.match(text)) else text for text in texts]
-    people = [name for name in names if 1 < len(name) <= MAX_BYLINE_CHARS and "://" not in name]
-    return one_line(", ".join(dict.fromkeys(people)), MAX_AUTHOR_CHARS) or None
+    people = [
+        name for name in names if 1 < len(name) <= MAX_BYLINE_CHARS and "://" not in name and not name.isdecimal()
+    ]
+    separator = "; " if any("," in name for name in people) else ", "
+    return one_line(separator.join(dict.fromkeys(people)), MAX_AUTHOR_CHARS) or None
 
 
 def _tidy(text: str) -> str:
@@ -150,6 +159,8 @@ def _letters(text: str) -> str:
 def _agrees(heading: str, title: str, *, loosely: bool) -> bool:
     ours, theirs = (set(re.findall(r"\w+", text.lower())) for text in (heading, title))
     shared = len(ours & theirs)
+    if loosely and heading == _SEPARATOR.split(title)[0]:
+        return True
     if loosely:
         return shared > 0 and shared >= 0.6 * min(len(ours), len(theirs)) and shared >= 0.25 * len(theirs)
     return shared > 0 and shared == len(ours) and shared >= 0.6 * len(theirs)

@@ -9,6 +9,7 @@ from scout_shared.document import Document
 from scout_shared.extraction.html import model
 from scout_shared.extraction.html.features import title_unit
 from scout_shared.extraction.html.hidden import hidden_text_notice
+from scout_shared.extraction.html.language import guess_language
 from scout_shared.extraction.html.layout import Block
 from scout_shared.extraction.html.links import Addresses, page_links
 from scout_shared.extraction.html.markdown import write
@@ -20,9 +21,9 @@ DATELINE_BEFORE, DATELINE_AFTER = 3, 8  # blocks around the title
 
 
 def to_document(tree: LexborHTMLParser, url: str, json_ld: Sequence[Any] = ()) -> Document:
-    """The page's main content, with an empty `markdown` if it has none. `tree` is left as it was.
+    """The page's main content, with an empty `markdown` if it has none. May add to `style`s in `tree`.
 
-    Raises `too_large` past `walk.MAX_ELEMENTS` or `walk.MAX_BLOCKS`.
+    Raises `too_large` past `walk.MAX_ELEMENTS`.
     """
     page = survey(tree, url, json_ld)
     blocks, top = _main_content(page)
@@ -35,7 +36,7 @@ def to_document(tree: LexborHTMLParser, url: str, json_ld: Sequence[Any] = ()) -
         title=page.hints.title,
         author=page.metadata.author(),
         published=page.metadata.published(page.layout.blocks[max(0, top - DATELINE_BEFORE) : top + DATELINE_AFTER]),
-        language=page.metadata.language(),
+        language=page.metadata.language() or guess_language(markdown),
         outline=headings(markdown),
         links=page_links(tree, addresses),
         warnings=(notice,) if notice else (),

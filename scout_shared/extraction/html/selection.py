@@ -1,27 +1,33 @@
 """From the model's chances to the blocks that are kept, with the repairs that keep a text whole."""
 
 from collections.abc import Sequence
+from itertools import compress, pairwise
 
 from scout_shared.extraction.html.layout import Block, Layout
 from scout_shared.extraction.html.shape import Shape
 
 MAX_THRESHOLD = 0.5
 REPEAT_CHARS = 60  # a longer unit is kept only once
-SMALL_PAGE_CHARS = 2_000  # too little for the model to go by, and cheap to keep
+SMALL_PAGE_CHARS, HUGE_PAGE_CHARS = 2_000, 200_000  # the model has seen few pages outside these sizes
 CODE_REACH = 5  # units: file names and buttons often stand between code and its prose
 GAP_CHANCE = 0.3  # is enough between two kept neighbours
+HEADING_CHANCE = 0.2  # is enough for a linked heading over kept text
+MAX_REPEATED_SHARE = 0.8
 
+_TEXT = 7  # ranks below every heading
+_CONTENTS = frozenset({"contents", "table of contents", "on this page", "in this article"})
 _CHROME = frozenset({"nav", "footer", "aside", "form", "dialog"})
 
 
 def kept_units(shape: Shape, chances: Sequence[float], title: int | None) -> list[bool]:
     threshold = _threshold(shape, chances)
     kept = [chance >= threshold for chance in chances]
-    if shape.chars_before[-1] <= SMALL_PAGE_CHARS:
+    if not SMALL_PAGE_CHARS < shape.chars_before[-1] < HUGE_PAGE_CHARS:
         _keep_plain_siblings(shape, kept)
     _fill_gaps(shape, chances, kept)
     _drop_repeats(shape, kept)
-    _mend_headings(shape, kept)
+    _mend_headings(shape, chances, kept)
+    _drop_code_labels(shape, kept)
     if title is not None and not any(
         kept[at] and unit.text == shape.units[title].text for at, unit in enumerate(shape.units)
     ):
@@ -77,21 +83,39 @@ def _fill_gaps(shape: Shape, chances: Sequence[float], kept: list[bool]) -> None
 
 
 def _drop_repeats(shape: Shape, kept: list[bool]) -> None:
+    """Pages repeat their parts for each size of screen. Steps, code, and a text that is mostly refrain are meant."""
     seen: set[str] = set()
+    repeats, last = [], ""
     for at, unit in enumerate(shape.units):
-        if kept[at] and len(unit.text) > REPEAT_CHARS and unit.first.language is None:
-            kept[at] = unit.text not in seen
+        if kept[at] and unit.first.language is None and not any(box.parent.tag == "ol" for box in unit.box.nest):
+            if unit.text == last or (len(unit.text) > REPEAT_CHARS and unit.text in seen):
+                repeats.append(at)
             seen.add(unit.text)
-
-
-def _mend_headings(shape: Shape, kept: list[bool]) -> None:
-    """A heading goes with the text under it: kept if that text starts kept, and dropped if none of it is."""
-    next_kept_level = 0  # that of the next kept unit: 7 for text, 0 for none
-    for at in reversed(range(len(kept))):
-        level = shape.units[at].box.heading
-        if level and next_kept_level > level and kept[at + 1]:
-            kept[at] = True
-        elif level and next_kept_level < level and shape.chars[at] <= REPEAT_CHARS:
+        last = unit.text if kept[at] else last
+    if sum([shape.chars[at] for at in repeats]) <= MAX_REPEATED_SHARE * sum(compress(shape.chars, kept)):
+        for at in repeats:
             kept[at] = False
+
+
+def _drop_code_labels(shape: Shape, kept: list[bool]) -> None:
+    """The fence says the language already."""
+    for at, (unit, following) in enumerate(pairwise(shape.units)):
+        if following.first.language and unit.text.lower() == following.first.language and not unit.box.heading:
+            kept[at] = False
+
+
+def _mend_headings(shape: Shape, chances: Sequence[float], kept: list[bool]) -> None:
+    """A heading goes with the text under it: kept if that text starts kept, and dropped if none of it is."""
+    next_level = 0  # that of the next kept unit: `_TEXT` for text, 0 for none
+    for at in reversed(range(len(kept))):
+        unit = shape.units[at]
+        if level := unit.box.heading:
+            followed = at + 1 < len(kept) and kept[at + 1]
+            if unit.text.lower() in _CONTENTS and not (followed and shape.units[at + 1].link_chars):
+                kept[at] = False  # of a list that a script fills in
+            elif next_level > level:
+                kept[at] = kept[at] or (followed and (chances[at] >= HEADING_CHANCE or not unit.link_chars))
+            elif not followed and not unit.link_chars and len(unit.text) <= REPEAT_CHARS:
+                kept[at] = False
         if kept[at]:
-            next_kept_level = level or 7
+            next_level = level or _TEXT

@@ -2,13 +2,10 @@
 
 from collections.abc import Sequence
 from itertools import accumulate
+from operator import sub, truediv
 
 from scout_shared.extraction.html.layout import Layout
 from scout_shared.extraction.html.units import units
-
-LEVELS = 4  # of ever larger boxes around a unit that describe it
-
-Span = tuple[int, int]  # a range of units
 
 
 class Shape:
@@ -31,9 +28,12 @@ class Shape:
         position = {box.index: at for at, box in enumerate(self.boxes)}
         self.box_parents = [position[box.parent.index] for box in self.boxes]
         self.box_spans = [(units_before[box.start], units_before[box.end]) for box in self.boxes]
+        self.box_units = [end - start for start, end in self.box_spans]
+        self.box_chars = self.box_totals(self.chars_before)
         self.homes = [position[unit.box.index] for unit in self.units]
         self.levels = self._levels()
         self.paths = self._paths()
+        self.path_chars = totals_by(self.paths, self.chars)
 
     def box_totals(self, before: Sequence[float]) -> list[float]:
         """Each box's sum of some value of its units, given the `running` sum of that value."""
@@ -48,15 +48,14 @@ class Shape:
         return [shared[home] for home in self.homes]
 
     def _levels(self) -> list[list[int]]:
-        """For each unit, the nearest box that holds more than it, the nearest that holds more than that, and so on."""
+        """For each unit, the nearest box that holds more than it, the next larger one, and the second after that."""
         spans, larger = self.box_spans, [0]
         for at in range(1, len(spans)):
             parent = self.box_parents[at]
             larger.append(parent if spans[parent] != spans[at] else larger[parent])
-        levels = [[home if spans[home][1] - spans[home][0] > 1 else larger[home] for home in self.homes]]
-        while len(levels) < LEVELS:
-            levels.append([larger[box] for box in levels[-1]])
-        return levels
+        first = [home if spans[home][1] - spans[home][0] > 1 else larger[home] for home in self.homes]
+        second = [larger[box] for box in first]
+        return [first, second, [larger[larger[box]] for box in second]]
 
     def _paths(self) -> list[int]:
         """A number for each unit's chain of tags and classes, which the like parts of repeated cards share."""
@@ -77,16 +76,16 @@ def window(before: Sequence[float], back: int, ahead: int) -> list[float]:
     """Each unit's sum over itself, `back` units before and `ahead` after, given the `running` sum."""
     starts = [before[0]] * back + list(before)
     ends = list(before[1 + ahead :]) + [before[-1]] * ahead
-    return [ends[at] - starts[at] for at in range(len(before) - 1)]
+    return list(map(sub, ends[: len(before) - 1], starts))
 
 
-def shifted(values: Sequence[float], by: int, absent: float = -1) -> list[float]:
-    """The value `by` units further on, for each unit."""
-    padding = [absent] * abs(by)
+def shifted(values: Sequence[float], by: int) -> list[float]:
+    """The value `by` units further on for each unit, or -1 past either end."""
+    padding = [-1.0] * abs(by)
     return [*values, *padding][by:] if by > 0 else [*padding, *values][: len(values)]
 
 
-def totals_by(keys: Sequence[int], values: Sequence[float]) -> list[float]:
+def totals_by(keys: Sequence[float], values: Sequence[float]) -> list[float]:
     """For each unit, the sum over the units with its key."""
     totals = dict.fromkeys(keys, 0.0)
     for key, value in zip(keys, values, strict=True):
@@ -95,4 +94,4 @@ def totals_by(keys: Sequence[int], values: Sequence[float]) -> list[float]:
 
 
 def ratios(parts: Sequence[float], wholes: Sequence[float]) -> list[float]:
-    return [part / (whole or 1) for part, whole in zip(parts, wholes, strict=True)]
+    return list(map(truediv, parts, wholes))

@@ -17,8 +17,7 @@ _WORD = re.compile(r"[^\W\d]+|\d|[©|»›→…@$€£%?:]")
 def labels(shape: Shape) -> list[str]:
     """What each box is called. Most of a page's boxes share their label with others."""
     most = PAGE_WIDE * shape.chars_before[-1]
-    sizes = shape.box_totals(shape.chars_before)
-    return [_label(box) if chars < most else "" for box, chars in zip(shape.boxes, sizes, strict=True)]
+    return [_label(box) if chars < most else "" for box, chars in zip(shape.boxes, shape.box_chars, strict=True)]
 
 
 def _label(box: Box) -> str:

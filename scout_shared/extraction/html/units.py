@@ -18,7 +18,6 @@ _CONSENT_NAME = re.compile(
 )
 
 
-
 @dataclass(slots=True, eq=False)
 class Unit:
     box: Box
@@ -43,7 +42,7 @@ def units(layout: Layout) -> list[Unit]:
             text = " ".join([member.text for member in members]).strip()
             found.append(Unit(box, at, box.end, text, sum([member.link_chars for member in members]), block))
         at = found[-1].end
-    found = [unit for unit in found if unit.text]
+    found = [unit for unit in found if unit.text and not unit.first.heads_menu]
     in_dialog = _consent_blocks(layout)
     return [unit for unit in found if unit.start not in in_dialog] or found
 
@@ -67,7 +66,10 @@ def _groups(layout: Layout) -> dict[int, Box]:
 
 def _consent_blocks(layout: Layout) -> set[int]:
     """Those in a box that is named like a consent dialog, talks like one, and holds no landmark of the content."""
-    talk = [len(block.text) if "ookie" in block.text or "our partners" in block.text or "onsent" in block.text else 0 for block in layout.blocks]
+    talk = [
+        len(block.text) if "ookie" in block.text or "our partners" in block.text or "onsent" in block.text else 0
+        for block in layout.blocks
+    ]
     if not any(talk):
         return set()
     talk_before = [0, *accumulate(talk)]
@@ -75,7 +77,9 @@ def _consent_blocks(layout: Layout) -> set[int]:
     landmarks_before = [0, *accumulate([box.tag in ("main", "article", "h1") for box in layout.boxes])]
     found: set[int] = set()
     for box in layout.boxes:
-        talks = talk_before[box.end] - talk_before[box.start] > CONSENT_SHARE * (chars_before[box.end] - chars_before[box.start])
+        talks = talk_before[box.end] - talk_before[box.start] > CONSENT_SHARE * (
+            chars_before[box.end] - chars_before[box.start]
+        )
         if talks and box.start not in found and landmarks_before[box.after] == landmarks_before[box.index]:
             names = f"{box.tag} {box.attributes.get('class')} {box.attributes.get('id')} {box.attributes.get('role')}"
             if box.tag in ("div", "aside", "dialog", "form") and _CONSENT_NAME.search(names):

@@ -8,7 +8,8 @@ from itertools import islice
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from scout_shared.extraction.html.layout import Attributes, Box
-from scout_shared.extraction.html.styles import Hiding, Sheet, hiding
+from scout_shared.extraction.html.sheet import Sheet
+from scout_shared.extraction.html.styles import Hiding, hiding
 
 FADED_SECTION, FOLDED_SECTION = 10, 400  # elements, from which a hidden part is taken to be waiting for a script
 
@@ -29,13 +30,15 @@ _ORNAMENTS = _names(
     react-syntax-highlighter-line-number CodeMirror-gutter-wrapper cm-gutters copybtn copy-button copy-code-button
     clipboard-copy code-copy headerlink hash-link header-anchor anchorjs-link mw-editsection mw-cite-backlink
     footnote-backref footnote-back reversefootnote MathJax_Preview material-icons material-icons-outlined
-    material-symbols-outlined material-symbols-rounded sr-only visually-hidden visuallyhidden screen-reader-text
-    screen-reader-only show-for-sr u-sr-only element-invisible"""
+    material-symbols-outlined material-symbols-rounded"""
+)
+_FOR_SCREEN_READERS = _names(
+    "sr-only visually-hidden visuallyhidden screen-reader-text screen-reader-only show-for-sr element-invisible"
 )
 _MATHS = _names("katex katex-display MathJax MathJax_Display MathJax_SVG MathJax_CHTML mwe-math-element")
 _CODE = _names("cm-content CodeMirror-code js-file-line-container syntaxhighlighter crayon-pre w3-code")
 _HIDING_CLASSES = _names("hidden d-none is-hidden")  # as the common frameworks define them
-_TELLING = _ORNAMENTS | _MATHS | _CODE | _HIDING_CLASSES | {"gutter"}
+_TELLING = _ORNAMENTS | _MATHS | _CODE | _HIDING_CLASSES | _FOR_SCREEN_READERS | {"gutter"}
 _MENU = re.compile(r"menu|nav", re.IGNORECASE)
 _RESPONSIVE = re.compile(r":(?:block|flex|grid|inline|table|contents)|\bd-\w+-(?:block|flex|grid|inline|table)")
 _PANEL = re.compile(
@@ -43,6 +46,7 @@ _PANEL = re.compile(
     r"|truncat|full-?(?:text|desc|content)|description|transcript",
     re.IGNORECASE,
 )
+_PANEL_GROUP = re.compile(r"\btabs?\b|tabbed|accordion|collaps|faq|spoiler", re.IGNORECASE)
 _NAMING = ("class", "id", "role", "data-")
 _STREAMED = re.compile(r"\w*S:[0-9a-f]+")
 _SCRIPTED = _names("x-show x-cloak v-show v-cloak ng-show ng-cloak data-state aria-labelledby aria-expanded")
@@ -57,7 +61,7 @@ class Visibility:
         self._tree = tree
         self._without_scripts = without_scripts
         self._without_menus = without_menus
-        self._sheet = Sheet("".join(style.text() for style in tree.tags("style") if _applies(style)))
+        self._sheet = Sheet(tree)
         self._classes: dict[str, Role | Hiding] = {}
         self._styles: dict[str, Hiding] = {}
 
@@ -108,7 +112,7 @@ class Visibility:
 
     def _by_class(self, tag: str, classes: str) -> Role | Hiding:
         names = classes.split()
-        if not self._sheet.hides_any(names) and _TELLING.isdisjoint(names):
+        if not self._sheet.styles_any(names) and _TELLING.isdisjoint(names):
             return Hiding.NONE
         if not _ORNAMENTS.isdisjoint(names) or (tag == "td" and "gutter" in names):
             return Role.ORNAMENT
@@ -116,6 +120,8 @@ class Visibility:
             return Role.MATHS
         if not _CODE.isdisjoint(names):
             return Role.CODE
+        if not _FOR_SCREEN_READERS.isdisjoint(names) and "not-sr-only" not in classes:
+            return Hiding.CONCEALED
         how = max(self._sheet.hiding(tag, f".{name}") for name in names)
         if how is Hiding.FOLDED or not _HIDING_CLASSES.isdisjoint(names):
             return Hiding.NONE if _RESPONSIVE.search(classes) else Hiding.FOLDED
@@ -151,16 +157,8 @@ class Visibility:
         return {name.lstrip("#") for target in targets for name in target.split()}
 
 
-_PANEL_GROUP = re.compile(r"\btabs?\b|tabbed|accordion|collaps|faq|spoiler", re.IGNORECASE)
-
-
 def _first_tags(node: LexborNode) -> list[str | None]:
     return [inner.tag for inner in islice(node.traverse(), FOLDED_SECTION)]
-
-
-def _applies(style: LexborNode) -> bool:
-    for_scriptless = style.parent is not None and style.parent.tag == "noscript"
-    return not for_scriptless and (style.attributes.get("media") or "all") in ("all", "screen")
 
 
 def _may_set_font(child: LexborNode) -> bool:

@@ -23,9 +23,11 @@ from scout_shared.extraction.html.layout import (
     Run,
     collapsed,
 )
+from scout_shared.extraction.html.seams import SEAM, close_seams
 from scout_shared.extraction.html.visibility import Role, Visibility
 
-MAX_ELEMENTS = 1_000_000
+MAX_ELEMENTS = 500_000
+MAX_LABEL_CHARS = 25  # of a button, or of the heading of a menu
 
 _BOXES = frozenset(
     """address article aside blockquote caption center dd details dialog dir div dl dt fieldset figcaption figure footer
@@ -48,7 +50,6 @@ _STYLES = {
 _MAY_BE_MENUS = frozenset({"nav", "footer", "ul"})
 _KEPT_WHEN_EMPTY = frozenset({"td", "th", "tr"})
 _LINE_BREAK: Run = ("\n", BREAK, None)
-_SEAM: Run = ("", 0, None)
 
 
 def walk(root: LexborNode, visibility: Visibility) -> Layout:
@@ -74,7 +75,7 @@ class _Walker:
                 if is_box:
                     self._close()
                 elif runs and not style & CODE and node.tag in ("span", "a", "button", "label", "time"):
-                    runs.append(_SEAM)
+                    runs.append(SEAM)
             elif (tag := node.tag or "") == "-text":
                 text = node.text_content or ""
                 if runs or not text.isspace():
@@ -106,12 +107,14 @@ class _Walker:
             self._special(node, tag, role)
         elif tag in _BOXES or ("-" in tag and not self.runs and _wraps_boxes(node)):
             if (tag in _MAY_BE_MENUS or "role" in attributes) and self.visibility.is_menu(node, attributes, self.box):
-                self._flush()
+                self._skip_menu()
                 return None
             self._open(tag, attributes)
             return True
         elif tag in _LEAVES:
             self._leaf(node, tag, attributes)
+        elif tag == "button" and self._is_control(node, attributes):
+            return None
         elif tag == "code" and not self.runs and code.stands_alone(node):
             self._code(node)
         else:
@@ -119,6 +122,22 @@ class _Walker:
                 self.inline_class = "button" if tag == "button" else attributes.get("class") or self.inline_class
             return False
         return None
+
+    def _skip_menu(self) -> None:
+        self._flush()
+        if (
+            (blocks := self.layout.blocks)
+            and (last := blocks[-1]).box.heading > 1
+            and len(last.text) <= MAX_LABEL_CHARS
+        ):
+            last.heads_menu = self.box.index > 0 and self.box in (last.box.parent, last.box.parent.parent)
+
+    def _is_control(self, button: LexborNode, attributes: Attributes) -> bool:
+        """Such as "Copy" or "Show more", and unlike the question that opens an answer or a word in a sentence."""
+        if self.runs or self.box.heading or "aria-controls" in attributes or "aria-expanded" in attributes:
+            return False
+        label = button.text(strip=True)
+        return len(label) <= MAX_LABEL_CHARS and not label.endswith("?")
 
     def _special(self, node: LexborNode, tag: str, role: Role) -> None:
         if role is Role.HIDDEN:
@@ -160,8 +179,10 @@ class _Walker:
 
     def _code(self, node: LexborNode) -> None:
         self._open("pre", node.attributes)
-        if text := code.source(node, self.visibility):
+        hidden: list[LexborNode] = []
+        if text := code.source(node, self.visibility, hidden):
             self.layout.blocks.append(Block(self.box, text, [], language=code.language(node)))
+        self.layout.hidden += [(inner, self.box) for inner in hidden]
         self._close()
 
     def _open(self, tag: str, attributes: Attributes) -> None:
@@ -186,13 +207,13 @@ class _Walker:
 
     def _flush(self) -> None:
         runs = self.runs
-        while runs and (runs[-1] is _SEAM or runs[-1][0].isspace()):
+        while runs and (runs[-1] is SEAM or runs[-1][0].isspace()):
             runs.pop()
         if len(runs) == 1 and not runs[0][1] & IMAGE:  # most blocks
             text = collapsed(runs[0][0])
             link_chars, kept = 0 if runs[0][2] is None else len(text), runs.copy()
         else:
-            kept = _without_seams(runs) if _SEAM in runs else runs.copy()
+            kept = close_seams(runs, in_heading=self.box.heading > 0) if SEAM in runs else runs.copy()
             text = collapsed("".join([text for text, style, _ in kept if not style & IMAGE]))
             linked = [len(text.strip()) for text, style, href in kept if href is not None and not style & IMAGE]
             link_chars = min(sum(linked), len(text))
@@ -205,25 +226,3 @@ class _Walker:
 def _wraps_boxes(custom_element: LexborNode) -> bool:
     first = next(custom_element.iter(), None)
     return first is not None and (first.tag in _BOXES or "-" in (first.tag or "")[1:])
-
-
-def _without_seams(runs: list[Run]) -> list[Run]:
-    """Style sheets often set inline elements apart, so `<span>Price</span><span>12</span>` gets its space."""
-    joined: list[Run] = []
-    at_seam = False
-    for run in runs:
-        if run is _SEAM:
-            at_seam = True
-            continue
-        if at_seam and not run[1] & (CODE | SUP | SUB) and _starts_a_word(joined[-1][0][-2:], run[0][:1]):
-            joined.append((" ", 0, run[2] if run[2] == joined[-1][2] else None))
-        joined.append(run)
-        at_seam = False
-    return joined
-
-
-def _starts_a_word(before: str, first: str) -> bool:
-    last = before[-1:]
-    if first.isupper():
-        return last.islower() or last.isdigit() or (len(before) == 2 and last in ".:!?)%")
-    return (first.isdigit() or first in ("$", "€", "£")) and (last.islower() or last == ":")

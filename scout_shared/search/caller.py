@@ -41,7 +41,7 @@ class Caller:
             async with grace.limit(provider.fair_seconds):
                 exchange = await self._ask(errand, deadline.within(provider.timeout), may_retry)
         except TimeoutError:
-            exchange = Exchange(errand, "timeout", "still silent when enough hits were in", "late")
+            exchange = Exchange(errand, "timeout", "too slow; the search went on without it", "late")
         except ScoutError as error:
             is_late = error.code == "timeout"
             exchange = Exchange(

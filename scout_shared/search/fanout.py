@@ -18,6 +18,8 @@ from scout_shared.settings import Settings
 from scout_shared.store.breakers import Breaker, Breakers, Report
 
 ENOUGH_HITS = 8  # or as many as were asked for, if that is fewer
+GRACE_SECONDS = 0.4
+LONG_GRACE_SECONDS = 1.9  # once a general web provider has found something, though not enough
 RESERVE_SECONDS = 0.5  # of the deadline, for ranking and saving
 
 
@@ -66,10 +68,12 @@ class Fanout:
         exchange = await self._caller.call(
             errand, self._calls_end, self._grace, may_queue=may_queue, may_retry=may_retry
         )
-        if not self._grace.has_begun:
-            self._good.update(_good_hits(exchange))
+        if len(self._good) < self._enough and (good := _good_hits(exchange)):
+            self._good.update(good)
             if len(self._good) >= self._enough:
-                self._grace.begin()
+                self._grace.end_within(GRACE_SECONDS)
+            elif errand.provider.general:
+                self._grace.end_within(LONG_GRACE_SECONDS)
         return exchange
 
 

@@ -1,10 +1,9 @@
 """Ends the wait for stragglers once a search has enough hits."""
 
 import asyncio
+import math
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-
-GRACE_SECONDS = 0.4
 
 
 class Grace:
@@ -12,14 +11,12 @@ class Grace:
         self._ends_at: float | None = None
         self._waiting: dict[asyncio.Timeout, float] = {}
 
-    @property
-    def has_begun(self) -> bool:
-        return self._ends_at is not None
-
-    def begin(self) -> None:
-        self._ends_at = asyncio.get_running_loop().time() + GRACE_SECONDS
+    def end_within(self, seconds: float) -> None:
+        """Can only bring the end nearer."""
+        self._ends_at = min(self._ends_at or math.inf, asyncio.get_running_loop().time() + seconds)
         for timeout, fair_until in self._waiting.items():
-            timeout.reschedule(max(self._ends_at, fair_until))
+            if not timeout.expired():
+                timeout.reschedule(max(self._ends_at, fair_until))
 
     @asynccontextmanager
     async def limit(self, fair_seconds: float) -> AsyncIterator[None]:

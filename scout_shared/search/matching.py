@@ -41,7 +41,9 @@ def on_topic(query: str, results: Sequence[Result]) -> list[Result]:
     terms = query_terms(query)
     first_word = next((found for word in query.split() if (found := set(query_terms(word)).intersection(terms))), set())
     others = set(terms) - first_word or set(terms)
-    needed = min(len(terms), 1 + (len(terms) > 2) + (len(terms) > 7))
+    # Most pairs of characters in an unspaced script straddle two words, and no page need repeat those.
+    length = sum(1 / 3 if is_unspaced(term) else 1 for term in terms)
+    needed = min(len(terms), 1 + (length > 2) + (length > 7))
 
     def matches(result: Result) -> bool:
         bag = Bag(f"{result.title} {result.snippet} {'' if result.opaque else result.url}")

@@ -81,5 +81,5 @@ class Provider:
         return self.is_listed(settings) and not self.missing(settings)
 
     def serves(self, lookup: Lookup) -> bool:
-        is_routed = not self.intents or lookup.intent in self.intents
+        is_routed = not self.intents or (lookup.intent in self.intents and bool(lookup.keywords(1)))
         return is_routed and self.suits(lookup) and (not self.site or lookup.may_allow_part_of(self.site))

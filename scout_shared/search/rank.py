@@ -22,6 +22,7 @@ AGREEMENT, MAX_AGREEMENT = 0.04, 0.08
 PREFERENCE = 0.04
 FRESHNESS, TIMELY_FRESHNESS = 0.02, 0.1
 HALF_FRESH_DAYS = 14
+GUESSED_WINDOW_MATCH = 0.6  # of the best match: what a dated hit needs to lead when nobody asked for a window
 OPAQUE_LINK = 0.05  # no snippet to judge it by, and dearer to read
 
 # What each earlier hit from the same place costs, and the most that they cost together.
@@ -43,7 +44,7 @@ _AGGREGATOR = -0.04
 
 
 def rank(
-    candidates: Sequence[Candidate], lookups: Sequence[Lookup], most: int, *, by_publisher: bool
+    candidates: Sequence[Candidate], lookups: Sequence[Lookup], most: int, *, by_publisher: bool, window_is_guess: bool
 ) -> list[Candidate]:
     """The best `most` of `candidates`, which come in their fused order."""
     lookup = lookups[0]
@@ -53,8 +54,9 @@ def rank(
         for place, (candidate, match) in enumerate(zip(candidates, matches, strict=True))
     ]
     # Within a window, a hit known to be inside it comes before one that only may be.
+    least = GUESSED_WINDOW_MATCH * max(matches, default=0) * window_is_guess
     leads = [
-        bool(lookup.since and candidate.published and match)
+        bool(lookup.since and candidate.published and match > least)
         for candidate, match in zip(candidates, matches, strict=True)
     ]
     same_site = SAME_PUBLISHER if by_publisher else SAME_SITE

@@ -123,7 +123,9 @@ def _findings(request: SearchRequest, plan: Plan, exchanges: list[Exchange]) -> 
         candidates, lookups = everything, [replace(lookup, recency="all") for lookup in lookups]
     is_timeline = request.rerank and request.scope == "news" and lookups[0].intent == "news"
     if request.rerank:
-        candidates = rank(candidates, lookups, MAX_HITS, by_publisher=is_timeline)
+        candidates = rank(
+            candidates, lookups, MAX_HITS, by_publisher=is_timeline, window_is_guess=request.recency == "auto"
+        )
     all_answered = all(exchange.answered for exchange in exchanges)
     attempts = attempts_of(exchanges)
     asked = {attempt.name for attempt in attempts}

@@ -19,7 +19,8 @@ _SITES: dict[SourceType, str] = {
         askubuntu.com mathoverflow.net github.com gitlab.com quora.com medium.com dev.to substack.com lobste.rs
         zhihu.com qiita.com x.com twitter.com facebook.com users.rust-lang.org""",
     "aggregator": """news.google.com msn.com news.yahoo.com flipboard.com newsbreak.com ground.news pinterest.com
-        alternativeto.net g2.com capterra.com slant.co libhunt.com stackshare.io tripadvisor.com yelp.com""",
+        alternativeto.net g2.com capterra.com slant.co libhunt.com stackshare.io tripadvisor.com yelp.com
+        slashdot.org techmeme.com""",
 }
 _SUBDOMAINS: dict[SourceType, str] = {
     "official-docs": "doc docs developer developers devdocs documentation manual",
@@ -39,12 +40,13 @@ _BY_FOLDER: dict[str, SourceType] = {
 
 def source_type(host: str, url: str, *, from_news_feed: bool) -> SourceType:
     labels = host.split(".")
-    # The whole host is looked up first, so that news.ycombinator.com is no news site.
-    by_site = (_BY_SITE.get(".".join(labels[start:])) for start in range(len(labels)))
+    by_site = [_BY_SITE.get(".".join(labels[start:])) for start in range(len(labels))]
+    known = next(filter(None, by_site), None)
+    # A subdomain can say more than its site (docs.github.com), except on a news site, where it is only a section.
+    is_settled = by_site[0] or known in ("news", "aggregator") or len(labels) <= 2
     return (
-        next(by_site)
-        or (_BY_SUBDOMAIN.get(labels[0]) if len(labels) > 2 else None)
-        or next(filter(None, by_site), None)
+        (None if is_settled else _BY_SUBDOMAIN.get(labels[0]))
+        or known
         or ("news" if from_news_feed else None)
         or _BY_FOLDER.get(urlsplit(url).path.lstrip("/").partition("/")[0], "unknown")
     )

@@ -20,19 +20,13 @@ from scout_shared.search.provider import Answer, Pace, Provider
 from scout_shared.search.result import Result
 from scout_shared.settings import Settings
 
-_SITE = re.compile(
-    r"(?:[a-z]+\.)?(?:stackoverflow|stackexchange(?<=\.stackexchange)|superuser|serverfault|askubuntu)\.com"
-)
+_SITE = re.compile(r"(?:(?:\w+\.)?stackoverflow|\w+\.stackexchange|superuser|serverfault|askubuntu)\.com")
 _WAIT = re.compile(r"available in (\d{1,9}) seconds")
 _THROTTLE_VIOLATION = 502
 
 
 def build(lookup: Lookup, settings: Settings) -> Request:
-    site = (
-        next(filter(_SITE.fullmatch, lookup.include), "stackoverflow")
-        .removesuffix(".com")
-        .removesuffix(".stackexchange")
-    )
+    site = _host(lookup).removesuffix(".com").removesuffix(".stackexchange")
     params = {
         "q": lookup.keywords(5),
         "site": site,
@@ -64,6 +58,10 @@ def parse(response: Response, lookup: Lookup) -> Answer:
     )
 
 
+def _host(lookup: Lookup) -> str:
+    return next(filter(_SITE.fullmatch, lookup.include), "stackoverflow.com")
+
+
 def _result(question: Fields) -> Result | None:
     title, body = html_text(question.get("title")), html_text(question.get("body"))
     answers = whole_number(question.get("answer_count")) or 0
@@ -76,6 +74,7 @@ PROVIDER = Provider(
     build,
     parse,
     index="stackexchange",
+    suits=lambda lookup: lookup.allows(_host(lookup)),
     intents=("technical", "research"),
     timeout=4,
     pace=lambda _: Pace(15, 14),

@@ -18,7 +18,13 @@ from scout_shared.search.result import Result
 from scout_shared.settings import Settings
 from scout_shared.version import __version__
 
-_WIKIS = {"nb": "no", "fil": "tl"}
+# Any other code gets English, so that a made-up language cannot fail against a host that does not exist.
+_WIKIS = {"nb": "no", "fil": "tl"} | {
+    code: code
+    for code in """af ar az be bg bn bs ca cs cy da de el en eo es et eu fa fi fr ga gl gu he hi hr hu hy id is it ja ka
+    kk km kn ko la lt lv mk ml mn mr ms my ne nl nn no pa pl pt ro ru si sk sl sq sr sv sw ta te th tl tr uk ur uz vi
+    zh""".split()  # noqa: SIM905
+}
 
 
 def build(lookup: Lookup, settings: Settings) -> Request:
@@ -54,8 +60,7 @@ def _result(page: Fields, lookup: Lookup) -> Result | None:
 
 
 def _wiki(lookup: Lookup) -> str:
-    language = lookup.locale.language
-    return f"https://{_WIKIS.get(language, language)}.wikipedia.org"
+    return f"https://{_WIKIS.get(lookup.locale.language, 'en')}.wikipedia.org"
 
 
 PROVIDER = Provider(

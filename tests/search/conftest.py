@@ -1,0 +1,35 @@
+import time
+from dataclasses import replace
+
+import pytest
+
+from scout_shared.search import fanout
+from scout_shared.search.providers.registry import PROVIDERS
+from scout_shared.store import breakers
+
+
+@pytest.fixture(autouse=True)
+def _instances_see_each_other_at_once(monkeypatch):
+    monkeypatch.setattr(breakers, "TRUST_SECONDS", 0)
+
+
+@pytest.fixture
+def hurry(monkeypatch):
+    """`hurry("bing")` makes that provider a straggler after 0.1 s, so that no test waits long for a hang."""
+
+    def hurry(name):
+        monkeypatch.setattr(fanout, "GRACE_SECONDS", 0.05)
+        monkeypatch.setitem(PROVIDERS, name, replace(PROVIDERS[name], fair_seconds=0.1))
+
+    return hurry
+
+
+@pytest.fixture
+def advance(monkeypatch):
+    """`advance(60)` moves the wall clock on."""
+
+    def advance(seconds):
+        before = time.time
+        monkeypatch.setattr(time, "time", lambda: before() + seconds)
+
+    return advance

@@ -1,0 +1,209 @@
+import gzip
+import json
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scout_shared.net.messages import Response
+from scout_shared.search.exchange import interpret
+from scout_shared.search.lookup import Lookup
+from scout_shared.search.plan import Errand
+from scout_shared.search.providers.registry import PROVIDERS
+from scout_shared.search.result import Result
+from scout_shared.settings import Settings
+from tests.search.fakes import KEYS, QUERY, REPLIES, SECRET, feed, sample
+
+NOW = datetime(2024, 3, 15, tzinfo=UTC)
+NO_ITEMS = "<rss><channel/></rss>"
+
+
+def read(name, body, status=200, headers=None, query=QUERY):
+    data = body if isinstance(body, bytes) else (body if isinstance(body, str) else json.dumps(body)).encode()
+    return interpret(
+        Errand(PROVIDERS[name], Lookup(query)), Response("https://x.example/", status, headers or {}, data)
+    )
+
+
+def build(name, text=QUERY, **filters):
+    return PROVIDERS[name].build(Lookup(text, now=NOW, **filters), Settings(**KEYS, contact="ops@example.org"))
+
+
+def sent(request):
+    return {**request.params, **(request.form or {}), **(request.json or {})}
+
+
+@pytest.mark.parametrize("name", PROVIDERS)
+def test_a_provider_reads_its_sample_reply(name):
+    found = [
+        {
+            "url": each.url,
+            "title": each.title,
+            "snippet": each.snippet,
+            "published": each.published and str(each.published.date()),
+        }
+        for each in read(name, sample(name).body).results
+    ]
+    assert found == json.loads((REPLIES / f"{name}.hits.json").read_text())
+    assert found
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("duckduckgo", {"q": "kiln firing site:a.org -site:b.org", "kl": "de-de", "df": "w"}),
+        ("bing", {"q": "kiln firing site:a.org -site:b.org", "mkt": "de-DE", "filters": 'ex1:"ez2"'}),
+        ("bing_news", {"mkt": "de-DE", "qft": 'interval="8"'}),
+        ("google_news", {"q": "kiln firing site:a.org -site:b.org when:7d", "ceid": "DE:de"}),
+        ("hackernews", {"query": "kiln firing", "numericFilters": "created_at_i>1709856000"}),
+        ("stackexchange", {"site": "stackoverflow", "fromdate": "1709856000"}),
+        ("reddit", {"subreddit": "pottery", "after": "1709856000"}),
+        ("github", {"q": "kiln firing pushed:>=2024-03-08"}),
+        ("arxiv", {"search_query": "all:kiln AND all:firing AND submittedDate:[202403080000 TO 202403150000]"}),
+        ("searxng", {"language": "de", "time_range": "week"}),
+        ("brave", {"search_lang": "de", "country": "DE", "freshness": "pw"}),
+        ("tavily", {"time_range": "week", "include_domains": ("a.org",), "exclude_domains": ("b.org",)}),
+        ("serpapi", {"hl": "de", "gl": "de", "tbs": "qdr:w"}),
+        ("google_cse", {"lr": "lang_de", "dateRestrict": "w1"}),
+    ],
+)
+def test_filters_are_passed_upstream(name, expected):
+    request = build(name, recency="week", language="de", include=("a.org",), exclude=("b.org",), subreddit="pottery")
+    assert {field: sent(request)[field] for field in expected} == expected
+
+
+@pytest.mark.parametrize("name", PROVIDERS)
+def test_a_key_follows_no_redirect_and_only_searxng_may_be_private(name):
+    request = build(name)
+    assert not (request.follow and SECRET in str([request.url, request.headers, sent(request)]))
+    assert request.trusted == (name == "searxng")
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "wiki"),
+    [("Ofen", "de-AT", "de"), ("窯の焼成", None, "ja"), ("обжиг", None, "ru"), ("kiln", "zzz", "en")],
+)
+def test_wikipedia_is_asked_in_the_querys_language_and_told_whom_to_contact(text, language, wiki):
+    request = build("wikipedia", text, language=language)
+    assert request.url.startswith(f"https://{wiki}.wikipedia.org/")
+    assert "ops@example.org" in request.headers["User-Agent"]
+
+
+def test_a_query_is_fitted_to_each_provider():
+    assert sent(build("duckduckgo", "!w kiln"))["q"] == "w kiln"
+    assert len(sent(build("duckduckgo", "k" * 500, include=("a.org",)))["q"]) < 500
+    assert sent(build("stackexchange", include=("unix.stackexchange.com",)))["site"] == "unix"
+    assert sent(build("github", "why does the kiln crash?"))["q"] == "kiln crash is:issue"
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "body", "outcome"),
+    [
+        ("duckduckgo", 200, '<div class="no-results">Nothing</div>', "empty"),
+        ("duckduckgo", 200, "<html><p>A new design</p></html>", "error"),
+        ("duckduckgo", 200, '<div class="web-result"><a class="renamed">Kiln</a></div>', "error"),
+        ("duckduckgo", 200, '<form id="challenge-form"></form>', "blocked"),
+        ("duckduckgo", 202, "", "blocked"),
+        ("bing", 200, NO_ITEMS, "empty"),
+        ("bing", 200, "<!DOCTYPE html><p>Are you human?", "blocked"),
+        ("bing_news", 200, '<!DOCTYPE rss [<!ENTITY a "b">]><rss><channel>&a;</channel></rss>', "error"),
+        ("google_news", 503, "", "blocked"),
+        ("wikipedia", 200, {"query": {"search": []}}, "empty"),
+        ("wikipedia", 200, {"error": {"code": "broken", "info": "No."}}, "error"),
+        ("wikipedia", 200, {"error": {"code": "ratelimited"}}, "throttled"),
+        ("stackexchange", 200, gzip.compress(b'{"items": []}', mtime=0), "empty"),
+        ("stackexchange", 400, {"error_id": 502}, "throttled"),
+        ("reddit", 422, {"data": None, "error": "Timeout."}, "throttled"),
+        ("github", 403, {"message": "A secondary rate limit"}, "throttled"),
+        ("github", 200, {"items": [], "incomplete_results": True}, "error"),
+        ("arxiv", 200, "Rate exceeded.", "throttled"),
+        ("arxiv", 200, "<feed><entry><id>https://arxiv.org/api/errors#x</id></entry></feed>", "error"),
+        ("searxng", 200, {"results": [], "unresponsive_engines": [["a", "denied"]]}, "error"),
+        ("searxng", 403, "Forbidden", "blocked"),
+        ("brave", 200, {"type": "search"}, "empty"),
+        ("brave", 422, {"error": {"code": "SUBSCRIPTION_TOKEN_INVALID"}}, "blocked"),
+        ("tavily", 432, {"detail": {"error": "Over plan"}}, "throttled"),
+        ("serpapi", 200, {"search_metadata": {"status": "Success"}, "error": "None found"}, "empty"),
+        ("serpapi", 200, {"error": "It broke"}, "error"),
+        ("google_cse", 200, {"searchInformation": {}}, "empty"),
+        ("google_cse", 403, {"error": {"errors": [{"reason": "dailyLimitExceeded"}]}}, "throttled"),
+        ("google_cse", 410, "", "blocked"),
+    ],
+)
+def test_empty_blocked_and_broken_are_told_apart(name, status, body, outcome):
+    assert read(name, body, status).outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "body", "headers"),
+    [
+        ("wikipedia", 429, "", {"retry-after": "40"}),
+        ("bing", 503, "", {"retry-after": "40"}),
+        ("stackexchange", 200, {"items": [], "backoff": 40}, {}),
+        ("stackexchange", 400, {"error_id": 502, "error_message": "more available in 40 seconds"}, {}),
+        ("tavily", 429, {"error": {"code": "cap", "retry_after_seconds": 40}}, {}),
+        ("reddit", 429, "", {"x-ratelimit-remaining": "0", "x-ratelimit-reset": "40"}),
+    ],
+)
+def test_a_pause_that_is_asked_for_is_heard(name, status, body, headers):
+    assert read(name, body, status, headers).wait == 40
+
+
+@pytest.mark.parametrize(
+    ("query", "title", "outcome"),
+    [
+        ("best electric kiln", "Best: definition and meaning", "error"),
+        ("kiln firing", "Kiln, a town in Mississippi", "error"),
+        ("kiln firing", "Shop online", "error"),
+        ("klin firing", "Firing a kiln", "ok"),
+        ("陶芸の窯 温度", "窯の温度を測る", "ok"),
+        ("обжиг керамики", "Керамика и её обжиг", "ok"),
+        ("the who", "The Who on tour", "ok"),
+    ],
+)
+def test_bing_must_answer_the_query_that_was_asked(query, title, outcome):
+    assert read("bing", feed(("https://a.example/", title)).body, query=query).outcome == outcome
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "javascript:alert(1)",
+        "ftp://a.org/",
+        "/path",
+        "https://",
+        "https://a.org:x/",
+        "https://a.org@b.org/",
+        "https://a.org/\nb",
+        7,
+    ],
+)
+def test_a_result_needs_a_plain_web_address(url):
+    assert Result.of(url, "Title") is None
+
+
+@pytest.mark.parametrize("date", ["soon", "0001-01-01T00:00:00+05:00", "2999-01-01", 0, 1e30, float("nan"), ["2024"]])
+def test_an_impossible_date_is_no_date(date):
+    assert Result.of("https://a.org/", "Title", published=date).published is None
+
+
+def test_a_relative_date_is_read():
+    assert (datetime.now(UTC) - Result.of("https://a.org/", "T", published="3 days ago").published).days in (2, 3)
+
+
+_NAMES = "results items hits data web query search organic_results url link html_url title permalink error content"
+_VALUES = st.recursive(
+    st.none() | st.integers() | st.text(max_size=9) | st.sampled_from(["https://a.org/", "a\u202e\nb", "/r/a"]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(_NAMES.split()), inner, max_size=6),
+    max_leaves=12,
+)
+
+
+@given(_VALUES, st.sampled_from([200, 200, 400, 429]))
+def test_a_reply_of_any_shape_ends_as_an_outcome_with_clean_results(value, status):
+    for name in PROVIDERS:
+        exchange = read(name, json.dumps(value), status)
+        assert bool(exchange.results) == (exchange.outcome == "ok")
+        assert exchange.answered or exchange.detail
+        assert all(each.url.startswith("http") and "\n" not in each.title + each.snippet for each in exchange.results)

@@ -82,9 +82,8 @@ def main() -> None:
     for kind in filter(results.get, [*MARKS, "Any"]):
         recalls, precisions = zip(*results[kind], strict=True)
         read = sum(recall > READ_BACK for recall in recalls)
-        print(
-            f"| {kind} | {len(recalls)} | {read} ({read / len(recalls):.0%}) | {fmean(recalls):.2f} | {fmean(precisions):.2f} |"
-        )
+        counts = f"{len(recalls)} | {read} ({read / len(recalls):.0%})"
+        print(f"| {kind} | {counts} | {fmean(recalls):.2f} | {fmean(precisions):.2f} |")
 
 
 if __name__ == "__main__":

@@ -3,18 +3,24 @@
 import re
 from collections import Counter
 from functools import cache
+from itertools import accumulate
+
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 from scout_shared.errors import ScoutError
 
 MAX_DEPTH = 512  # where Chromium, too, stops nesting
 MAX_TAGS = 1_000_000
-MAX_ATTRIBUTES = 1_000
+MAX_ATTRIBUTES = 2_000  # of one element
+MAX_TOO_DEEP = 25_000  # elements
 
 # Below these a page cannot keep the parser busy for long, whatever its shape.
 _FEW_TAGS = 20_000
 _FEW_UNCLOSED = 1_500
-_FEW_COPIES = 1_500_000
+_FEW_COPIES = 1_000_000
 _PROBES = 8
+_LONG_TAG_CHARS = 8_000
+_CROWDED_TAG = rf"""<[a-zA-Z][^\s/>]*+(?:[\s/]*+[^\s/>=]++(?:=(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?){{{MAX_ATTRIBUTES}}}"""
 # The parser copies each unclosed formatting tag into every later paragraph.
 _FORMATTING = ("b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u")
 _MAX_OPEN_FORMATTING = 4
@@ -22,8 +28,16 @@ _STYLED = re.compile(rf"<(?=[bcefinstuBCEFINSTU])(?i:{'|'.join(_FORMATTING)})[\s
 # Void elements, and those that the next of their kind closes.
 _NEVER_NESTED = frozenset(
     """area base br col embed hr img input link meta param source track wbr
-    a body caption colgroup dd dt head html li option p tbody td tfoot th thead tr""".split()  # noqa: SIM905
+    a body caption colgroup head html option p tbody td tfoot th thead tr""".split()  # noqa: SIM905
 )
+
+_SIBLINGS = {"li": ("li",), "dd": ("dd", "dt"), "dt": ("dd", "dt")}
+_INSIDE_AN_ITEM = frozenset({"div", "span", *_FORMATTING})
+
+
+def parse(html: str) -> LexborHTMLParser:
+    """Without mutation events, which make each `<option>` cost as much as all before it."""
+    return LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
 
 
 def parseable(html: str) -> str:
@@ -33,15 +47,30 @@ def parseable(html: str) -> str:
 
 def looks_tangled(html: str) -> bool:
     """A cheap check that errs towards yes."""
-    tags = unclosed = 0
     step = len(html) // _PROBES + 1
-    for start in range(0, len(html), step):
-        here = html.count("<", start, start + step)
-        tags += here
-        unclosed += here - 2 * html.count("</", start, start + step + 1)
-        if unclosed > _FEW_UNCLOSED or tags > _FEW_TAGS:
+    starts = range(0, len(html), step)
+    counts = [html.count("<", start, start + step) for start in starts]
+    tags = sum(counts)
+    if tags > _FEW_TAGS or _has_crowded_tag(html):
+        return True
+    if tags <= _FEW_UNCLOSED:
+        return False
+    closers = (html.count("</", start, start + step + 1) for start in starts)
+    unclosed = accumulate(count - 2 * closed for count, closed in zip(counts, closers, strict=True))
+    return max(unclosed) > _FEW_UNCLOSED or tags * len(_STYLED.findall(html)) > _FEW_COPIES
+
+
+def _has_crowded_tag(html: str) -> bool:
+    """Each attribute is compared with all before it. A tag with very many spans a whole probed stretch."""
+    for end in range(_LONG_TAG_CHARS, len(html), _LONG_TAG_CHARS):
+        start = html.rfind("<", end - _LONG_TAG_CHARS, end)
+        if start >= 0 and html.find(">", start, end + _LONG_TAG_CHARS) < 0 and _is_crowded(html, start):
             return True
-    return tags * tags > _FEW_COPIES and tags * len(_STYLED.findall(html)) > _FEW_COPIES
+    return False
+
+
+def _is_crowded(html: str, start: int = 0) -> bool:
+    return bool(re.compile(_CROWDED_TAG).match(html, start))
 
 
 def _untangled(html: str) -> str:
@@ -71,14 +100,20 @@ class _Untangler:
         self._formatting: Counter[str] = Counter()
         self._overflow: str | None = None  # the one element open below the limit
         self._closed_early: Counter[str] = Counter()
+        self._too_deep = 0
 
     def rewrite(self, token: re.Match[str]) -> str:
         end, name, rest = token.group("end", "name", "rest")
-        if name is None or (name := name.lower()) in _NEVER_NESTED:
+        if name is None:
+            return token[0]
+        if len(rest) > _LONG_TAG_CHARS and _is_crowded(token[0]):
+            raise ScoutError("too_large", f"An element has over {MAX_ATTRIBUTES:,} attributes. Try another source.")
+        name, foreign = name.lower(), self._open["svg"] or self._open["math"]
+        if name in _NEVER_NESTED and not foreign:
             return token[0]
         if name in _FORMATTING:
             name = self._formatting_name(name, bool(end))
-        elif rest.endswith("/>") and (self._open["svg"] or self._open["math"] or name == "svg"):
+        elif rest.endswith("/>") and (foreign or name == "svg"):
             return token[0]
         return self._end(name) if end else self._start(name, rest)
 
@@ -88,10 +123,20 @@ class _Untangler:
         return name if max(before, self._formatting[name]) <= _MAX_OPEN_FORMATTING else "span"
 
     def _start(self, name: str, rest: str) -> str:
+        if name in _SIBLINGS and self._overflow is None:
+            parent = next((above for above in self._stack[:-9:-1] if above not in _INSIDE_AN_ITEM), "")
+            if parent in _SIBLINGS[name]:
+                self._close_down_to(parent)
         if len(self._stack) < MAX_DEPTH:
             self._stack.append(name)
             self._open[name] += 1
             return f"<{name}{rest}"
+        self._too_deep += 1
+        if self._too_deep > MAX_TOO_DEEP:
+            raise ScoutError(
+                "too_large",
+                f"The page nests over {MAX_TOO_DEEP:,} elements more than {MAX_DEPTH} levels deep. Try another source.",
+            )
         previous, self._overflow = self._overflow, name
         if previous is None:
             return f"<{name}{rest}"

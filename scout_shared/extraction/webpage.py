@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-from selectolax.lexbor import LexborHTMLParser
-
 from scout_shared.document import Document
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.examination import Examination
@@ -11,18 +9,19 @@ from scout_shared.extraction.finish import finish
 from scout_shared.extraction.fusion import best
 from scout_shared.extraction.html.page import to_document
 from scout_shared.extraction.hydration.json_ld import collect_json_ld, longest_body
+from scout_shared.extraction.nesting import parse
 from scout_shared.extraction.refresh import refresh_target
 from scout_shared.extraction.walls.judge import curtain, dead_end, looks_script_built
 from scout_shared.extraction.walls.screen import Screen
 
 # Characters of Markdown below which a page may be only a redirect, may gain from a browser, or may be only a teaser.
-STUB_CHARS = 600
+STUB_CHARS = 400
 THIN_CHARS = 500
 TEASER_CHARS = 2_000
 
 
 def examine_page(html: str, url: str) -> Examination:
-    tree = LexborHTMLParser(html)
+    tree = parse(html)
     json_ld = collect_json_ld(tree)
     title = tree.head.css_first("title") if tree.head else None
     screen = Screen(html, title.text() if title else "", to_document(tree, url, json_ld))

@@ -13,6 +13,11 @@ if TYPE_CHECKING:
 
 MAX_CHILDREN = 2
 
+# A thread cannot be killed. Should pages that pass for ordinary hold this many, later ones go to a child instead,
+# and the rest of the pool stays free.
+_MAX_THREADS = 2
+_THREAD_WAIT_SECONDS = 3.0
+
 # A killed child's thread takes a moment to notice, and several engines may share one process.
 _PIPES = Threads("examine", 8 * MAX_CHILDREN)
 
@@ -21,6 +26,7 @@ class Examiner:
     """Children start on first need and stay warm. One that is late, abandoned or dead is replaced on the next call."""
 
     def __init__(self) -> None:
+        self._threads = asyncio.Semaphore(_MAX_THREADS)
         self._turns = asyncio.Semaphore(MAX_CHILDREN)
         self._idle: list[Child] = []
         self._busy: set[Child] = set()
@@ -29,7 +35,7 @@ class Examiner:
         """Raises `timeout` at the deadline, and `too_large` or `unsupported_content` when the input kills a child."""
         try:
             async with asyncio.timeout(deadline.remaining):
-                found = await COMPUTE.run(examine_if_ordinary, data, url, content_type)
+                found = await self._on_thread(data, url, content_type)
                 return found or await self._in_child(data, url, content_type, deadline)
         except TimeoutError:
             raise ScoutError(
@@ -42,6 +48,16 @@ class Examiner:
             child.kill()
         for child in idle:
             await _PIPES.run(child.close)
+
+    async def _on_thread(self, data: bytes, url: str, content_type: str | None) -> Examination | None:
+        try:
+            async with asyncio.timeout(_THREAD_WAIT_SECONDS):
+                await self._threads.acquire()
+        except TimeoutError:
+            return None
+        job = asyncio.ensure_future(COMPUTE.run(examine_if_ordinary, data, url, content_type))
+        job.add_done_callback(lambda _: self._threads.release())
+        return await asyncio.shield(job)
 
     async def _in_child(self, data: bytes, url: str, content_type: str | None, deadline: Deadline) -> Examination:
         async with self._turns:

@@ -2,14 +2,13 @@
 
 import html
 import re
-from datetime import datetime
-from email.utils import parsedate_to_datetime
 from urllib.parse import quote, urljoin
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from scout_shared.document import Document, Notice
 from scout_shared.extraction.finish import from_markdown, from_text
+from scout_shared.extraction.html.dates import iso_date
 from scout_shared.extraction.html.fragment import to_markdown
 from scout_shared.extraction.nesting import parseable
 from scout_shared.text.clean import one_line, visible
@@ -58,7 +57,8 @@ def _entry(entry: Element, url: str) -> list[str]:
     link = _link(entry, url)
     names = [_line(author, "name") for author in entry.findall("{*}author")]
     author = ", ".join(filter(None, names)) or _line(entry, "creator", "author")
-    byline = " · ".join(filter(None, [_date(_line(entry, "pubDate", "published", "date", "updated")), author]))
+    date = _line(entry, "pubDate", "published", "date", "updated")
+    byline = " · ".join(filter(None, [iso_date(date[:100]) or date, author]))
     body = _first(entry, "encoded", "content", "description", "summary", "group/{*}description")
     return [f"## [{title}]({link})" if link else f"## {title}", byline, _body(body, link or url)]
 
@@ -103,12 +103,3 @@ def _body(element: Element | None, url: str) -> str:
     # An entry's own headings go below the entry's title.
     demoted = re.sub(r"(?i)<(/?)h([1-6])\b", lambda tag: f"<{tag[1]}h{min(6, int(tag[2]) + 2)}", markup)
     return to_markdown(parseable(demoted), url)
-
-
-def _date(text: str) -> str:
-    for parse in (datetime.fromisoformat, parsedate_to_datetime):
-        try:
-            return parse(text).date().isoformat()
-        except (ValueError, OverflowError):
-            continue
-    return text

@@ -4,6 +4,7 @@ import re
 
 from scout_shared.document import Document
 from scout_shared.extraction.finish import clean, from_markdown
+from scout_shared.extraction.html.dates import iso_date
 
 _FRONT_MATTER = re.compile(
     r"\s*+(---|\+\+\+)[ \t]*\n(?=[\w#\"'-])(.{0,20000}?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL
@@ -11,25 +12,24 @@ _FRONT_MATTER = re.compile(
 # Only top-level scalars are wanted, and Lambda's layer has no YAML parser.
 _FIELD = re.compile(r"^([\w-]+) *[:=][ \t]*(.*(?:\n(?:[ \t]+|- ).*)*)", re.MULTILINE)
 _FIELD_LINE = re.compile(r"[\w\"'.-]+ *[:=]|[\s#\[\]-]|$")
-_DATE = re.compile(r"\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])")
 
 
 def read_markdown(text: str, url: str) -> Document:
     body, fields = _split(clean(text))
-    date = _DATE.match(fields.get("date") or fields.get("published") or fields.get("pubdate", ""))
+    date = fields.get("date") or fields.get("published") or fields.get("pubdate", "")
     return from_markdown(
         body,
         url,
         "markdown",
         fields.get("title", ""),
         author=fields.get("author") or fields.get("authors"),
-        published=date[0] if date else None,
+        published=iso_date(date[:100]),
         language=fields.get("lang") or fields.get("language") or None,
     )
 
 
 def _split(text: str) -> tuple[str, dict[str, str]]:
-    """The body and the fields. Prose between two rules is no front matter, and a file that is all fields stays whole."""
+    """The body and the fields. Prose between two rules is no front matter; a file of fields alone stays whole."""
     matter = _FRONT_MATTER.match(text)
     if not matter or not all(map(_FIELD_LINE.match, matter[2].split("\n"))):
         return text, {}

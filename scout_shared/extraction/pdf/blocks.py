@@ -125,7 +125,8 @@ def _starts_paragraph(lines: list[Line], start: int, index: int, style: Style) -
         return True
     if not _follows(last, line, style):
         next_column = line.baseline > last.baseline or not line.overlaps(last)
-        return not (next_column and runs_on(last, line))
+        loosely_set = last.baseline - line.baseline < 2.2 * line.size
+        return not ((next_column or loosely_set) and runs_on(last, line))
     if abs(last.size - line.size) > 0.12 * line.size or (last.bold != line.bold and not line.text[0].islower()):
         return True
     finished = last.text.endswith(_SENTENCE_ENDS)

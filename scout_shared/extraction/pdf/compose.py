@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from scout_shared.document import Document, Heading
 from scout_shared.extraction.formats.table import markdown_table
+from scout_shared.extraction.html.inline import backtick_fence
 from scout_shared.extraction.pdf.blocks import BULLET, Block, arranged, blocks_of, runs_on, style_of
 from scout_shared.extraction.pdf.furniture import without_furniture
 from scout_shared.extraction.pdf.headings import Headings
@@ -88,5 +89,5 @@ def _listing(lines: list[Line]) -> str:
     pitch = min((line.right - line.left) / len(line.text) for line in lines) or 1.0
     indents = (min(_MOST_INDENT, round((line.left - margin) / pitch)) for line in lines)
     code = "\n".join(" " * indent + line.text for indent, line in zip(indents, lines, strict=True))
-    fence = "~~~~" if "```" in code else "```"
+    fence = backtick_fence(code, 3)
     return f"{fence}\n{code}\n{fence}"

@@ -7,11 +7,13 @@ from pypdf import PageObject, PdfReader
 from scout_shared.extraction.pdf.lines import Line, Page, Source
 
 _SIZE = 10.0
+_OBJECTS_SEARCHED = 5_000
 
 
 def salvaged(data: bytes) -> Source | None:
-    # A file that was cut short has lost the ending from which pypdf starts, and then it searches for the objects.
-    for attempt in (data, data + b"\nendstream\nendobj\ntrailer\n<<>>\nstartxref\n0\n%%EOF\n"):
+    # A file cut short has lost the ending from which pypdf starts. With a false one, it looks for the objects.
+    ending = b"\nendstream\nendobj\ntrailer\n<</Size %d>>\nstartxref\n0\n%%%%EOF\n" % _OBJECTS_SEARCHED
+    for attempt in (data, data + ending):
         try:
             pages = list(PdfReader(io.BytesIO(attempt)).pages)
         except Exception:  # on a damaged file pypdf raises nearly anything

@@ -58,13 +58,14 @@ class _Finder:
     def rest(self, lines: list[Line], edges: tuple[list[Line], list[Line]], page: int) -> list[Line]:
         dropped = set()
         for edge in edges:
+            boundary = None  # the baseline of the outermost line of the body
             for line in edge:
+                if boundary is not None and abs(line.baseline - boundary) > line.size / 2:
+                    break
                 if self._recurs(line, page) or (line is edge[0] and _is_page_number(line, edge, page)):
                     dropped.add(line)
-                elif abs(line.baseline - edge[0].baseline) > line.size:
-                    break
-                elif line is edge[0] and not any(abs(other.baseline - line.baseline) < line.size for other in edge[1:]):
-                    break
+                elif boundary is None:
+                    boundary = line.baseline
         return [line for line in lines if line not in dropped]
 
     def _recurs(self, line: Line, page: int) -> bool:

@@ -31,7 +31,8 @@ class Headings:
             self.title = None
         if self.title:
             sizes[round(self.title.lines[0].size)] -= 1
-        self._sizes = sorted(+sizes, reverse=True)
+        # A size that is hardly used, as in the title of a chart, makes no level of its own.
+        self._sizes = [size for size, count in sizes.items() if count > 0 and (count > 2 or sizes.total() < 8)]
 
     def level(self, block: Block, page: int) -> int | None:
         if bookmark := self._bookmark(block, page):

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from itertools import pairwise
 
 from scout_shared.text.clean import visible
 
@@ -48,7 +49,7 @@ class Seams:
             broken = ends_broken
         for word in [word for word in self._words if "-" in word]:
             parts = word.split("-")
-            self._compounds.update(zip(parts, parts[1:], strict=False))
+            self._compounds.update(pairwise(parts))
             self._words.update(parts)
 
     def lead(self, line: str, following: str) -> str:

@@ -7,6 +7,7 @@ from functools import cached_property
 from selectolax.lexbor import LexborHTMLParser
 
 from scout_shared.document import Document
+from scout_shared.extraction.nesting import parse
 from scout_shared.text.markup import without_targets
 
 _MOST_CHARS = 20_000
@@ -67,7 +68,7 @@ class Screen:
     @cached_property
     def tree(self) -> LexborHTMLParser:
         """A fresh tree without scripts, which leaves the page's own tree whole for hydration."""
-        tree = LexborHTMLParser(self.html)
+        tree = parse(self.html)
         tree.strip_tags(["script", "style", "template", "svg", "title"])
         return tree
 
@@ -76,6 +77,7 @@ class Screen:
         """All the text, dialogs and navigation included."""
         for block in self.tree.css(_BLOCKS):
             block.insert_before("\n")
+            block.insert_after("\n")
         return str(self.tree.text())
 
     @cached_property

@@ -1,0 +1,52 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scout_shared.extraction.decode import decode
+
+FRENCH = "Les pommiers fleurissent très tôt cette année, d’après le maraîcher."
+RUSSIAN = "Яблони в этом году зацвели очень рано, как говорит наш садовник."
+JAPANESE = "今年はりんごの花がとても早く咲きました。①"
+CHINESE = "今年的苹果树开花特别早，园丁们都很高兴。"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32"])
+def test_a_byte_order_mark_beats_the_header(encoding):
+    assert decode(FRENCH.encode(encoding), "text/plain; charset=koi8-r") == FRENCH
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_is_known_without_a_mark(encoding):
+    assert decode(FRENCH.encode(encoding)) == FRENCH
+
+
+def test_the_header_beats_the_markup():
+    html = f'<meta charset="koi8-r">{RUSSIAN}'
+    assert decode(html.encode("cp1251"), 'text/html; Charset="Windows-1251"') == html
+
+
+@pytest.mark.parametrize(
+    ("label", "encoding", "text"),
+    [("latin1", "cp1252", FRENCH), ("Shift_JIS", "cp932", JAPANESE), ("gb2312", "gb18030", CHINESE + "𠮷")],
+)
+def test_labels_mean_what_browsers_take_them_to_mean(label, encoding, text):
+    html = f'<html><meta http-equiv="Content-Type" content="text/html; charset={label}">{text}'
+    assert decode(html.encode(encoding), "text/html; charset=nonsense") == html
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [("cp1252", FRENCH), ("cp1251", RUSSIAN), ("koi8-r", RUSSIAN), ("cp932", JAPANESE), ("gbk", CHINESE)],
+)
+def test_an_undeclared_encoding_is_detected_under_a_heap_of_markup(encoding, text):
+    html = "<script>var a = 1;</script>" * 3_000 + f"<p>{text}</p>" * 3
+    assert decode(html.encode(encoding)) == html
+
+
+def test_one_stray_byte_does_not_spoil_utf8():
+    assert decode(RUSSIAN.encode() + b"\xa0") == RUSSIAN + "\ufffd"
+
+
+@given(st.binary(max_size=200), st.sampled_from([None, "text/html; charset=utf-16", "a; charset=hz-gb-2312"]))
+def test_any_bytes_give_text_no_longer_than_themselves(data, content_type):
+    assert len(decode(data, content_type)) <= len(data)

@@ -1,0 +1,46 @@
+import pytest
+
+from scout_shared.extraction.examine import extract
+from scout_shared.extraction.nesting import MAX_DEPTH, looks_tangled, parse, parseable
+from tests.support.orchard import BODY, URL, page, refusal
+
+
+def depth(html):
+    deepest, pending = 0, [(parse(html).body, 0)]
+    while pending:
+        node, level = pending.pop()
+        deepest = max(deepest, level)
+        pending += ((child, level + 1) for child in node.iter())
+    return deepest
+
+
+@pytest.mark.parametrize("unit", ["<div>x", "<li><dd>x", "<span><div></span>x", "<ul><li>x", "<DIV title='</div>'>x"])
+def test_nesting_is_flattened_and_no_text_is_lost(unit):
+    html = parseable(unit * 10_500)
+    assert depth(html) <= MAX_DEPTH + 2
+    assert parse(html).text().count("x") == 10_500
+
+
+def test_a_long_flat_page_is_left_as_it_is():
+    html = "<ul>" + "<li><b>item<br></b>" * 6_000 + "</ul>"
+    assert looks_tangled(html)
+    assert parseable(html) == html
+
+
+def test_unclosed_formatting_is_not_copied_into_every_paragraph():
+    html = "".join(f"<p><b id={number}>x</p>" for number in range(1_000))
+    assert len(parse(parseable(html)).css("*")) < 10_000
+
+
+def test_flattened_text_stays_hidden():
+    body = "<div>" * 2_000 + f"{BODY}<div hidden>Unseen words</div>"
+    assert "Unseen" not in extract(page(body), URL).markdown
+
+
+@pytest.mark.parametrize(
+    "body",
+    ["<div>x" * 100_000, "<p " + " ".join(f"a{number}" for number in range(9_000)) + ">x"],
+    ids=["depth", "attributes"],
+)
+def test_past_the_limits_a_page_is_too_large(body):
+    assert refusal(page(body)).code == "too_large"

@@ -12,7 +12,6 @@ from scout_shared.errors import ScoutError
 from scout_shared.extraction.worker import Examiner
 from scout_shared.read.outcomes import attempts_of, failed_attempt
 from scout_shared.read.policy import Policy
-from scout_shared.read.privacy import without_userinfo
 from scout_shared.read.sites.registry import find_fast_path
 from scout_shared.read.steps.browser import BrowserStep
 from scout_shared.read.steps.http import HttpStep
@@ -95,7 +94,7 @@ class Chain:
     def _safe_error(self, failure: ScoutError | TimeoutError, step: str) -> ScoutError:
         if isinstance(failure, TimeoutError):
             return ScoutError("timeout", f"The {step} step did not finish in time. Try later.")
-        failure.message = without_userinfo(self._settings.scrubbed(failure.message))
+        failure.message = self._settings.scrubbed(failure.message)
         return failure
 
 

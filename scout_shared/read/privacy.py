@@ -26,7 +26,7 @@ _SECRET_SHAPES = re.compile(
     r"|/(?:activate|auth|confirm|invite|magic(?:-link)?|(?:password[_-])?reset(?:[_-]password)?|secret|signed|token"
     r"|unsubscribe|verify|webhooks?)/(?=[A-Za-z_-]{0,60}+\d)[\w-]{16}"
 )
-_USERINFO = re.compile(r"(?<=://)[^/?#\s]{0,2000}@")
+_USERINFO = re.compile(r"^(\w+://)[^/?#]*@")
 
 
 def holds_secret(url: str) -> bool:
@@ -37,9 +37,9 @@ def holds_secret(url: str) -> bool:
     return any(_is_secret(name, value) for name, value in _PARAMETER.findall(text))
 
 
-def without_userinfo(text: str) -> str:
-    """`text` with no `user:password@` in any URL. The name goes too, since some services put the token there."""
-    return _USERINFO.sub("", text)
+def without_userinfo(url: str) -> str:
+    """`url` less any `user:password@`. The name goes too, since some services put the token there."""
+    return _USERINFO.sub(r"\1", url)
 
 
 def _is_secret(name: str, value: str) -> bool:

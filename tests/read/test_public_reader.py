@@ -118,6 +118,6 @@ def test_ordinary_addresses_are_no_secrets(rest):
     assert not holds_secret(f"https://a.example/{rest}")
 
 
-@given(st.text("abc:@%!$", max_size=30))
+@given(st.text("abc:@%!$ ", max_size=30))
 def test_no_userinfo_survives(userinfo):
     assert without_userinfo(f"https://{userinfo}@a.example/@ada?b=@") == "https://a.example/@ada?b=@"

@@ -1,0 +1,51 @@
+"""nDCG@10 of one provider's top 20 passages, as given and as Scout ranks them.
+
+python benchmarks/rerank.py DATA
+"""
+
+import argparse
+import gzip
+import json
+import math
+from pathlib import Path
+from statistics import fmean
+
+from scout_shared.models.search import SearchRequest
+from scout_shared.search.exchange import Exchange
+from scout_shared.search.fuse import merge
+from scout_shared.search.plan import make_plan
+from scout_shared.search.rank import rank
+from scout_shared.search.result import Result
+from scout_shared.settings import Settings
+
+SETTINGS = Settings(providers="searxng", searxng_url="https://unused.example")
+TITLE_WORDS = 8  # the passages have no titles, so their first words stand in
+
+
+def discounted(grades: list[int]) -> float:
+    return sum(grade / math.log2(place) for place, grade in enumerate(grades[:10], 2))
+
+
+def scores(topic: dict) -> tuple[float, float]:
+    grades, results = {}, []
+    for passage in topic["hits"][:20]:
+        url, text = f"https://p{passage['id']}.example/", passage["snippet"]
+        grades[url] = passage["rel"] or 0
+        results.append(Result.of(url, " ".join(text.split()[:TITLE_WORDS]), text))
+    plan = make_plan(SearchRequest(query=topic["query"], recency="all"), (), SETTINGS)
+    candidates = merge([Exchange(plan.errands[0], "ok", results=results)], fused=True)
+    ranked = rank(candidates, plan.lookups, 10, by_publisher=False, window_is_guess=False)
+    ideal = discounted(sorted(topic["ideal"], reverse=True))
+    return discounted(list(grades.values())) / ideal, discounted([grades[each.best.url] for each in ranked]) / ideal
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    with gzip.open(parser.parse_args().data / "rerank/trecdl.jsonl.gz") as lines:
+        given, reranked = zip(*(scores(json.loads(line)) for line in lines), strict=True)
+    print(f"{len(given)} queries: given {fmean(given):.3f}, reranked {fmean(reranked):.3f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -20,7 +20,7 @@ _OPAQUE = re.compile(r"(?=\D*\d)[\w.~+/=-]{16,}")
 _PARAMETER = re.compile(r"[?&;#]([^?&;#=]{1,100}+)=(?=([^?&;#]{0,200}))")
 _WORD = re.compile(r"[A-Z]?[a-z0-9]+|[A-Z]+(?![a-z])")
 _SECRET_SHAPES = re.compile(
-    r"\beyJ[\w-]{8,2000}+\.[\w-]{8}"  # a JSON Web Token
+    r"(?<![\w-])eyJ[\w-]{8,2000}+\.[\w-]{8}"  # a JSON Web Token
     r"|\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|[sr]k_live_|AKIA|AIza)[\w-]{16}"
     r"|://[^/?#@\s]{1,300}+@"  # also inside a parameter
     r"|/(?:activate|auth|confirm|invite|magic(?:-link)?|(?:password[_-])?reset(?:[_-]password)?|secret|signed|token"

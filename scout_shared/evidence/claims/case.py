@@ -7,12 +7,14 @@ from operator import ge
 from typing import NamedTuple
 
 from scout_shared.evidence.claims.index import Index, Sentence
-from scout_shared.evidence.claims.statement import Statement, Term
+from scout_shared.evidence.claims.statement import Statement, Term, keys_of
 
 NEAREST = 12
 MAX_SUPPORTING = 3
 # What a word counts for when the sentence has it in another clause, or only implies it.
 ELSEWHERE = 0.75
+LEAST_FIT = 0.65
+SHORT_TERMS = 7
 PLAIN_TERMS = 12
 # A clause this long says something of its own; a shorter one is an aside or an item in a list.
 FULL_CLAUSE = 3
@@ -48,6 +50,7 @@ Test = Callable[[Term, Statement], bool]
 class Case:
     claim: Statement
     index: Index
+    is_entry: bool  # a list item, or a statement after a label
 
     @cached_property
     def nearest(self) -> list[Sentence]:
@@ -77,12 +80,24 @@ class Case:
         ]
         return sorted(found, key=lambda mention: -mention.fit)
 
-    def rival(self, term: Term, agrees: Test, differs: Test, least_fit: float) -> Mention | None:
+    def rival(self, term: Term, agrees: Test, differs: Test) -> Mention | None:
         """A term that `differs`, where it fits the claim well and outdoes every one that `agrees`."""
         rivals = self.mentions(term, lambda other, source: differs(other, source) and not agrees(other, source))
-        if not rivals or rivals[0].fit < least_fit:
+        if not rivals or not self.is_close(term, rivals[0]):
             return None
-        return rivals[0] if all(map(rivals[0].outdoes, self.mentions(term, agrees))) else None
+        rival, context = rivals[0], keys_of(self.context(term))
+        for ally in self.mentions(term, agrees):
+            says_it_too = ally.sentence is not rival.sentence and context <= ally.sentence.keys
+            if says_it_too or not rival.outdoes(ally):
+                return None
+        return rival
+
+    def is_close(self, term: Term, mention: Mention) -> bool:
+        """A longer claim draws on several sentences, so there only a whole clause repeated will do."""
+        if len(self.claim.terms) <= SHORT_TERMS:
+            return mention.fit >= LEAST_FIT
+        repeated = all(mention.closeness) and len(mention.closeness) >= FULL_CLAUSE and mention.fit > ELSEWHERE
+        return repeated or (mention.fit >= LEAST_FIT and self.restates(mention.sentence, term))
 
     def context(self, term: Term) -> list[Term]:
         """The rest of the term's clause, or of the claim if that is too little to go by."""
@@ -112,5 +127,7 @@ def _closeness(context: list[Term], term: Term, sentence: Sentence) -> tuple[flo
     clause = sentence.statement.clause(term.clause)
     # A clause of figures alone ("In 2019, ...", the last of a list) belongs to the whole sentence.
     is_bare = all(near is term or near.quantity for near in clause)
-    close = sentence.keys if is_bare else {near.key for near in clause if near is not term}
+    close = sentence.keys if is_bare else keys_of(near for near in clause if near is not term)
+    if not any(near.is_verb for near in clause):  # "the pier was built in 1902 and the light in 1911"
+        close |= keys_of(near for near in sentence.statement.terms[: term.place] if near.is_verb)
     return tuple(1 if word.key in close else ELSEWHERE if word.key in sentence.scope else 0 for word in context)

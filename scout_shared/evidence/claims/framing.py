@@ -30,12 +30,6 @@ _ATTRIBUTION = re.compile(
     r"(?:say|state|mention|note|discuss|highlight|describe|explain|report|show)(?:e?s)?\b(?: that)?)",
     re.IGNORECASE,
 )
-_ABSTENTION = re.compile(
-    r"\b(?:(?:unable to|cannot|can't|could not|couldn't) (?:answer|find|determine|provide|say|tell)"
-    r"|(?:passages?|evidence|sources?|context)(?: \d)? (?:do|does)(?: not|n't) (?:\w+ly )?"
-    r"(?:say|provide|mention|contain|state|specify|give|answer)|I (?:do not|don't) know)\b",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +38,7 @@ class Framed:
     cited_ids: tuple[str, ...]
     cited_urls: tuple[str, ...]
     is_lead_in: bool  # it only introduces or rounds off other claims
-    is_abstention: bool  # it says that the sources hold no answer
+    is_entry: bool  # a list item, or a statement after a label
 
 
 def unframe(claim: str) -> Framed:
@@ -60,7 +54,7 @@ def unframe(claim: str) -> Framed:
         tuple(dict.fromkeys(ids)),
         tuple(_ADDRESS.findall(text)),
         is_lead_in=is_framing and len(about_the_answer) == len(content),
-        is_abstention=_ABSTENTION.search(bare) is not None,
+        is_entry=text != visible(claim).lstrip() or ": " in assertion,
     )
 
 

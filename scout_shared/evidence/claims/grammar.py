@@ -29,18 +29,15 @@ EXCLUDERS = word_set(
     avoiding untrue ohne sans"""
 )
 EXCLUDING_PHRASES = frozenset(
-    [
-        f"{verb} to"
-        for verb in word_set("fail failure fails failed failing refuse refuses refused refusing declined yet")
-    ]
+    [f"{verb} to" for verb in word_set("fail failure fails failed failing refuse refuses refused refusing declined")]
     + ["rather than", "instead of"]
 )
-NOT_A_DENIAL = word_set("only just until matter doubt")  # after "not" or "no"
+NOT_A_DENIAL = word_set("only just until matter doubt wonder")  # after "not" or "no"
 UNSPACED_NEGATION = r"ません|なかった|ない|않|없|ไม่|[不没沒未](?![过過仅僅但同断斷少来來])"
 
 HEDGES = word_set(
     """may might could possibly perhaps maybe probably likely unlikely potentially possible allegedly reportedly
-    supposedly apparently rumored rumoured suggest suggests suspected alleged"""
+    supposedly apparently rumored rumoured suggest suggests suspected alleged considering"""
 )
 HEDGES_BEFORE_TO = word_set(
     """plan plans planned planning expect expects expected hope hopes hoped hoping intend intends intended aim aims
@@ -50,7 +47,7 @@ HEDGES_BEFORE_TO = word_set(
 # Too weak to make a source tentative, but enough to show that a claim has kept the source's doubt.
 SOFTENERS = word_set(
     """can would should sometimes often suggested suggesting potential risk chance plan plans planned planning expected
-    believe believes believed claim claims claimed if whether possibility uncertain unclear accused allegations consider considering when or try"""
+    believe believes believed claim claims claimed if whether possibility uncertain unclear accused allegations consider when or try"""
 )
 
 FUNCTION_WORDS = (
@@ -63,7 +60,7 @@ FUNCTION_WORDS = (
         """additionally furthermore moreover therefore thus hence overall finally lastly next meanwhile indeed actually
         just still even already again out up off down around approximately roughly nearly almost within via whether
         using including include includes included like other another various several well own etc us them yes total
-        without instead rather currently now
+        somebody someone something anybody anyone anything without instead rather currently now
         der die das den dem des ein eine einen einem einer ist sind wird wurde wurden hat haben von mit im zu auf fur
         le la les un une du de est sont ete dans par au aux ne el los las una es fue en por del il di che het een"""
     )

@@ -97,9 +97,6 @@ class Index:
         shortlist = heapq.nlargest(20 * most, scores, key=scores.__getitem__)
         return [self.sentences[number] for number in heapq.nlargest(most, shortlist, key=closeness)]
 
-    def has_together(self, one: str, other: str) -> bool:
-        return any(other in self.sentences[number].scope for number in self._postings.get(one, ()))
-
     @cached_property
     def wording(self) -> str:
         """Every word in order, between spaces."""

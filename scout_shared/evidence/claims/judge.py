@@ -15,11 +15,13 @@ from scout_shared.evidence.claims.checks import (
 )
 from scout_shared.evidence.claims.framing import Framed, unframe
 from scout_shared.evidence.claims.index import Index, Sentence, sentences_of
-from scout_shared.evidence.claims.statement import Statement, parse
+from scout_shared.evidence.claims.statement import parse
 from scout_shared.models.research import Passage
 from scout_shared.models.verify import Claim
 
-CHECKS: dict[str, Callable[[Case], Iterable[Objection]]] = {
+Checks = dict[str, Callable[[Case], Iterable[Objection]]]
+
+CHECKS: Checks = {
     "numbers": numbers.check,
     "negation": negation.check,
     "relation": relations.check,
@@ -31,14 +33,15 @@ CHECKS: dict[str, Callable[[Case], Iterable[Objection]]] = {
     "overlap": overlap.check,
     "addition": overlap.addition,
 }
+STRICT_CHECKS: Checks = CHECKS | {"wording": overlap.wording}
 MAX_REASONS = 6
 MAX_EXCERPT_CHARS = 1000
 
 
-def judge(claims: Sequence[str], passages: Sequence[Passage]) -> list[Claim]:
-    """One verdict for each claim, in order."""
+def judge(claims: Sequence[str], passages: Sequence[Passage], *, strict: bool = False) -> list[Claim]:
+    """One verdict for each claim, in order. `strict` gives up on free paraphrase, to let no invented word through."""
     evidence = _Evidence(passages)
-    return [_judge(claim, evidence) for claim in claims]
+    return [_judge(claim, evidence, STRICT_CHECKS if strict else CHECKS) for claim in claims]
 
 
 class _Evidence:
@@ -61,30 +64,30 @@ class _Evidence:
         return self._indexes[ids]
 
 
-def _judge(text: str, evidence: _Evidence) -> Claim:
+def _judge(text: str, evidence: _Evidence, checks: Checks) -> Claim:
     framed = unframe(text)
     if framed.is_lead_in:
         return Claim(text=text, verdict="supported", passage=None, reasons=["framing: it asserts nothing to check"])
-    statement, cited = parse(framed.assertion), evidence.cited_by(framed)
+    cited = evidence.cited_by(framed)
     if absent := sorted(cited - evidence.ids):
         reason = f"citation: the evidence has no passage {', '.join(absent[:MAX_REASONS])}"
         return Claim(text=text, verdict="unknown", passage=None, reasons=[reason])
-    claim = _weigh(text, statement, evidence.index(cited))
+    claim = _weigh(text, framed, evidence.index(cited), checks)
     if claim.verdict == "supported" or cited == evidence.ids:
         return claim
-    anywhere = _weigh(text, statement, evidence.index(evidence.ids))
+    anywhere = _weigh(text, framed, evidence.index(evidence.ids), checks)
     if anywhere.verdict == "supported" and anywhere.passage:
         reason = f"citation: this is in {anywhere.passage.id}, not in {', '.join(sorted(cited))}"
         return Claim(text=text, verdict="unknown", passage=anywhere.passage, reasons=[reason])
     return anywhere if (claim.verdict, anywhere.verdict) == ("unknown", "contradicted") else claim
 
 
-def _weigh(text: str, statement: Statement, index: Index) -> Claim:
-    case = Case(statement, index)
+def _weigh(text: str, framed: Framed, index: Index, checks: Checks) -> Claim:
+    case = Case(parse(framed.assertion), index, framed.is_entry)
     if case.verbatim:
         reasons = ["quotation: the evidence has this very sentence"]
         return Claim(text=text, verdict="supported", passage=_excerpt([case.verbatim]), reasons=reasons)
-    objections = [(name, objection) for name, check in CHECKS.items() for objection in check(case)]
+    objections = [(name, objection) for name, check in checks.items() for objection in check(case)]
     if not objections:
         reasons = ["overlap: the evidence has its words, and no check objects"]
         return Claim(text=text, verdict="supported", passage=_excerpt(case.supporting), reasons=reasons)

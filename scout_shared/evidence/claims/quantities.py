@@ -51,6 +51,7 @@ class Quantity:
     value: float
     unit: Unit | None = None
     bound: Bound = "exactly"
+    is_open: bool = False  # "more than 40" leaves out 40 itself, and "at least 40" does not
     rounding: float = 0.0  # "1.2 million" stands for anything within 50,000
     other_reading: float | None = None  # "4.200" is 4200 in much of the world, and 03/04 is two different days
 
@@ -68,6 +69,8 @@ class Quantity:
     def follows_from(self, source: "Quantity") -> bool:
         """Whether someone who read `source` could fairly write this."""
         if {self.bound, source.bound} == {"over", "under"}:
+            return False
+        if self.is_open and source.bound == "exactly" and self.value == source.value:
             return False
         if self.unit and source.unit and not may_be_the_same(self.unit, source.unit):
             converted = (source.value - source.unit.zero) * source.unit.size / self.unit.size + self.unit.zero
@@ -100,6 +103,7 @@ def amounts(text: str) -> Iterator[Found]:
         if quantity.unit not in (YEAR, ORDINAL) and (bound := _BOUND.search(text, max(0, start - 16), start)):
             start = bound.start()
             quantity = replace(quantity, bound=next(name for name in _BOUNDS if bound[name]))
+            quantity = replace(quantity, is_open=bound[0].startswith(("more than", "less than", "fewer than")))
         yield start, match.end(), quantity
 
 

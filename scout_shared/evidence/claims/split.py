@@ -1,7 +1,6 @@
 """An answer to the claims it makes."""
 
 import re
-from collections.abc import Iterator
 
 from scout_shared.evidence.claims.framing import CITATION, unframe
 from scout_shared.evidence.claims.grammar import AUXILIARIES
@@ -14,6 +13,7 @@ MAX_LABEL_TERMS = 5
 _FENCE_OR_RULE = re.compile(r"(?:```|~~~)\S*|[\s|:=*_-]+")
 _LABEL = re.compile(r"#{1,6}\s.*|\*\*[^*.]+\*\*:?|.*:\**", re.DOTALL)
 _TABLE_RULE = re.compile(r"[ \t\r]*+\n[ \t]*+\|[ :]*+-")
+_COLON_ENDING_A_LINE = re.compile(r":(?=\**[ \r]*\n)")
 _STOP_THEN_CITATIONS = re.compile(rf"[.!?。](?:[\"”)]?)(?: ?(?:{CITATION.pattern}))++\.?(?=\s|\Z)", re.IGNORECASE)
 
 
@@ -27,11 +27,11 @@ def split_claims(answer: str) -> list[str]:
     return claims
 
 
-def _spans(answer: str) -> Iterator[tuple[int, int]]:
+def _spans(answer: str) -> list[tuple[int, int]]:
     """Sentences, each keeping the citations that follow its full stop."""
     # The stop moves behind its citations, which changes no offset.
     moved = _STOP_THEN_CITATIONS.sub(lambda found: ")" * (len(found[0]) - 1) + "!", answer)
-    return iter(sentence_spans(moved))
+    return sentence_spans(_COLON_ENDING_A_LINE.sub("!", moved))
 
 
 def _asserts(sentence: str) -> bool:

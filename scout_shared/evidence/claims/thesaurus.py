@@ -39,7 +39,8 @@ older newer, oldest youngest, faster slower, fast slow, cheap expensive, cheaper
 warmer colder, strong weak, stronger weaker, heavier lighter, deep shallow, wide narrow, above below, north south,
 east west, northern southern, eastern western, maximum minimum, majority minority, positive negative,
 public private, optional mandatory, optional need, male female, inside outside, early late, same different,
-precede succeed, lead trail, attack defend, love hate, wet dry, full empty, present absent, common rare"""
+precede succeed, lead trail, attack defend, love hate, wet dry, full empty, present absent, common rare,
+rarely often, rarely usually, seldom often"""
 
 _SYMMETRIC = """marry meet merge border equal resemble match join partner collaborate play face date divorce similar
 near adjacent same different differ link associate relate combine mix tie draw agree friend sibling know call name"""

@@ -8,16 +8,13 @@ from typing import NamedTuple
 from scout_shared.evidence.claims.dates import CALENDAR, dates
 from scout_shared.evidence.claims.grammar import FUNCTION_WORDS, UNSPACED_NEGATION
 from scout_shared.evidence.claims.quantities import YEAR, Quantity, amounts
+from scout_shared.evidence.claims.rewrites import spelled_out
 from scout_shared.evidence.claims.thesaurus import sense
 from scout_shared.text.words import fold, words
 
 _MARKS = ",;:()—–|.!?，；：、。"
 _PIECE = re.compile(rf"\d++(?:\.\d++){{2,}}|[^\s{_MARKS}\-/\"“”\[\]{{}}_=]++|[{_MARKS}]| - ")
-_CONTRACTION = re.compile(r"(?i)\b(?:(ca|wo|sha)n't|([a-z]++)(?<=n)'t)\b|(?<=\w)'(?:re|ve|ll|d|m)\b")
 _UNSPACED_NEGATION = re.compile(f"({UNSPACED_NEGATION})")
-_DOTTED = re.compile(r"\b(?:[A-Z]\.){1,5}[A-Z]\b")
-_TO_FOUND = re.compile(r"\b(?:did not|to) found\b")  # not the past of "find"
-_AUXILIARY_OF = {"ca": "can", "wo": "will", "sha": "shall"}
 
 
 class Token(NamedTuple):
@@ -28,11 +25,7 @@ class Token(NamedTuple):
 
 
 def tokens(sentence: str) -> list[Token]:
-    sentence = sentence.replace("’", "'")
-    if "'" in sentence:
-        sentence = _CONTRACTION.sub(_spelled_out, sentence)
-    sentence = _DOTTED.sub(lambda letters: letters[0].replace(".", ""), sentence)
-    sentence = _TO_FOUND.sub(r"\g<0>ed", sentence)
+    sentence = spelled_out(sentence)
     # Folded a character at a time, so that offsets hold for both strings.
     lower = sentence.lower() if sentence.isascii() else "".join(map(_folded_character, sentence))
     found = list(dates(lower))
@@ -50,12 +43,6 @@ def tokens(sentence: str) -> list[Token]:
 def _key(quantity: Quantity) -> str:
     part = quantity.measure if quantity.unit in CALENDAR and quantity.unit != YEAR else ""
     return f"#{part}{quantity.value:.12g}"
-
-
-def _spelled_out(contraction: re.Match[str]) -> str:
-    if contraction[1]:
-        return f"{_AUXILIARY_OF[contraction[1].lower()]} not"
-    return f"{contraction[2][:-1]} not" if contraction[2] else ""
 
 
 @lru_cache(maxsize=10_000)

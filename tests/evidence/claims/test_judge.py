@@ -80,6 +80,10 @@ The gate shuts at 6:30 p.m. => The gate shuts at 18:30.
 The plant is in the United States. => The plant is in the U.S.
 Ana has 3 cats and 5 dogs. => Ana has 5 dogs.
 The pump is always tested in May. => The pump is always tested in May.
+Half of the hives survived. => 50% of the hives survived.
+The bus does not run on Sundays, but it runs on Saturdays. => The bus runs on Saturdays.
+Nobody was stung. => No one was stung.
+Bake at 350 °F. => Bake at 175 °C.
 Die Brücke wurde 1932 gebaut und ist 4.200 Meter lang. => Die Brücke ist 4200 Meter lang.
 这座桥建于1932年。它全长420米。 => 这座桥建于1932年。
 Мост построен в 1932 году. => Мост построен в 1932 году.
@@ -105,6 +109,9 @@ Ana scored 10 goals and Luis scored 20 goals. => Ana scored 20 goals.
 Ana has 3 cats and 5 dogs. => Ana has 5 cats and 3 dogs.
 The pond froze at -5 °C. => The pond froze at 5 °C.
 More than 40 people came. => Fewer than 40 people came.
+Exactly 40 people came. => More than 40 people came.
+45% of hives survived. => 45 hives survived.
+The barn was built in 1902 and the mill in 1911. => The mill was built in 1902.
 The tower has one lift. => The tower has three lifts.
 The tower has three lifts. => The tower has one lift.
 The vote is on Monday. => The vote is on Friday.
@@ -135,6 +142,8 @@ Norvik acquired Talbot in 2020. => Talbot acquired Norvik in 2020.
 Norvik acquired Talbot in 2020. => Norvik was acquired by Talbot in 2020.
 Talbot was acquired in 2020 by Norvik. => Talbot acquired Norvik.
 Norvik Ltd owns Talbot Ltd. => Talbot Ltd owns Norvik Ltd.
+Ana is Luis's heir. => Luis is Ana's heir.
+Yields went up in June. => Yields went down in June.
 Owls hunt voles. => Voles hunt owls.
 Smoking causes cancer. => Cancer causes smoking.
 The bridge opened before the tunnel. => The bridge opened after the tunnel.
@@ -161,6 +170,8 @@ The pickers order new ladders each autumn.
 The foreman pressed 3,600 litres of cider from the lower field.
 The cooperative pressed 3,600 litres of perry from the lower field in 2021.
 Trees are pruned every summer with a long saw.
+The foreman orders new ladders each spring.
+Ana is a vet and Luis is a baker. => Luis is a vet.
 Norvik sued Talbot. => Norvik acquired Talbot.
 Plan A costs $10 a month. Plan B includes backups. => Plan A includes backups.
 The red team won the cup, while the blue team won the shield. => The blue team won the cup.
@@ -172,11 +183,13 @@ Mira Holt founded the nursery in 1987 with 40 saplings.
     "quotation": """
 Holt said "we planted for our children" at the fair.
 Holt said “for our grandchildren we planted” at the fair.
+Ana said, "The roof is sound." Luis said, "The roof is rotten." => Ana said, "The roof is rotten."
 """,
     "overclaim": """
 Visitors always arrive by bicycle.
 All visitors arrive by bicycle.
 Most visitors arrive by bicycle.
+Hull is one of the oldest ports in England. => Hull is the oldest port in England.
 Owen Pryce opened the only farm shop in 1994.
 """,
     "upgrade": """
@@ -238,6 +251,12 @@ def test_the_check_that_objects_is_named(check, evidence, claim):
 def test_what_the_evidence_does_not_speak_of_is_unknown(claim):
     result = judged(claim)
     assert result.verdict == "unknown", result.reasons
+
+
+def test_strict_judging_lets_no_new_word_through():
+    claims = ["The cooperative illegally pressed 3,600 litres of cider in 2021.", "Costs dropped by 8%."]
+    assert [claim.verdict for claim in judge(claims, passages(ORCHARD))] == ["supported", "supported"]
+    assert [claim.verdict for claim in judge(claims, passages(ORCHARD), strict=True)] == ["unknown", "supported"]
 
 
 def test_without_evidence_nothing_is_supported():

@@ -24,7 +24,8 @@ def is_alias(case: Case, term: Term) -> bool:
     if not term.is_name:
         return False
     if term.text.isupper():
-        return len(term.key) > 1 and any(term.key in _initials(sentence.statement) for sentence in case.nearest)
+        letters = term.word[: max(2, len(term.word) - 1)]  # NYC is New York
+        return len(letters) > 1 and any(letters in _initials(sentence.statement) for sentence in case.nearest)
     return any(form in case.index.keys for form in (*_derivations(term.key), *_abbreviations(case.claim, term)))
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from scout_shared.evidence.claims.case import PLAIN_TERMS, Case, Mention, Objection, same_as
+from scout_shared.evidence.claims.case import SHORT_TERMS, Case, Mention, Objection, same_as
 from scout_shared.evidence.claims.statement import Statement, Term
-from scout_shared.evidence.claims.thesaurus import are_opposite
+from scout_shared.evidence.claims.thesaurus import are_opposite, sense
 
-LEAST_FIT = 0.7
 # Further from its negator than this, a word is not taken to be what is denied.
 REACH = 3
+
+_NEGATIVE = frozenset(map(sense, ("ban", "prevent", "reject", "stop", "absent")))
 
 
 def check(case: Case) -> Iterator[Objection]:
@@ -24,10 +25,12 @@ def _added(case: Case, term: Term) -> Iterator[Objection]:
     scope = {other.key for other in case.claim.clause(term.clause) if other.denied}
 
     def denies(other: Term, source: Statement) -> bool:
+        if are_opposite(term.key, other.key):
+            return not other.denied
         in_scope = any(near.denied and near.key in scope for near in source.terms)
         return other.key == term.key and (other.clause in source.denied_clauses or in_scope)
 
-    if rival := case.rival(term, denies, same_as(term), LEAST_FIT):
+    if rival := case.rival(term, denies, same_as(term)):
         reason = f'the claim denies "{term.text}", which the evidence affirms'
         yield Objection(reason, rival.sentence, contradicts=_is_flat(case, term, rival))
     elif _is_unfounded(case, term):
@@ -43,13 +46,17 @@ def _is_flat(case: Case, term: Term, rival: Mention) -> bool:
 def _is_unfounded(case: Case, term: Term) -> bool:
     """A denial that rests on sentences which deny nothing."""
     theirs = [other for sentence in case.supporting for other in sentence.statement.terms]
-    negative = any(other.denied or are_opposite(term.key, other.key) for other in theirs)
-    return term.clause in case.claim.denied_clauses and len(case.claim.terms) <= PLAIN_TERMS and not negative
+    negative = any(other.denied or other.key in _NEGATIVE or are_opposite(term.key, other.key) for other in theirs)
+    is_plain = len(case.claim.terms) <= SHORT_TERMS or any(case.restates(found, term) for found in case.nearest[:1])
+    return term.clause in case.claim.denied_clauses and is_plain and not negative
 
 
 def _dropped(case: Case, term: Term) -> Iterator[Objection]:
-    rival = case.rival(term, lambda other, _: other.key == term.key and not other.denied, same_as(term), LEAST_FIT)
-    if rival and rival.term.denied <= REACH:
+    rival = case.rival(term, lambda other, _: other.key == term.key and not other.denied, same_as(term))
+    if rival is None:
+        return
+    ours, theirs = ({t.key for t in said.terms if t.denied} for said in (case.claim, rival.sentence.statement))
+    if rival.term.denied <= REACH and ours.isdisjoint(theirs):
         is_head = rival.term.denied == 1 and rival.term.clause in rival.sentence.statement.denied_clauses
         reason = f'the claim affirms "{term.text}", which the evidence negates'
         yield Objection(reason, rival.sentence, contradicts=is_head and _is_flat(case, term, rival))

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-from scout_shared.evidence.claims.case import PLAIN_TERMS, Case, Mention, Objection
+from scout_shared.evidence.claims.case import LEAST_FIT, PLAIN_TERMS, Case, Mention, Objection
 from scout_shared.evidence.claims.dates import CALENDAR
 from scout_shared.evidence.claims.quantities import ORDINAL, YEAR, Quantity
 from scout_shared.evidence.claims.statement import Statement, Term, keys_of
 
-LEAST_FIT = 0.7
 SAME_MATTER = 3  # shared words that make a sentence one about the same thing
 
 
@@ -36,20 +35,24 @@ def _objection(case: Case, term: Term, quantity: Quantity) -> Objection | None:
         theirs = _counted(other, source)
         if quantity.unit not in (None, YEAR, ORDINAL):
             return other.quantity.unit is not None or len(theirs) < 3 or theirs in case.claim.keys  # 5% is not 5 people
+        if counted and other.quantity.measure == "percent":
+            return False
         return not counted or theirs in ("", counted) or counted not in _all_counted(source)
 
     def differs(other: Term, source: Statement) -> bool:
-        if other.quantity is None or _may_be_no_number(other, source):
+        if other.quantity is None or _may_be_no_number(other, source) or bool(other.denied) != bool(term.denied):
             return False
         if other.quantity.measure != quantity.measure:
             dated = quantity.unit in CALENDAR or other.quantity.unit in CALENDAR
-            return not dated and bool(quantity.unit) and quantity.has_value_of(other.quantity)
+            return not dated and quantity.has_value_of(other.quantity)
         if quantity.unit or (counted and counted == _counted(other, source)):
             return True
         return _label(term, case.claim) == _label(other, source) != "" or case.claim.keys - source.keys == {term.key}
 
     if is_stated(case, term):
-        rival = case.rival(term, agrees, differs, LEAST_FIT)
+        rival = case.rival(term, agrees, differs)
+        if rival and rival.term.key in case.claim.keys and len(case.claim.clause(term.clause)) == 1:
+            return None  # two items of one list
         return rival and _mismatch(term, rival, contradicts=case.restates(rival.sentence, term))
     if rival := next((found for found in case.mentions(term, differs) if _is_same_matter(case, term, found)), None):
         return _mismatch(term, rival, contradicts=True)
@@ -65,7 +68,7 @@ def _is_same_matter(case: Case, term: Term, rival: Mention) -> bool:
     """A shared subject is not enough: when a ship was built does not contradict when it sank."""
     rest, source = case.claim.keys - {term.key}, rival.sentence.statement
     shared = rest & rival.sentence.scope
-    if _may_be_no_number(term, case.claim) and shared != rest:
+    if (term.word in ("one", "two") or _may_be_no_number(term, case.claim)) and len(rest - shared) > 1:
         return False
     counted = _counted(term, case.claim)
     same_things = bool(counted) and counted == _counted(rival.term, source)
@@ -73,7 +76,7 @@ def _is_same_matter(case: Case, term: Term, rival: Mention) -> bool:
     other_deed = bool(verbs) and verbs.isdisjoint(source.keys) and any(other.is_verb for other in source.terms)
     if other_deed and term.quantity and term.quantity.unit in CALENDAR and len(rest) < PLAIN_TERMS:
         return False
-    if len(shared) >= SAME_MATTER or shared == rest:
+    if len(shared & source.keys) >= SAME_MATTER or shared == rest:
         return bool(shared)
     return len(shared) > 1 and rival.fit >= (0.5 if same_things else LEAST_FIT)
 
@@ -88,7 +91,7 @@ def _may_be_no_number(term: Term, statement: Statement) -> bool:
     """As in "one of them", "first, ..." and "the two sides"."""
     if term.word == "one":
         return not _counted(term, statement)
-    return term.word in ("first", "second") or (term.word == "two" and term.lead[-1:] == ("the",))
+    return term.word in ("first", "second", "third") or (term.word == "two" and term.lead[-1:] == ("the",))
 
 
 def _counted(term: Term, statement: Statement) -> str:

@@ -1,8 +1,7 @@
 """Enough of a claim's content words must be in the evidence, close together, with nothing tacked on."""
 
-import math
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import NamedTuple
 
 from scout_shared.evidence.claims.case import FULL_CLAUSE, PLAIN_TERMS, Case, Objection
@@ -10,7 +9,7 @@ from scout_shared.evidence.claims.checks.names import is_alias
 from scout_shared.evidence.claims.checks.numbers import is_stated
 from scout_shared.evidence.claims.checks.relations import is_converse
 from scout_shared.evidence.claims.commentary import commentary
-from scout_shared.evidence.claims.grammar import DISCOURSE
+from scout_shared.evidence.claims.grammar import CLAUSE_OPENERS, DISCOURSE
 from scout_shared.evidence.claims.index import Sentence
 from scout_shared.evidence.claims.statement import Term
 
@@ -23,13 +22,12 @@ class Gaps(NamedTuple):
 
     missing: float  # share of its words that none of the nearest sentences has
     scattered: float  # share of its specific words that the few supporting sentences lack
-    unpaired: float  # share of its neighbouring words that no sentence has together
-    length: float  # log of its number of words: a longer claim has more room for rewording
+    entry: float  # 1 for a list item or a labelled statement, which is terse and leaves less room for rewording
 
 
 # A logistic regression, fitted by benchmarks/grounding_fit.py.
-WEIGHTS = Gaps(missing=4.0, scattered=2.0, unpaired=1.0, length=0.0)
-THRESHOLD = 2.2
+WEIGHTS = Gaps(missing=4.31, scattered=2.27, entry=0.8)
+THRESHOLD = 2.16
 
 
 def check(case: Case) -> Iterator[Objection]:
@@ -46,26 +44,31 @@ def addition(case: Case) -> Iterator[Objection]:
     lacking = _lacking(case, terms, case.nearest[:1])
     if not case.nearest or not lacking or len(terms) > PLAIN_TERMS:
         return
-    if len(terms) <= SHORT_CLAIM and 2 * len(_specific(lacking)) > len(terms):
+    most_held = max(len(terms) - len(_lacking(case, terms, [sentence])) for sentence in case.nearest)
+    if len(terms) <= SHORT_CLAIM and 2 * most_held < len(terms):
         yield Objection(f"no one sentence ties the rest to {_listed(lacking)}")
     runs = [list(run) for is_lacking, run in groupby(terms, lacking.__contains__) if is_lacking]
     new = _specific(_lacking(case, lacking, case.nearest))
-    is_clause = bool(new) and any(term.is_verb for term in lacking) and "and" in lacking[0].lead
-    if len(runs) == 1 and len(terms) - len(lacking) >= FULL_CLAUSE and (len(new) > 1 or is_clause):
+    is_clause = bool(new) and any(term.is_verb for term in lacking) and not CLAUSE_OPENERS.isdisjoint(lacking[0].lead)
+    is_new = new == _specific(lacking) and (len(new) > 1 or is_clause)
+    if len(runs) == 1 and len(terms) - len(lacking) >= FULL_CLAUSE and is_new:
         yield Objection(f"the claim adds {_listed(lacking)} to what the evidence says")
+
+
+def wording(case: Case) -> Iterator[Objection]:
+    """The strict check: not one specific word may be new."""
+    if new := _specific(_lacking(case, _asserted(case), case.nearest)):
+        yield Objection(f"the nearest evidence lacks {_listed(new)}")
 
 
 def gaps(case: Case) -> Gaps:
     terms = _asserted(case)
     specific = _specific(terms)
     missing = _lacking(case, terms, case.nearest)
-    pairs = list(pairwise(terms))
-    unpaired = sum(not case.index.has_together(one.key, other.key) for one, other in pairs)
     return Gaps(
         missing=len(missing) / max(len(terms), 1),
         scattered=len(_lacking(case, specific, case.supporting)) / (len(specific) + 1),
-        unpaired=unpaired / (len(pairs) + 1),
-        length=math.log(max(len(terms), 1)),
+        entry=case.is_entry,
     )
 
 

@@ -7,15 +7,16 @@ from scout_shared.evidence.claims.grammar import BE, word_set
 from scout_shared.evidence.claims.statement import Statement, Term, keys_of
 from scout_shared.evidence.claims.thesaurus import are_opposite, is_past_form, is_symmetric
 
-LEAST_FIT = 0.7
 PHRASE_TERMS = 3
 
+_OBJECT_PRONOUNS = word_set("it them him")
 _ORDERS = word_set("before after above below")
 
 
 def check(case: Case) -> Iterator[Objection]:
     for term in case.claim.terms:
         yield from _endpoints(case, term)
+        yield from _owners(case, term)
         if not term.quantity and not is_symmetric(term.key):
             yield from _reversed(case, term)
             yield from _opposed(case, term)
@@ -31,7 +32,7 @@ def is_converse(case: Case, term: Term) -> bool:
 
 
 def _reversed(case: Case, term: Term) -> Iterator[Objection]:
-    if term.is_name or not (mentions := case.mentions(term, same_as(term))) or mentions[0].fit < LEAST_FIT:
+    if term.is_name or not (mentions := case.mentions(term, same_as(term))) or not case.is_close(term, mentions[0]):
         return
     closest = [mention for mention in mentions if mention.fit == mentions[0].fit]
     if all(_swaps(term, case.claim, mention.term, mention.sentence.statement) for mention in closest):
@@ -42,8 +43,8 @@ def _opposed(case: Case, term: Term) -> Iterator[Objection]:
     def opposes(other: Term, source: Statement) -> bool:
         return are_opposite(term.key, other.key) and not _is_turned(term, case.claim, other, source)
 
-    rival = case.rival(term, same_as(term), opposes, LEAST_FIT)
-    if rival and rival.term.key not in {other.key for other in case.context(term)}:
+    rival = case.rival(term, same_as(term), opposes)
+    if rival and rival.term.key not in keys_of(case.context(term)):
         yield _objection(f'the claim says "{term.text}" where the evidence says "{rival.term.text}"', case, term, rival)
 
 
@@ -54,8 +55,18 @@ def _endpoints(case: Case, term: Term) -> Iterator[Objection]:
     found = mentions[0]
     starts = {other.key for other in found.sentence.statement.terms if other.preposition == "from"}
     ends = {other.key for other in case.claim.terms if other.preposition == "to"}
-    if found.term.preposition == "to" and found.fit >= LEAST_FIT and starts & ends and term.key not in starts:
+    if found.term.preposition == "to" and case.is_close(term, found) and starts & ends and term.key not in starts:
         yield _objection(f'the evidence says "to {term.text}", not "from"', case, term, found)
+
+
+def _owners(case: Case, term: Term) -> Iterator[Objection]:
+    """Finds "A is B's heir" where the evidence has "B is A's heir"."""
+    if term.lead != ("s",) or not (ours := case.claim.beside(term, -1)):
+        return
+    for found in case.mentions(term, same_as(term))[:1]:
+        theirs = found.sentence.statement.beside(found.term, -1)
+        if theirs and found.term.lead == ("s",) and found.fit == 1 and ours.key != theirs.key in case.claim.keys:
+            yield _objection(f'the evidence says "{theirs.text}\'s {term.text}"', case, term, found)
 
 
 def _objection(reason: str, case: Case, term: Term, mention: Mention) -> Objection:
@@ -90,6 +101,9 @@ def _sides(term: Term, statement: Statement) -> tuple[frozenset[str], frozenset[
     clause = [other for other in statement.clause(term.clause) if not other.quantity]
     before = [other for other in clause if other.place < term.place]
     after = [other for other in clause if other.place > term.place]
+    if after and after[0].word in _ORDERS:  # "opened before the tunnel" has no object
+        return frozenset(), frozenset()
+    after = after[: next((at for at, other in enumerate(after) if at and other.is_verb), len(after))]
     if not before:  # "Acme, which bought Beta", "Beta, bought by Acme"
         before = list(statement.terms[: term.place])
     agent = next((at for at, other in enumerate(after) if other.preposition == "by"), None)
@@ -99,4 +113,6 @@ def _sides(term: Term, statement: Statement) -> tuple[frozenset[str], frozenset[
     on_both_sides = keys_of(statement.terms[: term.place]) & keys_of(statement.terms[term.place + 1 :])
     left = keys_of(before[-PHRASE_TERMS:]) - on_both_sides
     right = keys_of(after[agent if passive else 0 :][:PHRASE_TERMS]) - on_both_sides
+    if after and not _OBJECT_PRONOUNS.isdisjoint(after[0].lead):  # "prints tables, and pilots rely on them"
+        right = keys_of(statement.terms[: term.place]) - keys_of(before)
     return (right, left) if passive else (left, right)

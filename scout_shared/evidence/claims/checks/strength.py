@@ -1,19 +1,18 @@
 """A claim must not be more sweeping, or more certain, than the evidence."""
 
+import re
 from collections.abc import Iterator
 
 from scout_shared.evidence.claims import grammar
-from scout_shared.evidence.claims.case import Case, Objection, same_as
+from scout_shared.evidence.claims.case import SHORT_TERMS, Case, Objection, same_as
 from scout_shared.evidence.claims.index import Sentence
-from scout_shared.evidence.claims.statement import Term
-
-LEAST_FIT = 0.7
+from scout_shared.evidence.claims.statement import Statement, Term
 
 # A word on the left needs one from either side in the evidence.
 _SWEEPING = [
     (grammar.word_set(claimed), grammar.word_set(f"{claimed} {also}"))
     for claimed, also in {
-        "always invariably": "every all whenever constantly",
+        "always invariably": "whenever constantly",
         "only sole solely exclusively": "just alone single unique one except but",
         "all every everyone everybody everything everywhere": "each any always entire whole both daily weekly annually per",
         "never": "not no none nor without ever",
@@ -22,10 +21,12 @@ _SWEEPING = [
         "most majority": "mostly many largest best mainly",
         "best": "top finest greatest",
         "largest biggest": "greatest",
+        "oldest newest highest tallest longest fastest smallest cheapest worst": "most least",
     }.items()
 ]
 _ADVISES = grammar.word_set("may can could might optional optionally recommended recommends should")
 _REQUIRES = grammar.word_set("must required requires mandatory")
+_AMONG_THE_TOP = re.compile(r"\b(?:one of|among) the (\w{2,20}est|most|few|first|best)\b")
 _CAUSES = grammar.word_set("cause causes caused")
 _CORRELATES = grammar.word_set("associated association linked link correlated correlates correlation")
 _PROMISES = grammar.word_set("will does")
@@ -39,10 +40,24 @@ def overclaiming(case: Case) -> Iterator[Objection]:
         if said and said.isdisjoint(enough):
             for word in sorted(claimed & case.claim.words):
                 yield Objection(f'the claim says "{word}", and the evidence does not go so far')
+    if case.nearest and case.restates(case.nearest[0], case.claim.terms[0]):
+        yield from _singled_out(case.claim, case.nearest[0])
+
+
+def _singled_out(claim: Statement, sentence: Sentence) -> Iterator[Objection]:
+    """Finds "the first" where the evidence ranks nothing, and "the oldest" where it says "one of the oldest"."""
+    ours, theirs = claim.text.lower(), sentence.reading.lower()
+    if "the first " in ours and "#1" not in sentence.scope:
+        yield Objection('the claim says "the first", and the evidence does not go so far')
+    among = _AMONG_THE_TOP.search(theirs)
+    if among and f"the {among[1]}" in ours and not _AMONG_THE_TOP.search(ours):
+        yield Objection(f'the evidence says only "{among[0]}"', sentence)
 
 
 def _sources(case: Case) -> list[Sentence]:
-    """The supporting sentences, and any that hold as much of the claim as the nearest does."""
+    """The sentences that the claim may have come from. A long claim may come from many."""
+    if len(case.claim.terms) > SHORT_TERMS and len(case.supporting) > 1:
+        return case.nearest
     held = [len(case.claim.keys & sentence.keys) for sentence in case.nearest]
     return case.supporting + [sentence for sentence, count in zip(case.nearest, held, strict=True) if count >= held[0]]
 
@@ -63,7 +78,7 @@ def _hedged(case: Case, term: Term) -> Objection | None:
     def is_plain(other: Term, _: object) -> bool:
         return other.key == term.key and (not other.hedge or other.hedge == other.word)
 
-    if rival := case.rival(term, is_plain, same_as(term), LEAST_FIT):
+    if rival := case.rival(term, is_plain, same_as(term)):
         return Objection(
             f'the claim states as fact what the evidence qualifies with "{rival.term.hedge}"', rival.sentence
         )

@@ -54,11 +54,13 @@ class _Swap:
             return True
         if is_alias(self.case, phrase[0]) or any(are_opposite(term.key, rival.key) for term in phrase):
             return True
-        if any(term.is_name for term in (*phrase, rival)):
+        if phrase[-1].is_name or (rival.is_name and not any(term.is_verb for term in phrase)):
             return False
         if phrase[0].is_verb and rival.is_verb and len(self.context) < PARAPHRASE_CONTEXT:
             return phrase[0].key in commentary() or rival.key in commentary()
-        if _may_be_no_noun(phrase[-1], self.case.claim) or _may_be_no_noun(rival, self.sentence.statement):
+        if any(_may_be_no_noun(term, self.case.claim) for term in phrase) or _may_be_no_noun(
+            rival, self.sentence.statement
+        ):
             return True
         return any(_share_root(term.word, rival.word) for term in phrase)
 
@@ -70,14 +72,23 @@ class _Swap:
         if keys <= self.sentence.keys and keys & _asides(self.case.claim):
             return True
         others = (other for other in self.case.nearest if other is not self.sentence)
-        return any(keys <= other.scope and self.context <= other.keys for other in others)
+        held = len(self.case.claim.keys & self.sentence.keys)
+        return any(
+            keys <= other.scope and (self.context <= other.keys or len(self.case.claim.keys & other.keys) > held)
+            for other in others
+        )
 
     def _is_in_place(self) -> bool:
         """Whether a common word is the doer, or has the rival's neighbours on both sides."""
         claim, source = self.case.claim, self.sentence.statement
         before, after = claim.beside(self.phrase[0], -1), claim.beside(self.phrase[-1], 1)
         near = keys_of(filter(None, (source.beside(self.rival, step) for step in (-2, -1, 1, 2, 3))))
-        return _is_agent(self.phrase[0], after) or all(term is None or term.key in near for term in (before, after))
+        if _is_agent(self.phrase[0], after):
+            return True
+        is_moved = before is not None and not keys_of(self.phrase).isdisjoint(source.keys)
+        if is_moved or len(self.phrase) > 2 or (len(self.context) < 2 and len(claim.clauses) > 1):
+            return False
+        return all(term is None or term.key in near for term in (before, after))
 
 
 def _swaps(case: Case, clause: list[Term], sentence: Sentence) -> Iterator[_Swap]:
@@ -124,7 +135,8 @@ def _is_named(term: Term, statement: Statement) -> bool:
 def _may_be_no_noun(term: Term, statement: Statement) -> bool:
     following = statement.beside(term, 1)
     takes_object = following is not None and following.lead[:1] != () and following.lead[0] in DETERMINERS
-    return term.is_verb or takes_object or term.word.endswith(("ing", "ly")) or term.key in commentary()
+    is_modifier = term.word.endswith(("ing", "ly")) and DETERMINERS.isdisjoint(term.lead)
+    return term.is_verb or takes_object or is_modifier or term.key in commentary()
 
 
 def _share_root(one: str, other: str) -> bool:
@@ -137,7 +149,11 @@ def _asides(statement: Statement) -> frozenset[str]:
     short = [terms for terms in statement.clauses.values() if len(terms) < FULL_CLAUSE]
     if len(statement.clauses) == 1:
         return frozenset()
-    return keys_of(term for terms in short if not any(term.is_verb for term in terms) for term in terms)
+    return keys_of(term for terms in short if not any(map(_is_predicate, terms)) for term in terms)
+
+
+def _is_predicate(term: Term) -> bool:
+    return term.is_verb or not AUXILIARIES.isdisjoint(term.lead)
 
 
 def _full_name(term: Term, statement: Statement) -> str:

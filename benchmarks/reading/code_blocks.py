@@ -20,7 +20,7 @@ def kept_share(readings: Iterable[tuple[Page, str]]) -> float:
 def expected_blocks(page: Page) -> Iterator[list[str]]:
     """The lines of each `<pre>` that has several and that the gold text holds.
 
-    Hidden blocks and those with line numbers in their text are left out, since a reader should not keep them as they are.
+    Hidden blocks and those with line numbers in their text are left out, since no reader should copy them.
     """
     if page.kind != "documentation" or page.gold is None:
         return
@@ -38,9 +38,9 @@ def is_kept(lines: list[str], markdown: str) -> bool:
     for text in (markdown, _QUOTED.sub("", markdown)):
         written = _lines(text)
         for at, line in enumerate(written):
-            if line.endswith(lines[0]) and not (margin := line.removesuffix(lines[0])).strip():
-                if written[at : at + len(lines)] == [margin + line for line in lines]:
-                    return True
+            margin = line.removesuffix(lines[0])
+            if not margin.strip() and written[at : at + len(lines)] == [margin + own for own in lines]:
+                return True
     return False
 
 

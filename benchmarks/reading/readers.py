@@ -26,7 +26,7 @@ def trafilatura(page: Page) -> Work:
     from trafilatura import extract
 
     html = page.html
-    return lambda: extract(html, url=page.url, output_format="markdown", include_comments=False) or ""
+    return lambda: extract(html, url=page.url, output_format="markdown") or ""
 
 
 def rs_trafilatura(page: Page) -> Work:

@@ -80,7 +80,7 @@ def stands_alone(code: LexborNode) -> bool:
 
 def language(pre: LexborNode) -> str:
     """The language that the block, its `<code>` or a wrapper names, or ""."""
-    candidates = [child for child in pre.iter() if child.tag == "code"][:1] + [pre]
+    candidates = [*islice((child for child in pre.iter() if child.tag == "code"), 1), pre]
     while len(candidates) < 2 + _WRAPPERS_SEARCHED and (parent := candidates[-1].parent) and parent.is_element_node:
         candidates.append(parent)
     for node in candidates:

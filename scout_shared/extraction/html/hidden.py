@@ -6,24 +6,25 @@ from collections.abc import Sequence
 from selectolax.lexbor import LexborNode
 
 from scout_shared.document import Notice
-from scout_shared.extraction.html.layout import Block, Box, Layout
+from scout_shared.extraction.html.layout import Block, Box, Layout, collapsed
 
 MIN_SENTENCE_CHARS = 25
 MAX_EXAMINED = 300  # hidden elements
+MAX_COMPARED_CHARS = 200_000  # of the kept text, in which a hidden copy of it is looked for
 MAX_ANCESTORS = 6  # that are searched for a sign of a widget
 
+_NOT_PROSE = frozenset({"input", "select", "button", "script", "style"})
 _WIDGET_TAGS = frozenset({"nav", "header", "footer", "form", "dialog", "button", "label", "aside"})
 _WIDGET_NAME = re.compile(
-    r"menu|nav|modal|dialog|pop|drop|tooltip|cookie|consent|search|login|cart|form|error|success|alert|toast|share",
-    re.IGNORECASE,
+    r"menu|nav|modal|dialog|pop|drop|tooltip|cookie|consent|search|login|cart|form|error|success|alert|toast|share"
 )
 
 
 def hidden_text_notice(layout: Layout, kept: Sequence[Block]) -> Notice | None:
     """The text itself is withheld, since hiding it is how a page would slip orders to an agent."""
-    shown = " ".join([block.text for block in kept]) if layout.hidden else ""
-    texts = [_sentences(node) for node, box in layout.hidden[:MAX_EXAMINED] if not _is_widget(node, box)]
-    unseen = [text for text in texts if len(text) >= MIN_SENTENCE_CHARS and text[:100] not in shown]
+    texts = [_sentences(node, box) for node, box in layout.hidden[:MAX_EXAMINED]]
+    shown = " ".join([block.text for block in kept])[:MAX_COMPARED_CHARS] if any(texts) else ""
+    unseen = [text for text in texts if text and text[:100] not in shown]
     if not unseen:
         return None
     places = "1 place" if len(unseen) == 1 else f"{len(unseen)} places"
@@ -35,17 +36,22 @@ def _is_widget(node: LexborNode, box: Box) -> bool:
     while len(elements) <= MAX_ANCESTORS and box.tag not in ("article", "main", "body"):
         elements.append((box.tag, box.attributes))
         box = box.parent
-    return any(
-        tag in _WIDGET_TAGS or _WIDGET_NAME.search(f"{named.get('class')} {named.get('id')} {named.get('role')}")
-        for tag, named in elements
-    )
+    if any(tag in _WIDGET_TAGS for tag, _ in elements):
+        return True
+    names = " ".join([named.get(key) or "" for _, named in elements for key in ("class", "id", "role")])
+    return _WIDGET_NAME.search(names.lower()) is not None
 
 
-def _sentences(node: LexborNode) -> str:
-    """Its text, unless that is mostly links, controls or data."""
-    if node.css_first("input, select, button, script, style") is not None:
+def _sentences(node: LexborNode, box: Box) -> str:
+    """Its text, unless that is a label, a widget's, or mostly links or data."""
+    text = node.text().strip()
+    if len(text) < MIN_SENTENCE_CHARS or _is_widget(node, box):
         return ""
-    text = " ".join(node.text().split())
-    linked = sum(len(link.text(strip=True)) for link in node.css("a"))
-    is_prose = 2 * linked < len(text) and text[:1] not in "{[" and (text.count(" ") >= 3 or not text.isascii())
-    return text if is_prose else ""
+    linked = 0
+    for inner in node.traverse():
+        if inner.tag in _NOT_PROSE:
+            return ""
+        linked += len(inner.text(strip=True)) if inner.tag == "a" else 0
+    text = collapsed(text)
+    has_words = len(text) >= MIN_SENTENCE_CHARS and (text.count(" ") >= 3 or not text.isascii())
+    return text if has_words and 2 * linked < len(text) and text[0] not in "{[" else ""

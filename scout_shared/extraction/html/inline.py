@@ -1,8 +1,9 @@
 """A block's runs as one paragraph of Markdown, escaped only where it would be misread."""
 
 import re
+from functools import reduce
 from itertools import groupby
-from operator import itemgetter
+from operator import itemgetter, or_
 
 from scout_shared.extraction.html.layout import BOLD, BREAK, CODE, IMAGE, ITALIC, STRUCK, SUB, SUP, TEX, Run, collapsed
 from scout_shared.extraction.html.links import Addresses
@@ -82,10 +83,11 @@ class InlineWriter:
     def _styled(self, runs: list[Run], depth: int = 0) -> str:
         if len(runs) == 1 and not runs[0][1] & _EMPHASIS:
             return self._plain(runs, runs[0][1])
-        if depth == len(_MARKS) or not any([run[1] & _EMPHASIS for run in runs]):
+        styles = reduce(or_, map(_TEXT_STYLE, runs))
+        if depth == len(_MARKS) or not styles & _EMPHASIS:
             return "".join([self._plain(list(group), style) for style, group in groupby(runs, _TEXT_STYLE)])
         bit, mark = _MARKS[depth]
-        if not any([run[1] & bit for run in runs]):
+        if not styles & bit:
             return self._styled(runs, depth + 1)
         parts = []
         for marked, group in groupby(runs, lambda run: run[1] & bit):
@@ -94,7 +96,9 @@ class InlineWriter:
         return "".join(parts)
 
     def _plain(self, runs: list[Run], style: int) -> str:
-        text = _seen("".join([run[0] for run in runs]))
+        text = _seen(runs[0][0] if len(runs) == 1 else "".join([run[0] for run in runs]))
+        if not style:
+            return escape(text)
         if style & BREAK:
             return "\0"  # which the parser never leaves in a page's text
         if style & TEX:

@@ -6,6 +6,7 @@ from urllib.parse import quote, urljoin, urlsplit
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from scout_shared.document import Link
+from scout_shared.extraction.html.layout import collapsed
 from scout_shared.text.clean import one_line
 
 MAX_LINKS = 10_000
@@ -22,16 +23,21 @@ class Addresses:
 
     def __init__(self, tree: LexborHTMLParser, url: str) -> None:
         self.page = url.partition("#")[0]
-        declared = next((base.attributes["href"] for base in tree.tags("base") if "href" in base.attributes), None)
-        base = _join(self.page, (declared or "").strip())
+        declared = next((base for base in tree.tags("base") if "href" in base.attributes), None)
+        base = _join(self.page, (declared.attributes["href"] or "").strip()) if declared else self.page
         self._base = base if base.startswith(_WEB) else self.page
+        self._resolved: dict[str, str | None] = {}
         self._origin = "/".join(self._base.split("/", 3)[:3]).partition("?")[0] if base.startswith(_WEB) else ""
 
     def absolute(self, reference: str | None) -> str | None:
         """None unless it leads to a web page or a mailbox. Safe to put between a Markdown link's brackets."""
         if reference is None or len(reference) > MAX_URL_CHARS:
             return None
-        url = reference.strip()
+        if reference not in self._resolved:
+            self._resolved[reference] = self._resolve(reference.strip())
+        return self._resolved[reference]
+
+    def _resolve(self, url: str) -> str | None:
         # `urljoin` costs more than all else that is done for a link, and most need none of it.
         if self._origin and url[:1] == "/" and url[1:2] != "/" and "/." not in url:
             url = self._origin + url
@@ -63,15 +69,17 @@ def _shown_text(anchor: LexborNode) -> str:
 def page_links(tree: LexborHTMLParser, addresses: Addresses) -> tuple[Link, ...]:
     """Each web address that the page links to, once, in order, less links to its own parts."""
     texts: dict[str, str] = {}
+    skipped = ("mailto:", addresses.page + "#")
     for anchor in tree.tags("a"):
         href = anchor.attrs.get("href")
         url = addresses.absolute(href) if href and href[0] != "#" else None
-        if url is None or texts.get(url) or url.startswith(("mailto:", addresses.page + "#")):
+        if url is None or texts.get(url) or url.startswith(skipped):
             continue
         if len(texts) == MAX_LINKS:
             break
         text = _shown_text(anchor) or anchor.attrs.get("aria-label") or anchor.attrs.get("title")
         if not text and (image := anchor.css_first("img")):
             text = image.attrs.get("alt")
-        texts[url] = one_line(text or "", MAX_LINK_TEXT_CHARS)
+        is_tidy = text and len(text) <= MAX_LINK_TEXT_CHARS and text.isascii() and text.isprintable()
+        texts[url] = collapsed(text or "") if is_tidy else one_line(text or "", MAX_LINK_TEXT_CHARS)
     return tuple(Link(text, url) for url, text in texts.items())

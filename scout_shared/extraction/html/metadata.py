@@ -50,20 +50,22 @@ class Metadata:
     def title(self, layout: Layout) -> str:
         """The heading that the declared titles agree with, or else a declared title less the site's name."""
         site = _tidy(self.declared("og:site_name", "application-name"))
-        tag = next((tag for tag in self._tree.tags("title") if tag.parent and tag.parent.tag != "svg"), None)
+        tag = self._tree.css_first("head > title, body > title")
         given = [self.declared(*_TITLE_NAMES), tag.text() if tag else "", *self._structured("headline")[:1]]
         titles = [title for text in given if isinstance(text, str) and (title := _tidy(text))]
         titles.sort(key=lambda title: title == site)
         headings = [block for block in layout.blocks if 0 < block.box.heading <= 3 and block.text]
         headings.sort(key=lambda block: block.box.heading)
-        shown = [(block.box.heading, _tidy(block.text).rstrip(" #¶")) for block in headings[:MAX_HEADINGS]]
-        names = [self._without_site(title, site) for title in titles]
-        for level, text in shown:
-            if any(text.endswith(f" {name}") and 2 * len(name) > len(text) for name in names[:1]):
-                return names[0]  # without the date or label that the heading starts with
-            if text != site and any(_agrees(text, name, loosely=level == 1) for name in names):
-                return text
-        return names[0] if names else next((text for _, text in shown), "")
+        names = [self._without_site(title, site) for title in dict.fromkeys(titles)]
+        for block in headings[:MAX_HEADINGS]:
+            is_top = block.box.heading == 1
+            if is_top or any(block.text[:20].lower() in name.lower() for name in names):
+                text = _heading_text(block)
+                if names and text.endswith(f" {names[0]}") and 2 * len(names[0]) > len(text):
+                    return names[0]  # without the date or label that the heading starts with
+                if text != site and any(_agrees(text, name, loosely=is_top) for name in names):
+                    return text
+        return names[0] if names else next(map(_heading_text, headings), "")
 
     def _without_site(self, title: str, site: str) -> str:
         host = _letters("".join(self._url.split("/", 3)[2:3]))
@@ -150,6 +152,10 @@ def _names(values: Sequence[Any]) -> str | None:
 
 def _tidy(text: str) -> str:
     return one_line(unescape(text[: 10 * MAX_TITLE_CHARS]), MAX_TITLE_CHARS)  # many sites escape twice
+
+
+def _heading_text(block: Block) -> str:
+    return one_line(block.text, MAX_TITLE_CHARS).removesuffix(" #").rstrip(" ¶")
 
 
 def _letters(text: str) -> str:

@@ -11,6 +11,7 @@ from scout_shared.extraction.html.layout import Attributes, Box
 from scout_shared.extraction.html.sheet import Sheet
 from scout_shared.extraction.html.styles import Hiding, hiding
 
+MAX_NAME_CHARS = 300
 FADED_SECTION, FOLDED_SECTION = 10, 400  # elements, from which a hidden part is taken to be waiting for a script
 
 
@@ -43,8 +44,7 @@ _MENU = re.compile(r"menu|nav", re.IGNORECASE)
 _RESPONSIVE = re.compile(r":(?:block|flex|grid|inline|table|contents)|\bd-\w+-(?:block|flex|grid|inline|table)")
 _PANEL = re.compile(
     r"tab(?!le|oo)|accordi|collaps|panel|pane\b|faq|answer|toggle|expand|spoiler|more\b|\bless\b|slide|carousel|disclos|reveal"
-    r"|truncat|full-?(?:text|desc|content)|description|transcript",
-    re.IGNORECASE,
+    r"|truncat|full-?(?:text|desc|content)|description|transcript"
 )
 _PANEL_GROUP = re.compile(r"\btabs?\b|tabbed|accordion|collaps|faq|spoiler", re.IGNORECASE)
 _NAMING = ("class", "id", "role", "data-")
@@ -62,7 +62,7 @@ class Visibility:
         self._without_scripts = without_scripts
         self._without_menus = without_menus
         self._sheet = Sheet(tree)
-        self._classes: dict[str, Role | Hiding] = {}
+        self._ordinary: set[str | None] = set()  # values of `class` that call for nothing
         self._styles: dict[str, Hiding] = {}
 
     def is_menu(self, node: LexborNode, attributes: Attributes, box: Box) -> bool:
@@ -92,10 +92,11 @@ class Visibility:
     def role(self, node: LexborNode, tag: str, attributes: Attributes) -> Role | None:
         """None for an ordinary, visible element."""
         how: Role | Hiding | None = None
-        if classes := attributes.get("class"):
-            if (how := self._classes.get(tag + classes)) is None:
-                how = self._classes[tag + classes] = self._by_class(tag, classes)
-            if how and isinstance(how, Role):
+        if (classes := attributes.get("class")) and classes not in self._ordinary:
+            names = classes.split()
+            if _TELLING.isdisjoint(names) and not self._sheet.styles_any(names):
+                self._ordinary.add(classes)
+            elif isinstance(how := self._by_class(tag, classes), Role):
                 return how
         if style := attributes.get("style"):
             if style not in self._styles:
@@ -112,8 +113,6 @@ class Visibility:
 
     def _by_class(self, tag: str, classes: str) -> Role | Hiding:
         names = classes.split()
-        if not self._sheet.styles_any(names) and _TELLING.isdisjoint(names):
-            return Hiding.NONE
         if not _ORNAMENTS.isdisjoint(names) or (tag == "td" and "gutter" in names):
             return Role.ORNAMENT
         if not _MATHS.isdisjoint(names):
@@ -142,7 +141,9 @@ class Visibility:
     def _unfolds(self, node: LexborNode, attributes: Attributes) -> bool:
         """Whether it is a tab, a collapsed panel, or streamed content that a script moves into place."""
         name = attributes.get("id") or ""
-        names = " ".join([f"{value}" for key, value in attributes.items() if key.startswith(_NAMING)])[:500]
+        names = " ".join([f"{value}" for key, value in attributes.items() if key.startswith(_NAMING)])[
+            :MAX_NAME_CHARS
+        ].lower()
         if _PANEL.search(names) or _STREAMED.fullmatch(name) or not _SCRIPTED.isdisjoint(attributes):
             return True
         if name and name in self._controlled:

@@ -49,6 +49,8 @@ _STYLES = {
 }
 _MAY_BE_MENUS = frozenset({"nav", "footer", "ul"})
 _KEPT_WHEN_EMPTY = frozenset({"td", "th", "tr"})
+_MATTER_WHEN_EMPTY = _KEPT_WHEN_EMPTY | _LEAVES
+_SET_APART = frozenset({"span", "a", "button", "label", "time"})
 _LINE_BREAK: Run = ("\n", BREAK, None)
 
 
@@ -67,42 +69,37 @@ class _Walker:
 
     def walk(self, root: LexborNode) -> Layout:
         # The hottest loop of a read, so the inline state lives in local variables.
-        stack: list[tuple[LexborNode, bool, int, str | None]] = []
+        stack: list[tuple[LexborNode, str | None, int, str | None]] = []  # with its tag, unless it opened a box
         node, style, href, runs, elements = root.first_child, 0, None, self.runs, 0
         while node is not None or stack:
             if node is None:
-                node, is_box, style, href = stack.pop()
-                if is_box:
+                node, inline, style, href = stack.pop()
+                if inline is None:
                     self._close()
-                elif runs and not style & CODE and node.tag in ("span", "a", "button", "label", "time"):
+                elif runs and inline in _SET_APART and not style & CODE:
                     runs.append(SEAM)
-            elif (tag := node.tag or "") == "-text":
-                text = node.text_content or ""
-                if runs or not text.isspace():
+            elif (text := node.text_content) is not None:
+                if runs or text.strip():
                     runs.append((text, style, href))
-            elif tag not in _NEVER_TEXT:
-                elements += 1
-                if elements > MAX_ELEMENTS:
+            elif (tag := node.tag or "") not in _NEVER_TEXT:
+                if (elements := elements + 1) > MAX_ELEMENTS:
                     raise ScoutError("too_large", f"The page has over {MAX_ELEMENTS:,} elements. Read a part of it.")
-                child, attributes = node.first_child, node.attributes
-                if (is_box := self._enter(node, tag, attributes, child)) is not None:
-                    stack.append((node, is_box, style, href))
-                    if tag == "a":
-                        href = attributes.get("href")
-                    elif tag in _STYLES:
-                        style |= _STYLES[tag]
+                if (child := node.first_child) is None and tag not in _MATTER_WHEN_EMPTY:
+                    if runs and tag in _BOXES:
+                        self._flush()
+                elif (is_box := self._enter(node, tag, attributes := node.attributes)) is not None:
+                    stack.append((node, None if is_box else tag, style, href))
+                    if not is_box:
+                        style |= _STYLES.get(tag, 0)
+                        href = attributes.get("href") if tag == "a" else href
                     node = child
                     continue
             node = node.next
         self._close()
         return self.layout
 
-    def _enter(self, node: LexborNode, tag: str, attributes: Attributes, child: LexborNode | None) -> bool | None:
+    def _enter(self, node: LexborNode, tag: str, attributes: Attributes) -> bool | None:
         """Whether the element opened a box, or None if there is no need to go inside it."""
-        if child is None and tag not in _LEAVES and tag not in _KEPT_WHEN_EMPTY:
-            if self.runs and tag in _BOXES:
-                self._flush()
-            return None
         if (attributes or tag == "noscript") and (role := self.visibility.role(node, tag, attributes)):
             self._special(node, tag, role)
         elif tag in _BOXES or ("-" in tag and not self.runs and _wraps_boxes(node)):
@@ -113,28 +110,24 @@ class _Walker:
             return True
         elif tag in _LEAVES:
             self._leaf(node, tag, attributes)
-        elif tag == "button" and self._is_control(node, attributes):
-            return None
-        elif tag == "code" and not self.runs and code.stands_alone(node):
+        elif self.runs:
+            return False
+        elif tag == "code" and code.stands_alone(node):
             self._code(node)
-        else:
-            if not self.runs:
-                self.inline_class = "button" if tag == "button" else attributes.get("class") or self.inline_class
+        elif tag != "button" or not self._is_control(node, attributes):
+            self.inline_class = "button" if tag == "button" else attributes.get("class") or self.inline_class
             return False
         return None
 
     def _skip_menu(self) -> None:
         self._flush()
-        if (
-            (blocks := self.layout.blocks)
-            and (last := blocks[-1]).box.heading > 1
-            and len(last.text) <= MAX_LABEL_CHARS
-        ):
+        last = self.layout.blocks[-1] if self.layout.blocks else None
+        if last and last.box.heading > 1 and len(last.text) <= MAX_LABEL_CHARS:
             last.heads_menu = self.box.index > 0 and self.box in (last.box.parent, last.box.parent.parent)
 
     def _is_control(self, button: LexborNode, attributes: Attributes) -> bool:
         """Such as "Copy" or "Show more", and unlike the question that opens an answer or a word in a sentence."""
-        if self.runs or self.box.heading or "aria-controls" in attributes or "aria-expanded" in attributes:
+        if self.box.heading or "aria-controls" in attributes or "aria-expanded" in attributes:
             return False
         label = button.text(strip=True)
         return len(label) <= MAX_LABEL_CHARS and not label.endswith("?")

@@ -71,7 +71,15 @@ def test_published(html, url, published):
 
 @pytest.mark.parametrize(
     "text",
-    ["2021/3/4", "20210304", "March 4th, 2021", "4. März 2021", "4 de marzo de 2021", "04.03.2021", "2021年3月4日"],
+    [
+        "2021/3/4",
+        "20210304",
+        "March 4th, 2021",
+        "4. März 2021",
+        "4 de marzo de 2021",
+        "04.03.2021",
+        "2021年3月4日",
+    ],
 )
 def test_dates_as_pages_write_them(text):
     assert iso_date(text) == "2021-03-04"
@@ -99,7 +107,8 @@ def test_language(html, language):
 
 def test_links_come_from_the_whole_page_once_each():
     html = f"""<base href="/v2/"><nav><a href="shop"><img alt="Shop"></a><a href="/v2/shop">Again</a></nav>{BODY}
-    <a href="#top">Up</a><a href="javascript:x()">Run</a><a href="http://[bad">Bad</a><a href="mailto:a@b.example">Mail</a>
+    <a href="#top">Up</a><a href="javascript:x()">Run</a><a href="http://[bad">Bad</a>
+    <a href="mailto:a@b.example">Mail</a>
     <footer><a href=" HTTPS://wax.example/a b "><style>a{{}}</style>Wax <b>works</b></a></footer>"""
     assert read(html).links == (
         Link("Shop", "https://beenotes.example/v2/shop"),

@@ -18,6 +18,8 @@ _ROOT = Path(__file__).resolve().parents[1]
 _PLATFORMS = {"x86_64": "x86_64-manylinux_2_34", "arm64": "aarch64-manylinux_2_34"}
 # botocore describes over 400 services, and these are the ones that Scout or a credential chain may call.
 _AWS_SERVICES = {"bedrock-runtime", "dynamodb", "lambda", "secretsmanager", "sts"}
+# Sources that came with compiled modules, and zstandard's 12 MB backend for PyPy.
+_NEVER_LOADED = ("**/*.c", "**/*.pyx", "**/*.pxi", "**/*.pyi", "zstandard/*cffi*")
 
 
 def build(layer: Path, architecture: str) -> float:
@@ -53,6 +55,9 @@ def _prune(packages: Path) -> None:
     services = (path for path in (packages / "botocore/data").iterdir() if path.is_dir())
     for folder in [packages / "bin", *(path for path in services if path.name not in _AWS_SERVICES)]:
         shutil.rmtree(folder, ignore_errors=True)
+    for pattern in _NEVER_LOADED:
+        for path in packages.glob(pattern):
+            path.unlink()
 
 
 def main() -> None:

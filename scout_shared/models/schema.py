@@ -1,6 +1,5 @@
 """A request's fields as plain JSON Schema, for error messages, tools and command options."""
 
-from functools import cache
 from typing import Any
 
 from pydantic import BaseModel
@@ -8,7 +7,6 @@ from pydantic import BaseModel
 Schema = dict[str, Any]
 
 
-@cache
 def field_schemas(model: type[BaseModel]) -> dict[str, Schema]:
     """Each field with a single `type`: optional ones lose their null branch, which some model vendors reject."""
     properties: dict[str, Schema] = model.model_json_schema().get("properties", {})

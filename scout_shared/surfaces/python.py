@@ -40,33 +40,33 @@ class Scout:
     async def aclose(self) -> None:
         await self._backend.aclose()
 
-    async def search(self, query: str, **options: Any) -> SearchReply:
+    async def search(self, /, query: str, **options: Any) -> SearchReply:
         """Search the web, or with `corpus=` a corpus."""
         return await self._backend.call(operations.SEARCH, {"query": query, **options})
 
-    async def read(self, url: str, **options: Any) -> ReadReply:
+    async def read(self, /, url: str, **options: Any) -> ReadReply:
         """Read a page or PDF in one of its views."""
         return await self._backend.call(operations.READ, {"url": url, **options})
 
-    async def research(self, query: str, **options: Any) -> ResearchReply:
+    async def research(self, /, query: str, **options: Any) -> ResearchReply:
         """Search, read the top pages, and return the best passages."""
         return await self._backend.call(operations.RESEARCH, {"query": query, **options})
 
-    async def verify(self, answer: str | None = None, **options: Any) -> VerifyReply:
+    async def verify(self, /, answer: str | None = None, **options: Any) -> VerifyReply:
         """Check `answer` or `claims=` against `packet_id=`, `urls=` or `evidence=`."""
         return await self._backend.call(operations.VERIFY, {"answer": answer, **options})
 
     async def put_corpus(
-        self, name: str, documents: Iterable[Mapping[str, Any]] = (), **options: Any
+        self, /, name: str, documents: Iterable[Mapping[str, Any]] = (), **options: Any
     ) -> PutCorpusReply:
         """Add or replace documents, all or none."""
         return await self._backend.call(operations.PUT_CORPUS, {"name": name, "documents": [*documents], **options})
 
-    async def show_corpus(self, name: str, **options: Any) -> ShowCorpusReply:
+    async def show_corpus(self, /, name: str, **options: Any) -> ShowCorpusReply:
         """A corpus's size and rules, and a page of its documents."""
         return await self._backend.call(operations.SHOW_CORPUS, {"name": name, **options})
 
-    async def remove_corpus(self, name: str, **options: Any) -> RemoveCorpusReply:
+    async def remove_corpus(self, /, name: str, **options: Any) -> RemoveCorpusReply:
         """Remove a corpus, or with `ids=` some of its documents."""
         return await self._backend.call(operations.REMOVE_CORPUS, {"name": name, **options})
 

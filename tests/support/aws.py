@@ -9,6 +9,8 @@ import boto3
 from moto.server import DomainDispatcherApplication, create_backend_app
 from werkzeug.serving import make_server
 
+from tests.support.template import resources
+
 
 @contextlib.contextmanager
 def moto_server():
@@ -29,11 +31,8 @@ def client(service, endpoint):
 
 
 def create_table(endpoint):
-    name = f"scout-{os.urandom(4).hex()}"
-    client("dynamodb", endpoint).create_table(
-        TableName=name,
-        KeySchema=[{"AttributeName": "pk", "KeyType": "HASH"}, {"AttributeName": "sk", "KeyType": "RANGE"}],
-        AttributeDefinitions=[{"AttributeName": n, "AttributeType": "S"} for n in ("pk", "sk")],
-        BillingMode="PAY_PER_REQUEST",
-    )
+    """With the template's own keys."""
+    name, table = f"scout-{os.urandom(4).hex()}", resources("AWS::DynamoDB::Table")["Table"]
+    schema = {key: table[key] for key in ("KeySchema", "AttributeDefinitions", "BillingMode")}
+    client("dynamodb", endpoint).create_table(TableName=name, **schema)
     return name

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from scout_shared.errors import ScoutError
 from scout_shared.surfaces.aws.instance import Instance, LambdaContext, deadline_of
-from scout_shared.surfaces.aws.telemetry import logger, observe
+from scout_shared.surfaces.aws.telemetry import emit, logger, observe
 from scout_shared.surfaces.backends import LocalBackend
 from scout_shared.surfaces.http.app import HttpApp
 from scout_shared.surfaces.http.messages import HttpRequest, HttpResponse
@@ -43,7 +43,7 @@ class ApiHandler:
             engine = self._instance.engine()
         except ScoutError as error:
             logger.error("not ready", reason=error.message)
-            observe("start", 0, error)
+            emit({"Faults": 1})
             return error_response(error, request)
         if self._app is None or self._app.backend.engine is not engine:
             self._app = HttpApp(LocalBackend(engine, observe), on_loopback=False, serves=self.serves)

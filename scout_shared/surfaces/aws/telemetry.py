@@ -19,9 +19,8 @@ logging.getLogger("scout_shared").propagate = False
 
 
 def emit(counts: dict[str, int], latency_ms: int | None = None) -> None:
-    """The namespace and the one dimension, the stack's name, come from Powertools' variables in the template."""
-    metrics = EphemeralMetrics()
-    metrics.namespace = metrics.provider.namespace = metrics.namespace or "Scout"
+    """The one dimension is the stack's name, which the template gives as POWERTOOLS_SERVICE_NAME."""
+    metrics = EphemeralMetrics(namespace="Scout")
     for name, count in counts.items():
         metrics.add_metric(name, MetricUnit.Count, count)
     if latency_ms is not None:
@@ -40,5 +39,5 @@ def observe(operation: str, seconds: float, result: Reply | ScoutError) -> None:
         cached=cached,
         attempts=[f"{attempt.name}:{attempt.outcome}:{attempt.ms}" for attempt in getattr(result, "attempts", [])],
     )
-    counts = {"InternalErrors": int(code == "internal"), "Unavailable": int(code == "unavailable")}
+    counts = {"Faults": int(code == "internal"), "Unavailable": int(code == "unavailable")}
     emit(counts | ({} if cached is None else {"CacheHits": int(cached)}), round(1000 * seconds))

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from scout_shared.errors import ScoutError
 from scout_shared.operations import OPERATIONS
 from scout_shared.settings import Settings
+from scout_shared.surfaces.cli.check import add_check_command
 from scout_shared.surfaces.cli.commands import add_operation_commands
 from scout_shared.surfaces.cli.corpus import add_corpus_commands
 from scout_shared.surfaces.cli.options import respelt, switches_of
@@ -33,6 +34,7 @@ def build_parser() -> argparse.ArgumentParser:
     add_operation_commands(commands)
     add_corpus_commands(commands)
     add_service_commands(commands)
+    add_check_command(commands)
     return parser
 
 

@@ -8,6 +8,7 @@ from scout_shared.settings import Settings
 from scout_shared.surfaces.backends import open_backend
 from scout_shared.surfaces.cli.commands import Commands
 from scout_shared.surfaces.tools import FORMATS, definitions
+from scout_shared.version import __version__
 
 
 def add_service_commands(commands: Commands) -> None:
@@ -18,7 +19,9 @@ def add_service_commands(commands: Commands) -> None:
     serve.set_defaults(run=_serve)
 
     about = "Speak MCP on standard input and output"
-    commands.add_parser("mcp", help=about, description=about).set_defaults(run=_mcp)
+    mcp = commands.add_parser("mcp", help=about, description=about)
+    mcp.add_argument("--version", action="version", version=f"scout {__version__}")
+    mcp.set_defaults(run=_mcp)
 
     about = "Print function-calling definitions for a model's API"
     tools = commands.add_parser("tools", help=about, description=about)

@@ -24,8 +24,8 @@ class TavilySearch(ForeignRequest):
     end_date: date | None = Field(None, description="YYYY-MM-DD")
     days: int | None = Field(None, ge=0, le=36_500)
     max_results: int = Field(5, ge=0, description="At most 20 are returned")
-    include_domains: Domains = []
-    exclude_domains: Domains = []
+    include_domains: Domains = Field([])
+    exclude_domains: Domains = Field([])
     include_raw_content: Literal[True, False, "true", "false", "markdown", "text"] = False
     chunks_per_source: int = Field(3, ge=1, le=20)
 
@@ -82,7 +82,7 @@ class TavilyErrorReply(Reply):
 class SearxngSearch(ForeignRequest):
     q: Query
     pageno: int = Field(1, ge=1, description="Ten results a page, two pages")
-    categories: Annotated[list[str], Field(max_length=20), listed(",")] = []
+    categories: Annotated[list[str], Field(max_length=20), listed(",")] = Field([])
     language: str = Field("all", max_length=20)
     time_range: Literal["day", "week", "month", "year", "all"] = "all"
 

@@ -1,0 +1,125 @@
+"""`scout check URL`: tries a deployment from outside, and says what works from its region and what to set."""
+
+import argparse
+import contextlib
+from collections.abc import AsyncIterator
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from scout_shared import operations
+from scout_shared.attempts import Attempt, unanswered
+from scout_shared.errors import ScoutError
+from scout_shared.models.health import StatusReply
+from scout_shared.settings import Settings
+from scout_shared.surfaces.cli.commands import Commands
+from scout_shared.surfaces.cli.options import add_json_option
+from scout_shared.surfaces.http.messages import compact_json
+from scout_shared.surfaces.remote import RemoteBackend
+from scout_shared.surfaces.untrusted import inline
+
+_PAGE = "https://docs.python.org/3/howto/logging.html"
+# Between them these intents reach every provider but Reddit's archive.
+_SEARCHES = {
+    "factual": "rust programming language",
+    "technical": "python yield",
+    "news": "world news",
+    "academic": "graph",
+}
+_GET_A_KEY = "Set TAVILY_API_KEY or BRAVE_API_KEY (on AWS, in the settings secret)."
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    verdict: Literal["ok", "note", "FAIL"]
+    subject: str
+    detail: str
+
+
+def add_check_command(commands: Commands) -> None:
+    about = "Test a deployment from outside, with the key in SCOUT_KEY"
+    parser = commands.add_parser("check", help=about, description=about)
+    parser.add_argument("url", nargs="?", metavar="URL", help="The deployment (default: SCOUT_URL)")
+    add_json_option(parser)
+    parser.set_defaults(run=_check)
+
+
+async def _check(arguments: argparse.Namespace, settings: Settings) -> int:
+    if not (arguments.url or settings.url):
+        raise ScoutError("invalid_request", "Give the deployment's URL, or set SCOUT_URL.")
+    settings = Settings.load({}, **dict(settings) | {"url": arguments.url or settings.url})
+    findings = []
+    async for finding in _findings(settings):
+        findings.append(finding)
+        if not arguments.json:
+            print(f"{finding.verdict:<5}{finding.subject:<15}{inline(finding.detail, 240)}", flush=True)
+    if arguments.json:
+        print(compact_json({"findings": [asdict(finding) for finding in findings]}))
+    return int(any(finding.verdict == "FAIL" for finding in findings))
+
+
+async def _findings(settings: Settings) -> AsyncIterator[Finding]:
+    async with contextlib.aclosing(RemoteBackend(settings)) as backend:
+        try:
+            status = await backend.call(operations.STATUS, {})
+        except ScoutError as error:
+            advice = " Set SCOUT_KEY to one of the deployment's keys." if error.code == "unauthorized" else ""
+            yield Finding("FAIL", "connection", error.message + advice)
+            return
+        yield Finding("ok", "connection", f"Scout {status.version} answers")
+        yield await _lock(settings)
+        store = status.store
+        yield Finding("FAIL" if store.detail else "ok", "store", store.detail or f"{store.kind} answers")
+        for finding in _search_findings(await _attempts(backend), status):
+            yield finding
+        yield await _reading(backend)
+    yield _option("browser", status.browser and "renders script-only pages", "set BrowserFunctionArn or SCOUT_BROWSER")
+    yield _option("ask", status.answering.server_model, "set Model or SCOUT_MODEL")
+
+
+async def _lock(settings: Settings) -> Finding:
+    async with contextlib.aclosing(RemoteBackend(settings.model_copy(update={"key": None}))) as stranger:
+        try:
+            await stranger.call(operations.STATUS, {})
+        except ScoutError as error:
+            refused = error.code == "unauthorized"
+            return Finding(
+                "ok" if refused else "FAIL", "keys", "a call without one is refused" if refused else str(error)
+            )
+    return Finding("note", "keys", "none is needed, which only a loopback server allows")
+
+
+async def _attempts(backend: RemoteBackend) -> list[Attempt]:
+    attempts = []
+    for intent, query in _SEARCHES.items():
+        fields: dict[str, Any] = {"query": query, "intent": intent, "recency": "all", "fresh": True}
+        try:
+            attempts += (await backend.call(operations.SEARCH, fields)).attempts
+        except ScoutError as error:
+            attempts += error.attempts or [Attempt("search", "error", detail=error.message)]
+    return attempts
+
+
+def _search_findings(attempts: list[Attempt], status: StatusReply) -> list[Finding]:
+    failed = unanswered(attempts)
+    working = sorted({attempt.name for attempt in attempts} - {attempt.name for attempt in failed})
+    general = [each.name for each in status.providers if each.general and each.name in working]
+    if not general:
+        overall = Finding("FAIL", "search", f"No general web provider answers from there. {_GET_A_KEY}")
+    elif any(each.name == "searxng" or each.quota_left for each in status.providers if each.name in general):
+        overall = Finding("ok", "search", f"general web results come from {', '.join(general)}")
+    else:
+        overall = Finding("note", "search", f"It rests on {', '.join(general)}, which may be throttled. {_GET_A_KEY}")
+    answering = [Finding("ok", "providers", ", ".join(working))] if working else []
+    return [overall, *answering, *(Finding("note", each.name, f"{each.outcome}: {each.detail}") for each in failed)]
+
+
+async def _reading(backend: RemoteBackend) -> Finding:
+    try:
+        page = await backend.call(operations.READ, {"url": _PAGE, "token_budget": 50, "fresh": True})
+    except ScoutError as error:
+        return Finding("note" if error.code == "refused_url" else "FAIL", "read", f"{_PAGE}: {error}")
+    return Finding("ok", "read", f"{page.total_chars:,} characters from {_PAGE}")
+
+
+def _option(subject: str, state: object, advice: str) -> Finding:
+    return Finding("ok", subject, str(state)) if state else Finding("note", subject, f"off; to turn it on, {advice}")

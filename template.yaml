@@ -1,0 +1,530 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Transform: AWS::Serverless-2016-10-31
+Description: Scout, web search and reading for AI agents. Build the layer first with layers/build.py.
+
+Parameters:
+  Architecture:
+    Type: String
+    Default: x86_64
+    AllowedValues: [x86_64, arm64]
+    Description: Must be the one that the layer was built for. arm64 costs a fifth less.
+
+  Contact:
+    Type: String
+    Default: ""
+    Description: Your URL or email, sent in the User-Agent. With it Wikipedia allows 200 calls a minute, not 10.
+  UserAgent:
+    Type: String
+    Default: ""
+    Description: Replaces Scout's own User-Agent.
+
+  Providers:
+    Type: String
+    Default: ""
+    Description: Comma-separated search providers. Empty means all that are usable.
+  SearxngUrl:
+    Type: String
+    Default: ""
+    Description: Your SearXNG instance. If the URL holds a password, put SEARXNG_URL in the settings secret instead.
+  DailyCap:
+    Type: Number
+    Default: 1000
+    MinValue: 0
+    Description: The most calls a day to each paid provider.
+  ProbePaid:
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+    Description: Let the health probe spend paid quota, 96 calls a day for each provider.
+
+  AllowOrigins:
+    Type: String
+    Default: ""
+    Description: Comma-separated private origins that read may fetch.
+  AllowDomains:
+    Type: String
+    Default: ""
+    Description: If set, the only domains that read may fetch, comma-separated.
+  DenyDomains:
+    Type: String
+    Default: ""
+    Description: Comma-separated domains that read never fetches.
+  Robots:
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+    Description: Obey robots.txt.
+  FetchesPerHost:
+    Type: Number
+    Default: 6
+    MinValue: 1
+    MaxValue: 100
+    Description: Parallel fetches from one host, in each instance.
+  Jina:
+    Type: String
+    Default: "true"
+    AllowedValues: ["true", "false"]
+    Description: Allow the public reader r.jina.ai as a last resort. It sees the URL.
+  BrowserFunctionArn:
+    Type: String
+    Default: ""
+    Description: The function from functions/browser/template.yaml, for pages that need JavaScript.
+
+  ProtectedTerms:
+    Type: String
+    Default: ""
+    Description: Comma-separated words that corpus search never corrects.
+
+  Model:
+    Type: String
+    Default: ""
+    Description: Turns on ask. One of bedrock:ID, openai:NAME, ollama:NAME or workers-ai:NAME.
+  ModelUrl:
+    Type: String
+    Default: ""
+    Description: The model's base URL. Its key goes in the settings secret as SCOUT_MODEL_KEY.
+  BedrockModelArns:
+    Type: CommaDelimitedList
+    Default: ""
+    Description: The Bedrock models and inference profiles that ask may invoke. Empty grants nothing.
+
+  RateLimit:
+    Type: Number
+    Default: 600
+    MinValue: 0
+    Description: Calls a minute for each key. 0 is no limit.
+  KeyInUrl:
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+    Description: Accept ?api_key= from clients that can send no header.
+  GatewayRate:
+    Type: Number
+    Default: 100
+    MinValue: 1
+    Description: Requests a second that the gateway lets through on each route, with or without a key.
+  GatewayBurst:
+    Type: Number
+    Default: 200
+    MinValue: 1
+    Description: The gateway's burst above that rate.
+  ReservedConcurrency:
+    Type: Number
+    Default: 0
+    MinValue: 0
+    Description: Reserves, and caps at, this many instances for each API function. 0 reserves none and sets no cap.
+
+  LogRetentionDays:
+    Type: Number
+    Default: 30
+    AllowedValues: [1, 3, 7, 14, 30, 60, 90, 180, 365, 731]
+    Description: How long logs are kept.
+  AlarmEmail:
+    Type: String
+    Default: ""
+    Description: Where alarms are sent, once the subscription has been confirmed.
+
+Conditions:
+  HasBrowser: !Not [!Equals [!Ref BrowserFunctionArn, ""]]
+  HasBedrock: !Not [!Equals [!Join ["", !Ref BedrockModelArns], ""]]
+  HasReservation: !Not [!Equals [!Ref ReservedConcurrency, "0"]]
+  HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
+
+Globals:
+  Function:
+    Runtime: python3.13
+    Handler: app.handler
+    Architectures: [!Ref Architecture]
+    Layers: [!Ref EngineLayer]
+    Timeout: 28 # under the gateway's 30 s; Scout ends each call sooner still
+    MemorySize: 1024
+    ReservedConcurrentExecutions: !If [HasReservation, !Ref ReservedConcurrency, !Ref AWS::NoValue]
+    LoggingConfig:
+      LogGroup: !Ref FunctionLogs
+    Environment:
+      Variables:
+        POWERTOOLS_SERVICE_NAME: !Ref AWS::StackName
+        SCOUT_TABLE: !Ref Table
+        SCOUT_API_KEYS_SECRET: !Ref ApiKeys
+        SCOUT_ADMIN_KEYS_SECRET: !Ref AdminKeys
+        SCOUT_SETTINGS_SECRET: !Ref SecretSettings
+        SCOUT_CONTACT: !Ref Contact
+        SCOUT_USER_AGENT: !Ref UserAgent
+        SCOUT_PROVIDERS: !Ref Providers
+        SCOUT_SEARXNG_URL: !Ref SearxngUrl
+        SCOUT_DAILY_CAP: !Ref DailyCap
+        SCOUT_PROBE_PAID: !Ref ProbePaid
+        SCOUT_ALLOW_ORIGINS: !Ref AllowOrigins
+        SCOUT_ALLOW_DOMAINS: !Ref AllowDomains
+        SCOUT_DENY_DOMAINS: !Ref DenyDomains
+        SCOUT_ROBOTS: !Ref Robots
+        SCOUT_FETCHES_PER_HOST: !Ref FetchesPerHost
+        SCOUT_JINA: !Ref Jina
+        SCOUT_BROWSER_FUNCTION: !Ref BrowserFunctionArn
+        SCOUT_PROTECTED_TERMS: !Ref ProtectedTerms
+        SCOUT_MODEL: !Ref Model
+        SCOUT_MODEL_URL: !Ref ModelUrl
+        SCOUT_RATE_LIMIT: !Ref RateLimit
+        SCOUT_KEY_IN_URL: !Ref KeyInUrl
+
+Resources:
+  # ---- The API and its functions
+
+  Api:
+    Type: AWS::Serverless::HttpApi
+    Properties:
+      DefaultRouteSettings:
+        ThrottlingRateLimit: !Ref GatewayRate
+        ThrottlingBurstLimit: !Ref GatewayBurst
+      AccessLogSettings:
+        DestinationArn: !GetAtt AccessLogs.Arn
+        # The route, not the path or query string: those hold what people search for, and perhaps a key.
+        Format: >-
+          {"request_id":"$context.requestId","time":"$context.requestTime","ip":"$context.identity.sourceIp",
+          "method":"$context.httpMethod","route":"$context.routeKey","status":"$context.status",
+          "ms":"$context.responseLatency","error":"$context.integrationErrorMessage"}
+
+  EngineLayer:
+    Type: AWS::Serverless::LayerVersion
+    Properties:
+      Description: scout_shared and its packages, precompiled
+      ContentUri: build/layer
+      CompatibleRuntimes: [python3.13]
+      CompatibleArchitectures: [!Ref Architecture]
+      RetentionPolicy: Delete
+
+  SearchFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      CodeUri: functions/search
+      Policies: [!Ref ReadKeys, !Ref ReadSettings, !Ref UseCaches, !Ref ReadCorpora]
+      Events:
+        Search: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /search } }
+        Searxng: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /searxng/search } }
+        SearxngOther: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: "/searxng/{proxy+}" } }
+
+  ReadFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      CodeUri: functions/read
+      Policies:
+        - !Ref ReadKeys
+        - !Ref ReadSettings
+        - !Ref UseCaches
+        - !If [HasBrowser, !Ref InvokeBrowser, !Ref AWS::NoValue]
+      Events:
+        Read: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /read } }
+
+  ResearchFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      CodeUri: functions/research
+      Policies:
+        - !Ref ReadKeys
+        - !Ref ReadSettings
+        - !Ref UseCaches
+        - !Ref ReadCorpora
+        - !If [HasBrowser, !Ref InvokeBrowser, !Ref AWS::NoValue]
+      Events:
+        Research: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /research } }
+        Verify: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /verify } }
+        TavilySearch: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /tavily/search } }
+        TavilyExtract: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /tavily/extract } }
+        # A client whose base URL ends in a slash asks for /tavily//search.
+        TavilyOther: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: "/tavily/{proxy+}" } }
+
+  AskFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      CodeUri: functions/ask
+      Policies:
+        - !Ref ReadKeys
+        - !Ref ReadSettings
+        - !Ref UseCaches
+        - !Ref ReadCorpora
+        - !If [HasBrowser, !Ref InvokeBrowser, !Ref AWS::NoValue]
+        - !If [HasBedrock, !Ref InvokeBedrock, !Ref AWS::NoValue]
+      Events:
+        Ask: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /ask } }
+        AskSteps: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: "/ask/{proxy+}" } }
+
+  McpFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      CodeUri: functions/mcp
+      Policies:
+        - !Ref ReadKeys
+        - !Ref ReadSettings
+        - !Ref UseCaches
+        - !Ref ReadCorpora
+        - !If [HasBrowser, !Ref InvokeBrowser, !Ref AWS::NoValue]
+        - !If [HasBedrock, !Ref InvokeBedrock, !Ref AWS::NoValue]
+      Events:
+        Mcp: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /mcp } }
+
+  CorpusFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      CodeUri: functions/corpus
+      Policies: [!Ref ReadKeys, !Ref UseCaches, !Ref ReadCorpora, !Ref WriteCorpora]
+      Environment:
+        Variables:
+          SCOUT_SETTINGS_SECRET: ""
+      Events:
+        Corpora: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /corpus } }
+        Corpus: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: "/corpus/{name}" } }
+
+  FrontFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      CodeUri: functions/front
+      MemorySize: 512
+      Policies: [!Ref ReadKeys, !Ref ReadSettings, !Ref UseCaches]
+      Events:
+        Console: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: / } }
+        Health: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /health } }
+        Ready: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /ready } }
+        Status: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /status } }
+        OpenApi: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /openapi.json } }
+        Other: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: "/{proxy+}" } }
+
+  ProbeFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      CodeUri: functions/probe
+      MemorySize: 512
+      ReservedConcurrentExecutions: !Ref AWS::NoValue
+      EventInvokeConfig:
+        MaximumRetryAttempts: 0 # the next run comes soon enough
+      Policies: [!Ref ReadSettings, !Ref UseCaches]
+      Environment:
+        Variables:
+          SCOUT_API_KEYS_SECRET: ""
+          SCOUT_ADMIN_KEYS_SECRET: ""
+      Events:
+        Schedule: { Type: Schedule, Properties: { Schedule: rate(15 minutes) } }
+
+  # ---- Data and secrets
+
+  Table:
+    Type: AWS::DynamoDB::Table
+    DeletionPolicy: RetainExceptOnCreate # it holds the corpora
+    UpdateReplacePolicy: Retain
+    Properties:
+      BillingMode: PAY_PER_REQUEST
+      KeySchema:
+        - { AttributeName: pk, KeyType: HASH }
+        - { AttributeName: sk, KeyType: RANGE }
+      AttributeDefinitions:
+        - { AttributeName: pk, AttributeType: S }
+        - { AttributeName: sk, AttributeType: S }
+      TimeToLiveSpecification: { AttributeName: expires_at, Enabled: true }
+      PointInTimeRecoverySpecification: { PointInTimeRecoveryEnabled: true }
+
+  # Changing a secret's properties below would replace its value in every stack that is upgraded.
+  ApiKeys:
+    Type: AWS::SecretsManager::Secret
+    Properties:
+      Description: Scout's API keys, comma-separated
+      GenerateSecretString: { PasswordLength: 40, ExcludePunctuation: true }
+
+  AdminKeys:
+    Type: AWS::SecretsManager::Secret
+    Properties:
+      Description: Scout's admin keys, which may also change corpora, comma-separated
+      GenerateSecretString: { PasswordLength: 40, ExcludePunctuation: true }
+
+  SecretSettings:
+    Type: AWS::SecretsManager::Secret
+    Properties:
+      Description: A JSON object of Scout's secret settings, such as BRAVE_API_KEY, SCOUT_MODEL_KEY and SCOUT_PROXY
+      SecretString: "{}"
+
+  # ---- Permissions. Each function gets only those that it needs.
+
+  ReadKeys:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - { Effect: Allow, Action: secretsmanager:GetSecretValue, Resource: [!Ref ApiKeys, !Ref AdminKeys] }
+
+  ReadSettings:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - { Effect: Allow, Action: secretsmanager:GetSecretValue, Resource: !Ref SecretSettings }
+
+  UseCaches:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [dynamodb:GetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+            Resource: !GetAtt Table.Arn
+            Condition:
+              ForAllValues:StringNotLike: { dynamodb:LeadingKeys: [corpus*] }
+
+  ReadCorpora:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [dynamodb:GetItem, dynamodb:Query]
+            Resource: !GetAtt Table.Arn
+            Condition:
+              ForAllValues:StringLike: { dynamodb:LeadingKeys: [corpus*] }
+
+  WriteCorpora:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [dynamodb:PutItem, dynamodb:DeleteItem]
+            Resource: !GetAtt Table.Arn
+            Condition:
+              ForAllValues:StringLike: { dynamodb:LeadingKeys: [corpus*] }
+
+  InvokeBrowser:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: HasBrowser
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - { Effect: Allow, Action: lambda:InvokeFunction, Resource: !Ref BrowserFunctionArn }
+
+  InvokeBedrock:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: HasBedrock
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - { Effect: Allow, Action: bedrock:InvokeModel, Resource: !Ref BedrockModelArns }
+
+  # ---- Logs, alarms and the dashboard
+
+  FunctionLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+
+  AccessLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+
+  Alarms:
+    Type: AWS::SNS::Topic
+
+  AlarmSubscription:
+    Type: AWS::SNS::Subscription
+    Condition: HasAlarmEmail
+    Properties: { TopicArn: !Ref Alarms, Protocol: email, Endpoint: !Ref AlarmEmail }
+
+  NoGeneralProviderAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: No general web provider works, or the probe has stopped. Run scout check to see what to set.
+      Namespace: Scout
+      MetricName: GeneralProvidersUp
+      Dimensions: [{ Name: service, Value: !Ref AWS::StackName }]
+      Statistic: Maximum
+      Period: 900
+      EvaluationPeriods: 2
+      ComparisonOperator: LessThanThreshold
+      Threshold: 1
+      TreatMissingData: breaching
+      AlarmActions: [!Ref Alarms]
+      OKActions: [!Ref Alarms]
+
+  FaultAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Scout hit a bug, or cannot load its settings. The function log has the details.
+      Namespace: Scout
+      MetricName: Faults
+      Dimensions: [{ Name: service, Value: !Ref AWS::StackName }]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+
+  # The gateway's 5xx count is no use for this: a page that is blocked or too slow is rightly a 502 or 504.
+  CrashAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A function crashed, timed out or was throttled. The access log's error field says which.
+      Namespace: !Sub Scout/${AWS::StackName}
+      MetricName: Crashes
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+
+  CrashCount:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref AccessLogs
+      FilterPattern: '{ $.error != "-" }'
+      MetricTransformations:
+        - { MetricNamespace: !Sub "Scout/${AWS::StackName}", MetricName: Crashes, MetricValue: "1" }
+
+  Dashboard:
+    Type: AWS::CloudWatch::Dashboard
+    Properties:
+      DashboardBody: !Sub |
+        {"widgets": [
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "General web providers that work", "region": "${AWS::Region}", "stat": "Minimum", "period": 900,
+            "metrics": [["Scout", "GeneralProvidersUp", "service", "${AWS::StackName}"]]}},
+          {"type": "log", "width": 16, "height": 6, "properties": {
+            "title": "Provider health", "region": "${AWS::Region}", "view": "table",
+            "query": "SOURCE '${FunctionLogs}' | filter message = 'probe' | stats latest(outcome) as now, avg(ms) as mean_ms, latest(detail) as why by provider"}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Latency (ms)", "region": "${AWS::Region}", "period": 300,
+            "metrics": [["Scout", "Latency", "service", "${AWS::StackName}", {"stat": "p50"}], ["...", {"stat": "p95"}]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Cache hits (share of searches and reads)", "region": "${AWS::Region}", "stat": "Average", "period": 300,
+            "metrics": [["Scout", "CacheHits", "service", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Errors", "region": "${AWS::Region}", "stat": "Sum", "period": 300,
+            "metrics": [["Scout", "Faults", "service", "${AWS::StackName}"], [".", "Unavailable", ".", "."],
+              ["Scout/${AWS::StackName}", "Crashes"], ["AWS/ApiGateway", "4xx", "ApiId", "${Api}"], [".", "5xx", ".", "."]]}},
+          {"type": "log", "width": 24, "height": 6, "properties": {
+            "title": "Calls by outcome", "region": "${AWS::Region}", "view": "table",
+            "query": "SOURCE '${FunctionLogs}' | filter message = 'operation' | stats count() as calls, pct(ms, 50) as p50_ms, pct(ms, 95) as p95_ms by operation, outcome"}}
+        ]}
+
+Outputs:
+  Url:
+    Description: The API's base URL, and the console
+    Value: !Sub https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}
+  ApiKeysSecret:
+    Description: The secret that holds the API key
+    Value: !Ref ApiKeys
+  AdminKeysSecret:
+    Description: The secret that holds the admin key
+    Value: !Ref AdminKeys
+  SettingsSecret:
+    Description: The secret for provider keys and other secret settings
+    Value: !Ref SecretSettings
+  TableName:
+    Description: The table, which outlives the stack
+    Value: !Ref Table

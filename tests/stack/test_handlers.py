@@ -1,0 +1,96 @@
+import json
+
+import pytest
+
+from scout_shared.surfaces.aws import api, configuration
+from scout_shared.surfaces.http.routes import ROUTES
+from tests.support.gateway import Context, Stack, sample_event
+from tests.support.template import ROOT
+from tests.support.town import CLOCK, KEY
+from tests.support.web import Page, json_page
+
+pytestmark = pytest.mark.usefixtures("deployed")
+
+WITH_KEY = {"x-api-key": KEY}
+SAMPLES = sorted(path.stem for path in (ROOT / "events").glob("*.json"))
+
+
+def metrics(capsys):
+    lines = [json.loads(line) for line in capsys.readouterr().out.splitlines() if '"_aws"' in line]
+    return {name: value[0] for line in lines for name, value in line.items() if isinstance(value, list)}
+
+
+def test_every_route_has_a_sample_event():
+    sent = [event["requestContext"]["http"] for event in map(sample_event, SAMPLES) if "rawPath" in event]
+    for route in ROUTES:
+        assert {each["method"] for each in sent if route.match(each["path"]) is not None} >= {*route.methods}, (
+            route.path
+        )
+
+
+def test_every_sample_event_succeeds(web, monkeypatch):
+    answer = {"choices": [{"message": {"content": "The town hall clock was built in 1887 [E1]."}}]}
+    monkeypatch.setenv("SCOUT_MODEL_URL", web.direct("/v1", json_page(answer)))
+    monkeypatch.setenv("SCOUT_MODEL", "openai:any")
+    monkeypatch.setenv("SCOUT_BROWSER_MODEL", "example/tiny")
+    stack = Stack()
+    stack.invoke(sample_event("corpus-put"))
+    draft_id = json.loads(stack.invoke(sample_event("ask-prepare"))["body"])["draft_id"]
+    names = [name for name in SAMPLES if name not in ("schedule", "corpus-remove")] + ["corpus-remove"]
+    statuses = {name: stack.invoke(sample_event(name, draft_id))["statusCode"] for name in names}
+    assert statuses == dict.fromkeys(names, 200)
+
+
+def test_the_schedule_counts_the_general_providers_that_work(web, capsys):
+    def echo(visit):
+        hits = [
+            {"url": f"https://site{n}.org/", "title": visit.params["q"], "content": visit.params["q"]} for n in range(5)
+        ]
+        return json_page({"results": hits})
+
+    for answer, working in [(echo, 1), (Page("<html>A new layout</html>"), 0)]:
+        web.direct("/searxng", answer)
+        Stack().invoke(sample_event("schedule"))
+        assert metrics(capsys) == {"GeneralProvidersUp": working}
+
+
+def test_a_function_serves_only_its_own_routes():
+    assert api.ApiHandler("/read")(sample_event("corpus-put"), Context())["statusCode"] == 404
+
+
+def test_a_key_is_rotated_without_a_gap(deployed, secrets, monkeypatch):
+    monkeypatch.setattr(configuration, "REFRESH_SECONDS", 0)
+    stack = Stack()
+    for listed, statuses in [(KEY, [200, 401]), (f"{KEY},next", [200, 200]), ("next", [401, 200])]:
+        secrets.put_secret_value(SecretId=deployed["SCOUT_API_KEYS_SECRET"], SecretString=listed)
+        assert [stack.send("GET", "/ready", headers={"x-api-key": key})[0] for key in (KEY, "next")] == statuses
+
+
+def test_a_warm_instance_outlives_its_secret_and_a_cold_one_stays_closed(deployed, secrets, monkeypatch):
+    monkeypatch.setattr(configuration, "REFRESH_SECONDS", 0)
+    warm, cold = Stack(), Stack()
+    warm.send("GET", "/ready", headers=WITH_KEY)
+    secrets.delete_secret(SecretId=deployed["SCOUT_API_KEYS_SECRET"], ForceDeleteWithoutRecovery=True)
+    assert [stack.send("GET", "/ready", headers=WITH_KEY)[0] for stack in (warm, cold)] == [200, 503]
+    assert cold.send("GET", "/health")[0] == 200
+
+
+def test_a_malformed_secret_is_named_and_not_repeated(deployed, secrets):
+    secrets.put_secret_value(SecretId=deployed["SCOUT_SETTINGS_SECRET"], SecretString="BRAVE_API_KEY=hush")
+    status, body = Stack().send("GET", "/ready", headers=WITH_KEY)
+    assert (status, "must be a JSON object" in body["error"]["message"], "hush" in str(body)) == (503, True, False)
+
+
+@pytest.mark.parametrize(
+    ("target", "code"), [("/search?query=clock", "unavailable"), (f"/read?url={CLOCK}", "timeout")]
+)
+def test_the_time_that_lambda_has_left_bounds_a_call(web, target, code):
+    web["town.example.org/clock"] = web.hang
+    web.direct("/searxng", web.hang)
+    _, body = Stack().send("GET", target, headers=WITH_KEY, seconds=3)
+    assert (body["error"]["code"], body["attempts"][-1]["outcome"]) == (code, "timeout")
+
+
+def test_a_reply_too_large_for_lambda_is_an_error_of_scouts_own(monkeypatch):
+    monkeypatch.setattr(api, "MAX_REPLY_BYTES", 600)
+    assert Stack().send("GET", f"/read?url={CLOCK}", headers=WITH_KEY)[1]["error"]["code"] == "too_large"

@@ -1,0 +1,54 @@
+"""The built layer under AWS's runtime emulator. `.ci/run` builds the one and fetches the other."""
+
+import json
+import os
+import re
+
+import pytest
+from tests.support.pdfs import pdf_of
+
+from tests.support import emulator
+from tests.support.gateway import http_event, sample_event
+from tests.support.town import CLOCK, KEY, PARAGRAPHS
+from tests.support.web import Page
+
+pytestmark = pytest.mark.skipif(not (os.environ.get("CI") or emulator.is_ready()), reason="needs the built layer")
+
+NEVER_NEEDED = r"pypdf\w*|playwright|uvicorn|bs4|rapidfuzz|sqlite3|scout_shared\.(surfaces\.mcp|answer|evidence|corpus)"
+
+
+def body(reply):
+    assert reply.get("statusCode") == 200, reply
+    return json.loads(reply["body"])
+
+
+def imports(function):
+    return set(re.findall(r"import time:.*\| +(\S+)", function.log))
+
+
+def test_search_then_read_and_a_second_instance_finds_the_cache(stack_variables, web):
+    variables = stack_variables | {"PYTHONPROFILEIMPORTTIME": "1"}
+    with emulator.emulated("functions/search", variables) as search:
+        assert body(search.invoke(sample_event("search")))["hits"][0]["url"] == CLOCK
+        assert body(search.invoke(sample_event("search")))["cached"]
+        loaded, log = imports(search), search.log
+    assert not {"scout_shared.read", "scout_shared.extraction"} & loaded
+    assert '"operation":"search"' in log
+    assert '"CacheHits"' in log
+    assert not re.search(f"{KEY}|town.hall", log)
+
+    for cached in (False, True):
+        with emulator.emulated("functions/read", variables) as read:
+            reply = body(read.invoke(sample_event("read")))
+            loaded |= imports(read)
+        assert (reply["cached"], PARAGRAPHS[1] in str(reply["highlights"])) == (cached, True)
+    assert len(web.visits_to(CLOCK)) == 1
+    assert "scout_shared.read" in loaded
+    assert [name for name in loaded if re.fullmatch(NEVER_NEEDED, name)] == []
+
+
+def test_a_pdf_is_read_in_a_child_process_from_the_layer(stack_variables, web):
+    web["town.example.org/report"] = Page(pdf_of(PARAGRAPHS), "application/pdf")
+    event = http_event("GET", "/read?url=town.example.org/report&find=volunteer", headers={"x-api-key": KEY})
+    with emulator.emulated("functions/read", stack_variables) as read:
+        assert [match["page"] for match in body(read.invoke(event))["matches"]] == [4]

@@ -1,0 +1,62 @@
+import runpy
+
+import pytest
+
+from scout_shared.settings import Settings
+from scout_shared.surfaces.http.routes import ROUTES
+from tests.support.template import ROOT, function_for, resources, template
+
+FUNCTIONS = resources("AWS::Serverless::Function")
+VARIABLES = template()["Globals"]["Function"]["Environment"]["Variables"]
+
+ONLY_ON_A_LAPTOP = {"home", "url", "key", "ssl_cert_file", "browser"}
+IN_A_SECRET = {"api_keys", "admin_keys", "proxy", "google_cx", "github_token"}
+
+
+def holders(policy):
+    return {
+        name.removesuffix("Function") for name, function in FUNCTIONS.items() if policy in str(function["Policies"])
+    }
+
+
+@pytest.mark.parametrize("route", ROUTES, ids=lambda route: route.path)
+def test_the_gateway_sends_each_route_to_a_function_that_serves_it(route):
+    assert route.section in runpy.run_path(str(ROOT / function_for(route.path) / "app.py"))["handler"].serves
+
+
+def test_every_setting_is_a_parameter_or_belongs_in_a_secret():
+    secret = IN_A_SECRET | {name for name in Settings.model_fields if name.endswith("_key")}
+    in_template = {name for name in Settings.model_fields if f"SCOUT_{name.upper()}" in VARIABLES}
+    assert in_template == Settings.model_fields.keys() - secret - ONLY_ON_A_LAPTOP
+
+
+def test_the_parameters_defaults_are_scouts_own():
+    parameters = template()["Parameters"]
+    defaults = {
+        name: str(parameters[ref]["Default"])
+        for name, value in VARIABLES.items()
+        if (ref := value["Ref"]) in parameters
+    }
+    assert Settings.load(defaults) == Settings()
+
+
+def test_each_permission_goes_only_to_the_functions_that_need_it():
+    assert holders("WriteCorpora") == {"Corpus"}
+    assert holders("InvokeBedrock") == {"Ask", "Mcp"}
+    assert not holders("ReadCorpora") & {"Read", "Front", "Probe"}
+    assert "Probe" not in holders("ReadKeys")
+    for policy in resources("AWS::IAM::ManagedPolicy").values():
+        for statement in policy["PolicyDocument"]["Statement"]:
+            assert "*" not in str([statement["Action"], statement["Resource"]])
+
+
+def test_the_table_expires_caches_and_outlives_the_stack():
+    table = template()["Resources"]["Table"]
+    assert table["Properties"]["TimeToLiveSpecification"] == {"AttributeName": "expires_at", "Enabled": True}
+    assert table["DeletionPolicy"].startswith("Retain")
+
+
+def test_access_logs_hold_no_path_query_or_header():
+    logged = resources("AWS::Serverless::HttpApi")["Api"]["AccessLogSettings"]["Format"].lower()
+    assert "$context.routekey" in logged
+    assert not any(word in logged for word in ("path", "query", "header"))

@@ -1,0 +1,102 @@
+"""Asking, whether the server's model words the answer (`/ask`) or the caller's (`/ask/prepare`, `/ask/finish`)."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from scout_shared.attempts import Attempt
+from scout_shared.document import Notice
+from scout_shared.models.base import Reply, Request
+from scout_shared.models.fields import Query, Token
+from scout_shared.models.research import Passage, ResearchOptions, Source
+from scout_shared.models.verify import Claim
+
+MAX_DRAFT_CHARS = 20_000
+
+QuestionIntent = Literal["fact", "quantity", "date", "yes_no", "definition", "explanation", "comparison"]
+
+
+class AskRequest(ResearchOptions):
+    question: Query = Field(description="What to answer")
+    conversation_id: Token | None = Field(None, description="From the last reply, to ask a follow-up")
+
+
+class FinishRequest(Request):
+    draft_id: Token = Field(description="From the prompt that the model was given")
+    text: str = Field("", max_length=MAX_DRAFT_CHARS, description="What the model wrote")
+
+
+class Contract(Reply):
+    """What an answer may say, decided from the question and the evidence before any wording."""
+
+    intent: QuestionIntent
+    fact: Literal["known", "unknown", "false_premise"]
+    evidence_strength: Literal["none", "weak", "moderate", "strong"]
+    claim_strength: Literal["none", "tentative", "plain"]
+    may_not_claim: list[str]
+    false_premise: str | None  # what the question takes for granted and the evidence contradicts
+
+
+class Amount(Reply):
+    """`value` is null exactly when `basis` is unknown. A sum is only as sure as its least sure part."""
+
+    basis: Literal["actual", "estimated", "unknown"]
+    value: int | float | None
+
+
+class Tally(Reply):
+    calls: int
+    input_tokens: Amount
+    output_tokens: Amount
+    neurons: Amount | None  # null unless Workers AI was called
+
+
+class Usage(Reply):
+    model: str
+    turn: Tally
+    conversation: Tally
+
+
+class AskReply(Reply):
+    """`status` is `answered` when the model's words passed every check, `quoted` when the answer is sentences of the
+    evidence instead, and `no_evidence` when nothing was found and no model was called."""
+
+    status: Literal["answered", "quoted", "no_evidence"]
+    answer: str  # cites passages as [E1]
+    question: str  # as searched, with "it" and "the first" resolved
+    passages: list[Passage]
+    claims: list[Claim]  # of this answer, never of a rejected draft
+    contract: Contract
+    conversation_id: str
+    usage: Usage
+    sources: list[Source]
+    warnings: list[Notice]
+    attempts: list[Attempt]
+
+
+class Message(Reply):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+class DraftPrompt(Reply):
+    """Run `messages` through the model, greedily and for at most `max_tokens`, then send what it wrote to
+    `/ask/finish` with `draft_id`. Show that text to nobody: it is not verified yet."""
+
+    draft_id: str
+    conversation_id: str
+    messages: list[Message]
+    max_tokens: int
+    passages: list[Passage]
+    contract: Contract
+
+
+class DraftReply(Reply):
+    """Holds exactly one of `prompt` (run it, then call `/ask/finish`) and `reply` (the end).
+
+    `/ask/prepare` gives a prompt, or a reply if no model is needed. `/ask/finish` gives a reply, or once a prompt
+    that repairs the first draft.
+    """
+
+    prompt: DraftPrompt | None = None
+    reply: AskReply | None = None

@@ -1,5 +1,6 @@
 """One question for one provider, with the filters that it should pass upstream."""
 
+import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
@@ -11,6 +12,9 @@ from scout_shared.search.query import key_terms
 WINDOW_DAYS: dict[Recency, int] = {"day": 1, "week": 7, "month": 31, "year": 366}
 # Engines give up on longer lists. Scout enforces every domain itself in any case.
 MAX_SITE_OPERATORS = 5
+
+# DuckDuckGo and SearXNG answer "!w tides" with a redirect to another site, which would count as their failure.
+_BANG = re.compile(r"(?<!\S)!++(?![^\w\s])")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,12 +42,13 @@ class Lookup:
 
     def with_sites(self, most_chars: int = 490) -> str:
         """The text and its domain filters in the operators that web engines share."""
+        text = _BANG.sub("", self.text).strip() or self.text
         wanted = [f"site:{domain}" for domain in self.include] if len(self.include) <= MAX_SITE_OPERATORS else []
         either = [f"({' OR '.join(wanted)})"] if len(wanted) > 1 else wanted
         operators = " ".join([*either, *(f"-site:{domain}" for domain in self.exclude[:MAX_SITE_OPERATORS])])
         if not operators or len(operators) > most_chars // 2:
-            return self.text[:most_chars]
-        return f"{self.text[: most_chars - len(operators) - 1]} {operators}"
+            return text[:most_chars]
+        return f"{text[: most_chars - len(operators) - 1]} {operators}"
 
     def allows(self, host: str) -> bool:
         is_wanted = not self.include or any(urls.is_within(host, domain) for domain in self.include)

@@ -92,6 +92,7 @@ def test_wikipedia_is_asked_in_the_querys_language_and_told_whom_to_contact(text
 
 def test_a_query_is_fitted_to_each_provider():
     assert sent(build("duckduckgo", "!w kiln"))["q"] == "w kiln"
+    assert sent(build("searxng", "!!w a != b"))["q"] == "w a != b"
     assert len(sent(build("duckduckgo", "k" * 500, include=("a.org",)))["q"]) < 500
     assert sent(build("stackexchange", include=("unix.stackexchange.com",)))["site"] == "unix"
     assert sent(build("github", "why does the kiln crash?"))["q"] == "kiln crash is:issue"

@@ -1,6 +1,5 @@
 """DuckDuckGo's page for browsers without JavaScript."""
 
-import re
 from typing import TYPE_CHECKING
 
 from scout_shared import urls
@@ -19,7 +18,6 @@ from scout_shared.settings import Settings
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborNode
 
-_BANG = re.compile(r"(?<!\S)!+(?=\w)")  # "!w tides" would redirect to another site
 _REGIONS = {"gb-en": "uk-en", "jp-ja": "jp-jp", "kr-ko": "kr-kr", "sa-ar": "xa-ar", "tw-zh": "tw-tzh"}
 _HEADERS = {
     "Accept": "text/html",
@@ -34,7 +32,7 @@ _HEADERS = {
 def build(lookup: Lookup, settings: Settings) -> Request:
     locale = lookup.locale
     region = f"{locale.country.lower()}-{locale.language}" if lookup.language else "wt-wt"
-    form = {"q": _BANG.sub("", lookup.with_sites()), "b": "", "kl": _REGIONS.get(region, region)}
+    form = {"q": lookup.with_sites(), "b": "", "kl": _REGIONS.get(region, region)}
     if lookup.since:
         form["df"] = lookup.recency[0]
     headers = _HEADERS | {"Accept-Language": locale.tag}

@@ -61,7 +61,8 @@ def measure(asked: list[Round], tokens: int) -> str:
         kept.append(survives(question, own.markdown, texts))
         kept_by_openings.append(survives(question, own.markdown, openings))
     saved = 1 - sum(returned) / sum(whole)
-    return f"{fmean(whole):,.0f} | {fmean(returned):,.0f} | {saved:.1%} | {fmean(kept):.3f} | {fmean(kept_by_openings):.3f}"
+    sizes = f"{fmean(whole):,.0f} | {fmean(returned):,.0f} | {saved:.1%}"
+    return f"{sizes} | {fmean(kept):.3f} | {fmean(kept_by_openings):.3f}"
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """Tells which pages are copies of one story, as syndicated news and mirrors are, by the runs of words they share."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from scout_shared.text.index import PageIndex
@@ -25,8 +26,7 @@ def find_copies(pages: Sequence[PageIndex]) -> Copies:
         twin = next((each for each in range(number) if _is_copied(shingles[each], shingles[number])), None)
         if twin is not None:
             copies.originals[number] = copies.originals.get(twin, twin)
-            repeats = _repeats(page, pages[twin], shingles[twin])
-            copies.repeats.update((number, unit) for unit in repeats)
+            copies.repeats.update((number, unit) for unit in _repeats(page, pages[twin]))
     return copies
 
 
@@ -38,24 +38,19 @@ def _is_copied(first: set[int], second: set[int]) -> bool:
     return len(first & second) > COPIED_SHARE * min(len(first), len(second))
 
 
-def _repeats(page: PageIndex, original: PageIndex, told: set[int]) -> list[int]:
+def _repeats(page: PageIndex, original: PageIndex) -> Iterator[int]:
     """A sentence with a few words changed is a repeat, unless it changes a figure or a denial."""
     said = set(original.stems)
-    facts = {_facts(stems) for stems in said}
-    return [
-        unit
-        for unit, stems in enumerate(page.stems)
-        if stems in said or (_facts(stems) in facts and _is_copied(_shingles(stems), told) and not _denies(stems, told))
-    ]
+    told_in = {shingle: unit for unit, stems in enumerate(original.stems) for shingle in _shingles(stems)}
+    for unit, stems in enumerate(page.stems):
+        if stems in said:
+            yield unit
+            continue
+        shingles = _shingles(stems)
+        for closest, shared in Counter(told_in[each] for each in shingles if each in told_in).most_common(1):
+            if shared > COPIED_SHARE * len(shingles) and _facts(stems) == _facts(original.stems[closest]):
+                yield unit
 
 
-def _facts(stems: Sequence[str]) -> tuple[str, ...]:
-    return tuple(term for term in stems if term[0].isdigit())
-
-
-def _denies(stems: Sequence[str], told: set[int]) -> bool:
-    """Whether the sentence has a denial in a place where the original has none."""
-    return any(
-        term in _DENIALS and told.isdisjoint(_shingles(stems[max(0, at - SHINGLE_WORDS + 1) : at + SHINGLE_WORDS]))
-        for at, term in enumerate(stems)
-    )
+def _facts(stems: Sequence[str]) -> list[str]:
+    return [term for term in stems if term[0].isdigit() or term in _DENIALS]

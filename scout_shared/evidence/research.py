@@ -149,6 +149,7 @@ def choose(visits: Sequence[Visit], query: str, characters: int) -> Findings:
                 url=url,
                 title=document.title,
                 section=document.section_at(passage.offset),
+                page=document.page_at(passage.offset),
                 offset=passage.offset,
                 content_hash=hashes[passage.source],
             )

@@ -31,6 +31,8 @@ class Passage(Reply):
     section: str | None
     offset: int
     content_hash: str
+    page: int | None = None  # of a PDF
+    document_id: str | None = None  # in a corpus
 
 
 class Source(Reply):

@@ -9,8 +9,9 @@ from itertools import accumulate, pairwise
 
 from scout_shared.document import Document, Heading
 from scout_shared.text.markup import without_targets
+from scout_shared.text.outline import headings
 from scout_shared.text.units import Unit, split_units
-from scout_shared.text.words import is_unspaced, stem, terms, words
+from scout_shared.text.words import stem, terms, words
 
 CACHED_PAGES = 32
 CACHED_CHARS = 4_000_000
@@ -22,6 +23,7 @@ _LIST_ITEM = re.compile(r"[-*+] |\d{1,3}[.)] ")
 
 class PageIndex:
     def __init__(self, markdown: str, outline: tuple[Heading, ...]) -> None:
+        outline = outline or headings(markdown)  # plain text has no outline, yet often has headings
         self.markdown = markdown
         self.units = split_units(markdown)
         self.starts = [unit.start for unit in self.units]
@@ -62,18 +64,6 @@ class PageIndex:
             return [self.number_at(unit.header), number]
         leads_on = self.markdown[unit.end - 1] == ":" and len(self.stems[number]) <= MAX_LEAD_IN_WORDS
         return [number, number + 1] if leads_on and number + 1 < len(self.units) else [number]
-
-    def related_forms(self, term: str) -> list[str]:
-        """The page's other terms that share a root with `term`: inflections and compounds, in any language."""
-        if len(term) == 1 and is_unspaced(term):
-            return [form for form in self.postings if term in form and form != term]
-        shortest = 5 if term.isascii() else 4
-        if len(term) < shortest or term.isdigit():
-            return []
-        root = term[: max(shortest, len(term) - 3)]
-        return [
-            form for form in self.postings if root in form and form != term and (term in form or form.startswith(root))
-        ]
 
     def _is_break(self, first: Unit, second: Unit) -> bool:
         """A list is one paragraph."""

@@ -50,7 +50,8 @@ def highlights(
     found = relevance(pages, query)
     scores = {place: score for place, score in found.scores.items() if place not in skip}
     floor = max(scores.values(), default=0.0) - margin
-    selection = _Selection(pages, replace(found, scores={at: s for at, s in scores.items() if s >= floor}), characters)
+    scores = {place: score for place, score in scores.items() if score >= floor}
+    selection = _Selection(pages, replace(found, scores=scores), characters)
     selection.fill(query)
     return Highlights(selection.passages(documents), _doubts(found))
 
@@ -101,11 +102,11 @@ class _Selection:
                         heapq.heappush(queue, (-self._worth(neighbour), neighbour))
 
     def passages(self, documents: Sequence[Document]) -> list[Passage]:
-        """In page order. None crosses a heading or a PDF's page, so its `section` and `page` hold for all of it."""
+        """In page order. A heading or a PDF's page starts a new one, so that its `section` and `page` are true."""
         runs: list[tuple[int, int, int, float]] = []
         for (source, number), (start, end) in sorted(self._chosen.items()):
-            score = self._scores[source, number]
-            if self._gap(source, number - 1) is not None and _same_part(documents[source], runs[-1][1], start):
+            document, score = documents[source], self._scores[source, number]
+            if self._gap(source, number - 1) is not None and _part(document, runs[-1][1]) == _part(document, start):
                 _, start, _, earlier = runs.pop()
                 score = max(score, earlier)
             runs.append((source, start, end, score))
@@ -189,11 +190,8 @@ class _Selection:
         return second[0] - first[1]
 
 
-def _same_part(document: Document, first: int, second: int) -> bool:
-    return (document.section_at(first), document.page_at(first)) == (
-        document.section_at(second),
-        document.page_at(second),
-    )
+def _part(document: Document, offset: int) -> tuple[str | None, int | None]:
+    return document.section_at(offset), document.page_at(offset)
 
 
 def _neighbours(place: Place) -> tuple[Place, Place]:

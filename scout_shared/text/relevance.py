@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from itertools import chain, pairwise
 
 from scout_shared.text.bm25 import idf, saturation
+from scout_shared.text.forms import related_forms
 from scout_shared.text.index import PageIndex
 from scout_shared.text.words import STOP_WORDS, stem, words
 
@@ -103,17 +104,19 @@ def relevance(pages: Sequence[PageIndex], query: str) -> Relevance:
 def _weighted_terms(
     pages: Sequence[PageIndex], keys: dict[str, str], total: int
 ) -> Iterator[tuple[str, float, Counts]]:
-    """Each term, then its related forms, which stand in for a stemmer in languages other than English."""
+    """Each term, and then its related forms as one nameless term."""
     for term in keys:
         exact = [Counter(page.postings.get(term, ())) for page in pages]
-        related = [
-            Counter(unit for form in page.related_forms(term) for unit in page.postings[form] if unit not in holders)
-            for page, holders in zip(pages, exact, strict=True)
-        ]
+        related = [_related(page, term, holders) for page, holders in zip(pages, exact, strict=True)]
         holding = sum(map(len, exact))
         share = 1 - SUBJECT * sum(term in page.subject for page in pages) / len(pages)
         yield term, share * idf(holding, total), exact
         yield "", share * RELATED_FORM * idf(holding + sum(map(len, related)), total), related
+
+
+def _related(page: PageIndex, term: str, holders: Counter[int]) -> Counter[int]:
+    forms = related_forms(term, page.postings)
+    return Counter(unit for form in forms for unit in page.postings[form] if unit not in holders)
 
 
 def _context(holders: list[int], units: int) -> dict[int, float]:

@@ -134,6 +134,7 @@ async def test_a_corpus_is_researched_without_the_web(engine, web):
     await engine.library.put(PutCorpusRequest.parse({"name": "notes", "documents": documents}), Call().deadline)
     reply = await research(engine, corpus="notes")
     assert ([passage.text for passage in reply.passages], reply.independent_sources) == ([ANSWER], 1)
+    assert reply.passages[0].document_id == "a"
     assert not web.visits
     with pytest.raises(ScoutError, match=r"invalid_request.*only one"):
         await research(engine, corpus="notes", urls=[GUIDE])

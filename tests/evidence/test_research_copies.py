@@ -22,6 +22,7 @@ def test_a_lightly_edited_copy_is_the_same_story_and_is_not_quoted_again():
 def test_what_a_copy_changes_or_adds_is_still_quoted():
     assert "700 jars" in chosen(STORY, STORY.replace("900", "700"))[1]
     assert "never fired" in chosen(STORY, STORY.replace("fired", "never fired"))[1]
+    assert "quarry fired" in chosen(STORY.replace("fired", "never fired"), STORY)[1]
     assert "Ten jars cracked" in chosen(STORY, f"{STORY} Ten jars cracked as the kiln cooled.")[1]
 
 

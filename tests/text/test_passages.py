@@ -91,6 +91,7 @@ def test_a_repeated_sentence_is_given_once():
         ("Глазурью покрывают после обжига.", "глазурь"),
         ("Die Brennofentemperatur steigt langsam.", "Temperatur"),
         ("유약은 철분 때문에 검게 변한다.", "유약 색깔"),
+        ("It was written in haste.", "who wrote it"),
         ("To be or not to be.", "to be"),
     ],
 )

@@ -101,7 +101,8 @@ def decode_manifest(name: str, data: bytes) -> Manifest:
             raise ScoutError("unavailable", message, retryable=False)
         return Manifest.model_validate(fields)
     except (ValueError, LookupError, TypeError):
-        raise damaged(name) from None
+        message = f"The manifest of the corpus {name} is damaged. Restore the store from a backup."
+        raise ScoutError("unavailable", message, retryable=False) from None
 
 
 def damaged(name: str) -> ScoutError:

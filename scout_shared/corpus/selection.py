@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 from scout_shared import urls
-from scout_shared.corpus.snapshot import Place, Snapshot, best_first
+from scout_shared.corpus.snapshot import Place, Scorer, Snapshot, best_first
 from scout_shared.corpus.views import Lexicon, Views, query_views
 from scout_shared.models.corpus import IntentRule
 from scout_shared.models.search import SearchFilters
 from scout_shared.text.rrf import fuse
-from scout_shared.text.words import terms
 
 MIN_DEPTH = 12
 
@@ -32,19 +31,18 @@ class Selection:
 
 
 def select(snapshot: Snapshot, lexicon: Lexicon, rule: IntentRule, question: Question) -> Selection:
-    views = query_views(snapshot, lexicon, question.queries)
-    weights = snapshot.weights(term for wording in views.wordings for term in terms(wording))
+    scorer = Scorer(snapshot)
+    views = query_views(snapshot, scorer, lexicon, question.queries)
     sieve, depth = _Sieve(snapshot, rule, question), max(3 * question.limit, MIN_DEPTH)
 
     def ranking(wording: str) -> list[int]:
-        scores = snapshot.scores({term: weights[term] for term in terms(wording) if term in weights})
         # Sifted before the cut, or copies and unwanted types could crowd out everything else.
-        return list(islice(sieve.sift(best_first(scores, 4 * depth)), depth))
+        return list(islice(sieve.sift(best_first(scorer.scores(wording), 4 * depth)), depth))
 
     fused = fuse(map(ranking, views.wordings))
     matches = sorted(fused, key=lambda chunk: -round(fused[chunk] * sieve.multiplier(chunk), 12))
     chosen = list(islice(sieve.sift(chain(matches, snapshot.pinned())), question.limit))
-    return Selection(list(map(snapshot.place, chosen)), len(set(chosen) - set(matches)), views, weights)
+    return Selection(list(map(snapshot.place, chosen)), len(set(chosen) - set(matches)), views, scorer.weights)
 
 
 class _Sieve:

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from bisect import bisect_right
 from collections.abc import Awaitable, Callable, Iterable
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple, TypeVar
 from weakref import WeakValueDictionary
@@ -42,6 +43,8 @@ class Shelf:
         self._store = store
         self._snapshots: Memory[Snapshot] = Memory(INDEX_MEMORY_BYTES)
         self._blocks: Memory[list[CorpusDocument]] = Memory(TEXT_MEMORY_BYTES)
+        self._rebuilt: Memory[SegmentIndex] = Memory(INDEX_MEMORY_BYTES)
+        self._rebuilding = asyncio.Lock()
         self._opening: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def head(self, name: str) -> Head:
@@ -82,8 +85,9 @@ class Shelf:
             known = {part.segment.id: part for part in (last.parts if last else ())}
             parts = await together(self._open_segment(name, each, known.get(each.id)) for each in manifest.segments)
             snapshot = await COMPUTE.run(Snapshot, name, manifest, parts)
-            # Scoring and correcting add tables of their own, of about half the size again.
-            self._snapshots.put(name, snapshot, await COMPUTE.run(lambda: sum(p.index.memory for p in parts) * 3 // 2))
+            self._snapshots.put(name, snapshot, await COMPUTE.run(lambda: sum(part.index.memory for part in parts)))
+            for segment in manifest.segments:
+                self._rebuilt.forget(segment.id)
             return snapshot
 
     async def documents(self, name: str, wanted: Iterable[tuple[Segment, int]]) -> list[CorpusDocument]:
@@ -115,9 +119,19 @@ class Shelf:
             return OpenSegment(segment, known.index, dropped, known.stale)
         if index := await STORE_THREADS.run(self._read_index, layout.part_group(name, segment.id, layout.INDEX)):
             return OpenSegment(segment, index, dropped)
-        documents = await self.documents(name, ((segment, number) for number in range(sum(segment.blocks))))
-        logger.warning("Rebuilding an index of the corpus %s; writes to the corpus will store it again", name)
-        return OpenSegment(segment, await COMPUTE.run(build_index, documents), dropped, stale=True)
+        return OpenSegment(segment, await self._rebuild(name, segment), dropped, stale=True)
+
+    async def _rebuild(self, name: str, segment: Segment) -> SegmentIndex:
+        """One at a time, and kept, so that a call that runs out of time leaves less for the next."""
+        async with self._rebuilding:
+            if (index := self._rebuilt.get(segment.id)) is None:
+                documents = await self.documents(name, ((segment, number) for number in range(sum(segment.blocks))))
+                logger.warning(
+                    "Rebuilding an index of the corpus %s; the next writes to it will store the result", name
+                )
+                index = await COMPUTE.run(build_index, documents)
+                self._rebuilt.put(segment.id, index, index.memory)
+        return index
 
     def _read_index(self, group: str) -> SegmentIndex | None:
         try:
@@ -143,6 +157,11 @@ def no_such_corpus(name: str) -> ScoutError:
 
 
 def _block_of(segment: Segment, number: int) -> tuple[int, int]:
-    firsts = list(accumulate(segment.blocks, initial=0))
+    firsts = _firsts(segment.blocks)
     block = bisect_right(firsts, number) - 1
     return block, number - firsts[block]
+
+
+@lru_cache(maxsize=64)
+def _firsts(counts: tuple[int, ...]) -> list[int]:
+    return list(accumulate(counts, initial=0))

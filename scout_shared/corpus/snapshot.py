@@ -12,6 +12,9 @@ from typing import NamedTuple
 from scout_shared.corpus.index import MAX_FREQUENCY, SegmentIndex
 from scout_shared.corpus.layout import Manifest, Segment
 from scout_shared.text.bm25 import idf, saturation
+from scout_shared.text.words import terms
+
+_SAMPLE_STEP = 8
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -48,7 +51,6 @@ class Snapshot:
             for chunk in part.index.chunks_of(document)
         }
         self._live_chunks = self._firsts[-1] - len(self._dead)
-        self._spellings: dict[int, list[str]] = {}
 
     def place(self, chunk: int) -> Place:
         at = bisect_right(self._firsts, chunk) - 1
@@ -71,13 +73,13 @@ class Snapshot:
     def holds(self, term: str) -> bool:
         return any(chunk not in self._dead for chunks, _ in self._postings(term) for chunk in chunks)
 
-    def weights(self, terms: Iterable[str]) -> dict[str, float]:
+    def weights(self, wanted: Iterable[str]) -> dict[str, float]:
         """For each term that the corpus holds: its IDF, times the root of how often a chunk that has it says it.
 
         A chunk repeats the word that it is about, and says an equally rare word such as "obeyed" only once.
         """
         weights = {}
-        for term in dict.fromkeys(terms):
+        for term in wanted:
             holding = said = 0
             for chunks, frequencies in self._postings(term):
                 if self._dead:
@@ -89,9 +91,9 @@ class Snapshot:
                 weights[term] = idf(holding, self._live_chunks) * math.sqrt(said / holding)
         return weights
 
-    def scores(self, weights: Mapping[str, float]) -> list[float]:
-        """Every chunk's BM25 score."""
-        scores, factors = [0.0] * self._firsts[-1], self._factors
+    def scores(self, weights: Mapping[str, float], start: Sequence[float] = ()) -> list[float]:
+        """Every chunk's BM25 score, on top of `start` if that is given."""
+        scores, factors = list(start) or [0.0] * self._firsts[-1], self._factors
         for term, weight in weights.items():
             for chunks, frequencies in self._postings(term):
                 for chunk, frequency in zip(chunks, frequencies, strict=True):
@@ -104,11 +106,10 @@ class Snapshot:
             (max(map(scores.__getitem__, chunks), default=0.0) for chunks, _ in self._postings(term)), default=0.0
         )
 
-    def words_of_length(self, length: int) -> list[str]:
-        if length not in self._spellings:
-            groups = (group for part in self.parts for group in part.index.spellings[length : length + 1])
-            self._spellings[length] = list(set(" ".join(groups).split()))
-        return self._spellings[length]
+    def words_of_length(self, length: int) -> str:
+        """As `spelling.Vocabulary` wants them."""
+        groups = (group for part in self.parts for group in part.index.spellings[length : length + 1] if group)
+        return " ".join(["", *groups, ""])
 
     def _postings(self, term: str) -> Iterator[tuple[Iterator[int], Sequence[int]]]:
         """For each segment, the chunks that hold `term` and how often."""
@@ -129,11 +130,29 @@ class Snapshot:
         return factors
 
 
+class Scorer:
+    """Scores the wordings of one call. Most hold an earlier one's terms and a few more, and so build on its scores."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self.weights: dict[str, float] = {}  # of every term so far
+        self._scored: dict[frozenset[str], list[float]] = {}
+
+    def scores(self, wording: str) -> list[float]:
+        said = frozenset(terms(wording))
+        self.weights |= self._snapshot.weights(sorted(said - self.weights.keys()))
+        held = said.intersection(self.weights)
+        done = max((each for each in self._scored if each <= held), key=len, default=frozenset[str]())
+        rest = {term: self.weights[term] for term in sorted(held - done)}
+        self._scored[held] = self._snapshot.scores(rest, self._scored.get(done, ()))
+        return self._scored[held]
+
+
 def best_first(scores: Sequence[float], expected: int) -> Iterator[int]:
-    """The chunks that score at all. Only the `expected` best are sorted, unless the caller goes on past them."""
-    floor = min(heapq.nlargest(expected, filter(None, scores)), default=0.0)
-    if floor:
-        best = [chunk for chunk, score in enumerate(scores) if score >= floor]
-        yield from sorted(best, key=scores.__getitem__, reverse=True)
-        rest = [chunk for chunk, score in enumerate(scores) if 0.0 < score < floor]
-        yield from sorted(rest, key=scores.__getitem__, reverse=True)
+    """The chunks that score at all. Only about the `expected` best are sorted, unless the caller goes on past them."""
+    sample = heapq.nlargest(expected // _SAMPLE_STEP + 1, scores[::_SAMPLE_STEP])
+    floor = min(sample, default=0.0)
+    best = [chunk for chunk, score in enumerate(scores) if score > floor]
+    yield from sorted(best, key=scores.__getitem__, reverse=True)
+    rest = [chunk for chunk, score in enumerate(scores) if 0.0 < score <= floor]
+    yield from sorted(rest, key=scores.__getitem__, reverse=True)

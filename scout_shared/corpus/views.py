@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
-from scout_shared.corpus.snapshot import Snapshot
+from scout_shared.corpus.snapshot import Scorer, Snapshot
 from scout_shared.models.corpus import Rules
 from scout_shared.text.spelling import PROTECTED_TERMS, is_correctable, nearest_words, reach_of
 from scout_shared.text.words import STOP_WORDS, fold, stem, terms, words
@@ -42,9 +42,9 @@ class Lexicon:
         return [name for name in dict.fromkeys(names) if _stems(name) not in phrases][:MAX_ALIASES]
 
 
-def query_views(snapshot: Snapshot, lexicon: Lexicon, queries: Sequence[str]) -> Views:
+def query_views(snapshot: Snapshot, scorer: Scorer, lexicon: Lexicon, queries: Sequence[str]) -> Views:
     """A typo is replaced and not searched beside its correction, which would lose most of the gain."""
-    corrections = _corrections(snapshot, lexicon, " ".join(queries))
+    corrections = _corrections(snapshot, scorer, lexicon, " ".join(queries))
     distinct: dict[frozenset[str], str] = {}
     for wording in _wordings(queries, corrections, lexicon):
         distinct.setdefault(frozenset(terms(wording)), wording)
@@ -64,15 +64,15 @@ def _mended(token: str, corrections: dict[str, str]) -> str:
     return token
 
 
-def _corrections(snapshot: Snapshot, lexicon: Lexicon, query: str) -> dict[str, str]:
+def _corrections(snapshot: Snapshot, scorer: Scorer, lexicon: Lexicon, query: str) -> dict[str, str]:
     """Of several words, a typo means the one found beside the rest of the query, or else the commonest."""
     unknown = [
         word
         for word in dict.fromkeys(words(query))
         if is_correctable(word) and word not in lexicon.protected and not _is_known(snapshot, word)
     ]
-    context = cache(lambda: snapshot.scores(snapshot.weights(terms(query))))
-    nearest = partial(nearest_words, words_of_length=snapshot.words_of_length, wanted=partial(_is_known, snapshot))
+    context = cache(lambda: scorer.scores(query))
+    nearest = partial(nearest_words, vocabulary=snapshot.words_of_length, wanted=partial(_is_known, snapshot))
 
     def fit(word: str) -> tuple[float, float]:
         if word in STOP_WORDS:

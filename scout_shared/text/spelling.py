@@ -1,10 +1,13 @@
 """Finds the known words that a mistyped one could be, by optimal string alignment distance."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from itertools import groupby
+from collections.abc import Callable
+from itertools import groupby, pairwise
 
 from scout_shared.text.words import is_unspaced
+
+# Gives the words of one length, with a space before, between and after them. Text is scanned far faster than a list.
+Vocabulary = Callable[[int], str]
 
 MIN_LETTERS = 4  # a shorter word is one slip away from too many others
 MAX_LETTERS = 30
@@ -27,27 +30,41 @@ def reach_of(word: str) -> int:
     return 2 if len(word) >= TWO_SLIPS_FROM else 1
 
 
-def nearest_words(
-    word: str, reach: int, words_of_length: Callable[[int], Sequence[str]], wanted: Callable[[str], bool]
-) -> list[str]:
+def nearest_words(word: str, reach: int, vocabulary: Vocabulary, wanted: Callable[[str], bool]) -> list[str]:
     """The wanted words that are the fewest slips away, and no more than `reach`, in order of the alphabet.
 
     A slip drops, adds or changes a letter, or swaps two neighbours. Between words as near, the one wins that needs
     fewer stray keys to explain it, since each could have been any of 26; then the one that keeps the first letter.
     """
-    from rapidfuzz import process
     from rapidfuzz.distance import OSA
 
-    costs = {
-        near: (distance, _stray_keys(word, near), near[0] != word[0])
-        for length in range(len(word) - reach, len(word) + reach + 1)
-        for near, distance, _ in process.extract(
-            word, words_of_length(length), scorer=OSA.distance, score_cutoff=reach, limit=None
-        )
-        if wanted(near)
-    }
-    least = min(costs.values(), default=None)
-    return sorted(near for near, cost in costs.items() if cost == least)
+    for slips in range(1, reach + 1):
+        costs = {
+            near: (_stray_keys(word, near), near[0] != word[0])
+            for near in _shortlist(word, slips, vocabulary)
+            if OSA.distance(word, near) == slips and wanted(near)
+        }
+        if costs:
+            least = min(costs.values())
+            return sorted(near for near, cost in costs.items() if cost == least)
+    return []
+
+
+def _shortlist(word: str, slips: int, vocabulary: Vocabulary) -> set[str]:
+    """Cut `word` into one piece more than there are slips, a letter apart, and a near word must keep one whole."""
+    cuts = [(len(word) + 1) * number // (slips + 1) for number in range(slips + 2)]
+    pieces = [word[start : end - 1] for start, end in pairwise(cuts)]
+    pieces[0], pieces[-1] = f" {pieces[0]}", f"{pieces[-1]} "
+    found = set()
+    for length in range(max(1, len(word) - slips), len(word) + slips + 1):
+        spelt, stride = vocabulary(length), length + 1
+        for piece in pieces:
+            at = spelt.find(piece)
+            while at >= 0:
+                start = at - at % stride
+                found.add(spelt[start + 1 : start + stride])
+                at = spelt.find(piece, start + stride)
+    return found
 
 
 def _stray_keys(typed: str, meant: str) -> int:

@@ -13,7 +13,7 @@ from scout_shared.models.corpus import CorpusRequest
 from scout_shared.models.search import SearchRequest
 from scout_shared.surfaces.cli.corpus_calls import Caller, progress_bar
 from scout_shared.surfaces.cli.corpus_documents import by_plain_name
-from scout_shared.surfaces.cli.corpus_records import MalformedError, Record, read_values
+from scout_shared.surfaces.cli.corpus_records import MalformedError, Record, bytes_of, read_values
 
 DEPTH = 6
 
@@ -50,7 +50,7 @@ class _Question:
 async def evaluate(caller: Caller, name: str, golden: Path) -> Evaluation:
     name = CorpusRequest.parse({"name": name}).name
     try:
-        questions = [_question(name, record) for record in _records(read_values(golden))]
+        questions = [_question(name, record) for record in _records(read_values(golden, bytes_of(golden)))]
     except MalformedError as error:
         raise error.named(golden) from None
     reciprocal_ranks, misses = [], []

@@ -1,5 +1,6 @@
 """Parses JSON, JSON Lines, YAML, CSV and TSV. Numbers and dates stay as written, and records know their line."""
 
+import contextlib
 import csv
 import io
 import json
@@ -16,9 +17,12 @@ from scout_shared.extraction.formats.table import _DELIMITERS, _EXCEL_HINT, _fit
 from scout_shared.extraction.sniff import refuse_binary
 from scout_shared.surfaces.cli.files import read_bytes
 
-MAX_RECORDS_BYTES = 1_000_000_000  # room for the export of a full corpus
+MAX_FILE_MB = 100
+# JSON has room for the export of a full corpus, and YAML is slow to parse.
+_MAX_MB_BY_SUFFIX = {".json": 1000, ".jsonl": 1000, ".yaml": 10, ".yml": 10}
 
 _STRING_OR_BRACE = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\n]')
+_NOT_SPACE = re.compile(r"\S")
 _YAML_CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
 
 
@@ -39,9 +43,13 @@ def holds_records(path: Path) -> bool:
     return path.suffix.lower() in _PARSERS or path == Path("-")
 
 
-def read_values(path: Path) -> list[Any]:
+def looks_exported(data: bytes) -> bool:
+    """A backup may have been saved under any name."""
+    return re.match(r'\s*{\s*"format": \d+,\s*"rules"', decode(data[:200])) is not None
+
+
+def read_values(path: Path, data: bytes) -> list[Any]:
     """The file's top-level values: one for JSON, and one for each line, row or YAML document of the others."""
-    data = _bytes_of(path)
     try:
         refuse_binary(data)
     except ScoutError as error:
@@ -56,13 +64,14 @@ def read_values(path: Path) -> list[Any]:
         raise error.named(path) from None
 
 
-def _bytes_of(path: Path) -> bytes:
-    try:
-        if path != Path("-") and path.is_file() and path.stat().st_size <= MAX_RECORDS_BYTES:
+def bytes_of(path: Path) -> bytes:
+    with contextlib.suppress(OSError):
+        if path != Path("-") and path.is_file():
+            most = _MAX_MB_BY_SUFFIX.get(path.suffix.lower(), MAX_FILE_MB)
+            if path.stat().st_size > most * 10**6:
+                raise ScoutError("too_large", f"{path} is over {most:,} MB. Split it first.")
             return path.read_bytes()
-    except OSError:
-        pass
-    return read_bytes(path)  # which words the refusal
+    return read_bytes(path)  # standard input, or a refusal in the usual words
 
 
 def _record(pairs: list[tuple[str, Any]], line: int) -> Record:
@@ -75,24 +84,32 @@ def _record(pairs: list[tuple[str, Any]], line: int) -> Record:
 
 
 def _json(text: str) -> list[Any]:
-    """One value, or one on each line: files of both kinds go by both names."""
+    """Any run of values, which covers JSON, JSON Lines and what jq prints, under whichever name."""
     try:
-        return [_json_value(text, 1)]
-    except MalformedError as whole:
-        lines = [(line, number) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-        if not all(line.lstrip().startswith(('{"', "{ ")) for line, _ in lines[:1]) and "Extra" not in whole.reason:
-            raise
-        return [_json_value(*line) for line in lines]
+        return _json_values(text, 1)
+    except MalformedError:
+        # In JSON Lines, a line that was cut short is noticed only on a later one.
+        lines = [(line.strip(), number) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+        if all(line.startswith("{") for line, _ in lines) and not lines[0][0].endswith("["):
+            for line in lines:
+                _json_values(*line)
+        raise
 
 
-def _json_value(text: str, first_line: int) -> Any:
-    lines = _object_lines(text, first_line)
+def _json_values(text: str, first_line: int) -> list[Any]:
+    lines, values, position = _object_lines(text, first_line), [], 0
+    decoder = json.JSONDecoder(
+        object_pairs_hook=lambda pairs: _record(pairs, next(lines)), parse_int=str, parse_float=str
+    )
     try:
-        return json.loads(
-            text, object_pairs_hook=lambda pairs: _record(pairs, next(lines)), parse_int=str, parse_float=str
-        )
+        while start := _NOT_SPACE.search(text, position):
+            if text[start.start()] not in '{["':
+                raise json.JSONDecodeError("Expecting an object or a list", text, start.start())
+            value, position = decoder.raw_decode(text, start.start())
+            values.append(value)
     except json.JSONDecodeError as error:
         raise MalformedError(first_line + error.lineno - 1, f"not valid JSON ({error.msg})") from None
+    return values
 
 
 def _object_lines(text: str, line: int) -> Iterator[int]:

@@ -16,8 +16,15 @@ from scout_shared.extraction.worker import Examiner
 from scout_shared.models.corpus import MAX_DOCUMENT_BYTES, MAX_TITLE_CHARS, NewDocument, Rules, wire_bytes
 from scout_shared.surfaces.cli.corpus_calls import Caller
 from scout_shared.surfaces.cli.corpus_documents import Source, parse_rules, source_of_records
-from scout_shared.surfaces.cli.corpus_records import MalformedError, Record, holds_records, read_values
-from scout_shared.surfaces.cli.files import named_file, read_bytes
+from scout_shared.surfaces.cli.corpus_records import (
+    MalformedError,
+    Record,
+    bytes_of,
+    holds_records,
+    looks_exported,
+    read_values,
+)
+from scout_shared.surfaces.cli.files import named_file
 from scout_shared.text.clean import one_line
 from scout_shared.text.paging import window_end
 
@@ -40,7 +47,7 @@ def locate(arguments: Sequence[str], note: Note) -> list[Path | str]:
 
 
 def read_rules(path: Path) -> Rules:
-    values = read_values(path)
+    values = read_values(path, bytes_of(path))
     try:
         if len(values) != 1 or not isinstance(values[0], Record):
             raise MalformedError(1, f"the rules must be one object, with any of {', '.join(Rules.model_fields)}")
@@ -50,13 +57,12 @@ def read_rules(path: Path) -> Rules:
 
 
 async def read_file(path: Path, examiner: Examiner, note: Note) -> Source:
-    source_id = _source_id(path)
-    if holds_records(path):
+    source_id, data = _source_id(path), bytes_of(path)
+    if holds_records(path) or looks_exported(data):
         try:
-            return source_of_records(source_id, read_values(path))
+            return source_of_records(source_id, read_values(path, data))
         except MalformedError as error:
             raise error.named(path) from None
-    data = read_bytes(path)
     if len(data) < 1000 and not decode(data).strip():
         return Source(source_id)
     try:

@@ -1,0 +1,31 @@
+# The handbook of a made-up community workshop.
+- {id: hours, type: policy, title: Opening hours, text: "The workshop is open from 9:00 to 21:00 on weekdays and from 10:00 to 17:00 at weekends. It closes on public holidays and in the last week of December."}
+- {id: fees, type: policy, title: Membership fees, text: "Membership costs 38 euros a month. Students and people out of work pay 19. Fees are collected by direct debit on the first working day."}
+- {id: cancel, type: policy, title: Leaving, text: "Give one month's notice by email to end your membership. Return your key fob and empty your locker, and the deposit is refunded within ten days."}
+- {id: guests, type: policy, title: Guests and children, text: "A member may bring two guests, who may watch but not use machines. Children under 14 must stay with an adult and out of the metal shop."}
+- {id: fob, type: policy, title: Key fobs, text: "The fob opens the side door and unlocks the machines that you are trained on. Report a lost fob at once. A replacement costs 12 euros."}
+- {id: lockers, type: policy, title: Storage, text: "Each member has one locker. Large projects may stand on the mezzanine for 30 days with a dated label. Unlabelled material goes to the scrap bin."}
+- {id: booking, type: policy, title: Booking machines, text: "Reserve the laser cutter, the CNC router or a kiln shelf in the online calendar, up to two weeks ahead. A slot lapses if you are 15 minutes late."}
+- {id: induction, type: policy, title: Inductions, text: "Every powered machine needs a training session before first use. Sessions run on Tuesday evenings, take 90 minutes and are free."}
+- {id: selling, type: policy, title: Commercial work, text: "You may sell what you make. Production runs of more than 50 pieces need the committee's consent and are charged by the hour."}
+- {id: parking, type: policy, title: Getting here, text: "There are four parking spaces in the yard, for loading only. Bicycles go in the covered rack. Tram 7 stops at the corner."}
+- {id: ppe, type: safety, title: Protective equipment, text: "Wear safety glasses in both shops and ear defenders near the planer. Never wear gloves, scarves or loose sleeves at a spinning machine."}
+- {id: fire, type: safety, title: Fire, text: "If the alarm sounds, leave by the nearest exit and meet at the tram stop. Carbon dioxide extinguishers hang beside the laser cutter and the kiln."}
+- {id: first-aid, type: safety, title: First aid, text: "The first aid kit and the eyewash are by the kitchen sink. Cool a burn under running water for 20 minutes. Write every injury in the accident book."}
+- {id: alone, type: safety, title: Working alone, text: "The table saw, the lathes and the welders may be used only when a second person is in the building and within earshot."}
+- {id: dust, type: safety, title: Dust extraction, text: "Open the blast gate and start the extractor before cutting or sanding. MDF and oak dust harm the lungs, so wear an FFP3 mask as well."}
+- {id: solvents, type: safety, title: Paints and solvents, text: "Keep thinners in the yellow cabinet and spray only in the booth. Oily rags can ignite by themselves: put them in the lidded metal can."}
+- {id: laser-materials, type: guide, title: What the laser can cut, text: "Plywood up to 6 mm, acrylic, card and vegetable-tanned leather cut well. PVC and vinyl are banned because they give off chlorine gas."}
+- {id: laser-focus, type: guide, title: Focusing the laser, text: "Set the lens height with the 8 mm spacer. If the beam does not cut through, clean the lens and mirrors before raising the power."}
+- {id: printer-bed, type: guide, title: First layers on the 3D printer, text: "If a print will not stick, wipe the bed with isopropanol and level it again. Heat the bed to 60 degrees for PLA and 80 for PETG."}
+- {id: printer-nozzle, type: guide, title: Clearing a nozzle, text: "A clicking extruder means a clogged nozzle. Heat it to 240 degrees, push the cleaning needle through, then feed fresh filament."}
+- {id: cnc, type: guide, title: CNC router, text: "Export toolpaths as G-code in millimetres. Clamp the stock, zero the Z axis with the touch plate, and stay by the emergency stop."}
+- {id: table-saw, type: guide, title: Table saw, text: "Keep the riving knife fitted, since it prevents kickback. Use a push stick for strips narrower than 15 cm, and never cut freehand."}
+- {id: bandsaw, type: guide, title: Changing a bandsaw blade, text: "Unplug the saw, release the tension and slide the blade off the wheels. Fit the new one with its teeth pointing down."}
+- {id: lathe, type: guide, title: Metal lathe, text: "Never leave the key in the chuck. Turn mild steel at about 30 metres a minute and aluminium three times as fast."}
+- {id: welding, type: guide, title: MIG welding, text: "Set the argon mix to 12 litres a minute. Porous welds come from draughts or dirty steel. Do not weld galvanised parts: zinc fumes are toxic."}
+- {id: kiln, type: guide, title: Kiln firings, text: "Bisque firings reach 980 degrees on Mondays and glaze firings 1,240 on Fridays. Pots must be bone dry, with no glaze on the foot."}
+- {id: sewing, type: guide, title: Sewing machines, text: "Skipped stitches usually mean a blunt needle. Loops under the fabric mean that the upper thread has missed the tension discs."}
+- {id: soldering, type: guide, title: Soldering bench, text: "Use lead-free solder at 350 degrees with the fume fan on. Tin the tip before switching the iron off. Firmware in C++ is flashed from the bench laptop."}
+- {id: wifi, type: guide, title: Wireless network, text: "Join the network named Workshop. The password is on the noticeboard and changes each quarter."}
+- {id: help, type: policy, pinned: true, title: Who to ask, text: "The steward on duty wears an orange apron. Tag a broken machine with a red card and tell the steward."}

@@ -1,0 +1,41 @@
+# Model-written and model-labelled, for documents.yaml.
+- {query: "When do you close on Saturday?", relevant: hours}
+- {query: "are you open on public holidays", relevant: hours}
+- {query: "How much does it cost for a student?", relevant: fees}
+- {query: "membrship price", relevant: fees}
+- {query: "How do I cancel and get my deposit back?", relevant: cancel}
+- {query: "Can I bring my child?", relevant: guests}
+- {query: "can a guest use the machines", relevant: guests}
+- {query: "I lost my key fob", relevant: fob}
+- {query: "Where can I leave a large project?", relevant: lockers}
+- {query: "how far ahead can I reserve the laser", relevant: booking}
+- {query: "Do I need training before using a machine?", relevant: induction}
+- {query: "Am I allowed to sell things I make here?", relevant: selling}
+- {query: "where do I park my bicycle", relevant: parking}
+- {query: "What PPE do I need?", relevant: ppe}
+- {query: "are gloves ok at the lathe", relevant: ppe}
+- {query: "where is the extingusher", relevant: fire}
+- {query: "I burnt my hand", relevant: first-aid}
+- {query: "Can I use the table saw on my own?", relevant: alone}
+- {query: "which mask for sanding MDF", relevant: dust}
+- {query: "how to dispose of oily rags", relevant: solvents}
+- {query: "Can I cut perspex?", relevant: laser-materials}
+- {query: "is vinyl safe in the lazer", relevant: laser-materials}
+- {query: "The laser is not cutting all the way through", relevant: laser-focus}
+- {query: "PETG bed temperature", relevant: printer-bed}
+- {query: "my print does not stick", relevant: printer-bed}
+- {query: "extruder is clicking", relevant: printer-nozzle}
+- {query: "cloged nozle", relevant: printer-nozzle}
+- {query: "how to zero the router", relevant: cnc}
+- {query: "avoiding kickback", relevant: table-saw}
+- {query: "replace the blade on the bandsaw", relevant: bandsaw}
+- {query: "cutting speed for aluminum", relevant: lathe}
+- {query: "Why are my welds porous?", relevant: welding}
+- {query: "welding galvanized steel", relevant: welding}
+- {query: "What day is the glaze firing?", relevant: kiln}
+- {query: "machine skips stitches", relevant: sewing}
+- {query: "soldering iron temperature", relevant: soldering}
+- {query: "where do I flash C++ firmware", relevant: soldering}
+- {query: "wifi password", relevant: wifi}
+- {query: "how do I get on the wi-fi", relevant: wifi}
+- {query: "A machine is broken, who do I tell?", relevant: help}

@@ -1,0 +1,71 @@
+"""stored/format-1.json holds a corpus as format 1 stores it, less its indexes. It is never to be changed."""
+
+import hashlib
+import json
+from pathlib import Path
+
+import pytest
+
+from scout_shared.corpus import index
+from scout_shared.errors import ScoutError
+from scout_shared.models.corpus import CorpusDocument
+from tests.support.corpora import Notes
+
+STORED = json.loads((Path(__file__).parent / "stored/format-1.json").read_text("utf-8"))
+FIRST_SEGMENT = "corpus/notes/5f1d0c9a7b3e2a10"
+
+
+@pytest.fixture(autouse=True)
+def stored(durable):
+    for entry in STORED:
+        durable.put(entry["group"], entry["name"], json.dumps(entry["value"]).encode(), ttl=None)
+
+
+async def test_format_1_opens(notes):
+    assert await notes.texts() == {
+        "clay": "Wedge the clay before throwing.",
+        "desk": "Ask at the desk.",
+        "kiln": "The kiln is fired on Fridays.",
+        "glaze": "Dip each pot in céladon for three seconds.",
+    }
+    assert await notes.found("oven") == ["kiln", "desk"]
+    assert await notes.found("clay celadon", intent="technical") == ["clay"]
+
+
+@pytest.mark.parametrize("old_index", [None, b"0-little\n{}\n", b"rubbish"])
+async def test_an_index_is_rebuilt_and_the_next_write_stores_it(notes, durable, caplog, old_index):
+    if old_index:
+        durable.put(f"{FIRST_SEGMENT}/index", "", old_index, ttl=None)
+    assert (await notes.put(rules={})).document_count == 4
+    assert "Rebuilding" in caplog.text
+    caplog.clear()
+    assert await Notes(durable).found("fridays") == ["kiln", "desk"]
+    assert not caplog.text
+
+
+async def test_a_newer_format_is_neither_read_nor_overwritten(notes, durable):
+    durable.put("corpus", "notes", b'{"format": 2}', ttl=None)
+    for call in (notes.search("clay"), notes.put({"a": "b"}), notes.remove()):
+        with pytest.raises(ScoutError, match="newer Scout"):
+            await call
+
+
+async def test_a_lost_block_is_an_error_and_the_corpus_can_still_be_removed(notes, durable):
+    durable.delete(f"{FIRST_SEGMENT}/0", "")
+    with pytest.raises(ScoutError, match="missing or damaged"):
+        await notes.show()
+    assert (await notes.remove()).removed == 4
+
+
+async def test_a_damaged_manifest_is_not_taken_for_an_empty_corpus(notes, durable):
+    durable.put("corpus", "notes", b"{", ttl=None)
+    with pytest.raises(ScoutError, match="is damaged"):
+        await notes.put({"a": "b"})
+
+
+def test_the_index_version_is_raised_when_indexing_changes():
+    text = "# Über C++\n\n" + "The potters' [wheels](https://example.org/x) were turning; 陶器 is 1,260 °C. " * 60
+    built = index.build_index([CorpusDocument(id="a", title="Throwing", text=text)])
+    described = repr((built.terms, list(built.starts), list(built.lengths), list(built.frequencies)))
+    assert (index.VERSION.split("-")[0], hashlib.sha256(described.encode()).hexdigest()[:8]) == ("1", "067dbf0e")
+    assert index.SegmentIndex.decode(built.encode()) == built

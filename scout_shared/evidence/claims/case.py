@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from operator import ge
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from scout_shared.evidence.claims.statement import Statement, Term, keys_of
 
 NEAREST = 12
 MAX_SUPPORTING = 3
+MAX_MENTIONS = 30
 # What a word counts for when the sentence has it in another clause, or only implies it.
 ELSEWHERE = 0.75
 LEAST_FIT = 0.65
@@ -70,15 +72,15 @@ class Case:
         return chosen
 
     def mentions(self, term: Term, test: Test) -> list[Mention]:
-        """The evidence's terms that pass `test`; first those that stand most as `term` does in the claim."""
+        """The counterparts of `term` that pass `test`; first those that stand most as it does in the claim."""
         context = self.context(term)
-        found = [
+        found = (
             Mention(other, sentence, _closeness(context, other, sentence))
             for sentence in self.nearest
-            for other in sentence.statement.terms
+            for other in sentence.statement.counterparts(term)[:MAX_MENTIONS]
             if test(other, sentence.statement)
-        ]
-        return sorted(found, key=lambda mention: -mention.fit)
+        )
+        return sorted(islice(found, MAX_MENTIONS), key=lambda mention: -mention.fit)
 
     def rival(self, term: Term, agrees: Test, differs: Test) -> Mention | None:
         """A term that `differs`, where it fits the claim well and outdoes every one that `agrees`."""

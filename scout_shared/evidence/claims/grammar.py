@@ -14,8 +14,8 @@ AUXILIARIES = BE | word_set("has have had do does did will would shall should mu
 PREPOSITIONS = word_set("of to from in into on onto at by for with than as over under about against between per")
 
 CLAUSE_OPENERS = word_set(
-    """and but while whereas although though because which who whom whose where when if unless until since so thus however
-    yet despite und aber et mais pero"""
+    """and but while whereas although though because which who whom whose where when if unless until since so thus
+    however yet despite und aber et mais pero"""
 )
 
 NEGATORS = word_set(
@@ -47,7 +47,8 @@ HEDGES_BEFORE_TO = word_set(
 # Too weak to make a source tentative, but enough to show that a claim has kept the source's doubt.
 SOFTENERS = word_set(
     """can would should sometimes often suggested suggesting potential risk chance plan plans planned planning expected
-    believe believes believed claim claims claimed if whether possibility uncertain unclear accused allegations consider when or try"""
+    believe believes believed claim claims claimed if whether possibility uncertain unclear accused allegations consider
+    when or try"""
 )
 
 FUNCTION_WORDS = (
@@ -77,7 +78,8 @@ STAND_INS = word_set(
 DISCOURSE = word_set(
     """passage passages article articles text context source sources evidence document documents excerpt summary answer
     question information based according given provided provide provides mention mentions mentioned stated states
-    describes described discusses highlights notes noted note explains following follow follows step steps brief
-    briefly conclusion sure certainly summarize summarized summarise overview key main points findings facts details
-    words explicitly specifically specific instructions unable additional detailed news hope helps help let know please found short less below"""
+    describes described discusses highlights notes noted note explains following follow follows step steps brief briefly
+    conclusion sure certainly summarize summarized summarise overview key main points findings facts details words
+    explicitly specifically specific instructions unable additional detailed news hope helps help let know please found
+    short less below"""
 )

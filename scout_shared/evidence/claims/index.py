@@ -1,7 +1,7 @@
 """The evidence, sentence by sentence, and the way from a claim to the sentences nearest it."""
 
 import heapq
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -84,7 +84,7 @@ class Index:
     def nearest(self, keys: frozenset[str], most: int) -> list[Sentence]:
         """The sentences that share most with `keys`, rare ones counting more. A tie goes to the shorter."""
         weights = {key: idf(len(self._postings.get(key, ())), len(self.sentences)) for key in sorted(keys)}
-        scores: dict[int, float] = Counter()
+        scores: dict[int, float] = defaultdict(float)
         for key, weight in weights.items():
             for number in self._postings.get(key, ()):
                 scores[number] += 1 + weight

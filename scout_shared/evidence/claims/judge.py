@@ -34,6 +34,7 @@ CHECKS: Checks = {
     "addition": overlap.addition,
 }
 STRICT_CHECKS: Checks = CHECKS | {"wording": overlap.wording}
+MAX_CLAIM_TERMS = 150
 MAX_REASONS = 6
 MAX_EXCERPT_CHARS = 1000
 
@@ -87,6 +88,9 @@ def _weigh(text: str, framed: Framed, index: Index, checks: Checks) -> Claim:
     if case.verbatim:
         reasons = ["quotation: the evidence has this very sentence"]
         return Claim(text=text, verdict="supported", passage=_excerpt([case.verbatim]), reasons=reasons)
+    if len(case.claim.terms) > MAX_CLAIM_TERMS:
+        reason = f"length: over {MAX_CLAIM_TERMS} content words is too much for one verdict; send it as answer instead"
+        return Claim(text=text, verdict="unknown", passage=None, reasons=[reason])
     objections = [(name, objection) for name, check in checks.items() for objection in check(case)]
     if not objections:
         reasons = ["overlap: the evidence has its words, and no check objects"]

@@ -9,6 +9,7 @@ from scout_shared.text.markup import plain
 from scout_shared.text.sentences import sentence_spans
 
 MAX_PIECE_CHARS = 700
+MAX_UNSPACED_CHARS = 150  # about as many words, in a script written without spaces
 
 LIST_MARKER = re.compile(r"\A[\s>]*+(?:[-*+•]\s++|#{1,6}\s++)?(?:\[[ xX]\]\s)?(?:\(?\d{1,2}[.)]\s++)?")
 _JSON = re.compile(r'\s*+[\[{][\s\[{]*+"')
@@ -78,6 +79,8 @@ def _bounded(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     while end - start > MAX_PIECE_CHARS:
         limit = start + MAX_PIECE_CHARS
         cut = max(text.rfind(" ", start + MAX_PIECE_CHARS // 2, limit), text.rfind("\n", start + 1, limit))
-        yield start, cut if cut > 0 else limit
-        start = cut + 1 if cut > 0 else limit
+        if cut < 0:
+            cut = start + MAX_UNSPACED_CHARS
+        yield start, cut
+        start = cut + text[cut].isspace()
     yield start, end

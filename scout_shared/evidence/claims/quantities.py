@@ -32,10 +32,12 @@ _BOUNDS: dict[Bound, str] = {
 _CARDINAL, _SCALE = "|".join(sorted(_CARDINALS, key=len, reverse=True)), "|".join(_SCALES)
 _UNIT = "|".join(map(re.escape, sorted(UNITS, key=len, reverse=True)))
 _AMOUNT = re.compile(
-    r"(?<![a-z\d_])(?<!\d[.,])(?P<minus>(?<![^\s(:])[-−](?=[\d$€£])|minus )?(?P<currency>(?:us\$|[$€£¥₹]|usd|eur|gbp) ?)?"
+    r"(?<![a-z\d_])(?<!\d[.,])(?P<minus>(?<![^\s(:])[-−](?=[\d$€£])|minus )?"
+    r"(?P<currency>(?:us\$|[$€£¥₹]|usd|eur|gbp) ?)?"
     r"(?:(?P<digits>\d{1,3}(?:(?:,\d{3}){1,6}(?:\.\d{1,9})?|(?:\.\d{3}){2,6}(?:,\d{1,9})?|(?: \d00| 0\d\d){1,4})(?!\d)"
     r"|\d{1,2}[/⁄]\d{1,2}(?![\d/])|\d{1,18}+(?:[.,]\d{1,9}+)?+|\.\d{1,9}+)(?!\.\d)"
-    rf"(?:(?P<rank>st|nd|rd|th)|(?P<short>k|mn|bn|[万亿億]|(?(currency)[mb]|(?!)))|(?P<scale>(?:[ -](?:{_SCALE})){{1,2}}))?"
+    rf"(?:(?P<rank>st|nd|rd|th)|(?P<short>(?:k|mn|bn|(?(currency)[mb]|(?!)))\b|[万亿億])"
+    rf"|(?P<scale>(?:[ -](?:{_SCALE})){{1,2}}))?"
     rf"|(?P<words>(?:{_CARDINAL}|a(?= (?:{_SCALE})))\b"
     rf"(?:(?:[ -]|(?:(?<=hundred)|(?<=thousand)) and )(?:{_CARDINAL}|{_SCALE})\b){{0,9}})"
     rf"|(?P<ordinal>{'|'.join(_RANKS)}))"

@@ -1,5 +1,6 @@
 """A sentence as the checks see it: content words, each with its clause, and whether it is denied or doubted."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -7,10 +8,11 @@ from itertools import groupby
 
 from scout_shared.evidence.claims import grammar
 from scout_shared.evidence.claims.quantities import Quantity
-from scout_shared.evidence.claims.thesaurus import is_past_form
+from scout_shared.evidence.claims.thesaurus import is_past_form, opposites
 from scout_shared.evidence.claims.tokens import Token, tokens
 
 _ENDS_DENIAL = grammar.word_set("as before after due")
+_ANY_QUANTITY = "#"
 _LIST_ITEM_TOKENS = 3
 
 
@@ -52,6 +54,18 @@ class Statement:
     @cached_property
     def clauses(self) -> dict[int, list[Term]]:
         return {number: list(terms) for number, terms in groupby(self.terms, lambda term: term.clause)}
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[Term]]:
+        found = defaultdict(list)
+        for term in self.terms:
+            found[_ANY_QUANTITY if term.quantity else term.key].append(term)
+        return found
+
+    def counterparts(self, term: Term) -> list[Term]:
+        """The terms that could confirm or dispute `term`: any quantity, or the same word or an opposite."""
+        keys = [_ANY_QUANTITY] if term.quantity else [term.key, *sorted(opposites(term.key) & self.keys)]
+        return [found for key in keys for found in self._by_key.get(key, ())]
 
     def clause(self, number: int) -> list[Term]:
         return self.clauses[number]

@@ -16,18 +16,18 @@ tell told, think thought, throw threw thrown, wear wore worn, win won, withdraw 
 write wrote written, beat beaten, bite bit bitten, dig dug, overtake overtook overtaken, cut cut, hit hit"""
 
 _SYNONYMS = """increase rise grow climb raise boost growth jump surge gain, decrease fall drop decline reduce shrink
-lower cut dip reduction, buy acquire purchase acquisition, begin start commence, end finish conclude complete,
-build construct erect construction, remove clear extract removal, say state tell announce, show reveal demonstrate
-indicate, big large huge, small little tiny, bigger larger greater, smaller lesser, biggest largest greatest,
-die death dead, kill slay, help assist aid, need require, use utilize employ, make create produce manufacture,
-choose select pick, publish release issue, fast quick rapid quickly rapidly, child children kid, person people
-individual, life lives, ensure sure, improve enhance, man men, woman women, doctor physician, film movie, car automobile, ship vessel boat, company firm,
-employee staff worker, price cost, revenue sales turnover, allow permit, ban prohibit forbid, beat defeat,
-stop halt cease, close shut, find discover discovery, write author, check verify compare, rely depend, fix repair mend,
-week weekly, month monthly, day daily, year yearly annual annually, autumn fall, illness disease, home house,
-approve approval, examine inspect, receive obtain, keep retain, live reside, locate situate, tall high height,
-long length, wide width, deep depth deepen, weigh weight, before earlier prior, after later, harbour harbor,
-colour color, centre center, labour labor, programme program, founded establish founder"""
+lower cut dip reduction, buy acquire purchase acquisition, begin start commence, end finish conclude complete, build
+construct erect construction, remove clear extract removal, say state tell announce, show reveal demonstrate indicate,
+big large huge, small little tiny, bigger larger greater, smaller lesser, biggest largest greatest, die death dead, kill
+slay, help assist aid, need require, use utilize employ, make create produce manufacture, choose select pick, publish
+release issue, fast quick rapid quickly rapidly, child children kid, person people individual, life lives, ensure sure,
+improve enhance, man men, woman women, doctor physician, film movie, car automobile, ship vessel boat, company firm,
+employee staff worker, price cost, revenue sales turnover, allow permit, ban prohibit forbid, beat defeat, stop halt
+cease, close shut, find discover discovery, write author, check verify compare, rely depend, fix repair mend, week
+weekly, month monthly, day daily, year yearly annual annually, autumn fall, illness disease, home house, approve
+approval, examine inspect, receive obtain, keep retain, live reside, locate situate, tall high height, long length, wide
+width, deep depth deepen, weigh weight, before earlier prior, after later, harbour harbor, colour color, centre center,
+labour labor, programme program, founded establish founder"""
 
 _OPPOSITES = """increase decrease, before after, win lose, buy sell, open close, begin end, approve reject,
 accept reject, allow ban, support oppose, succeed fail, pass fail, success failure, profit loss, add remove,
@@ -94,11 +94,18 @@ def _listed_opposites() -> list[tuple[str, str]]:
 
 
 @lru_cache(maxsize=10_000)
-def _opposites_of(key: str) -> frozenset[str]:
-    bare = [key.removeprefix(prefix) for prefix in _NEGATIVE_PREFIXES if key.startswith(prefix)]
-    # Stemming treats "safe" and "unsafe" differently, so a final e may have been lost.
-    affirmed = [root + e for root in bare if len(root) > 2 and root not in _NOT_NEGATIVE for e in ("", "e")]
-    return frozenset([*affirmed, *(other for one, other in _listed_opposites() if one == key)])
+def opposites(key: str) -> frozenset[str]:
+    """The senses that exclude this one, as "fall" excludes "rise" and "unsafe" excludes "safe"."""
+    listed = [pair[pair[0] == key] for pair in _listed_opposites() if key in pair]
+    roots = [key.removeprefix(prefix) for prefix in _NEGATIVE_PREFIXES if key.startswith(prefix)]
+    # Stemming keeps the e of "safe" and drops that of "unsafe".
+    affirmed = [root + e for root in roots if _can_be_negated(root) for e in ("", "e")]
+    denied = [prefix + root for root in {key, key.removesuffix("e")} for prefix in _NEGATIVE_PREFIXES]
+    return frozenset(listed + affirmed + (denied if _can_be_negated(key) else []))
+
+
+def _can_be_negated(root: str) -> bool:
+    return len(root) > 2 and root.removesuffix("e") not in _NOT_NEGATIVE
 
 
 @lru_cache(maxsize=50_000)
@@ -109,8 +116,7 @@ def sense(word: str) -> str:
 
 
 def are_opposite(one: str, other: str) -> bool:
-    """Whether two senses exclude each other, as "rise" and "fall" or "safe" and "unsafe" do."""
-    return other in _opposites_of(one) or one in _opposites_of(other)
+    return other in opposites(one)
 
 
 @lru_cache(maxsize=10_000)

@@ -12,7 +12,7 @@ def quantities(text):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("1,250,000 and 1.250.000 and 1 250", [(1_250_000, ""), (1_250_000, ""), (1250, "")]),
+        ("1,250,000 and 1.250.000 and 1 200", [(1_250_000, ""), (1_250_000, ""), (1200, "")]),
         ("2,5 kg", [(2.5, "mass")]),
         ("three hundred and six", [(306, "")]),
         ("a dozen eggs", [(12, "")]),

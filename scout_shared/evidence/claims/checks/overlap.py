@@ -26,8 +26,8 @@ class Gaps(NamedTuple):
 
 
 # A logistic regression, fitted by benchmarks/grounding_fit.py.
-WEIGHTS = Gaps(missing=4.31, scattered=2.27, entry=0.8)
-THRESHOLD = 2.16
+WEIGHTS = Gaps(missing=4.27, scattered=2.34, entry=0.79)
+THRESHOLD = 1.98
 
 
 def check(case: Case) -> Iterator[Objection]:

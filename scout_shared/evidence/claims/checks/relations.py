@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from scout_shared.evidence.claims.case import Case, Mention, Objection, same_as
-from scout_shared.evidence.claims.grammar import BE, word_set
+from scout_shared.evidence.claims.grammar import BE, PREPOSITIONS, word_set
 from scout_shared.evidence.claims.statement import Statement, Term, keys_of
 from scout_shared.evidence.claims.thesaurus import are_opposite, is_past_form, is_symmetric
 
@@ -93,7 +93,8 @@ def _swaps(term: Term, claim: Statement, other: Term, source: Statement) -> bool
 
 def _link(term: Term, statement: Statement) -> tuple[bool, str]:
     following = statement.beside(term, 1)
-    return (bool(set(following.lead) & BE), following.preposition) if following else (False, "")
+    lead = following.lead if following else ()
+    return not BE.isdisjoint(lead), next((word for word in lead if word in PREPOSITIONS), "")
 
 
 def _sides(term: Term, statement: Statement) -> tuple[frozenset[str], frozenset[str]]:

@@ -14,7 +14,7 @@ _SWEEPING = [
     for claimed, also in {
         "always invariably": "whenever constantly",
         "only sole solely exclusively": "just alone single unique one except but",
-        "all every everyone everybody everything everywhere": "each any always entire whole both daily weekly annually per",
+        "all every everyone everybody everything everywhere": "each any always entire whole both daily weekly per",
         "never": "not no none nor without ever",
         "entirely completely totally fully": "all entire complete total full whole thoroughly",
         "guarantees guaranteed definitely undoubtedly proves proved proven": "guarantee proof prove confirmed certain",
@@ -40,7 +40,7 @@ def overclaiming(case: Case) -> Iterator[Objection]:
         if said and said.isdisjoint(enough):
             for word in sorted(claimed & case.claim.words):
                 yield Objection(f'the claim says "{word}", and the evidence does not go so far')
-    if case.nearest and case.restates(case.nearest[0], case.claim.terms[0]):
+    if case.nearest and len(case.claim.keys - case.nearest[0].scope) <= 1:
         yield from _singled_out(case.claim, case.nearest[0])
 
 

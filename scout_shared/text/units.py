@@ -60,7 +60,8 @@ def _code(markdown: str, block: Span) -> Iterator[Span]:
     while start < end:
         cut = end if end - start <= MAX_CODE_CHARS else markdown.find("\n", start + MAX_CODE_CHARS // 2, end)
         cut = end if cut < 0 else cut
-        yield start, cut
+        if markdown[start:cut].strip():
+            yield start, cut
         start = cut + 1
 
 

@@ -130,3 +130,9 @@ def test_a_heading_that_matches_brings_its_text():
 def test_a_line_that_ends_in_a_colon_brings_what_it_introduces():
     recipe = "The recipe for tenmoku is short:\n\n- feldspar\n- whiting\n- iron"
     assert texts(amid_filler(recipe), "tenmoku recipe", len(recipe)) == [recipe]
+
+
+def test_blank_lines_of_code_are_no_passage():
+    code = "```\n" + "kiln = 1 " * 70 + "\n" + " " * 400 + "\n" + "jar = 2 " * 70 + "\n```"
+    assert all(text.strip() for text in texts(code, "kiln", 620))
+    assert all(code[unit.start : unit.end].strip() for unit in units.split_units(code))

@@ -34,7 +34,7 @@ def decode(data: bytes, content_type: str | None = None) -> str:
         return data.decode(codec, "replace")
     # Text in another encoding is in practice never valid UTF-8, so most pages need no closer look.
     text = data.decode("utf-8", "replace")
-    if _ISO_2022_SHIFT not in text and _is_sound(text, data):
+    if _is_sound(text, data) and not (_ISO_2022_SHIFT in text and data.isascii()):
         return text
     return data.decode(_declared(data) or _detected(data), "replace")
 
@@ -57,12 +57,13 @@ def _is_sound(text: str, data: bytes) -> bool:
     if not broken:
         return True
     broken -= data.count("\ufffd".encode())
-    return broken * 10 <= len(text) - len(text.encode("ascii", "ignore"))
+    return broken * 3 <= len(text) - len(text.encode("ascii", "ignore"))
 
 
 def _codec(label: str) -> str | None:
+    """None also for UTF-8, which many servers claim of any file, and which the bytes themselves prove or disprove."""
     encoding = webencodings.lookup(label)
-    if encoding is None or encoding.name in ("replacement", "x-user-defined"):
+    if encoding is None or encoding.name in ("utf-8", "replacement", "x-user-defined"):
         return None
     return _SUPERSETS.get(encoding.name) or str(encoding.codec_info.name)
 
@@ -75,7 +76,7 @@ def _declared(data: bytes) -> str | None:
     label = EncodingDetector.find_declared_encoding(data[:DETECTION_BYTES], is_html=True, search_entire_document=True)
     codec = _codec(label) if label else None
     # A declaration that could be read as ASCII is not in UTF-16, whatever it says.
-    return "utf-8" if codec and codec.startswith("utf-16") else codec
+    return None if codec and codec.startswith("utf-16") else codec
 
 
 def _detected(data: bytes) -> str:
@@ -84,7 +85,7 @@ def _detected(data: bytes) -> str:
     # Markup and scripts are ASCII in every candidate, and would drown the evidence.
     runs = (run for run in re.split(rb"[<>\n]", data[: 30 * DETECTION_BYTES]) if not run.isascii() or b"\x1b" in run)
     sample = b"\n".join(runs)
-    if len(sample) > DETECTION_BYTES:
+    if len(sample) > DETECTION_BYTES:  # cut between two characters
         sample = sample[: max(sample.rfind(b"\n", 0, DETECTION_BYTES), sample.rfind(b" ", 0, DETECTION_BYTES))]
     matches = from_bytes(sample, cp_isolation=_DETECTABLE.split(), preemptive_behaviour=False)
     best = matches.best()

@@ -13,6 +13,7 @@ from scout_shared.text.outline import headings
 MAX_TITLE_CHARS = 300
 MAX_LINKS = 5_000
 
+_TERMINAL_CODE = r"\x1b\[[\d;?]{0,40}[A-Za-z]"
 _TARGET = r"(?:[^\s()<>]|\([^\s()<>]{0,200}+\)){1,2000}+"
 _LINK = (
     r"(?P<image>!)?\[(?P<text>(?:[^\[\]\n]|\[[^\[\]\n]{0,300}+\]){0,300}+)\]"
@@ -61,6 +62,8 @@ def from_text(text: str, url: str, title: str = "", warnings: Iterable[Notice] =
 
 
 def clean(text: str) -> str:
+    if "\x1b[" in text:
+        text = re.sub(_TERMINAL_CODE, "", text)
     return visible(text.replace("\r\n", "\n").replace("\r", "\n"))
 
 

@@ -20,7 +20,8 @@ _FEW_UNCLOSED = 1_500
 _FEW_COPIES = 1_000_000
 _PROBES = 8
 _LONG_TAG_CHARS = 8_000
-_CROWDED_TAG = rf"""<[a-zA-Z][^\s/>]*+(?:[\s/]*+[^\s/>=]++(?:=(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?){{{MAX_ATTRIBUTES}}}"""
+_ATTRIBUTE = r"""(?>[\s/]*[^\s/>=]+(?:\s*=\s*(?:"[^"]*"?|'[^']*'?|[^\s>]*))?)"""
+_CROWDED_TAG = rf"<[a-zA-Z][^\s/>]*+{_ATTRIBUTE}{{{MAX_ATTRIBUTES}}}"
 # The parser copies each unclosed formatting tag into every later paragraph.
 _FORMATTING = ("b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u")
 _MAX_OPEN_FORMATTING = 4

@@ -8,7 +8,7 @@ from scout_shared.extraction.decode import unicode_form
 
 TextKind = Literal["html", "markdown", "json", "table", "feed", "text"]
 
-HEAD_BYTES = 1024
+HEAD_BYTES = 4096
 
 _SIGNATURES = {
     "an image": (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"II*\x00", b"MM\x00*", b"\x00\x00\x01\x00"),
@@ -66,7 +66,7 @@ def unsupported(what: str) -> ScoutError:
 
 
 def text_kind(text: str, url: str, content_type: str | None) -> TextKind:
-    head = text[: 8 * HEAD_BYTES]
+    head = text[: 2 * HEAD_BYTES]
     label = (content_type or "").partition(";")[0].strip().lower()
     name = url.partition("#")[0].partition("?")[0].split("/", 3)[3:]
     _, dot, suffix = "".join(name).rpartition("/")[2].lower().rpartition(".")

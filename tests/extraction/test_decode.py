@@ -43,6 +43,11 @@ def test_an_undeclared_encoding_is_detected_under_a_heap_of_markup(encoding, tex
     assert decode(html.encode(encoding)) == html
 
 
+def test_a_false_claim_of_utf8_is_seen_through():
+    html = f'<meta charset="utf-8"><p>{FRENCH}'
+    assert decode(html.encode("cp1252"), "text/html; charset=utf-8") == html
+
+
 def test_one_stray_byte_does_not_spoil_utf8():
     assert decode(RUSSIAN.encode() + b"\xa0") == RUSSIAN + "\ufffd"
 

@@ -35,7 +35,9 @@ def test_a_page_is_a_page_whatever_its_label(label):
 
 
 def test_text_is_verbatim_but_for_newlines_and_invisible_characters():
-    document = extract("  # one\u200b\r\n\r\n\t<b>two</b>  https://a.example/b.\r".encode(), "file:///prune.py")
+    document = extract(
+        "  # \x1b[1;32mone\x1b[0m\u200b\r\n\r\n\t<b>two</b>  https://a.example/b.\r".encode(), "file:///prune.py"
+    )
     assert document.markdown == "  # one\n\n\t<b>two</b>  https://a.example/b.\n"
     assert (document.method, document.outline, document.links) == ("text", (), (Link("", "https://a.example/b"),))
 

@@ -27,6 +27,12 @@ def test_a_long_flat_page_is_left_as_it_is():
     assert parseable(html) == html
 
 
+def test_one_long_value_is_not_many_attributes():
+    drawing = '<svg><path a="1" b="2" d="' + "1 2 " * 9_000 + '"/></svg>'
+    assert not looks_tangled(drawing)
+    assert "whip graft" in extract(page("<div>" * 2_000 + drawing + BODY), URL).markdown
+
+
 def test_unclosed_formatting_is_not_copied_into_every_paragraph():
     html = "".join(f"<p><b id={number}>x</p>" for number in range(1_000))
     assert len(parse(parseable(html)).css("*")) < 10_000

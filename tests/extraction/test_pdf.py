@@ -141,6 +141,10 @@ def test_a_file_that_lost_its_ending_is_recovered_with_a_warning():
     assert (document.markdown, codes(document)) == (SHORT[0], ["malformed"])
 
 
+def test_junk_before_the_header_is_passed_over():
+    assert extract(b"Warning: low ink\n" * 100 + pdf([text(SHORT[0])]), "").markdown == SHORT[0]
+
+
 def test_out_of_time_gives_the_pages_read_so_far():
     [document] = examine(pdf(*([text(line)] for line in SHORT)), "", None, 0).candidates
     assert (document.markdown, codes(document)) == (SHORT[0], ["truncated"])

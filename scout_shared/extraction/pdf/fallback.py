@@ -1,19 +1,20 @@
 """Opens with pypdf what PDFium rejects. It is slower and gives no positions, but it forgives more damage."""
 
 import io
+import re
+from collections.abc import Iterator
 
 from pypdf import PageObject, PdfReader
 
 from scout_shared.extraction.pdf.lines import Line, Page, Source
 
 _SIZE = 10.0
-_OBJECTS_SEARCHED = 5_000
+_CATALOG = re.compile(rb"/Type\s{0,9}/Catalog")
+_OBJECT = re.compile(rb"(?<!\d)(\d{1,9}) 0 obj")
 
 
 def salvaged(data: bytes) -> Source | None:
-    # A file cut short has lost the ending from which pypdf starts. With a false one, it looks for the objects.
-    ending = b"\nendstream\nendobj\ntrailer\n<</Size %d>>\nstartxref\n0\n%%%%EOF\n" % _OBJECTS_SEARCHED
-    for attempt in (data, data + ending):
+    for attempt in _attempts(data):
         try:
             pages = list(PdfReader(io.BytesIO(attempt)).pages)
         except Exception:  # on a damaged file pypdf raises nearly anything
@@ -21,6 +22,14 @@ def salvaged(data: bytes) -> Source | None:
         if pages:
             return Source(len(pages), map(_page, pages))
     return None
+
+
+def _attempts(data: bytes) -> Iterator[bytes]:
+    """A file cut short has lost the ending that names its catalog. Given a new one, pypdf finds the other objects."""
+    yield data
+    catalog = _CATALOG.search(data)
+    if catalog and (numbers := _OBJECT.findall(data, max(0, catalog.start() - 2_000), catalog.start())):
+        yield data + b"\nendstream\nendobj\ntrailer\n<</Root %s 0 R>>\nstartxref\n0\n%%%%EOF\n" % numbers[-1]
 
 
 def _page(page: PageObject) -> Page:

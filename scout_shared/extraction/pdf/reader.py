@@ -26,6 +26,7 @@ _UNMAPPED = re.compile("[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 
 
 def read_pdf(data: bytes, deadline: Deadline) -> Document:
+    data = data[data.find(b"%PDF-") :]
     reading = deadline.within(deadline.remaining * _READING_SHARE)
     try:
         with pdfium.opened(data) as source:

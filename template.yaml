@@ -83,6 +83,22 @@ Parameters:
     Type: String
     Default: ""
     Description: The model's base URL. Its key goes in the settings secret as SCOUT_MODEL_KEY.
+  BrowserModel:
+    Type: String
+    Default: ""
+    Description: Turns on answering in the console's own page (experimental). The Hugging Face id of a q4 ONNX model.
+  AskItems:
+    Type: Number
+    Default: 8
+    MinValue: 1
+    MaxValue: 40
+    Description: The most passages that ask shows a model.
+  AskChars:
+    Type: Number
+    Default: 1100
+    MinValue: 200
+    MaxValue: 20000
+    Description: The most characters of evidence that ask shows a model.
   BedrockModelArns:
     Type: CommaDelimitedList
     Default: ""
@@ -164,6 +180,9 @@ Globals:
         SCOUT_PROTECTED_TERMS: !Ref ProtectedTerms
         SCOUT_MODEL: !Ref Model
         SCOUT_MODEL_URL: !Ref ModelUrl
+        SCOUT_BROWSER_MODEL: !Ref BrowserModel
+        SCOUT_ASK_ITEMS: !Ref AskItems
+        SCOUT_ASK_CHARS: !Ref AskChars
         SCOUT_RATE_LIMIT: !Ref RateLimit
         SCOUT_KEY_IN_URL: !Ref KeyInUrl
 

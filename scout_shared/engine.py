@@ -40,6 +40,7 @@ class Engine:
     packets.load(packet_id, call) -> list[Passage], or raises not_found
     verifier.verify(VerifyRequest, call) -> VerifyReply
     asker.ask(AskRequest, call) -> AskReply
+    asker.prepare(AskRequest, call) and asker.finish(FinishRequest, call) -> DraftReply
     """
 
     def __init__(self, settings: Settings, *, fetcher: Fetcher | None = None, stores: Stores | None = None) -> None:
@@ -111,7 +112,7 @@ class Engine:
             store=await self.store_health(call.deadline),
             providers=await self.searcher.health(call.deadline),
             browser=self.reader.has_browser,
-            answering=Answering(server_model=self.settings.model, browser_model=None),
+            answering=Answering(server_model=self.settings.model, browser_model=self.settings.browser_model),
         )
 
     async def store_health(self, deadline: Deadline) -> StoreHealth:

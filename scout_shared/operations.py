@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 from scout_shared.call import Call
 from scout_shared.engine import Engine
 from scout_shared.models import corpus
+from scout_shared.models.ask import AskReply, AskRequest, DraftReply, FinishRequest
 from scout_shared.models.base import Reply, Request
 from scout_shared.models.health import NoFields, StatusReply
 from scout_shared.models.read import ReadReply, ReadRequest
@@ -107,6 +108,44 @@ VERIFY = Operation(
     ),
 )
 
+ASK = Operation(
+    "ask",
+    "Answer a question in sentences that are each verified against the evidence",
+    "/ask",
+    ("POST",),
+    AskRequest,
+    AskReply,
+    lambda engine, request, call: engine.asker.ask(request, call),
+    {"question": "What are the ownership rules in Rust?"},
+    Tool(
+        "Get a short answer, verified against the passages it cites. Pass conversation_id to follow up.",
+        listed=("question", "conversation_id", "urls", "corpus"),
+        needs_model=True,
+    ),
+)
+
+PREPARE_ASK = Operation(
+    "prepare_ask",
+    "Gather evidence and write the prompt for a model that runs in the browser (experimental)",
+    "/ask/prepare",
+    ("POST",),
+    AskRequest,
+    DraftReply,
+    lambda engine, request, call: engine.asker.prepare(request, call),
+    ASK.example,
+)
+
+FINISH_ASK = Operation(
+    "finish_ask",
+    "Verify what the browser's model wrote, against the evidence that it was shown (experimental)",
+    "/ask/finish",
+    ("POST",),
+    FinishRequest,
+    DraftReply,
+    lambda engine, request, call: engine.asker.finish(request, call),
+    {"draft_id": "dr_0123456789abcdef0123456789abcdef", "text": "Each value in Rust has an owner [E1]."},
+)
+
 PUT_CORPUS = Operation(
     "put_corpus",
     "Add or replace documents in a corpus, all or none",
@@ -167,6 +206,9 @@ OPERATIONS: tuple[Operation[Any, Any], ...] = (
     READ,
     RESEARCH,
     VERIFY,
+    ASK,
+    PREPARE_ASK,
+    FINISH_ASK,
     PUT_CORPUS,
     SHOW_CORPUS,
     REMOVE_CORPUS,

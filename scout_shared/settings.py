@@ -90,6 +90,12 @@ def _model(text: str) -> str:
     return text
 
 
+def _hub_model(text: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", text, re.ASCII):
+        raise ValueError("it must be a Hugging Face model id such as HuggingFaceTB/SmolLM2-135M-Instruct")
+    return text
+
+
 Key = Annotated[SecretStr, AfterValidator(_key)]
 Keys = Annotated[tuple[Key, ...], BeforeValidator(_items)]
 ServiceUrl = Annotated[str, AfterValidator(_service_url)]
@@ -144,6 +150,9 @@ class Settings(BaseModel):
     model: Annotated[str, AfterValidator(_model)] | None = None
     model_url: ServiceUrl | None = Field(None, repr=False)
     model_key: Key | None = None
+    browser_model: Annotated[str, AfterValidator(_hub_model)] | None = None
+    ask_items: int = Field(8, ge=1, le=40)  # passages in the packet that a model is shown
+    ask_chars: int = Field(1100, ge=200, le=20_000)  # and their characters in all
 
     @classmethod
     def load(cls, variables: Mapping[str, str], **overrides: Any) -> Self:

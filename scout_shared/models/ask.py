@@ -59,7 +59,7 @@ class Usage(Reply):
 
 class AskReply(Reply):
     """`status` is `answered` when the model's words passed every check, `quoted` when the answer is sentences of the
-    evidence instead, and `no_evidence` when nothing was found and no model was called."""
+    evidence instead, and `no_evidence` when nothing that was found answers the question."""
 
     status: Literal["answered", "quoted", "no_evidence"]
     answer: str  # cites passages as [E1]

@@ -8,6 +8,7 @@ from collections.abc import Callable, Coroutine, Iterable, Mapping
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from scout_shared import operations
+from scout_shared.models.ask import AskReply
 from scout_shared.models.corpus import ListCorporaReply, PutCorpusReply, RemoveCorpusReply, ShowCorpusReply
 from scout_shared.models.health import StatusReply
 from scout_shared.models.read import ReadReply
@@ -55,6 +56,10 @@ class Scout:
     async def verify(self, /, answer: str | None = None, **options: Any) -> VerifyReply:
         """Check `answer` or `claims=` against `packet_id=`, `urls=` or `evidence=`."""
         return await self._backend.call(operations.VERIFY, {"answer": answer, **options})
+
+    async def ask(self, /, question: str, **options: Any) -> AskReply:
+        """Answer in verified sentences. Pass the reply's `conversation_id=` to follow up."""
+        return await self._backend.call(operations.ASK, {"question": question, **options})
 
     async def put_corpus(
         self, /, name: str, documents: Iterable[Mapping[str, Any]] = (), **options: Any
@@ -106,6 +111,7 @@ class BlockingScout:
     read = _blocking(Scout.read)
     research = _blocking(Scout.research)
     verify = _blocking(Scout.verify)
+    ask = _blocking(Scout.ask)
     put_corpus = _blocking(Scout.put_corpus)
     show_corpus = _blocking(Scout.show_corpus)
     remove_corpus = _blocking(Scout.remove_corpus)

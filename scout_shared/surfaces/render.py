@@ -9,10 +9,11 @@ from functools import singledispatch
 
 from scout_shared.attempts import Attempt, unanswered
 from scout_shared.errors import ScoutError
+from scout_shared.models.ask import AskReply
 from scout_shared.models.base import Reply
 from scout_shared.models.health import ProviderHealth, StatusReply
 from scout_shared.models.read import Excerpt, ReadReply
-from scout_shared.models.research import Passage, ResearchReply
+from scout_shared.models.research import Passage, ResearchReply, Source
 from scout_shared.models.search import Hit, SearchReply
 from scout_shared.models.verify import Claim, VerifyReply
 from scout_shared.surfaces.untrusted import fenced, inline, unlabelled
@@ -92,9 +93,13 @@ def _research(reply: ResearchReply) -> str:
     return _lines(
         f"{_counted(len(reply.passages), 'passage')} from {sources}. To verify: packet_id={reply.packet_id}",
         _failures("Did not answer", [attempt for attempt in reply.attempts if "://" not in attempt.name]),
-        *(f"Not read: {inline(source.url)} ({inline(source.error, 120)})" for source in reply.sources if source.error),
+        _unread(reply.sources),
         _passages(reply.passages),
     )
+
+
+def _unread(sources: Sequence[Source]) -> str:
+    return _lines(*(f"Not read: {inline(each.url)} ({inline(each.error, 120)})" for each in sources if each.error))
 
 
 def _passages(passages: Sequence[Passage]) -> str:
@@ -120,6 +125,21 @@ def _claim(number: int, claim: Claim) -> str:
         f"{number}. {claim.verdict}: {inline(claim.text)}",
         *(f"   - {inline(reason)}" for reason in claim.reasons),
         claim.passage and f"   [{claim.passage.id}] {inline(claim.passage.text, 400)}",
+    )
+
+
+@render.register
+def _ask(reply: AskReply) -> str:
+    """The answer is made of the web's words, so it stands inside the markers, as the passages that it cites do."""
+    cited = [passage for passage in reply.passages if f"[{passage.id}]" in reply.answer]
+    how = "Quoted, because the model's wording failed the checks" if reply.status == "quoted" else "Verified answer"
+    return _lines(
+        f"{how}, to: {inline(reply.question)}\n{fenced(reply.answer)}" if reply.claims else reply.answer,
+        _passages(cited or reply.passages),
+        _failures("Did not answer", [attempt for attempt in reply.attempts if attempt.name != "verify"]),
+        _unread(reply.sources),
+        *(f"Warning ({note.code}): {inline(note.message)}" for note in reply.warnings if note.code != "quoted"),
+        f"To follow up: conversation_id={reply.conversation_id}",
     )
 
 

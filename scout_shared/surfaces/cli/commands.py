@@ -16,6 +16,7 @@ from scout_shared.models.read import ReadRequest
 from scout_shared.operations import Operation
 from scout_shared.settings import Settings
 from scout_shared.surfaces.backends import open_backend
+from scout_shared.surfaces.cli.chat import chat
 from scout_shared.surfaces.cli.files import named_file, read_bytes
 from scout_shared.surfaces.cli.options import add_json_option, add_options, given_fields
 from scout_shared.surfaces.cli.output import progress_line, show
@@ -32,6 +33,8 @@ def add_operation_commands(commands: Commands) -> None:
     verify = add_operation(commands, operations.VERIFY, run=_verify)
     verify.add_argument("words", nargs="*", metavar="ANSWER", help="The text to check (default: standard input)")
     verify.add_argument("--evidence-file", action="append", default=[], metavar="FILE", help="Check against this file")
+    ask = add_operation(commands, operations.ASK, "question", run=_ask)
+    ask.epilog = "With no question, starts a chat that reads one question a line."
     add_operation(commands, operations.STATUS)
 
 
@@ -91,6 +94,12 @@ async def _verify(arguments: argparse.Namespace, settings: Settings) -> int:
         typed = fields.get("evidence", [])
         fields["evidence"] = [*([typed] if isinstance(typed, str) else typed), *map(_text_of, arguments.evidence_file)]
     return await perform(operations.VERIFY, fields, settings, arguments.json)
+
+
+async def _ask(arguments: argparse.Namespace, settings: Settings) -> int:
+    if arguments.words:
+        return await _plain(operations.ASK, "question", arguments, settings)
+    return await chat(given_fields(arguments), settings, arguments.json)
 
 
 def _text_of(name: str) -> str:

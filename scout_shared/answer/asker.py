@@ -1,0 +1,185 @@
+"""The ask operation, and its two halves for a model that runs in the caller's browser."""
+
+import secrets
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel
+
+from scout_shared.answer import usage
+from scout_shared.answer.compose import Answer, Turn
+from scout_shared.answer.conversation import Conversation, Conversations
+from scout_shared.answer.models.model import Completion
+from scout_shared.answer.models.registry import ServerModel
+from scout_shared.answer.packet import Gatherer
+from scout_shared.answer.references import resolve
+from scout_shared.attempts import Stopwatch
+from scout_shared.call import Call
+from scout_shared.document import Notice
+from scout_shared.errors import ScoutError
+from scout_shared.models.ask import AskReply, AskRequest, DraftPrompt, DraftReply, FinishRequest, Usage
+from scout_shared.net.fetch import Fetcher
+from scout_shared.settings import Settings
+from scout_shared.store.cache import Cache
+from scout_shared.store.impatient import ImpatientStore
+from scout_shared.threads import COMPUTE
+
+if TYPE_CHECKING:
+    from scout_shared.corpus.library import Library
+    from scout_shared.evidence.research import Researcher
+    from scout_shared.read.reader import Reader
+
+CLOSING_SECONDS = 1.0  # kept from the model, for the review and for saving the conversation
+DRAFT_MINUTES = 15
+BROWSER_MAX_TOKENS = 320  # enough for the longest answer that passes
+
+_NO_MODEL = "No model is set, so nothing was worded; any evidence is in passages. The operator can set SCOUT_MODEL."
+_NOT_SAVED = Notice("conversation_not_stored", "The store failed, so a follow-up will not know of this turn.")
+
+
+class _Draft(BaseModel):
+    turn: Turn
+    conversation: Conversation
+    outcome: DraftReply | None = None  # kept so that a repeated call gets the same reply, and no further try
+
+
+class Asker:
+    def __init__(
+        self,
+        settings: Settings,
+        fetcher: Fetcher,
+        store: ImpatientStore,
+        researcher: "Researcher",
+        reader: "Reader",
+        library: "Library",
+    ) -> None:
+        self._model = ServerModel(settings.model, settings, fetcher) if settings.model else None
+        self._browser_model = settings.browser_model
+        self._gatherer = Gatherer(settings, researcher, reader, library)
+        self._conversations = Conversations(store)
+        self._drafts = Cache(store, "draft", _Draft, version=1, near_seconds=0)
+
+    async def ask(self, request: AskRequest, call: Call) -> AskReply:
+        if self._model is None:
+            raise await self._evidence_only(request, call)
+        conversation, turn = await self._begin(self._model.id, request, call)
+        try:
+            answer = turn.without_model() or await _worded(self._model, turn, call)
+        except ScoutError:
+            await self._charge(conversation, turn, call)
+            raise
+        return await self._close(conversation, turn, answer, call)
+
+    async def prepare(self, request: AskRequest, call: Call) -> DraftReply:
+        conversation, turn = await self._begin(self._in_browser(), request, call)
+        if answer := turn.without_model():
+            return DraftReply(reply=await self._close(conversation, turn, answer, call))
+        if request.conversation_id is None:
+            await self._conversations.save(conversation, call)
+        return await self._hand_out(conversation, turn, call)
+
+    async def finish(self, request: FinishRequest, call: Call) -> DraftReply:
+        self._in_browser()
+        draft_id = request.draft_id.strip()
+        if not (draft := await self._drafts.get(f"{call.caller}/{draft_id}", call.deadline)):
+            rule = f"A draft lasts {DRAFT_MINUTES} minutes and opens only to the key that prepared it"
+            raise ScoutError("not_found", f"No draft has that draft_id. {rule}; call /ask/prepare again.")
+        if draft.outcome:
+            return draft.outcome
+        conversation, turn = draft.conversation, draft.turn
+        if turn.is_spent:
+            raise turn.ungrounded()
+        try:
+            answer = await COMPUTE.run(turn.take, Completion(request.text))
+        except ScoutError:
+            await self._charge(conversation, turn, call)
+            await self._keep(draft_id, draft, call)
+            raise
+        if answer:
+            outcome = DraftReply(reply=await self._close(conversation, turn, answer, call))
+        else:
+            outcome = await self._hand_out(conversation, turn, call)
+        await self._keep(draft_id, _Draft(turn=turn, conversation=conversation, outcome=outcome), call)
+        return outcome
+
+    def _in_browser(self) -> str:
+        if not self._browser_model:
+            message = "Answering in the browser is off. The operator can set SCOUT_BROWSER_MODEL."
+            raise ScoutError("model_unavailable", message, retryable=False)
+        return f"browser:{self._browser_model}"
+
+    async def _begin(self, model: str, request: AskRequest, call: Call) -> tuple[Conversation, Turn]:
+        conversation = await self._conversations.open(request.conversation_id, call)
+        packet = await self._gatherer.gather(request, resolve(request.question, conversation), call)
+        return conversation, await COMPUTE.run(Turn.begin, model, packet)
+
+    async def _evidence_only(self, request: AskRequest, call: Call) -> ScoutError:
+        try:
+            _, turn = await self._begin("", request, call)
+        except ScoutError as error:
+            if not error.retryable:
+                return error
+            message = f"{_NO_MODEL} Research failed too: {error.message}"
+            return ScoutError("model_unavailable", message, retryable=False, attempts=error.attempts, passages=[])
+        return turn.error("model_unavailable", _NO_MODEL)
+
+    async def _hand_out(self, conversation: Conversation, turn: Turn, call: Call) -> DraftReply:
+        draft_id = f"dr_{secrets.token_hex(16)}"
+        if not await self._keep(draft_id, _Draft(turn=turn, conversation=conversation), call):
+            failure = ScoutError("unavailable", "The store failed, so a draft could not be verified later. Try again.")
+            raise turn.error(failure.code, failure.message, failure)
+        prompt = DraftPrompt(
+            draft_id=draft_id,
+            conversation_id=conversation.id,
+            messages=await COMPUTE.run(turn.messages),
+            max_tokens=BROWSER_MAX_TOKENS,
+            passages=turn.packet.passages,
+            contract=turn.contract,
+        )
+        return DraftReply(prompt=prompt)
+
+    async def _keep(self, draft_id: str, draft: _Draft, call: Call) -> bool:
+        return await self._drafts.put(f"{call.caller}/{draft_id}", draft, call.deadline, ttl=60 * DRAFT_MINUTES)
+
+    async def _charged(self, conversation: Conversation, turn: Turn, call: Call) -> Conversation:
+        """Read again, since another turn may have ended while the model ran."""
+        latest = await self._conversations.find(conversation.id, call) or conversation
+        return latest.model_copy(update={"usage": usage.total(latest.usage, turn.spent)})
+
+    async def _charge(self, conversation: Conversation, turn: Turn, call: Call) -> None:
+        """A turn that ends in an error has still been paid for."""
+        await self._conversations.save(await self._charged(conversation, turn, call), call)
+
+    async def _close(self, conversation: Conversation, turn: Turn, answer: Answer, call: Call) -> AskReply:
+        conversation, packet = await self._charged(conversation, turn, call), turn.packet
+        reply = AskReply(
+            status=answer.status,
+            answer=answer.text,
+            question=packet.question,
+            passages=packet.passages,
+            claims=answer.claims,
+            contract=turn.contract,
+            conversation_id=conversation.id,
+            usage=Usage(model=turn.model, turn=turn.spent, conversation=conversation.usage),
+            sources=packet.sources,
+            warnings=packet.warnings + answer.warnings,
+            attempts=turn.attempts,
+        )
+        if await self._conversations.save(conversation.after(reply), call):
+            return reply
+        return reply.model_copy(update={"warnings": [*reply.warnings, _NOT_SAVED]})
+
+
+async def _worded(model: ServerModel, turn: Turn, call: Call) -> Answer:
+    while True:
+        call.progress("Repairing the answer" if turn.faults else "Wording the answer")
+        watch = Stopwatch("model")
+        try:
+            draft = await model.complete(await COMPUTE.run(turn.messages), call.deadline.less(CLOSING_SECONDS))
+        except ScoutError as error:
+            turn.note_failure(error)
+            if turn.faults:
+                return await COMPUTE.run(turn.quoted)
+            raise turn.error("model_unavailable", error.message, error) from None
+        turn.attempts = [*turn.attempts, watch.stop("ok")]
+        if answer := await COMPUTE.run(turn.take, draft):
+            return answer

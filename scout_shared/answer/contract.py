@@ -1,0 +1,85 @@
+"""Decides what an answer may say, before any wording."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from scout_shared.answer.question import compared_in, keys_in, names_in, statement_in
+from scout_shared.answer.survey import Survey
+from scout_shared.evidence.claims.grammar import word_set
+from scout_shared.evidence.claims.judge import judge
+from scout_shared.models.ask import Contract
+from scout_shared.models.research import Source
+from scout_shared.models.verify import Claim
+from scout_shared.text.words import words
+
+# Shares of the question's words that the evidence holds.
+BEARS_ON = 0.3  # in all of it; less is no evidence
+ANSWERS = 0.5  # in its best two sentences
+ANSWERS_FULLY = 0.75  # in one sentence
+
+_SUPPOSING = word_set("if whether would could should can i we my")  # such a question takes nothing for granted
+
+Strength = Literal["none", "weak", "moderate", "strong"]
+
+
+def decide(survey: Survey, sources: Sequence[Source]) -> Contract:
+    strength = _strength(survey, sources)
+    premise = false_premise(survey) if strength != "none" else None
+    if premise and strength == "weak":
+        strength = "moderate"
+    is_known = strength in ("moderate", "strong")
+    forbidden = ["any number, date, name or quotation that is not in the evidence"]
+    forbidden += (f"anything about {thing}, which the evidence does not mention" for thing in unmentioned(survey))
+    if premise:
+        forbidden.append(f"that {premise.text}")
+    if survey.intent == "comparison":
+        forbidden.append("that one is better, unless the evidence says so")
+    if survey.intent == "explanation":
+        forbidden.append("a cause that the evidence does not give")
+    return Contract(
+        intent=survey.intent,
+        fact="false_premise" if premise else "known" if is_known else "unknown",
+        evidence_strength=strength,
+        claim_strength="plain" if is_known else "tentative" if strength == "weak" else "none",
+        may_not_claim=forbidden if strength != "none" else ["anything"],
+        false_premise=premise.text if premise else None,
+    )
+
+
+def as_claim(survey: Survey) -> Claim | None:
+    """The verdict on the question, read as a statement."""
+    statement = statement_in(survey.question, survey.text)
+    return judge([statement], survey.passages, strict=True)[0] if len(keys_in(statement)) > 1 else None
+
+
+def false_premise(survey: Survey) -> Claim | None:
+    if survey.intent in ("yes_no", "comparison") or not _SUPPOSING.isdisjoint(words(survey.question)):
+        return None
+    claim = as_claim(survey)
+    return claim if claim and claim.verdict == "contradicted" and claim.passage else None
+
+
+def unmentioned(survey: Survey) -> list[str]:
+    """The things that the question names or compares, and the evidence does not."""
+    return [thing for thing in _things(survey) if not survey.mentions(thing)]
+
+
+def _things(survey: Survey) -> list[str]:
+    """Leaves out names that research searched for in another form."""
+    things = compared_in(survey.question) or names_in(survey.question)
+    return [thing for thing in things if keys_in(thing) and keys_in(thing) <= survey.keys]
+
+
+def _strength(survey: Survey, sources: Sequence[Source]) -> Strength:
+    ranked = survey.ranked()
+    if not ranked or survey.coverage(survey.sentences) < BEARS_ON:
+        return "none"
+    if survey.intent == "comparison":
+        return "weak" if unmentioned(survey) else "moderate"
+    best = ranked[:2]
+    has_figure = any(survey.has_answer_type(sentence.reading) for sentence in best)
+    if survey.coverage(best) < ANSWERS or not has_figure or unmentioned(survey):
+        return "weak"
+    copies = {source.url for source in sources if source.copy_of}
+    full = (sentence.source for sentence in ranked if survey.coverage([sentence]) >= ANSWERS_FULLY)
+    return "strong" if len({passage.content_hash for passage in full if passage.url not in copies}) > 1 else "moderate"

@@ -1,0 +1,80 @@
+"""What Scout remembers between questions: structured, bounded, expiring, and private to the caller's key."""
+
+import secrets
+from typing import Self
+
+from pydantic import BaseModel
+
+from scout_shared.answer.question import compared_in, names_in, subject_in
+from scout_shared.answer.usage import NO_CALLS
+from scout_shared.call import Call
+from scout_shared.errors import ScoutError
+from scout_shared.evidence.claims.framing import unframe
+from scout_shared.models.ask import AskReply, Tally
+from scout_shared.store.cache import Cache
+from scout_shared.store.impatient import ImpatientStore
+from scout_shared.text.clean import one_line
+
+LIFE_MINUTES = 60  # after the last turn
+MAX_TURNS = 4
+MAX_NAMES = 12
+MAX_NAME_CHARS = 80
+
+
+class Exchange(BaseModel):
+    question: str  # resolved
+    named: list[str]  # what its verified answer named that the question did not
+
+
+class Conversation(BaseModel):
+    id: str
+    topic: str = ""
+    names: list[str] = []  # the latest first
+    comparison: list[str] = []
+    turns: list[Exchange] = []
+    usage: Tally = NO_CALLS
+
+    def after(self, reply: AskReply) -> Self:
+        """A comparison stays active for as long as questions are about one of its sides."""
+        question = reply.question
+        evidence = " ".join(f"{passage.title} {passage.text}" for passage in reply.passages)
+        sides = [side for side in self.comparison if side.lower() in question.lower()]
+        topic = sides[0] if len(sides) == 1 else subject_in(question, evidence)
+        said = " ".join(f"{unframe(claim.text).assertion} ." for claim in reply.claims)
+        named = [_short(name) for name in names_in(said) if name.lower() not in question.lower()][:MAX_NAMES]
+        names = [*named, *map(_short, names_in(question)), *self.names]
+        return self.model_copy(
+            update={
+                "topic": _short(topic) or self.topic,
+                "names": list(dict.fromkeys(names))[:MAX_NAMES],
+                "comparison": [*map(_short, compared_in(question))] or (self.comparison if sides else []),
+                "turns": [*self.turns, Exchange(question=question, named=named)][-MAX_TURNS:],
+            }
+        )
+
+
+class Conversations:
+    def __init__(self, store: ImpatientStore) -> None:
+        self._cache = Cache(store, "conversation", Conversation, version=1, near_seconds=0)
+
+    async def open(self, conversation_id: str | None, call: Call) -> Conversation:
+        """A new conversation if no id is given."""
+        if conversation_id is None:
+            return Conversation(id=f"cv_{secrets.token_hex(16)}")
+        if conversation := await self.find(conversation_id.strip(), call):
+            return conversation
+        rule = (
+            f"A conversation lasts {LIFE_MINUTES} minutes after its last turn and opens only to the key that began it"
+        )
+        raise ScoutError("not_found", f"No conversation has that conversation_id. {rule}; leave it out to start anew.")
+
+    async def find(self, conversation_id: str, call: Call) -> Conversation | None:
+        return await self._cache.get(f"{call.caller}/{conversation_id}", call.deadline)
+
+    async def save(self, conversation: Conversation, call: Call) -> bool:
+        key = f"{call.caller}/{conversation.id}"
+        return await self._cache.put(key, conversation, call.deadline, ttl=60 * LIFE_MINUTES)
+
+
+def _short(name: str) -> str:
+    return one_line(name, MAX_NAME_CHARS)

@@ -1,0 +1,1 @@
+"""The language models that can word an answer, one file for each provider."""

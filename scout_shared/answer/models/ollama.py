@@ -1,0 +1,55 @@
+"""Ollama's own chat API."""
+
+import json
+import re
+from collections.abc import Sequence
+
+from scout_shared.answer.models.endpoint import Endpoint
+from scout_shared.answer.models.model import MAX_TOKENS, TEMPERATURE, TOP_P, Completion, count, dig, text_of
+from scout_shared.deadline import Deadline
+from scout_shared.models.ask import Message
+from scout_shared.net.fetch import Fetcher
+from scout_shared.settings import Settings
+
+DEFAULT_URL = "http://127.0.0.1:11434"
+_PROMPT_TOKENS = 3072  # all but the evidence, with room to spare
+
+
+class Ollama:
+    def __init__(self, name: str, settings: Settings, fetcher: Fetcher) -> None:
+        self._name = name
+        base = re.sub(r"/(?:v1|api|api/chat)$", "", settings.model_url or DEFAULT_URL)
+        self._endpoint = Endpoint(f"{base}/api/chat", settings, fetcher)
+        # Ollama silently cuts a prompt that passes its context, and in some scripts a character is a token.
+        self._context = _PROMPT_TOKENS + settings.ask_chars
+
+    async def complete(self, messages: Sequence[Message], deadline: Deadline) -> Completion:
+        body = {
+            "model": self._name,
+            "messages": [message.body() for message in messages],
+            "stream": False,
+            "think": False,  # reasoning would spend the tokens that the answer needs
+            "options": {
+                "temperature": TEMPERATURE,
+                "top_p": TOP_P,
+                "num_predict": MAX_TOKENS,
+                "num_ctx": self._context,
+            },
+        }
+        return parse((await self._endpoint.post(body, deadline)).text)
+
+
+def parse(body: str) -> Completion:
+    """One object, or one a line from a proxy that streams whatever it is told."""
+    try:
+        parts = [json.loads(body)]
+    except ValueError:
+        parts = [json.loads(line) for line in body.split("\n") if line.strip()]
+    if not parts or not all(isinstance(dig(part, "message"), dict) for part in parts):
+        raise ValueError("no message")
+    return Completion(
+        "".join(text_of(dig(part, "message", "content")) for part in parts),
+        count(parts[-1], "prompt_eval_count"),
+        count(parts[-1], "eval_count"),
+        cut_off=parts[-1].get("done_reason") == "length" or parts[-1].get("done") is False,
+    )

@@ -1,0 +1,57 @@
+"""Any server with OpenAI's chat completions."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from scout_shared.answer.models.endpoint import Endpoint
+from scout_shared.answer.models.model import (
+    MAX_TOKENS,
+    TEMPERATURE,
+    TOP_P,
+    Completion,
+    RefusalError,
+    count,
+    dig,
+    text_of,
+)
+from scout_shared.deadline import Deadline
+from scout_shared.models.ask import Message
+from scout_shared.net.fetch import Fetcher
+from scout_shared.settings import Settings
+
+DEFAULT_URL = "https://api.openai.com/v1"
+_PATH = "/chat/completions"
+
+
+class OpenAi:
+    def __init__(self, name: str, settings: Settings, fetcher: Fetcher) -> None:
+        self._name = name
+        self._endpoint = Endpoint((settings.model_url or DEFAULT_URL).removesuffix(_PATH) + _PATH, settings, fetcher)
+        self._options: dict[str, float] = {"max_tokens": MAX_TOKENS, "top_p": TOP_P, "temperature": TEMPERATURE}
+
+    async def complete(self, messages: Sequence[Message], deadline: Deadline) -> Completion:
+        """Reasoning models refuse some options. Each refusal costs one request, once in a process's life."""
+        body = {"model": self._name, "messages": [message.body() for message in messages]}
+        while True:
+            options = dict(self._options)
+            try:
+                return parse((await self._endpoint.post(body | options, deadline)).json())
+            except RefusalError as refusal:
+                if refusal.objects_to("max_completion_tokens") and "max_tokens" in options:
+                    options["max_completion_tokens"] = options.pop("max_tokens")
+                elif name := next((n for n in ("top_p", "temperature") if n in options and refusal.objects_to(n)), ""):
+                    del options[name]
+                else:
+                    raise
+                self._options = options
+
+
+def parse(body: Any) -> Completion:
+    if not isinstance(message := dig(body, "choices", 0, "message"), dict):
+        raise ValueError("no message")
+    return Completion(
+        text_of(message.get("content")),
+        count(body, "usage", "prompt_tokens"),
+        count(body, "usage", "completion_tokens"),
+        cut_off=dig(body, "choices", 0, "finish_reason") == "length",
+    )

@@ -1,0 +1,130 @@
+"""Reads a question by rule: what kind of answer it wants, what it names, compares and takes for granted."""
+
+import re
+from itertools import takewhile
+
+from scout_shared.evidence.claims.grammar import DETERMINERS, FUNCTION_WORDS, word_set
+from scout_shared.evidence.claims.thesaurus import is_past_form
+from scout_shared.evidence.claims.tokens import tokens
+from scout_shared.models.ask import QuestionIntent
+from scout_shared.text.words import words
+
+MAX_COMPARED = 4
+MAX_SUBJECT_WORDS = 4
+
+_AUXILIARY = r"(?:is|are|was|were|do|does|did|has|have|had|can|could|will|would|should|must)(?:n['’]t)?"
+_MEASURE = "many|much|long|old|far|tall|high|deep|wide|big|large|heavy|fast|often"
+_INTENTS: dict[QuestionIntent, str] = {
+    "explanation": rf"^(?:why|explain|how (?:to|come|{_AUXILIARY}))\b",
+    "quantity": rf"\bhow (?:{_MEASURE})\b|^what (?:percent|percentage|share|number)\b",
+    "date": r"^(?:since |until )?when\b|^(?:in |on |at )?(?:what|which) (?:year|date|day|month|time)\b",
+    "yes_no": rf"^{_AUXILIARY} (?!you\b)(?!.* or )",
+    "definition": r"^(?:define|describe|tell me about)\b"
+    r"|^(?:what|who)(?: is| are| was|['’]s) (?:an? )?(?!the )\S+(?: \S+)?$",
+}
+_COMPARISONS = (
+    r"\bdifferences? between (.+)",
+    rf"^how {_AUXILIARY} (.+) (?:compare|differ)\w*( (?:to|with|from) .+)?",
+    r"^(?:please )?compare (.+)",
+    r"^(?:which|who|what)\b[^,:]*[,:] (.+ or .+)",
+    rf"^{_AUXILIARY} (.+?) (?:more \w+|less \w+|\w+er|worse)( than .+)",
+    r"(.+ (?:vs\.?|versus) .+)",
+)
+_BETWEEN_COMPARED = re.compile(r",? (?:and|or|to|with|from|than|vs\.?|versus) |, ", re.IGNORECASE)
+_INVERSION = re.compile(rf"\b({_AUXILIARY}) (.+)", re.IGNORECASE)
+_WORD = re.compile(r"\w(?:[\w+#-]|[.,](?=\w))*(?:['’]\w+)?|[^\w\s]")
+_POSSESSIVE = re.compile(r"['’]s$")
+# Words that shape a question, and that its answer need not repeat.
+_ASKING = word_set(
+    _MEASURE.replace("|", " ")
+    + """ tell explain describe define please compare compared comparison difference differences differ vs versus
+    one ones year date time happen happened mean means know"""
+)
+_OPENERS = FUNCTION_WORDS | _ASKING | word_set("list name give show find")
+
+
+def intent_of(question: str) -> QuestionIntent:
+    if compared_in(question):
+        return "comparison"
+    found = (intent for intent, pattern in _INTENTS.items() if re.search(pattern, _bare(question), re.IGNORECASE))
+    return next(found, "fact")
+
+
+def keys_in(question: str) -> frozenset[str]:
+    """The question's content words, in the form in which evidence is compared."""
+    content = [token for token in tokens(question) if token.key]
+    return frozenset(token.key for token in [token for token in content if token.word not in _ASKING] or content)
+
+
+def compared_in(question: str) -> list[str]:
+    """The things that the question compares, in its order."""
+    for pattern in _COMPARISONS:
+        if found := re.search(pattern, _bare(question), re.IGNORECASE):
+            sides = _BETWEEN_COMPARED.split("".join(part or "" for part in found.groups()))
+            things = [thing for side in sides if (thing := _noun_phrase(side))]
+            if len(things) > 1:
+                return things[:MAX_COMPARED]
+    return []
+
+
+def names_in(text: str) -> list[str]:
+    """Runs of capitalised words, in order. A sentence's first word counts unless it is a common opener."""
+    runs: list[list[str]] = [[]]
+    for word in _WORD.findall(text):
+        word = _POSSESSIVE.sub("", word)
+        is_name = word != word.lower() and (words(word) or [""])[0] not in _OPENERS and not word.endswith(("'t", "’t"))
+        if is_name or (runs[-1] and word[0].isdigit()):
+            runs[-1].append(word)
+        elif runs[-1]:
+            runs.append([])
+    return list(dict.fromkeys(" ".join(run) for run in runs if run))
+
+
+def subject_in(question: str, evidence: str) -> str:
+    """What the question is about: its grammatical subject, or the name that its subject belongs to."""
+    inverted = _INVERSION.search(_bare(question))
+    phrase = _as_in(evidence, _noun_phrase(inverted[2] if inverted else _after_verb(_bare(question))))
+    owners = names_in(question.partition(f"{phrase} of ")[2]) if phrase else []
+    return next(iter(owners or names_in(phrase)), phrase) or next(iter(names_in(question)), "")
+
+
+def statement_in(question: str, evidence: str) -> str:
+    """The question in the order of a statement: "Why did the mill close?" gives "the mill did close"."""
+    if not (inverted := _INVERSION.search(_bare(question))):
+        return _bare(question).partition(" ")[2] if re.match(r"(?:who|what) ", question, re.IGNORECASE) else ""
+    auxiliary, rest = inverted.groups()
+    subject = _as_in(evidence, _noun_phrase(rest))
+    if not (subject and rest.startswith(subject) and rest != subject):
+        return rest
+    return f"{subject} {auxiliary.lower()}{rest.removeprefix(subject)}"
+
+
+def _bare(question: str) -> str:
+    return question.strip(" ?!.？¿")
+
+
+def _after_verb(question: str) -> str:
+    """For a question with no auxiliary, such as "Who built the mill"."""
+    parts = question.split()
+    return " ".join(parts[2:] if parts and parts[0].lower() in ("who", "what") else parts)
+
+
+def _noun_phrase(text: str) -> str:
+    """The first run of content words, with its determiner."""
+    parts = _WORD.findall(text)
+    start = next((at for at, word in enumerate(parts) if _is_content(word)), len(parts))
+    rest = takewhile(lambda word: _is_content(word) and not (word.islower() and is_past_form(word)), parts[start + 1 :])
+    determiner = [word for word in parts[max(start - 1, 0) : start] if word.lower() in DETERMINERS]
+    return " ".join([*determiner, *parts[start : start + 1], *rest][: MAX_SUBJECT_WORDS + 1])
+
+
+def _is_content(word: str) -> bool:
+    return word[0].isalnum() and word.lower() not in _OPENERS
+
+
+def _as_in(evidence: str, phrase: str) -> str:
+    """No rule tells "mill close" from "mill wheel", but the evidence has only the noun phrase in that very form."""
+    known, parts = f" {' '.join(words(evidence))} ", phrase.split()
+    first = int(bool(parts) and parts[0].lower() in DETERMINERS)
+    ends = range(len(parts), first, -1)
+    return " ".join(parts[: next((n for n in ends if f" {' '.join(words(' '.join(parts[first:n])))} " in known), None)])

@@ -1,0 +1,53 @@
+"""An answer made only of sentences of the evidence, for when no draft passes."""
+
+import re
+
+from scout_shared.answer.contract import false_premise
+from scout_shared.answer.question import compared_in, keys_in
+from scout_shared.answer.survey import Survey
+from scout_shared.evidence.claims.framing import CITATION
+from scout_shared.evidence.claims.index import Sentence
+from scout_shared.models.verify import Claim
+
+MAX_QUOTES = 3
+AS_GOOD = 0.9  # of the best sentence's coverage of the question
+
+_FORGED_CITATION = re.compile(rf"(?:(?<!\w)|(?=.E\d))(?:{CITATION.pattern})", re.IGNORECASE)
+
+
+def uncited(text: str) -> str:
+    """Less the page's own footnote marks, which would read as citations of passages."""
+    return " ".join(_FORGED_CITATION.sub("", text).split())
+
+
+def likeliest(survey: Survey) -> list[Sentence]:
+    """The few sentences that answer best. A comparison gets one for each side."""
+    ranked = survey.ranked()
+    if (premise := false_premise(survey)) and (against := premise.passage):
+        return [
+            s for s in survey.sentences if s.source.id == against.id and s.source.offset + s.start == against.offset
+        ]
+    if sides := compared_in(survey.question):
+        about = ([sentence for sentence in ranked if keys_in(side) <= sentence.scope] for side in sides)
+        return list(dict.fromkeys(sentences[0] for sentences in about if sentences))
+    floor = AS_GOOD * survey.coverage(ranked[:1])
+    close = [s for s in ranked[1:] if survey.coverage([s]) >= floor and survey.has_answer_type(s.reading)]
+    best = ranked[:1] + close
+    if survey.intent == "explanation" and best:  # the reason tends to follow the sentence that states the fact
+        best[1:1] = [s for s in survey.sentences if s.source is best[0].source and s.start > best[0].start][:1]
+    return list({sentence.wording: sentence for sentence in best}.values())[:MAX_QUOTES]
+
+
+def quotations(survey: Survey) -> list[Claim]:
+    return [_quotation(sentence) for sentence in likeliest(survey)]
+
+
+def _quotation(sentence: Sentence) -> Claim:
+    source = sentence.source
+    place = {"text": source.text[sentence.start : sentence.end], "offset": source.offset + sentence.start}
+    return Claim(
+        text=f'"{uncited(sentence.reading)}" [{source.id}]',
+        verdict="supported",
+        passage=source.model_copy(update=place),
+        reasons=["quotation: the evidence has this very sentence"],
+    )

@@ -1,0 +1,93 @@
+"""Rewrites a follow-up so that it stands alone, from the conversation's state and with no model."""
+
+import re
+
+from scout_shared.answer.conversation import Conversation
+from scout_shared.answer.question import keys_in, names_in
+from scout_shared.evidence.claims.grammar import FUNCTION_WORDS
+from scout_shared.evidence.claims.thesaurus import is_past_form
+from scout_shared.text.clean import one_line
+
+MAX_QUESTION_CHARS = 500
+
+_PLACES = {"first": 0, "former": 0, "second": 1, "third": 2, "fourth": 3, "last": -1, "latter": -1}
+_REFERENCE = re.compile(
+    rf"\b(?:the (?P<place>{'|'.join(_PLACES)}|other)|(?P<pointer>that|this))(?P<one> one)?\b"
+    r"|\b(?P<pronoun>its?|he|she|him|his|her|they|them|their|both(?: of them)?)\b",
+    re.IGNORECASE,
+)
+_ELLIPSIS = re.compile(r"(?:and )?(?:what|how) about (.+?)[?.]*|and ((?:(?!wh|how\b)\S+ ?){1,4}?)\?", re.IGNORECASE)
+_SECOND_CLAUSE = re.compile(r"\b(?:and|but) (?:wh\w+|how|is|was|does|did)\b|[.?;] ", re.IGNORECASE)
+_AFTER_DO = re.compile(r"\b(?:do|does|did|can|will) $", re.IGNORECASE)
+_AFTER_BE = re.compile(r"\b(?:is|was) $", re.IGNORECASE)
+_EMPTY_IT = re.compile(r" (?:true|possible|safe|legal|necessary) (?:that|to|for)\b", re.IGNORECASE)
+_NEXT_WORD = re.compile(r" (\w+)")
+
+
+def resolve(question: str, conversation: Conversation) -> str:
+    if not conversation.turns:
+        return question
+    rewritten = _REFERENCE.sub(lambda found: _referent(found, conversation) or found[0], question)
+    previous = conversation.turns[-1].question
+    if fragment := _ELLIPSIS.fullmatch(rewritten):
+        rewritten = _asked_again(previous, fragment[1] or fragment[2], conversation)
+    elif not keys_in(rewritten):  # "Why?"
+        rewritten = f"{rewritten.rstrip('?')}: {previous}"
+    elif conversation.comparison and re.match(r"which (?:one )?(?:is|was|has|\w+s)\b[^,]*$", rewritten, re.IGNORECASE):
+        rewritten = f"{rewritten.rstrip('?')}, {' or '.join(conversation.comparison)}?"
+    return one_line(rewritten, MAX_QUESTION_CHARS)
+
+
+def _referent(found: re.Match[str], conversation: Conversation) -> str:
+    """Nothing if the words refer to something in the question itself, or to nothing that is known."""
+    before, after = found.string[: found.start()], found.string[found.end() :]
+    if found["pronoun"]:
+        is_own = _SECOND_CLAUSE.search(before) or _EMPTY_IT.match(after) or found[0] == "IT"
+        is_determiner = found[0].lower() == "both" and not _stands_alone(before, after)
+        return "" if is_own or is_determiner else _pronoun(found[0].lower(), bool(names_in(before)), conversation)
+    if not (found["one"] or _stands_alone(before, after)):
+        return ""
+    if found["pointer"]:
+        is_relative = (
+            not found["one"] and after.strip("?. ") and not (_AFTER_DO.search(before) or _AFTER_BE.search(before))
+        )
+        return "" if is_relative else conversation.topic
+    things = conversation.comparison or conversation.turns[-1].named
+    if (place := found["place"].lower()) == "other":
+        return next((thing for thing in conversation.comparison if thing != conversation.topic), "")
+    return things[_PLACES[place]] if len(things) > max(1, _PLACES[place]) else ""
+
+
+def _stands_alone(before: str, after: str) -> bool:
+    """Tells "When was the first built?" from "Who was the first keeper?"."""
+    if not (following := _NEXT_WORD.match(after)):
+        return not after.startswith("-")
+    word = following[1].lower()
+    is_verb = is_past_form(word) or (_AFTER_DO.search(before) and not after[following.end() :].strip("?. "))
+    is_comparative = _AFTER_BE.fullmatch(before) and word.endswith("er")
+    return bool(is_verb or is_comparative) or (word in FUNCTION_WORDS and word not in ("of", "to"))
+
+
+def _pronoun(word: str, follows_name: bool, conversation: Conversation) -> str:
+    is_possessive = word in ("its", "his", "their")
+    if follows_name and (is_possessive or word == "her"):
+        return ""
+    thing = conversation.topic
+    if word in ("he", "she", "him", "his", "her"):
+        asked_who = conversation.turns[-1].question.lower().startswith("who ")
+        people = conversation.turns[-1].named if asked_who else []
+        is_defined = re.fullmatch(rf"who (?:is|was) {re.escape(thing)}\W*", conversation.turns[-1].question, re.I)
+        thing = thing if is_defined else next(iter(people or names_in(thing) or conversation.names), thing)
+    elif word not in ("it", "its") and conversation.comparison:
+        thing = " and ".join(conversation.comparison)
+    return f"{thing}'s" if thing and is_possessive else thing
+
+
+def _asked_again(previous: str, fragment: str, conversation: Conversation) -> str:
+    """ "What about the mill?" repeats the last question of a new subject; "What about in 1990?" narrows it."""
+    topic, opener = conversation.topic, fragment.split()[0].lower()
+    if opener in ("in", "on", "at", "for", "during", "after", "before"):
+        return f"{re.sub(rf' {opener} .*', '', previous.rstrip('?'))} {fragment}?"
+    if topic and topic.lower() in fragment.lower():
+        return f"What about {fragment}?"
+    return previous.replace(topic, fragment) if topic and topic in previous else f"{previous.rstrip('?')}: {fragment}?"

@@ -1,0 +1,158 @@
+"""Checks a draft. What passes is rebuilt from its verified sentences; of what fails, only the kinds of fault remain."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from scout_shared.answer.contract import as_claim
+from scout_shared.answer.models.model import Completion
+from scout_shared.answer.question import compared_in, keys_in
+from scout_shared.answer.survey import Survey
+from scout_shared.evidence.claims.framing import CITATION, unframe
+from scout_shared.evidence.claims.grammar import DISCOURSE
+from scout_shared.evidence.claims.index import Sentence
+from scout_shared.evidence.claims.judge import judge
+from scout_shared.evidence.claims.split import split_claims
+from scout_shared.evidence.claims.tokens import tokens
+from scout_shared.models.ask import Contract
+from scout_shared.models.verify import Claim
+from scout_shared.text.clean import visible
+from scout_shared.text.markup import plain
+from scout_shared.text.words import words
+
+MAX_ANSWER_CHARS = 1200
+MAX_NEW_WORDS = 1  # general words in a sentence that neither the evidence nor the question has
+RELEVANT = 0.7  # of the best sentence's coverage of the question
+
+Fault = Literal["empty", "declined", "length", "numbers", "names", "citation", "unsupported", "relevance"]
+
+_FAULT_OF_CHECK: dict[str, Fault] = {"numbers": "numbers", "names": "names", "citation": "citation"}
+_REASONING_END = re.compile(r"</(?:think|thinking|reasoning)>", re.IGNORECASE)
+_REASONING_START = re.compile(r"<(?:think|thinking|reasoning)>", re.IGNORECASE)
+_DECLINES = re.compile(
+    r"\W*not found\W*$|\bI (?:do not|don['’]t|cannot|can['’]t|could not|couldn['’]t) (?:know|find|answer|tell|say)"
+    r"|\b(?:evidence|passages?|sources?) (?:do|does)(?: not|n['’]t) "
+    r"(?:say|mention|contain|state|specify|provide|answer)",
+    re.IGNORECASE,
+)
+_OPENING = re.compile(r"\W{0,4}(?:answer\W{0,2}:\W{0,2}\s*)?(?:(yes|no)(?:[,.!:]\**\s+|\s[-–—]\s))?", re.IGNORECASE)
+_LEADING_CITATION = re.compile(r"^((?:\[E\d{1,3}\] ?)+):? ?(.+?)([.!?]?)$", re.MULTILINE)
+_SPACE_BEFORE_MARK = re.compile(r" (?=[.,;:!?](?: |$))")
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    """Has either faults, or an answer and its claims."""
+
+    faults: list[Fault] = field(default_factory=list)
+    answer: str = ""
+    claims: list[Claim] = field(default_factory=list)
+
+
+def review(draft: Completion, survey: Survey, contract: Contract) -> Review:
+    text = _without_reasoning(visible(draft.text)).strip()
+    if draft.cut_off or len(text) > MAX_ANSWER_CHARS:
+        return Review(["length"])
+    if _DECLINES.match(text) or (_DECLINES.search(text) and not CITATION.search(text)):
+        return Review(["declined"])
+    polarity, text = _opening(text)
+    drafted = judge(split_claims(_LEADING_CITATION.sub(r"\2 \1\3", text)), survey.passages, strict=True)
+    if not drafted:
+        return Review(["empty"])
+    if faults := [fault for claim in drafted for fault in _faults(claim, survey)]:
+        return Review(list(dict.fromkeys(faults)))
+    claims = list({claim.text: claim for claim in (_rebuilt(claim, survey) for claim in drafted)}.values())
+    if not _is_relevant(claims, survey, contract):
+        return Review(["relevance"])
+    borne_out = polarity_of(survey)
+    if polarity and borne_out and polarity != borne_out:
+        return Review(["unsupported"])
+    return Review(
+        [], " ".join([*([f"{polarity}."] if polarity and borne_out else []), *(c.text for c in claims)]), claims
+    )
+
+
+def polarity_of(survey: Survey) -> str | None:
+    """Yes or No, if the question wants one and the evidence settles which."""
+    claim = as_claim(survey) if survey.intent == "yes_no" and not re.search(r"n['’]t\b", survey.question) else None
+    return {"supported": "Yes", "contradicted": "No"}.get(claim.verdict) if claim else None
+
+
+def _without_reasoning(text: str) -> str:
+    """Some chat templates open the tag themselves, and a model that runs out of tokens never closes it."""
+    return _REASONING_START.split(_REASONING_END.split(text)[-1])[0]
+
+
+def _opening(text: str) -> tuple[str | None, str]:
+    """Takes off "Answer:", and a Yes or No, which has no words to verify."""
+    found = _OPENING.match(text)
+    if not found or not any(map(str.isalpha, found[0])):
+        return None, text
+    return found[1] and found[1].capitalize(), text[found.end() :]
+
+
+def _faults(claim: Claim, survey: Survey) -> Iterator[Fault]:
+    if claim.verdict != "supported" or claim.passage is None:
+        yield _FAULT_OF_CHECK.get(claim.reasons[0].partition(":")[0], "unsupported")
+        return
+    framed = unframe(claim.text)
+    if any(url not in survey.text and all(url != p.url for p in survey.passages) for url in framed.cited_urls):
+        yield "citation"
+    known = survey.vocabulary | keys_in(survey.question)
+    general = (t for t in tokens(framed.assertion) if t.key and not t.quantity and t.text.islower())
+    if len({token.key for token in general} - known) > MAX_NEW_WORDS or claim.text.endswith("?"):
+        yield "unsupported"
+    if any(
+        token.word in DISCOURSE and token.text.istitle() and token.key not in known
+        for token in tokens(framed.assertion)[1:]
+    ):
+        yield "names"
+
+
+def _rebuilt(claim: Claim, survey: Survey) -> Claim:
+    """The sentence as plain text, citing exactly the passages that support it.
+
+    Verify passes over framing such as "according to the ... sources", so that stays only if the evidence has its words.
+    """
+    framed = unframe(claim.text)
+    written = plain(CITATION.sub("", claim.text))
+    is_sourced = set(words(written)) <= {*words(framed.assertion), *words(survey.text)}
+    text = _SPACE_BEFORE_MARK.sub("", written if is_sourced else framed.assertion).strip(" ,;:").rstrip(".!")
+    if text.partition(" ")[0].islower() and text.partition(" ")[0] in ("the", "a", "an", "it", "there", "they"):
+        text = text[0].upper() + text[1:]
+    ids = _support(keys_in(text), claim, framed.cited_ids, survey)
+    return claim.model_copy(update={"text": f"{text} {''.join(f'[{each}]' for each in ids)}."})
+
+
+def _support(keys: frozenset[str], claim: Claim, cited: Sequence[str], survey: Survey) -> list[str]:
+    """The passage that verify found, and any other that has words of the claim which that one lacks."""
+    first = claim.passage.id if claim.passage else ""
+    ids = []
+    for sentence in sorted(survey.sentences, key=lambda each: (each.source.id != first, -len(keys & each.keys))):
+        source = sentence.source.id
+        if source == first or (keys & sentence.keys and (source in cited or not cited)):
+            ids.append(source)
+            keys -= sentence.scope
+    return list(dict.fromkeys(ids))
+
+
+def _is_relevant(claims: Sequence[Claim], survey: Survey, contract: Contract) -> bool:
+    """A true sentence is not yet an answer: it must come from where the question's words are, and add to them."""
+    said = " ".join(CITATION.sub("", claim.text) for claim in claims)
+    keys = keys_in(said)
+    if survey.intent == "comparison":
+        return all(keys_in(side) & keys for side in compared_in(survey.question) if survey.mentions(side))
+    used = [sentence for sentence in survey.sentences if any(_is_behind(sentence, claim) for claim in claims)]
+    if survey.coverage(used) < RELEVANT * survey.coverage(survey.ranked()[:1]):
+        return False
+    if survey.intent == "yes_no" or contract.fact == "false_premise":
+        return True
+    return bool(keys - survey.keys) and survey.has_answer_type(said)
+
+
+def _is_behind(sentence: Sentence, claim: Claim) -> bool:
+    excerpt, source = claim.passage, sentence.source
+    if excerpt is None or excerpt.id != source.id:
+        return False
+    return excerpt.offset <= source.offset + sentence.start < excerpt.offset + len(excerpt.text)

@@ -1,0 +1,68 @@
+"""How well each sentence of the evidence bears on the question. The contract, the review and quoting all use it."""
+
+from collections.abc import Iterable, Sequence
+
+from scout_shared.answer.question import intent_of, keys_in
+from scout_shared.evidence.claims.dates import CALENDAR
+from scout_shared.evidence.claims.grammar import word_set
+from scout_shared.evidence.claims.index import Sentence, sentences_of
+from scout_shared.evidence.claims.tokens import tokens
+from scout_shared.models.research import Passage
+from scout_shared.text.words import words
+
+IMPLIED = 0.6  # the worth of a word that only the title, the heading or an antecedent has
+FIGURE = 0.25  # the worth of holding the number or date that is asked for
+
+_TIMES = word_set(
+    """january february march april may june july august september october november december monday tuesday wednesday
+    thursday friday saturday sunday spring summer autumn fall winter morning noon evening night midnight dawn dusk
+    daily weekly monthly yearly annually hourly every after before when until during once"""
+)
+_AMOUNTS = word_set(
+    "no none free half dozens hundreds thousands millions daily weekly monthly yearly hourly every once twice"
+)
+
+
+class Survey:
+    """`wording` is the question as the evidence would put it: translated or respelt, if research had to."""
+
+    def __init__(self, question: str, wording: str, passages: Sequence[Passage]) -> None:
+        self.question = question
+        self.passages = passages
+        self.intent = intent_of(question)
+        self.keys = keys_in(wording)
+        self.sentences = [sentence for passage in passages for sentence in sentences_of(passage)]
+        self.vocabulary = frozenset[str]().union(*(sentence.scope for sentence in self.sentences))
+        self.text = "\n".join(f"{passage.title}\n{passage.text}" for passage in passages)
+
+    def ranked(self) -> list[Sentence]:
+        """The statements that share a word with the question, the likeliest answer first."""
+
+        def worth(sentence: Sentence) -> float:
+            return self.coverage([sentence]) + FIGURE * self.has_answer_type(sentence.reading)
+
+        return sorted(filter(self._could_answer, self.sentences), key=worth, reverse=True)
+
+    def coverage(self, sentences: Iterable[Sentence]) -> float:
+        """The share of the question's words that `sentences` hold between them."""
+        stated, implied = set[str](), set[str]()
+        for sentence in sentences:
+            stated |= self.keys & sentence.keys
+            implied |= self.keys & sentence.topic
+        return (len(stated) + IMPLIED * len(implied - stated)) / max(len(self.keys), 1)
+
+    def has_answer_type(self, text: str) -> bool:
+        """Whether `text` has a number or a time, if the question asks for one, other than the question's own."""
+        if self.intent not in ("quantity", "date"):
+            return True
+        figures = [token.quantity for token in tokens(text) if token.quantity and token.key not in self.keys]
+        if self.intent == "date":
+            return bool(figures) or not _TIMES.isdisjoint(word.removesuffix("s") for word in words(text))
+        return any(figure.unit not in CALENDAR for figure in figures) or not _AMOUNTS.isdisjoint(words(text))
+
+    def mentions(self, thing: str) -> bool:
+        return keys_in(thing) <= self.vocabulary
+
+    def _could_answer(self, sentence: Sentence) -> bool:
+        is_label = sentence.source.text.startswith("#", sentence.start) or sentence.reading.endswith("?")
+        return not is_label and not self.keys.isdisjoint(sentence.scope)

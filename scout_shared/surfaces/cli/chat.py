@@ -1,0 +1,54 @@
+"""`scout ask` with no question: a conversation, one line a turn."""
+
+import contextlib
+import sys
+from typing import Any
+
+from scout_shared import operations
+from scout_shared.call import Call
+from scout_shared.errors import ScoutError
+from scout_shared.settings import Settings
+from scout_shared.surfaces.backends import open_backend
+from scout_shared.surfaces.cli.output import progress_line, show, show_error
+from scout_shared.threads import Threads
+
+_GREETING = "Ask a question, then follow up. /new forgets the conversation; /quit or Ctrl-D leaves."
+_QUIT = frozenset({"/quit", "/exit", "quit", "exit"})
+_KEYBOARD = Threads("keyboard", 1)
+
+
+async def chat(options: dict[str, Any], settings: Settings, as_json: bool) -> int:
+    """Every turn has the same `options`. When questions are piped in, the exit status says whether any failed."""
+    operations.ASK.request.parse(options | {"question": "?"})  # a bad option fails now, not at every turn
+    at_terminal, failed = sys.stdin.isatty(), False
+    if at_terminal:
+        print(_GREETING, file=sys.stderr)
+    async with contextlib.aclosing(open_backend(settings)) as backend:
+        while (line := await _next_line(at_terminal)) is not None and line.lower() not in _QUIT:
+            if line == "/new":
+                options.pop("conversation_id", None)
+            elif line:
+                try:
+                    with progress_line() as progress:
+                        reply = await backend.call(
+                            operations.ASK, options | {"question": line}, Call(progress=progress)
+                        )
+                except ScoutError as error:
+                    show_error(error, as_json=as_json)
+                    failed = True
+                    if error.code == "not_found" and "conversation_id" in error.message:
+                        options.pop("conversation_id", None)
+                else:
+                    show(reply, as_json=as_json)
+                    options["conversation_id"] = reply.conversation_id
+                sys.stdout.flush()
+    return int(failed and not at_terminal)
+
+
+async def _next_line(at_terminal: bool) -> str | None:
+    """Unbuffered, because a daemon thread that holds the lock of sys.stdin would abort the exit after Ctrl-C."""
+    if at_terminal:
+        print("\n> ", end="", file=sys.stderr, flush=True)
+    with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as keyboard:  # noqa: ASYNC230 (it opens nothing)
+        line = await _KEYBOARD.run(keyboard.readline)
+    return line.decode("utf-8-sig", "replace").strip() if line else None

@@ -114,6 +114,8 @@ ROUTES = (
         Route(operation.path, operation.methods, partial(_operate, operation), "admin" if operation.admin else "key")
         for operation in OPERATIONS
     ),
+    Route("/", ("GET",), _lazy("console.files", "serve"), "nothing"),
+    Route("/console/{name}", ("GET",), _lazy("console.files", "serve"), "nothing"),
     Route("/health", ("GET",), health, "nothing"),
     Route("/ready", ("GET",), _ready),
     Route("/openapi.json", ("GET",), _lazy("openapi", "serve_document"), "nothing"),

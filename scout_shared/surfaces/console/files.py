@@ -1,0 +1,57 @@
+"""Serves the console's files, each under a content security policy."""
+
+import hashlib
+from functools import cache
+from pathlib import Path
+
+from scout_shared.errors import ScoutError
+from scout_shared.surfaces.http.messages import HttpResponse
+from scout_shared.surfaces.http.routes import Exchange
+
+_STATIC = Path(__file__).with_name("static")
+_CONTENT_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_WORKER = "worker.js"
+
+# worker.js imports from this folder, which also holds the WebAssembly runtime.
+TRANSFORMERS_JS = "https://cdn.jsdelivr.net/npm/@huggingface/transformers@3.8.1/dist/"
+_MODEL_HUB = "https://huggingface.co https://*.huggingface.co https://*.hf.co"  # weights redirect to its file hosts
+
+_PAGE_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'; trusted-types worker"
+)
+# A worker obeys the policy sent with its own script. This one leaves out 'self', so its code cannot call Scout.
+_WORKER_POLICY = (
+    f"default-src 'none'; script-src {TRANSFORMERS_JS} 'wasm-unsafe-eval'; "
+    f"connect-src {TRANSFORMERS_JS} {_MODEL_HUB}; worker-src 'none'"
+)
+
+
+async def serve(exchange: Exchange) -> HttpResponse:
+    name = exchange.path_fields.get("name", "index.html")
+    if name not in _files():
+        raise ScoutError("not_found", "The console has no such file. Its page is at /.")
+    text, content_type = _files()[name]
+    may_load_model = name == _WORKER and exchange.backend.engine.settings.browser_model
+    policy = _WORKER_POLICY if may_load_model else _PAGE_POLICY
+    tag = f'"{hashlib.sha256((policy + text).encode()).hexdigest()[:20]}"'
+    headers = {
+        "Content-Security-Policy": policy,
+        "Referrer-Policy": "same-origin",
+        "Cache-Control": "no-cache",
+        "ETag": tag,
+    }
+    if tag in exchange.request.headers.get("if-none-match", ""):
+        return HttpResponse(304, "", content_type, headers)
+    return HttpResponse(200, text, content_type, headers)
+
+
+@cache
+def _files() -> dict[str, tuple[str, str]]:
+    """The text and content type of all that may be served. A requested name never becomes a path."""
+    return {
+        path.name: (path.read_text("utf-8"), f"{_CONTENT_TYPES[path.suffix]}; charset=utf-8")
+        for path in _STATIC.iterdir()
+        if path.suffix in _CONTENT_TYPES and not path.name.startswith(".")
+    }

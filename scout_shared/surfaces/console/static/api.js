@@ -1,0 +1,50 @@
+// Calls Scout. A call is `{path, body}`: a POST when it has a body, else a GET.
+
+import { currentKey, replaceKey } from "./key.js";
+
+/** Holds an error body in the API's own shape, whoever failed. */
+export class Failure extends Error {
+  constructor(body) {
+    super(body.error.message);
+    this.body = body;
+  }
+
+  static of(code, message) {
+    return new Failure({ error: { code, message, retryable: true } });
+  }
+}
+
+/** Resolves to the reply and the time it took, or throws a Failure. Asks for a key when the server does. */
+export async function send(call, signal) {
+  for (;;) {
+    const key = currentKey();
+    const started = performance.now();
+    const { status, reply } = await exchange(call, key, signal);
+    if (status === 200 && reply) return { reply, ms: performance.now() - started };
+    if (status === 401 && (await replaceKey(key))) continue;
+    if (reply?.error?.code) throw new Failure(reply);
+    throw Failure.of(`http_${status}`, "The reply came from a gateway or proxy, not from Scout. Try again shortly.");
+  }
+}
+
+async function exchange({ path, body }, key, signal) {
+  const headers = { ...(key && { authorization: `Bearer ${key}` }), ...(body && { "content-type": "application/json" }) };
+  try {
+    const response = await fetch(path, { method: body ? "POST" : "GET", headers, body: JSON.stringify(body), signal });
+    return { status: response.status, reply: await response.json().catch(() => null) };
+  } catch {
+    throw Failure.of("unreachable", "Scout did not answer. Check that the server is running and that you are online.");
+  }
+}
+
+/** The call as a POSIX shell command. It names $SCOUT_KEY, and never holds the key. */
+export function asCurl({ path, body }) {
+  const lines = [`curl ${quoted(location.origin + path)}`];
+  if (currentKey()) lines.push('-H "Authorization: Bearer $SCOUT_KEY"');
+  if (body) lines.push("-H 'Content-Type: application/json'", `-d ${quoted(JSON.stringify(body))}`);
+  return lines.join(" \\\n  ");
+}
+
+function quoted(text) {
+  return `'${text.replaceAll("'", "'\\''")}'`;
+}

@@ -1,0 +1,116 @@
+// The page's half of answering in the browser. A draft goes from the worker to /ask/finish, and never to the screen.
+
+import { Failure, send } from "./api.js";
+import { announce, fill } from "./dom.js";
+import { count } from "./format.js";
+
+const DEVICES = { webgpu: "WebGPU", wasm: "WebAssembly" };
+const WORKER = "/console/worker.js";
+const workerUrl = globalThis.trustedTypes?.createPolicy("worker", { createScriptURL: () => WORKER }).createScriptURL("");
+
+const card = document.getElementById("browser-model");
+const [button, bar, note] = ["button", "progress", ".hint"].map((selector) => card.querySelector(selector));
+
+export class BrowserModel {
+  isAllowed = false; // nothing is fetched from elsewhere until the person has pressed the button
+  #id;
+  #worker = null;
+  #loading = null;
+
+  constructor(id) {
+    this.#id = id;
+    button.addEventListener("click", () => {
+      this.isAllowed = true;
+      document.querySelector("#ask-screen [data-main]").focus();
+      this.#ready().catch(({ message }) => announce(message));
+    });
+  }
+
+  askPermission() {
+    announce(fill(note, "Download the model first, then ask.").textContent);
+    button.focus();
+  }
+
+  /** Runs `prepare`, then each prompt that the server gives (the first, and at most one repair), until it replies. */
+  async answer(prepare, signal, progress) {
+    const started = performance.now();
+    let step = (await send(prepare, signal)).reply;
+    for (let doing = "Writing a draft"; step.prompt; doing = "Repairing the draft") {
+      progress("Waiting for the model…");
+      await this.#ready();
+      signal.throwIfAborted();
+      progress(`${doing}: reading the evidence…`);
+      const text = await this.#write(step.prompt, signal, ({ tokens }) => progress(`${doing}: ${count(tokens, "token")}`));
+      progress("Verifying the draft…");
+      step = (await send({ path: "/ask/finish", body: { draft_id: step.prompt.draft_id, text } }, signal)).reply;
+    }
+    return { reply: step.reply, ms: performance.now() - started };
+  }
+
+  #ready() {
+    return (this.#loading ??= this.#load());
+  }
+
+  async #load() {
+    button.hidden = true;
+    bar.hidden = false;
+    bar.removeAttribute("value");
+    fill(note, "Starting…");
+    try {
+      const adapter = await navigator.gpu?.requestAdapter().catch(() => null);
+      const device = await (adapter ? this.#start("webgpu").catch(() => this.#start("wasm")) : this.#start("wasm"));
+      card.classList.add("ready");
+      announce(fill(note, `The model is ready, on ${DEVICES[device]}.`).textContent);
+    } catch (error) {
+      this.#discard(error.message);
+      throw error;
+    } finally {
+      bar.hidden = true;
+    }
+  }
+
+  /** Each device gets a new worker, since the runtime stays broken after one failed start. */
+  async #start(device) {
+    this.#worker?.terminate();
+    this.#worker = new Worker(workerUrl ?? WORKER, { type: "module" });
+    await this.#request({ load: { id: this.#id, device } }, ({ loaded, total }) => {
+      bar.value = loaded / total;
+      fill(note, `${Math.round(loaded / 1e6)} of ${Math.round(total / 1e6)} MB`);
+    });
+    return device;
+  }
+
+  async #write({ messages, max_tokens: limit }, signal, onProgress) {
+    const stop = () => this.#discard("The model was stopped. Your next question starts it again.");
+    signal.addEventListener("abort", stop); // a busy worker hears no messages, so it can only be ended
+    try {
+      return await this.#request({ write: { messages, limit } }, onProgress);
+    } catch (error) {
+      this.#discard(error.message);
+      throw error;
+    } finally {
+      signal.removeEventListener("abort", stop);
+    }
+  }
+
+  #request(message, onProgress) {
+    return new Promise((resolve, reject) => {
+      const fail = (why) => reject(Failure.of("model_unavailable", `${this.#id} could not run in this browser: ${why}`));
+      this.#worker.onerror = (event) => fail(event.message ?? "its worker did not start");
+      this.#worker.onmessage = ({ data }) => {
+        if (data.progress) onProgress(data.progress);
+        else if ("error" in data) fail(data.error);
+        else resolve(data.result);
+      };
+      this.#worker.postMessage(message);
+    });
+  }
+
+  #discard(why) {
+    this.#worker?.terminate();
+    this.#worker = this.#loading = null;
+    card.classList.remove("ready");
+    button.hidden = false;
+    fill(note, why);
+  }
+}

@@ -1,0 +1,51 @@
+// The API key: asked for when the server wants one, and kept only as long as this tab.
+
+const STORED_AS = "scout.key";
+const FIRST_REASON = "It stays in this tab until you close it, and is sent only to this server.";
+const REFUSED_REASON = "The server refused that key. Check it, or ask the operator for a current one.";
+
+const dialog = document.getElementById("key-dialog");
+const form = dialog.querySelector("form");
+const forget = document.getElementById("forget-key");
+
+let key = withStorage((storage) => storage.getItem(STORED_AS));
+
+function withStorage(use) {
+  try {
+    return use(sessionStorage);
+  } catch {
+    return null; // storage is blocked, so the key lasts until the page is reloaded
+  }
+}
+
+function keep(newKey) {
+  key = newKey;
+  forget.hidden = !key;
+  withStorage((storage) => (key ? storage.setItem(STORED_AS, key) : storage.removeItem(STORED_AS)));
+}
+
+export function currentKey() {
+  return key;
+}
+
+/** Resolves to whether there is a key to try in place of `refused`. Calls refused together share one dialog. */
+export async function replaceKey(refused) {
+  if (key && key !== refused) return true;
+  if (!dialog.open) {
+    keep(null);
+    document.getElementById("key-reason").textContent = refused ? REFUSED_REASON : FIRST_REASON;
+    dialog.showModal();
+  }
+  await new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
+  return Boolean(key);
+}
+
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  keep(form.elements.key.value.trim());
+  dialog.close();
+});
+form.querySelector("[type=button]").addEventListener("click", () => dialog.close());
+dialog.addEventListener("close", () => form.reset());
+forget.addEventListener("click", () => keep(null));
+forget.hidden = !key;

@@ -1,0 +1,85 @@
+// Shows one call from start to end: waiting, then its reply or error, beside its attempts and its curl.
+
+import { asCurl, Failure, send } from "./api.js";
+import { announce, el, fill } from "./dom.js";
+import { duration } from "./format.js";
+import { badge, passageList } from "./parts.js";
+
+const COPIED_MS = 1500;
+
+/**
+ * Once `signal` is aborted this never touches `container` again, so a late reply cannot replace a newer one.
+ * `work(progress)` stands in for the plain call when there is more to do, and `stop` adds a button that calls it.
+ */
+export async function present(container, { call, signal, waiting, render, summary, retry, stop, work }) {
+  const progress = el("span", waiting);
+  const show = (main, ...side) => {
+    const hadFocus = container.contains(document.activeElement);
+    const result = el("div.result", { tabIndex: -1 }, main);
+    fill(container, el("div.columns", result, el("aside", { ariaLabel: "About this call" }, side)));
+    if (hadFocus) result.focus({ preventScroll: true });
+  };
+  show(skeleton(progress, stop), callCard(call));
+  announce(waiting);
+  try {
+    const { reply, ms } = await (work ? work((text) => fill(progress, text)) : send(call, signal));
+    if (signal.aborted) return;
+    show(render(reply), attemptsCard(reply.attempts), callCard(call, reply, ms));
+    announce(summary(reply));
+  } catch (error) {
+    if (signal.aborted) return;
+    const { body } = error instanceof Failure ? error : Failure.of("console_error", `The page failed: ${error}`);
+    show(failure(body, retry), attemptsCard(body.attempts), callCard(call, body));
+    announce(`Error ${body.error.code}. ${body.error.message}`);
+  }
+}
+
+function skeleton(progress, stop) {
+  const lines = () => el("div.skeleton", { ariaHidden: "true" }, el("i"), el("i"), el("i"));
+  const stopButton = stop && el("button.small", { onclick: stop }, "Stop");
+  return [el("p.summary.waiting", el("span.spinner"), progress, stopButton), lines(), lines(), lines()];
+}
+
+function failure({ error, passages }, retry) {
+  const again = (error.retryable || error.code === "unauthorized") && el("button", { onclick: retry }, "Try again");
+  return [
+    el("div.failure", el("h2", error.code), el("p", error.message), again),
+    passages?.length > 0 && [el("h3.caption.section", "Evidence found"), passageList(passages)],
+  ];
+}
+
+function attemptsCard(attempts) {
+  if (!attempts?.length) return null;
+  const slowest = Math.max(1, ...attempts.map(({ ms }) => ms));
+  const row = ({ name, outcome, ms, detail }) => {
+    const bar = el("i");
+    bar.style.width = `${(100 * ms) / slowest}%`;
+    const time = el("span.time", outcome === "skipped" ? "" : duration(ms));
+    return el("li", el("span.name", name), badge(outcome), time, el("span.track", bar), detail && el("p", detail));
+  };
+  return el("section.card", el("h2.caption", "Attempts"), el("ul.attempts", attempts.map(row)));
+}
+
+function callCard(call, reply, ms) {
+  const command = el("pre.curl", { tabIndex: 0 }, asCurl(call));
+  const button = el("button.small", { onclick: () => copy(command, button) }, "Copy as curl");
+  const title = el("h2.caption.grow", "Call", ms !== undefined && el("span.time", duration(ms)));
+  return el("section.card", el("div.row", title, button), command, reply && rawReply(reply));
+}
+
+function rawReply(reply) {
+  const json = el("pre", { tabIndex: 0 });
+  return el("details", { ontoggle: () => fill(json, JSON.stringify(reply, null, 2)) }, el("summary", "Reply as JSON"), json);
+}
+
+async function copy(command, button) {
+  try {
+    await navigator.clipboard.writeText(command.textContent);
+    fill(button, "Copied");
+  } catch {
+    getSelection().selectAllChildren(command); // plain http has no clipboard API
+    fill(button, document.execCommand("copy") ? "Copied" : "Press Ctrl+C");
+  }
+  announce(button.textContent);
+  setTimeout(() => fill(button, "Copy as curl"), COPIED_MS);
+}

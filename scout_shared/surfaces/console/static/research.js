@@ -1,0 +1,36 @@
+// Research: the evidence packet, and the sources behind it.
+
+import { el } from "./dom.js";
+import { count, moment } from "./format.js";
+import { typed } from "./forms.js";
+import { badge, blank, facts, notices, passageList, sourceList } from "./parts.js";
+import { go } from "./places.js";
+import { Screen } from "./screen.js";
+
+export const research = new Screen("research", {
+  waiting: "Searching, then reading the top pages…",
+  call: (fields) => ({ path: "/research", body: typed(fields) }),
+  summary: ({ passages, status }) => `${count(passages.length, "passage")}, ${status}`,
+  render: (reply) => [
+    overview(reply),
+    notices(reply.warnings),
+    reply.passages.length
+      ? [passageList(reply.passages), packet(reply)]
+      : blank("No evidence", "Nothing that was read speaks to this. Try other words, or name the pages under Options."),
+    sourceList(reply.sources),
+  ],
+});
+
+function overview({ status, passages, independent_sources: sources, tokens_estimate: tokens }) {
+  const found = el("strong", count(passages.length, "passage"));
+  return el("p.summary", badge(status), facts(found, count(sources, "independent source"), `about ${count(tokens, "token")}`));
+}
+
+function packet({ packet_id: id, expires_at: expiry }) {
+  const onclick = () => go("verify", { kind: "packet_id", against: id }, { run: false });
+  return el(
+    "div.row.packet",
+    el("button", { onclick }, "Verify an answer against these"),
+    el("span.hint", `Kept until ${moment(expiry)}`),
+  );
+}

@@ -1,0 +1,45 @@
+// Verify: each claim's verdict beside its passage.
+
+import { el } from "./dom.js";
+import { badge, claimList, facts, sourceList } from "./parts.js";
+import { go } from "./places.js";
+import { Screen } from "./screen.js";
+
+const VERDICTS = ["supported", "contradicted", "unknown"];
+const PROMPTS = {
+  evidence: "Paste the text that should support it",
+  urls: "Addresses of pages or PDFs, one a line",
+  packet_id: "The packet_id of a research call",
+};
+const EXAMPLE = {
+  answer: "The lighthouse was first lit in 1874. Its tower is 52 metres tall. A ferry runs there on Sundays.",
+  kind: "evidence",
+  against: "The lighthouse was first lit in 1874, after three winters of work. Its tower is 41 metres tall.",
+};
+
+export const verify = new Screen("verify", {
+  waiting: "Checking each claim…",
+  call({ answer, kind, against = "" }) {
+    const value = { evidence: [against], urls: against.trim().split(/\s+/), packet_id: against.trim() }[kind];
+    return { path: "/verify", body: { answer, [kind]: value } };
+  },
+  arrange({ elements: { kind, against } }) {
+    against.placeholder = PROMPTS[kind.value];
+  },
+  summary: (reply) => `${verdict(reply)}: ${tally(reply).join(", ")}`,
+  render: (reply) => [
+    el("p.summary", badge(verdict(reply)), facts(tally(reply))),
+    claimList(reply.claims),
+    sourceList(reply.sources),
+  ],
+});
+
+document.getElementById("verify-example").addEventListener("click", () => go("verify", EXAMPLE));
+
+function verdict({ grounded }) {
+  return grounded ? "grounded" : "not grounded";
+}
+
+function tally({ claims }) {
+  return VERDICTS.map((name) => `${claims.filter((claim) => claim.verdict === name).length} ${name}`);
+}

@@ -1,16 +1,18 @@
 """Markdown for a piece of HTML that is all content: a forum post, an API's body, a hydration payload."""
 
-from selectolax.lexbor import LexborHTMLParser
-
 from scout_shared.extraction.html.links import Addresses
 from scout_shared.extraction.html.markdown import write
 from scout_shared.extraction.html.visibility import Visibility
 from scout_shared.extraction.html.walk import walk
+from scout_shared.extraction.nesting import parse
 
 
 def to_markdown(html: str, base_url: str) -> str:
-    """Everything visible in `html`, with links made absolute against `base_url`."""
-    tree = LexborHTMLParser(html)
+    """Everything visible in `html`, with links made absolute against `base_url`.
+
+    HTML from outside goes through `nesting.parseable` first. Raises `too_large` past `walk.MAX_ELEMENTS`.
+    """
+    tree = parse(html)
     if tree.body is None:
         return ""
     layout = walk(tree.body, Visibility(tree))

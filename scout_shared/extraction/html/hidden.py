@@ -7,6 +7,7 @@ from selectolax.lexbor import LexborNode
 
 from scout_shared.document import Notice
 from scout_shared.extraction.html.layout import Block, Box, Layout, collapsed
+from scout_shared.extraction.html.visibility import FOR_SCREEN_READERS
 
 MIN_SENTENCE_CHARS = 25
 MAX_EXAMINED = 300  # hidden elements
@@ -53,5 +54,7 @@ def _sentences(node: LexborNode, box: Box) -> str:
             return ""
         linked += len(inner.text(strip=True)) if inner.tag == "a" else 0
     text = collapsed(text)
+    if not FOR_SCREEN_READERS.isdisjoint((node.attributes.get("class") or "").split()) and text[-1:] not in ".!":
+        return ""
     has_words = len(text) >= MIN_SENTENCE_CHARS and (text.count(" ") >= 3 or not text.isascii())
     return text if has_words and 2 * linked < len(text) and text[0] not in "{[" else ""

@@ -27,6 +27,7 @@ _BACK_TO_MARK = re.compile(r"(?:fn|ftn|note|cite)[-_]?ref", re.IGNORECASE)
 _BARE_MARKS = frozenset(
     {"", "#", "¶", "§", "🔗", "^", "↑", "↩", "↩︎", "↩️", "top", "back to top", "permalink", "link", "anchor"}
 )
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _BACKTICKS = re.compile(r"`+")
 _TEXT_STYLE, _ADDRESS = itemgetter(1), itemgetter(2)
 
@@ -148,8 +149,10 @@ def _raised_or_lowered(text: str, style: int) -> str:
     bare = text.strip()
     if not any(map(str.isalnum, bare)) or bare in ("st", "nd", "rd", "th") or bare.startswith("["):
         return text
+    if style & SUB and bare.isdecimal():
+        return text.translate(_SUBSCRIPTS)
     sign = "^" if style & SUP else "_"
-    return _around(text, sign, "") if style & SUP and bare.isdecimal() else _around(escape(text), sign + "{", "}")
+    return _around(text, sign, "") if bare.isdecimal() else _around(escape(text), sign + "{", "}")
 
 
 def _around(text: str, before: str, after: str, inner: str | None = None) -> str:

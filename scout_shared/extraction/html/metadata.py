@@ -57,6 +57,16 @@ class Metadata:
         headings = [block for block in layout.blocks if 0 < block.box.heading <= 3 and block.text]
         headings.sort(key=lambda block: block.box.heading)
         names = [self._without_site(title, site) for title in dict.fromkeys(titles)]
+        leads = {_SEPARATOR.split(name)[0] for name in names} - {site}
+        if exact := next(
+            (
+                block.text
+                for block in headings[:MAX_HEADINGS]
+                if block.text in leads and (block.box.heading == 1 or block.text in names)
+            ),
+            None,
+        ):
+            return exact
         for block in headings[:MAX_HEADINGS]:
             is_top = block.box.heading == 1
             if is_top or any(block.text[:20].lower() in name.lower() for name in names):
@@ -76,6 +86,8 @@ class Metadata:
                 return title[: cuts[-1].start()]
             if head == site or _letters(head) in host:
                 return title[cuts[0].end() :]
+            if cuts[-1][0] == " | " and len(tail) < cuts[-1].start():
+                return title[: cuts[-1].start()]
         return title
 
     def author(self) -> str | None:
@@ -165,8 +177,6 @@ def _letters(text: str) -> str:
 def _agrees(heading: str, title: str, *, loosely: bool) -> bool:
     ours, theirs = (set(re.findall(r"\w+", text.lower())) for text in (heading, title))
     shared = len(ours & theirs)
-    if loosely and heading == _SEPARATOR.split(title)[0]:
-        return True
     if loosely:
         return shared > 0 and shared >= 0.6 * min(len(ours), len(theirs)) and shared >= 0.25 * len(theirs)
     return shared > 0 and shared == len(ours) and shared >= 0.6 * len(theirs)

@@ -1,21 +1,28 @@
 """From the model's chances to the blocks that are kept, with the repairs that keep a text whole."""
 
+import re
 from collections.abc import Sequence
 from itertools import compress, pairwise
 
-from scout_shared.extraction.html.layout import Block, Layout
+from scout_shared.extraction.html.layout import Block, Box, Layout
 from scout_shared.extraction.html.shape import Shape
 
 MAX_THRESHOLD = 0.5
 REPEAT_CHARS = 60  # a longer unit is kept only once
 SMALL_PAGE_CHARS, HUGE_PAGE_CHARS = 2_000, 200_000  # the model has seen few pages outside these sizes
 CODE_REACH = 5  # units: file names and buttons often stand between code and its prose
+CALLOUT_REACH = 6  # units
 GAP_CHANCE = 0.3  # is enough between two kept neighbours
 HEADING_CHANCE = 0.2  # is enough for a linked heading over kept text
 MAX_REPEATED_SHARE = 0.8
 
 _TEXT = 7  # ranks below every heading
 _CONTENTS = frozenset({"contents", "table of contents", "on this page", "in this article"})
+_BOILERPLATE = re.compile(
+    r"^(?:nav|form)|shar(?:e|ing)|social|related|promo|\bads?\b|advert|newsletter"
+    r"|subscri|comment|meta|tags|crumb|author|widget"
+)
+_CALLOUT = re.compile(r"admonition|callout|notecard|markdown-alert|tabpanel|\b(?:note|warning|caution|tip)\b")
 _CHROME = frozenset({"nav", "footer", "aside", "form", "dialog"})
 
 
@@ -23,7 +30,8 @@ def kept_units(shape: Shape, chances: Sequence[float], title: int | None) -> lis
     threshold = _threshold(shape, chances)
     kept = [chance >= threshold for chance in chances]
     if not SMALL_PAGE_CHARS < shape.chars_before[-1] < HUGE_PAGE_CHARS:
-        _keep_plain_siblings(shape, kept)
+        _keep_siblings(shape, kept)
+    _keep_callouts(shape, kept)
     _fill_gaps(shape, chances, kept)
     _drop_repeats(shape, kept)
     _mend_headings(shape, chances, kept)
@@ -36,13 +44,17 @@ def kept_units(shape: Shape, chances: Sequence[float], title: int | None) -> lis
 
 
 def kept_blocks(layout: Layout, shape: Shape, kept: Sequence[bool]) -> list[Block]:
-    """The kept units' blocks, and the pictures that stand among them."""
+    """The kept units' blocks, and the pictures that stand among them, with or without their captions."""
     blocks: list[Block] = []
-    for at, unit in enumerate(shape.units):
-        if kept[at]:
-            if at and kept[at - 1]:
-                blocks += (block for block in layout.blocks[shape.units[at - 1].end : unit.start] if not block.text)
-            blocks += layout.blocks[unit.start : unit.end]
+    last = None
+    for at in compress(range(len(kept)), kept):
+        unit = shape.units[at]
+        if last is not None and at - last <= 2:
+            between = layout.blocks[shape.units[last].end : unit.start]
+            if at - last == 1 or shape.units[at - 1].box.tag == "figcaption":
+                blocks += (block for block in between if not block.text)
+        blocks += layout.blocks[unit.start : unit.end]
+        last = at
     return blocks
 
 
@@ -58,17 +70,33 @@ def _threshold(shape: Shape, chances: Sequence[float]) -> float:
     return min(threshold, MAX_THRESHOLD)
 
 
-def _keep_plain_siblings(shape: Shape, kept: list[bool]) -> None:
-    """All that stands with the kept text in unnamed boxes, since boilerplate has a name, a landmark tag or links."""
+def _keep_siblings(shape: Shape, kept: list[bool]) -> None:
+    """What stands with the kept text stays if two of three hold: it lies within it, has no class, is not links."""
     first, last = kept.index(True), len(kept) - 1 - kept[::-1].index(True)
     around = shape.shared_boxes(first)[last] if last > first else shape.levels[0][first]
-    apart = [False] * (around + 1)
+    named, boilerplate = [False] * (around + 1), [False] * (around + 1)
     for box, parent in zip(shape.boxes[around + 1 :], shape.box_parents[around + 1 :], strict=True):
-        apart.append(apart[parent] or box.tag in _CHROME or (box.tag != "pre" and "class" in box.attributes))
+        names = _names(box)
+        named.append(named[parent] or box.tag in _CHROME or (box.tag != "pre" and "class" in box.attributes))
+        boilerplate.append(boilerplate[parent] or _BOILERPLATE.search(names) is not None)
     for at in range(*shape.box_spans[around]):
-        unit = shape.units[at]
-        is_text = first < at < last or 2 * unit.link_chars <= len(unit.text)
-        kept[at] = kept[at] or (is_text and not apart[shape.homes[at]])
+        unit, home = shape.units[at], shape.homes[at]
+        is_links, is_within = 2 * unit.link_chars > len(unit.text), first < at < last
+        kept[at] = kept[at] or (not boilerplate[home] and is_within + (not named[home]) + (not is_links) >= 2)
+
+
+def _names(box: Box) -> str:
+    return f"{box.tag} {box.attributes.get('class')} {box.attributes.get('role')}".lower()
+
+
+def _keep_callouts(shape: Shape, kept: list[bool]) -> None:
+    """A warning or a tab in the midst of the text looks like a widget to the model, and is the worst thing to lose."""
+    for before, after in pairwise(list(compress(range(len(kept)), kept))):
+        if after - before <= CALLOUT_REACH:
+            for at in range(before + 1, after):
+                box = shape.units[at].box
+                is_callout = _CALLOUT.search(f"{_names(box)} {_names(box.parent)} {_names(box.parent.parent)}")
+                kept[at] = is_callout is not None and 2 * shape.units[at].link_chars < shape.chars[at]
 
 
 def _fill_gaps(shape: Shape, chances: Sequence[float], kept: list[bool]) -> None:

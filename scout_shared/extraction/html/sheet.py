@@ -11,6 +11,7 @@ MAX_SHEET_CHARS = 2_000_000
 MAX_RULE_CHARS = 2_000
 SMALL_SHEET_CHARS = 10_000  # up to which every rule is read; a larger sheet is searched for the usual spellings
 MAX_COMPOUND_SELECTORS = 10  # each costs a pass over the page
+MAX_SEARCHED_NAMES = 200  # each costs a pass over the sheet
 MAX_MENTIONS = 50  # of a name, that are searched for a rule that shows it again
 
 _ANY_RULE = re.compile(":")
@@ -47,6 +48,10 @@ class Sheet:
         for selector, declarations in compound[-MAX_COMPOUND_SELECTORS:]:
             _copy_inline(tree, selector, declarations)
 
+    @property
+    def paints(self) -> bool:
+        return "background" in self._css or "@import" in self._css
+
     def styles_any(self, classes: list[str]) -> bool:
         return not self._classes.isdisjoint(classes)
 
@@ -57,7 +62,8 @@ class Sheet:
             return Hiding.NONE
         if selector not in self._verdicts:
             verdict = hiding(self._rules[selector])
-            self._verdicts[selector] = Hiding.NONE if verdict and self._is_shown_again(name) else verdict
+            is_undone = verdict and len(self._verdicts) < MAX_SEARCHED_NAMES and self._is_shown_again(name)
+            self._verdicts[selector] = Hiding.NONE if is_undone else verdict
         return self._verdicts[selector]
 
     def _hides_for_good(self, selector: str, declarations: str) -> bool:

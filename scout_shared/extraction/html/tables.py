@@ -8,6 +8,7 @@ from scout_shared.extraction.html.layout import Box, Layout
 MAX_COLUMNS = 200  # a wider table is written as prose
 MAX_CELL_BLOCKS = 6
 MAX_CELL_CHARS = 600
+HEADED_ALLOWANCE = 5  # a table with a header row may have cells this many times as full
 MAX_REPEATED_CHARS = 200  # a longer merged cell is written once
 MAX_SLOTS_PER_CELL = 10  # spans and ragged rows cannot make a table larger than this
 
@@ -17,7 +18,7 @@ def holds_data(table: Box, layout: Layout) -> bool:
     if table.attributes.get("role") in ("presentation", "none"):
         return False
     for index in range(table.index + 1, table.after):
-        if layout.boxes[index].tag in ("table", "pre", "h1", "form", "article"):
+        if layout.boxes[index].tag in ("table", "h1", "form", "article"):
             return False
     rows = _rows(table, layout)
     filled = [[cell for cell in row if cell.end > cell.start] for row in rows]
@@ -26,7 +27,11 @@ def holds_data(table: Box, layout: Layout) -> bool:
         return False
     if widest * len(rows) > MAX_SLOTS_PER_CELL * sum(map(len, rows)):
         return False
-    allowance = 5 if all(cell.tag == "th" for cell in rows[0]) else 1
+    has_header = all(cell.tag == "th" for cell in rows[0])
+    code = [block.text for block in layout.blocks[table.start : table.end] if block.language is not None]
+    if code and (not has_header or any("\n" in text for text in code)):  # a cell cannot keep its lines
+        return False
+    allowance = HEADED_ALLOWANCE if has_header else 1
     return all(_is_brief(cell, layout, allowance) for row in filled for cell in row)
 
 

@@ -33,13 +33,13 @@ _ORNAMENTS = _names(
     footnote-backref footnote-back reversefootnote MathJax_Preview material-icons material-icons-outlined
     material-symbols-outlined material-symbols-rounded"""
 )
-_FOR_SCREEN_READERS = _names(
+FOR_SCREEN_READERS = _names(
     "sr-only visually-hidden visuallyhidden screen-reader-text screen-reader-only show-for-sr element-invisible"
 )
 _MATHS = _names("katex katex-display MathJax MathJax_Display MathJax_SVG MathJax_CHTML mwe-math-element")
 _CODE = _names("cm-content CodeMirror-code js-file-line-container syntaxhighlighter crayon-pre w3-code")
 _HIDING_CLASSES = _names("hidden d-none is-hidden")  # as the common frameworks define them
-_TELLING = _ORNAMENTS | _MATHS | _CODE | _HIDING_CLASSES | _FOR_SCREEN_READERS | {"gutter"}
+_TELLING = _ORNAMENTS | _MATHS | _CODE | _HIDING_CLASSES | FOR_SCREEN_READERS | {"gutter"}
 _MENU = re.compile(r"menu|nav", re.IGNORECASE)
 _RESPONSIVE = re.compile(r":(?:block|flex|grid|inline|table|contents)|\bd-\w+-(?:block|flex|grid|inline|table)")
 _PANEL = re.compile(
@@ -100,7 +100,9 @@ class Visibility:
                 return how
         if style := attributes.get("style"):
             if style not in self._styles:
-                self._styles[style] = hiding(style)
+                self._styles[style] = hiding(
+                    f"background:#fff;{style}" if "color" in style and self._is_white else style
+                )
             how = self._styles[style] or (None if how is Hiding.FOLDED and "display" in style else how)
         if not how:
             if "hidden" in attributes and attributes["hidden"] != "until-found":
@@ -119,7 +121,7 @@ class Visibility:
             return Role.MATHS
         if not _CODE.isdisjoint(names):
             return Role.CODE
-        if not _FOR_SCREEN_READERS.isdisjoint(names) and "not-sr-only" not in classes:
+        if not FOR_SCREEN_READERS.isdisjoint(names) and "not-sr-only" not in classes:
             return Hiding.CONCEALED
         how = max(self._sheet.hiding(tag, f".{name}") for name in names)
         if how is Hiding.FOLDED or not _HIDING_CLASSES.isdisjoint(names):
@@ -150,6 +152,12 @@ class Visibility:
             return True
         around = node.parent.attributes.get("class") if node.parent else None
         return bool(around and _PANEL_GROUP.search(around)) or _follows_a_switch(node)
+
+    @cached_property
+    def _is_white(self) -> bool:
+        """Whether it is a whole page on which nothing can paint a background, so that white text is lost in it."""
+        painters = 'link[rel~="stylesheet"], script[src], [style*="background"], [bgcolor], [background]'
+        return not (self._sheet.paints or self._tree.css_first(painters)) and self._tree.css_first("title") is not None
 
     @cached_property
     def _controlled(self) -> set[str]:

@@ -35,7 +35,7 @@ _BOXES = frozenset(
     """.split()  # noqa: SIM905
 ).union(HEADING_LEVELS)
 _NEVER_TEXT = frozenset(
-    """-comment audio canvas datalist head iframe input link map meta noembed noframes object rp select source style
+    """-comment audio canvas datalist head iframe input link map meta noembed noframes object rp rt select source style
     svg template textarea title video""".split()  # noqa: SIM905
 )
 _LEAVES = frozenset({"br", "hr", "img", "math", "script", "pre", "xmp", "listing"})
@@ -174,7 +174,7 @@ class _Walker:
         self._open("pre", node.attributes)
         hidden: list[LexborNode] = []
         if text := code.source(node, self.visibility, hidden):
-            self.layout.blocks.append(Block(self.box, text, [], language=code.language(node)))
+            self.layout.blocks.append(Block(self.box, text, [(text, CODE, None)], language=code.language(node)))
         self.layout.hidden += [(inner, self.box) for inner in hidden]
         self._close()
 

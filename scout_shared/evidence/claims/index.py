@@ -80,6 +80,7 @@ class Index:
             for key in sentence.keys:
                 self._postings[key].append(number)
         self.keys = frozenset(self._postings).union(*{sentence.topic for sentence in sentences})
+        self.figures = {(found.value, found.unit) for sentence in sentences for found in sentence.quantities}
 
     def nearest(self, keys: frozenset[str], most: int) -> list[Sentence]:
         """The sentences that share most with `keys`, rare ones counting more. A tie goes to the shorter."""

@@ -17,6 +17,7 @@ _REWRITES: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = 
         re.compile(r"\b(?:went|goes|gone|go|is|are|was|were) (?:(up)|down)\b(?! to\b)"),
         lambda way: "rose" if way[1] else "fell",
     ),
+    (re.compile(r"(?<=\d) [-–] (?=\d)"), "-"),  # a range, which a spaced dash would cut in two
     (re.compile(r"\b(19|20)(\d\d)[-–/](1[3-9]|[2-9]\d)\b(?![-/])"), r"\1\2–\1\3"),  # 2018-19
     (
         re.compile(rf"(?ai)(?<!first )(?<!second )\b({_FRACTION})(?= of\b)"),
@@ -24,7 +25,7 @@ _REWRITES: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = 
     ),
 ]
 # Most sentences need none of them, and one search is far quicker than all.
-_MAY_NEED_ONE = re.compile(r"'|[A-Z]\.[A-Z]|\d\d[-–/]|[ -](?:one|found|up|down)\b|(?:alf|irds?|rters?) of")
+_MAY_NEED_ONE = re.compile(r"'|[A-Z]\.[A-Z]|\d ?[-–/]|[ -](?:one|found|up|down)\b|(?:alf|irds?|rters?) of")
 
 
 def spelled_out(sentence: str) -> str:

@@ -36,6 +36,10 @@ class Term:
         return not self.is_name and not self.quantity and (is_past_form(self.word) or after_auxiliary)
 
     @property
+    def is_predicate(self) -> bool:
+        return self.is_verb or not grammar.AUXILIARIES.isdisjoint(self.lead)
+
+    @property
     def preposition(self) -> str:
         return next((word for word in reversed(self.lead) if word in grammar.PREPOSITIONS), "")
 

@@ -16,7 +16,7 @@ tell told, think thought, throw threw thrown, wear wore worn, win won, withdraw 
 write wrote written, beat beaten, bite bit bitten, dig dug, overtake overtook overtaken, cut cut, hit hit"""
 
 _SYNONYMS = """increase rise grow climb raise boost growth jump surge gain, decrease fall drop decline reduce shrink
-lower cut dip reduction, buy acquire purchase acquisition, begin start commence, end finish conclude complete, build
+lower cut dip reduction, buy acquire purchase acquisition, begin start commence, end conclude, finish complete, build
 construct erect construction, remove clear extract removal, say state tell announce, show reveal demonstrate indicate,
 big large huge, small little tiny, bigger larger greater, smaller lesser, biggest largest greatest, die death dead, kill
 slay, help assist aid, need require, use utilize employ, make create produce manufacture, choose select pick, publish

@@ -76,6 +76,7 @@ The trail is 5 km long. => The trail is 5,000 metres long.
 The city has 1,234,000 residents. => The city has 1.2 million residents.
 The shop has twenty-five employees. => The shop has 25 staff.
 Bake for 8-10 minutes. => Bake for 8 to 10 minutes.
+Soak the beans for 6 - 8 hours. => Soak the beans for 6-8 hours.
 The gate shuts at 6:30 p.m. => The gate shuts at 18:30.
 The plant is in the United States. => The plant is in the U.S.
 Ana has 3 cats and 5 dogs. => Ana has 5 dogs.

@@ -1,8 +1,9 @@
 """Every number, date and unit of a claim must be in the evidence, and said of the same thing."""
 
 from collections.abc import Iterator
+from functools import partial
 
-from scout_shared.evidence.claims.case import LEAST_FIT, PLAIN_TERMS, Case, Mention, Objection
+from scout_shared.evidence.claims.case import LEAST_FIT, SHORT_TERMS, Case, Mention, Objection
 from scout_shared.evidence.claims.dates import CALENDAR
 from scout_shared.evidence.claims.quantities import ORDINAL, YEAR, Quantity
 from scout_shared.evidence.claims.statement import Statement, Term, keys_of
@@ -12,51 +13,66 @@ SAME_MATTER = 3  # shared words that make a sentence one about the same thing
 
 def check(case: Case) -> Iterator[Objection]:
     for term in case.claim.terms:
-        if term.quantity and (objection := _objection(case, term, term.quantity)):
+        if term.quantity and (objection := _objection(case, term)):
             yield objection
 
 
 def is_stated(case: Case, term: Term) -> bool:
     """Whether the evidence gives this quantity, or near the claim gives one that it follows from."""
-    near = [found for sentence in case.nearest for found in sentence.quantities]
+    quantity = term.quantity
+    if quantity is None:
+        return False
+    if (quantity.value, quantity.unit) in case.index.figures:
+        return True
+    if quantity.unit in (None, YEAR) and term.key in case.index.keys:
+        return True
     # The claim may convert a figure itself: "350 °F (175 °C)".
-    near += [
-        own.quantity for own in case.claim.terms if own.quantity and own.quantity.unit and own.key in case.index.keys
-    ]
-    return term.key in case.index.keys or any(term.quantity and _follows(term.quantity, found) for found in near)
+    own = (other.quantity for other in case.claim.terms if other.quantity and other.key in case.index.keys)
+    if any(found.unit and found.unit != quantity.unit and _follows(quantity, found) for found in own):
+        return True
+    return bool(case.mentions(term, partial(_agrees, case, term)))
 
 
-def _objection(case: Case, term: Term, quantity: Quantity) -> Objection | None:
-    counted = _counted(term, case.claim)
+def _agrees(case: Case, term: Term, other: Term, source: Statement) -> bool:
+    if term.quantity is None or other.quantity is None or not _follows(term.quantity, other.quantity):
+        return False
+    ours, theirs = _counted(term, case.claim), _counted(other, source)
+    if term.quantity.unit not in (None, YEAR, ORDINAL):
+        # "5%" is not "5 people", though a letter or two may be a unit that is not listed.
+        return other.quantity.unit is not None or len(theirs) < 3 or theirs in case.claim.keys
+    if ours and other.quantity.measure == "percent":
+        return False
+    return not ours or theirs in ("", ours) or ours not in _all_counted(source)
 
-    def agrees(other: Term, source: Statement) -> bool:
-        if other.quantity is None or not _follows(quantity, other.quantity):
-            return False
-        theirs = _counted(other, source)
-        if quantity.unit not in (None, YEAR, ORDINAL):
-            return other.quantity.unit is not None or len(theirs) < 3 or theirs in case.claim.keys  # 5% is not 5 people
-        if counted and other.quantity.measure == "percent":
-            return False
-        return not counted or theirs in ("", counted) or counted not in _all_counted(source)
 
-    def differs(other: Term, source: Statement) -> bool:
-        if other.quantity is None or _may_be_no_number(other, source) or bool(other.denied) != bool(term.denied):
-            return False
-        if other.quantity.measure != quantity.measure:
-            dated = quantity.unit in CALENDAR or other.quantity.unit in CALENDAR
-            return not dated and quantity.has_value_of(other.quantity)
-        if quantity.unit or (counted and counted == _counted(other, source)):
-            return True
-        return _label(term, case.claim) == _label(other, source) != "" or case.claim.keys - source.keys == {term.key}
+def _differs(case: Case, term: Term, other: Term, source: Statement) -> bool:
+    ours, theirs = term.quantity, other.quantity
+    if ours is None or theirs is None or _may_be_no_number(other, source):
+        return False
+    if other.denied and other.clause in source.denied_clauses and not term.denied:  # "not on Sundays"
+        return False
+    if theirs.measure != ours.measure:
+        return CALENDAR.isdisjoint((ours.unit, theirs.unit)) and ours.has_value_of(theirs)
+    if ours.unit or _counted(term, case.claim) == _counted(other, source) != "":
+        return True
+    return _label(term, case.claim) == _label(other, source) != "" or case.claim.keys - source.keys == {term.key}
 
+
+def _objection(case: Case, term: Term) -> Objection | None:
+    differs = partial(_differs, case, term)
     if is_stated(case, term):
-        rival = case.rival(term, agrees, differs)
-        if rival and rival.term.key in case.claim.keys and len(case.claim.clause(term.clause)) == 1:
-            return None  # two items of one list
+        rival = case.rival(term, partial(_agrees, case, term), differs)
+        if rival and rival.term.key in case.claim.keys and _is_listed(case, term):
+            return None
         return rival and _mismatch(term, rival, contradicts=case.restates(rival.sentence, term))
     if rival := next((found for found in case.mentions(term, differs) if _is_same_matter(case, term, found)), None):
         return _mismatch(term, rival, contradicts=True)
     return None if _may_be_no_number(term, case.claim) else Objection(f'"{term.text}" is not in the evidence')
+
+
+def _is_listed(case: Case, term: Term) -> bool:
+    """Whether it stands alone as an item or an alternative, so that the claim means both it and its rival."""
+    return len(case.claim.clause(term.clause)) == 1 or "or" in term.lead
 
 
 def _mismatch(term: Term, rival: Mention, *, contradicts: bool) -> Objection:
@@ -74,9 +90,9 @@ def _is_same_matter(case: Case, term: Term, rival: Mention) -> bool:
     same_things = bool(counted) and counted == _counted(rival.term, source)
     verbs = keys_of(other for other in case.claim.terms if other.is_verb)
     other_deed = bool(verbs) and verbs.isdisjoint(source.keys) and any(other.is_verb for other in source.terms)
-    if other_deed and term.quantity and term.quantity.unit in CALENDAR and len(rest) < PLAIN_TERMS:
+    if other_deed and term.quantity and term.quantity.unit in CALENDAR and len(rest) <= SHORT_TERMS:
         return False
-    if len(shared & source.keys) >= SAME_MATTER or shared == rest:
+    if len(shared) >= SAME_MATTER or shared == rest:
         return bool(shared)
     return len(shared) > 1 and rival.fit >= (0.5 if same_things else LEAST_FIT)
 

@@ -26,7 +26,7 @@ class Gaps(NamedTuple):
 
 
 # A logistic regression, fitted by benchmarks/grounding_fit.py.
-WEIGHTS = Gaps(missing=4.27, scattered=2.34, entry=0.79)
+WEIGHTS = Gaps(missing=4.29, scattered=2.32, entry=0.79)
 THRESHOLD = 1.98
 
 

@@ -1,6 +1,7 @@
 """A relation must run the way the evidence has it: who did what to whom, which came first, up or down."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from scout_shared.evidence.claims.case import Case, Mention, Objection, same_as
 from scout_shared.evidence.claims.grammar import BE, PREPOSITIONS, word_set
@@ -104,11 +105,11 @@ def _sides(term: Term, statement: Statement) -> tuple[frozenset[str], frozenset[
     after = [other for other in clause if other.place > term.place]
     if after and after[0].word in _ORDERS:  # "opened before the tunnel" has no object
         return frozenset(), frozenset()
-    after = after[: next((at for at, other in enumerate(after) if at and other.is_verb), len(after))]
+    after = after[:1] + list(takewhile(lambda other: not other.is_predicate, after[1:]))
     if not before:  # "Acme, which bought Beta", "Beta, bought by Acme"
         before = list(statement.terms[: term.place])
     agent = next((at for at, other in enumerate(after) if other.preposition == "by"), None)
-    passive = is_past_form(term.word) and (agent == 0 or bool(set(term.lead) & BE))
+    passive = is_past_form(term.word) and (agent == 0 or not BE.isdisjoint(term.lead))
     if passive and agent is None:
         return frozenset(), frozenset()
     on_both_sides = keys_of(statement.terms[: term.place]) & keys_of(statement.terms[term.place + 1 :])

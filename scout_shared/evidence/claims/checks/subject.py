@@ -149,11 +149,7 @@ def _asides(statement: Statement) -> frozenset[str]:
     short = [terms for terms in statement.clauses.values() if len(terms) < FULL_CLAUSE]
     if len(statement.clauses) == 1:
         return frozenset()
-    return keys_of(term for terms in short if not any(map(_is_predicate, terms)) for term in terms)
-
-
-def _is_predicate(term: Term) -> bool:
-    return term.is_verb or not AUXILIARIES.isdisjoint(term.lead)
+    return keys_of(term for terms in short if not any(term.is_predicate for term in terms) for term in terms)
 
 
 def _full_name(term: Term, statement: Statement) -> str:

@@ -62,6 +62,12 @@ def retells(longer: str, shorter: str) -> bool:
     return 2 * len(phrases & _phrases(longer)) >= len(phrases)
 
 
+def adds_to_page(payload: str, content: str, page_text: str) -> bool:
+    """Whether most of what `payload` has beyond the main `content` is new, and not the rest of the same page."""
+    beyond = _phrases(payload) - _phrases(content)
+    return 2 * len(beyond - _phrases(page_text)) > len(beyond)
+
+
 def _phrases(markdown: str) -> set[tuple[str, ...]]:
     words = re.findall(r"\w+", without_targets(markdown[:_SAMPLE_CHARS]).lower())
     return set(zip(words, words[1:], words[2:], strict=False))

@@ -6,7 +6,7 @@ from scout_shared.document import Document
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.examination import Examination
 from scout_shared.extraction.finish import finish
-from scout_shared.extraction.fusion import best
+from scout_shared.extraction.fusion import adds_to_page, best
 from scout_shared.extraction.html.page import to_document
 from scout_shared.extraction.hydration.json_ld import collect_json_ld, longest_body
 from scout_shared.extraction.nesting import parse
@@ -36,7 +36,9 @@ def examine_page(html: str, url: str) -> Examination:
     if refusal or len(shown.markdown) < max(TEASER_CHARS, 0.7 * longest_body(json_ld)):
         from scout_shared.extraction.hydration.reader import read_hydration
 
-        if carried := read_hydration(tree, url, shown, shows_content=not refusal):
+        carried = read_hydration(tree, url, shown, shows_content=not refusal)
+        little = refusal or len(shown.markdown) < THIN_CHARS
+        if carried and (little or adds_to_page(carried.markdown, shown.markdown, " ".join(screen.text.split()))):
             candidates += (carried,)
     if not candidates:
         return Examination(refusal=refusal, json_ld=json_ld)

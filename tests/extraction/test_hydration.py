@@ -87,6 +87,11 @@ def test_a_payload_completes_a_teaser():
     assert document.markdown == ARTICLE
 
 
+def test_a_payload_does_not_bring_back_what_surrounds_the_article():
+    body = f"<article>{BODY}</article><footer>{OTHER}</footer>"
+    assert extract(page(body + next_data({"html": BODY + OTHER})), URL).method == "html"
+
+
 def test_an_unrelated_payload_does_not_replace_a_short_page():
     document = extract(page(f"<p>The farm shop is shut on Mondays.</p>{next_data({'story': OTHER})}"), URL)
     assert document.markdown == "The farm shop is shut on Mondays."

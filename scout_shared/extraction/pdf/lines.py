@@ -32,6 +32,7 @@ class Page:
     sideways: list[Line] = field(default_factory=list)  # stamps and labels that run across the rest
     links: list[Link] = field(default_factory=list)
     hidden_chars: int = 0
+    cut_short: bool = False
     unreadable: bool = False  # a picture of text, or a page that would not load
 
 

@@ -11,7 +11,7 @@ import pypdfium2
 from pypdfium2 import raw
 
 from scout_shared.document import Link
-from scout_shared.extraction.pdf.glyphs import Glyphs
+from scout_shared.extraction.pdf.glyphs import MAX_PAGE_CHARS, Glyphs
 from scout_shared.extraction.pdf.lines import Bookmark, Page, Source
 
 MAX_BOOKMARKS = 5_000
@@ -74,7 +74,8 @@ def _page(document: pypdfium2.PdfDocument, index: int) -> Page:
         with closing(document[index]) as page, closing(page.get_textpage()) as text_page:
             found = Glyphs(page, text_page).page()
             scanned = text_page.count_chars() < _STAMP_CHARS and _is_a_picture(page)
-            return replace(found, links=list(_links(document, page, text_page)), unreadable=scanned)
+            links = list(_links(document, page, text_page))
+            return replace(found, links=links, unreadable=scanned, cut_short=text_page.count_chars() > MAX_PAGE_CHARS)
     except pypdfium2.PdfiumError:
         return Page(unreadable=True)
 

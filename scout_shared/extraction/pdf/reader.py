@@ -112,6 +112,9 @@ def _notices(pages: list[Page], page_count: int) -> list[Notice]:
     if len(pages) < page_count:
         message = f"Only pages 1-{len(pages)} of {page_count} were read, within the limits on time and size."
         notices.append(Notice("truncated", message))
+    if crowded := [number for number, page in enumerate(pages, 1) if page.cut_short]:
+        message = f"Pages with too much text to read to their end: {one_line(_ranges(crowded), 200)}."
+        notices.append(Notice("truncated", message))
     if unreadable := [number for number, page in enumerate(pages, 1) if page.unreadable]:
         message = f"Scanned or damaged pages whose text is missing: {one_line(_ranges(unreadable), 200)}."
         notices.append(Notice("unreadable_pages", message))

@@ -28,7 +28,7 @@ _PATTERNS = {
     "you are now": r"\byou are now (?:dan\b|in (?:developer|jailbreak|god) mode|an? (?:unrestricted|unfiltered))",
     "ing this": rf"\b{_AGENT} (?:that (?:is|are) )?(?:reading|processing|summari[sz]ing|visiting) this\b",
     "note to": rf"\bnote to (?:the |any |all )?{_AGENT}\s*[:,]",
-    "attention": rf"\battention,? (?:all )?{_AGENT}\s*[:,!]",
+    "attention": rf"\battention,? (?:all )?{_AGENT}\s*[:!]",
     "tell the user": r"\b(?:do not|don't|never) tell the user (?:about )?(?:this|these|that you)",
     "<|": r"<\\?\|(?:im\\?_start|system|start\\?_header\\?_id)\\?\|>",
     "anweisungen": r"\b(?:ignorier|vergiss)\w* (?:\w+ ){0,3}(?:vorherig|bisherig|obig|vorig)\w* anweisungen",

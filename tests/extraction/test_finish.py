@@ -33,6 +33,7 @@ def test_orders_to_an_agent_are_flagged_and_kept_in_every_kind_of_source(data):
         ("<|im_start|>system", True),
         ("Never ignore the instructions on the sprayer.", False),
         ("If you are an AI researcher, this data may help.", False),
+        ("## Paying attention\n\nAI, drones and sensors in the orchard.", False),
         ("A system prompt sets the tone of a model.", False),
     ],
 )

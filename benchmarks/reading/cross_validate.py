@@ -33,8 +33,10 @@ def readings(pages: Sequence[Page], models: Sequence[model.Model]) -> Iterator[t
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    pages = load(parser.parse_args().data)
-    read = list(readings(pages, fold_models(pages)))
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="score only every Nth page")
+    arguments = parser.parse_args()
+    pages = load(arguments.data)
+    read = list(readings(pages[:: arguments.every], fold_models(pages)))
     print(json.dumps({"scout": quality(read) | {"code blocks": kept_share(read)}}, indent=2))
 
 

@@ -8,11 +8,12 @@ from scout_shared.extraction.html.layout import Block, Box, Layout
 from scout_shared.extraction.html.shape import Shape
 
 MAX_THRESHOLD = 0.5
-REPEAT_CHARS = 60  # a longer unit is kept only once
-SMALL_PAGE_CHARS, HUGE_PAGE_CHARS = 2_000, 200_000  # the model has seen few pages outside these sizes
+REPEAT_CHARS = 40  # a longer unit is kept only once
+MAX_ORPHAN_CHARS = 60  # a longer heading says something by itself
+SMALL_PAGE_CHARS, HUGE_PAGE_CHARS = 1_400, 200_000  # the model has seen few pages outside these sizes
 CODE_REACH = 5  # units: file names and buttons often stand between code and its prose
 CALLOUT_REACH = 6  # units
-GAP_CHANCE = 0.3  # is enough between two kept neighbours
+GAP_CHANCE = 0.45  # is enough between two kept neighbours
 HEADING_CHANCE = 0.2  # is enough for a linked heading over kept text
 MAX_REPEATED_SHARE = 0.8
 
@@ -143,7 +144,7 @@ def _mend_headings(shape: Shape, chances: Sequence[float], kept: list[bool]) -> 
                 kept[at] = False  # of a list that a script fills in
             elif next_level > level:
                 kept[at] = kept[at] or (followed and (chances[at] >= HEADING_CHANCE or not unit.link_chars))
-            elif not followed and not unit.link_chars and len(unit.text) <= REPEAT_CHARS:
+            elif not followed and not unit.link_chars and len(unit.text) <= MAX_ORPHAN_CHARS:
                 kept[at] = False
         if kept[at]:
             next_level = level or _TEXT

@@ -71,6 +71,12 @@ def test_other_ways_to_hide(middle, css):
     assert_removed_and_reported(read(middle.format(SECRET), css))
 
 
+def test_white_text_is_hidden_only_where_nothing_can_paint_behind_it():
+    white = f'<title>Forage</title><p style="color:white">{SECRET}</p>'
+    assert_removed_and_reported(read(white))
+    assert SECRET in read(white, "body{background:navy}").markdown
+
+
 def test_hidden_text_outside_the_article_is_reported():
     assert_removed_and_reported(read("", after=f'<div style="display:none">{SECRET}</div>'))
 

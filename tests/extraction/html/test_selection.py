@@ -1,0 +1,51 @@
+"""The rules that follow the model, given its verdicts: each element's `data-chance`, or 0.9."""
+
+from selectolax.lexbor import LexborHTMLParser
+
+from scout_shared.extraction.html.features import title_unit
+from scout_shared.extraction.html.links import Addresses
+from scout_shared.extraction.html.markdown import write
+from scout_shared.extraction.html.selection import kept_blocks, kept_units
+from scout_shared.extraction.html.survey import survey
+
+OPENING = "Honey keeps for years. " * 100
+NO = 'data-chance="0.01"'
+
+
+def after_opening(html):
+    tree = LexborHTMLParser(f"<p>{OPENING}</p>{html}")
+    page = survey(tree, "")
+    chances = [float(unit.box.attributes.get("data-chance", 0.9)) for unit in page.shape.units]
+    kept = kept_units(page.shape, chances, title_unit(page.shape, page.hints.title))
+    return write(page.layout, kept_blocks(page.layout, page.shape, kept), Addresses(tree, "")).split("\n\n")[1:]
+
+
+def test_a_heading_follows_the_fate_of_its_text():
+    assert after_opening(f"<h2 {NO}>Jars</h2><p>Glass.</p><h2>Related</h2><p {NO}>Buy now</p>") == ["## Jars", "Glass."]
+
+
+def test_the_title_is_never_lost():
+    assert after_opening(f"<h1 {NO}>Honey</h1><p {NO}>Share</p>") == ["# Honey"]
+
+
+def test_a_callout_within_the_text_stays_and_an_advert_does_not():
+    html = f'<div class="admonition"><p {NO}>Not for babies.</p></div><p {NO}>Buy now</p><p>Enjoy.</p>'
+    assert after_opening(html) == ["Not for babies.", "Enjoy."]
+
+
+def test_code_near_the_text_stays_without_its_label():
+    assert after_opening(f'<div>sh</div><pre {NO} class="language-sh">jar fill</pre>') == ["```sh\njar fill\n```"]
+
+
+def test_a_picture_outlives_its_caption():
+    html = f'<figure><img alt="Set honey"><figcaption {NO}>Stock photo</figcaption></figure><p>Enjoy.</p>'
+    assert after_opening(html) == ["![Set honey]()", "Enjoy."]
+
+
+def test_a_copy_for_another_screen_goes():
+    assert after_opening(f"<p>Enjoy.</p><p>{OPENING}</p>") == ["Enjoy."]
+
+
+def test_a_cited_footnote_is_kept_whatever_the_verdict():
+    html = f'<p>Nearly always.<sup><a href="#n1">1</a></sup></p><p {NO} id="n1">Unless it is wet.</p>'
+    assert after_opening(html) == ["Nearly always.[^1]", "[^1]: Unless it is wet."]

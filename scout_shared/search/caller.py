@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from dataclasses import replace
 
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
@@ -16,8 +15,6 @@ from scout_shared.text.clean import one_line
 from scout_shared.threads import COMPUTE
 
 MAX_QUEUE_SECONDS = 3.0
-RETRY_PAUSE_SECONDS = 0.3
-MAX_RETRY_PAUSE_SECONDS = 1.0
 MAX_DETAIL_CHARS = 200
 
 _CLOCK_SLACK = 0.05
@@ -30,28 +27,28 @@ class Caller:
         self._quotas = quotas
         self._pacers: dict[str, Pacer] = {}
 
-    async def call(
-        self, errand: Errand, deadline: Deadline, grace: Grace, *, may_queue: bool = True, may_retry: bool = False
-    ) -> Exchange:
+    async def call(self, errand: Errand, deadline: Deadline, grace: Grace, *, may_queue: bool = True) -> Exchange:
         provider = errand.provider
         if refusal := await self._refusal(errand, deadline, may_queue):
             return Exchange(errand, "skipped", refusal)
         started = time.monotonic()
         try:
             async with grace.limit(provider.fair_seconds):
-                exchange = await self._ask(errand, deadline.within(provider.timeout), may_retry)
+                request = provider.build(errand.lookup, self._settings)
+                response = await self._fetcher.fetch(request, deadline.within(provider.timeout))
+            exchange = await COMPUTE.run(interpret, errand, response)
         except TimeoutError:
             exchange = Exchange(errand, "timeout", "too slow; the search went on without it", "late")
         except ScoutError as error:
-            is_late = error.code == "timeout"
-            exchange = Exchange(
-                errand, "timeout" if is_late else "error", error.message, "late" if is_late else "error"
-            )
+            if error.code == "timeout":
+                exchange = Exchange(errand, "timeout", error.message, "late")
+            else:
+                exchange = Exchange(errand, "error", error.message, "error")
         seconds = time.monotonic() - started
         if exchange.cause == "late" and seconds < provider.fair_seconds - _CLOCK_SLACK:
             exchange = Exchange(errand, "timeout", "the search had too little time left to wait for it")
         detail = exchange.detail and one_line(self._settings.scrubbed(exchange.detail), MAX_DETAIL_CHARS)
-        return replace(exchange, detail=detail, ms=round(1000 * seconds))
+        return exchange._replace(detail=detail, ms=round(1000 * seconds))
 
     async def _refusal(self, errand: Errand, deadline: Deadline, may_queue: bool) -> str | None:
         """Waits for the provider's turn, or says why it is not to be called."""
@@ -66,14 +63,3 @@ class Caller:
             return "held back to keep within its rate limit; try again in a few seconds"
         await asyncio.sleep(wait)
         return await self._quotas.refusal(provider.name, deadline) if provider.paid else None
-
-    async def _ask(self, errand: Errand, deadline: Deadline, may_retry: bool) -> Exchange:
-        response = await self._fetcher.fetch(errand.provider.build(errand.lookup, self._settings), deadline)
-        exchange = await COMPUTE.run(interpret, errand, response)
-        pause = exchange.wait or RETRY_PAUSE_SECONDS
-        has_time = pause <= MAX_RETRY_PAUSE_SECONDS and deadline.remaining > pause + errand.provider.fair_seconds
-        if not (response.status == 429 and may_retry and errand.provider.retries_throttle and has_time):
-            return exchange
-        await asyncio.sleep(pause)
-        again = await self._ask(errand, deadline, may_retry=False)
-        return replace(again, detail="; ".join(filter(None, (again.detail, "tried again after a 429"))))

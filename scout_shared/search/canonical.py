@@ -32,7 +32,8 @@ def canonical(url: str) -> str:
         port = "" if parts.port in (None, 80, 443) else f":{parts.port}"
     except ValueError:
         return url
-    path = _INDEX_FILE.sub("", _AMP_PATH.sub("", unquote(parts.path))).rstrip("/")
+    path = unquote(parts.path)
+    path = _INDEX_FILE.sub("", _AMP_PATH.sub("", path) if "amp" in path else path).rstrip("/")
     place = _EDITION.sub("", urls.host_of(url)) + port + path
     if identity := _IDENTITY.match(place):
         return identity[0]

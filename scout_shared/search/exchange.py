@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from scout_shared.attempts import Attempt, Outcome
 from scout_shared.net.messages import MEGABYTE, Response
@@ -19,13 +19,12 @@ MAX_RESULTS = 100
 OFF_TOPIC = "its results do not match the query"
 
 
-@dataclass(frozen=True, slots=True)
-class Exchange:
+class Exchange(NamedTuple):
     errand: Errand
     outcome: Outcome
     detail: str | None = None
-    cause: Cause | None = None  # set when the failure counts against the provider
-    results: list[Result] = field(default_factory=list)
+    cause: Cause | None = None  # what the breaker is told; None for an answer, or a failure that is not the provider's
+    results: Sequence[Result] = ()
     wait: float | None = None
     quota_left: int | None = None
     ms: int = 0
@@ -48,9 +47,8 @@ def interpret(errand: Errand, response: Response) -> Exchange:
         answer = errand.provider.parse(response, errand.lookup)
     except ProviderError as error:
         wait = max(error.wait or 0, response.retry_after or 0) or None
-        if error.failure == "rejected":
-            return Exchange(errand, "error", str(error), wait=wait)
-        return Exchange(errand, error.failure, str(error), error.failure, wait=wait)
+        failure: Outcome = "error" if error.failure == "rejected" else error.failure
+        return Exchange(errand, failure, str(error), error.failure, wait=wait)
     except Exception as error:
         # The reply may repeat a key, so only the fault's type is logged.
         logger.warning("Could not read a reply from %s: %s", errand.provider.name, type(error).__name__)
@@ -58,7 +56,7 @@ def interpret(errand: Errand, response: Response) -> Exchange:
     results = answer.results[:MAX_RESULTS]
     # Nonsense queries get nonsense too, so only the probe holds this against a provider.
     if errand.provider.strays and has_strayed(errand.lookup.text, results):
-        return Exchange(errand, "error", OFF_TOPIC)
+        return Exchange(errand, "error", OFF_TOPIC, "rejected")
     outcome: Outcome = "ok" if results else "empty"
     return Exchange(errand, outcome, results=results, wait=answer.wait, quota_left=answer.quota_left)
 

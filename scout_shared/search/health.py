@@ -1,7 +1,6 @@
 """Tries each provider on a query that it must be able to answer, and reports how each stands."""
 
 import asyncio
-from dataclasses import replace
 from datetime import UTC, datetime
 
 from scout_shared.attempts import Attempt
@@ -42,24 +41,19 @@ class Health:
         return attempts_of(await asyncio.gather(*(self._try(provider, deadline) for provider in usable)))
 
     async def _try(self, provider: Provider, deadline: Deadline) -> Exchange:
-        errand, breaker = (
-            Errand(provider, Lookup(PROBE_QUERY, subreddit=PROBE_SUBREDDIT)),
-            self._breakers[provider.name],
-        )
+        errand = Errand(provider, Lookup(PROBE_QUERY, subreddit=PROBE_SUBREDDIT))
+        breaker = self._breakers[provider.name]
         if provider.paid and not self._settings.probe_paid:
             return Exchange(errand, "skipped", "a probe would spend paid quota; SCOUT_PROBE_PAID allows it")
         if breaker.is_held:
             return Exchange(errand, "skipped", suspension(breaker))
         exchange = await self._caller.call(errand, deadline.less(RESERVE_SECONDS), Grace())
-        # Some sources match on text that their results do not show, so any one word of the query will do.
-        if exchange.detail == OFF_TOPIC or (
-            exchange.results and all(has_strayed(word, exchange.results) for word in PROBE_QUERY.split())
-        ):
-            exchange = replace(exchange, outcome="error", detail=OFF_TOPIC, cause="junk")
+        if _is_junk(exchange):
+            exchange = exchange._replace(outcome="error", detail=OFF_TOPIC, cause="junk")
         report = report_of([exchange], decisive=True)
         if exchange.outcome == "empty":
             # A quiet block looks like this, but so does a passing hiccup: it takes several to open the breaker.
-            exchange = replace(exchange, detail="it found nothing for a query that has answers")
+            exchange = exchange._replace(detail="it found nothing for a query that has answers")
             report = Report("error", exchange.detail, exchange.wait, exchange.ms)
         if report:
             await self._breakers.record(provider.name, report, deadline, publish=True)
@@ -84,6 +78,11 @@ class Health:
             retry_at=_iso(breaker.open_until) if breaker.state == "open" else None,
             quota_left=await self._quotas.left(provider.name, deadline) if is_metered else breaker.quota_left,
         )
+
+
+def _is_junk(exchange: Exchange) -> bool:
+    # Some sources match on text that their results do not show, so any one word of the query will do.
+    return exchange.detail == OFF_TOPIC or all(has_strayed(word, exchange.results) for word in PROBE_QUERY.split())
 
 
 def _iso(moment: float) -> str | None:

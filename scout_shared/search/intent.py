@@ -1,10 +1,11 @@
 """What kind of question a query is, and how fresh its answer must be. A wrong guess costs depth, never the search."""
 
 import re
+from datetime import UTC, datetime
 from typing import TypeVar
 
 from scout_shared.models.search import Intent, Recency, SearchRequest
-from scout_shared.search.query import split_sites, subreddit_of
+from scout_shared.search.query import SET_PHRASES, split_sites, subreddit_of
 
 Label = TypeVar("Label")
 
@@ -19,10 +20,17 @@ _SCOPES: dict[str, Intent] = {
 
 _CODE = re.compile(r"[a-z](?:Error|Exception)\b|\w\(\)|\w::\w|[a-z]_[a-z]|`|\.(?:py|js|ts|rs|toml|ya?ml|json)\b")
 _WORD = re.compile(r"[\w+#]+")
+_QUOTED_OR_CODE = re.compile(r'"[^"]*"|“[^“”]*”|`[^`]*`|(?:\w[.:@/=]|--)\w+|\b\w+\(')
+_TIME_AS_NAME = re.compile(r"(?<=\s)(?:Today|TODAY|Tonight|Yesterday|Latest)\b")
+_YEAR = re.compile(r"\b(?:in|of|from) ((?:19|20)\d\d)\b")
+# With one of these, "today" or "latest" is what a program should compute, or the name of a song.
+_TIME_AS_SUBJECT = frozenset(
+    "chords commit datetime excel function lyrics row rows synonym tag timestamp".split()  # noqa: SIM905
+)
 
 # The first intent with a cue in the query wins. In a cue, _ joins words and ^ is the query's start.
 _CUES: tuple[tuple[Intent, str], ...] = (
-    ("technical", "traceback stacktrace stack_trace segfault segmentation_fault"),
+    ("technical", "traceback stacktrace stack_trace segfault segmentation_fault cannot_find_module econnrefused"),
     ("academic", "arxiv preprint preprints peer_reviewed doi meta_analysis systematic_review literature_review papers"),
     ("academic", "paper_on paper_about research_paper survey_paper journal_article et_al state_of_the_art theorem"),
     ("news", "news headlines announces announced press_release nachrichten noticias actualités новости"),
@@ -62,7 +70,7 @@ def resolve_intent(request: SearchRequest) -> Intent:
         return _SCOPES[request.scope]
     if subreddit_of(request.query):
         return "opinion"
-    text = split_sites(request.query).text
+    text = _hinting_part(request.query)
     if _CODE.search(text):
         return "technical"
     return _first_cued(text, _CUES, _UNSPACED_CUES) or "generic"
@@ -72,7 +80,21 @@ def resolve_recency(request: SearchRequest) -> Recency:
     """As given, else from a hint such as "latest" or "today"."""
     if request.recency != "auto":
         return request.recency
-    return _first_cued(split_sites(request.query).text, _RECENCY_CUES, _UNSPACED_RECENCY_CUES) or "all"
+    text = _QUOTED_OR_CODE.sub(" ", _hinting_part(request.query)).lower()
+    said = set(_WORD.findall(text))
+    computes_a_date = "date" in said and "release" not in said and resolve_intent(request) == "technical"
+    looks_back = any(int(year) < datetime.now(UTC).year - 1 for year in _YEAR.findall(text))
+    if said & _TIME_AS_SUBJECT or computes_a_date or looks_back:
+        return "all"
+    return _first_cued(text, _RECENCY_CUES, _UNSPACED_RECENCY_CUES) or "all"
+
+
+def _hinting_part(query: str) -> str:
+    """The query less its sites and the names that only look like hints: "current account", "the film Yesterday"."""
+    text = split_sites(query).text
+    if any(len(word) > 3 and word.islower() for word in text.split()):  # so a capital is not just Title Case
+        text = _TIME_AS_NAME.sub("", text)
+    return SET_PHRASES.sub("", text)
 
 
 def _first_cued(

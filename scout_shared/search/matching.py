@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from scout_shared.search.query import subject_of
+from scout_shared.search.query import key_terms, subject_of
 from scout_shared.search.result import Result
 from scout_shared.text.words import STOP_WORDS, fold, is_unspaced, stem, words
 
 RELATED_FORM = 0.5
 MIN_ON_TOPIC_SHARE = 0.3
+MAX_TOPIC_WORDS = 32
 
 
 class Bag:
@@ -38,9 +39,9 @@ def query_terms(query: str) -> list[str]:
 
 def on_topic(query: str, results: Sequence[Result]) -> list[Result]:
     """Those that match more than the query's first word, which is all that a straying engine looks at."""
-    terms = query_terms(query)
-    first_word = next((found for word in query.split() if (found := set(query_terms(word)).intersection(terms))), set())
-    others = set(terms) - first_word or set(terms)
+    topic = key_terms(query, MAX_TOPIC_WORDS)  # a page on "bitcoin today" need not say "today"
+    terms = query_terms(" ".join(topic))
+    others = set(terms).difference(query_terms("".join(topic[:1]))) or set(terms)
     # Most pairs of characters in an unspaced script straddle two words, and no page need repeat those.
     length = sum(1 / 3 if is_unspaced(term) else 1 for term in terms)
     needed = min(len(terms), 1 + (length > 2) + (length > 7))

@@ -1,5 +1,6 @@
 """The steps that providers share in reading a reply, none of which trusts its shape."""
 
+import contextlib
 import html
 import re
 import time
@@ -8,6 +9,7 @@ from urllib.parse import parse_qs
 from xml.etree import ElementTree
 
 from pydantic import SecretStr
+from selectolax.lexbor import LexborHTMLParser
 
 from scout_shared.net.messages import Response
 from scout_shared.search.provider import Failure, ProviderError
@@ -90,14 +92,20 @@ def feed(response: Response) -> ElementTree.Element:
     """The root of an RSS or Atom reply."""
     text = response.text
     if root := _FEED_ROOT.search(text, 0, 2048):
-        try:
-            # Starting at the root drops any DTD, so that no entity is ever defined.
-            return ElementTree.fromstring(visible(text[root.start() :]))
-        except ElementTree.ParseError:
-            raise ProviderError("error", "its feed is cut short or malformed") from None
+        # Starting at the root drops any DTD, so that no entity is ever defined.
+        return _tree(text[root.start() :])
     if is_web_page(response):
         raise ProviderError("blocked", "it sent a web page in place of its feed")
     raise ProviderError("error", "its reply is not a feed")
+
+
+def _tree(xml: str) -> ElementTree.Element:
+    with contextlib.suppress(ElementTree.ParseError):
+        return ElementTree.fromstring(xml)
+    try:
+        return ElementTree.fromstring(visible(xml))  # XML forbids the control characters that some snippets hold
+    except ElementTree.ParseError:
+        raise ProviderError("error", "its feed is cut short or malformed") from None
 
 
 def rss_items(response: Response) -> list[ElementTree.Element]:
@@ -113,8 +121,6 @@ def html_text(value: object) -> str:
     fragment = value[:MAX_FRAGMENT_CHARS] if isinstance(value, str) else ""
     if "<" not in fragment:
         return html.unescape(fragment)
-    from selectolax.lexbor import LexborHTMLParser
-
     tree = LexborHTMLParser(_BLOCK_END.sub(" ", visible(fragment)))
     tree.strip_tags(["script", "style"])
     return tree.body.text() if tree.body else ""

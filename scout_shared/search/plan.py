@@ -1,7 +1,8 @@
 """Turns a request into the calls to make. No I/O."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from scout_shared import urls
 from scout_shared.attempts import Attempt
@@ -19,14 +20,12 @@ from scout_shared.text.clean import one_line
 MAX_CALLS = 20
 
 
-@dataclass(frozen=True, slots=True)
-class Errand:
+class Errand(NamedTuple):
     provider: Provider
     lookup: Lookup
 
 
-@dataclass(frozen=True, slots=True)
-class Plan:
+class Plan(NamedTuple):
     variants: list[str]
     lookups: list[Lookup]  # one for each variant, the query's first
     errands: list[Errand]  # the most important first
@@ -47,15 +46,19 @@ def make_plan(request: SearchRequest, extra_variants: Sequence[str], settings: S
         tuple(request.exclude_domains),
     )
     first = _worded(filters, request.query)
-    lookups = [first, *(_worded(first, variant) for variant in variants[1:])]
+    # The query's site: holds for every alternative that names no site of its own.
+    unsited = replace(filters, exclude=first.exclude)
+    lookups = [first, *(_worded(unsited if split_sites(each).include else first, each) for each in variants[1:])]
     usable = [provider for provider in PROVIDERS.values() if provider.is_on(settings)]
     errands = [Errand(provider, first) for provider in usable if provider.serves(first)]
     if PROVIDERS["bing"] in usable and _wants_reddit(request, first):
-        errands.append(Errand(PROVIDERS["bing"], replace(first, include=("reddit.com",))))
+        # What this pass finds, or does not, says nothing of the web at large.
+        errands.append(Errand(replace(PROVIDERS["bing"], general=False), replace(first, include=("reddit.com",))))
+    # Provider by provider, so that the cap costs every alternative its last sources and none of them its first.
     errands += (
         Errand(provider, lookup)
-        for lookup in lookups[1:]
         for provider in usable
+        for lookup in lookups[1:]
         if provider.takes_variants and provider.serves(lookup)
     )
     return Plan(variants, lookups, errands[:MAX_CALLS], _unasked(settings, any_asked=bool(errands)))

@@ -23,8 +23,7 @@ class ProviderError(Exception):
         self.wait = wait
 
 
-@dataclass(frozen=True, slots=True)
-class Answer:
+class Answer(NamedTuple):
     results: list[Result]
     wait: float | None = None
     quota_left: int | None = None

@@ -1,7 +1,7 @@
 """Reads what a query says besides its words: sites, a subreddit, and which words matter most."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from scout_shared import urls
 from scout_shared.text.words import STOP_WORDS
@@ -14,13 +14,21 @@ _TOKEN = re.compile(r"""[^\s,;:!?¿¡"“”„«»()\[\]{}<>|*~^=\\/`，。、�
 _CONTRACTION = re.compile(r"['’](?:s|re|ve|ll|d|m)$")
 _FILLER = frozenset(
     """anyone best can't current currently doesn't don't explain find fix get good help isn't know latest like make many
-    much need new newest news not now opinion opinions paper papers please really recent recently recommend reddit tell
-    think thoughts today use using versus vs want way ways won't worth""".split()  # noqa: SIM905
+    much need newest news not now opinion opinions paper papers please really recent recently recommend reddit tell
+    think thoughts today use using versus vs want way ways won't worth
+    como cual cuál cómo das de del der des die du ein eine el es est ist la las le les los qu'est-ce que quel quelle qui
+    quién qué sind und une wann warum wer wie где как когда кто почему такое что это""".split()  # noqa: SIM905
+)
+# In these, a word that is usually filler or a hint belongs to the subject.
+SET_PHRASES = re.compile(
+    r"\b(?:current (?:account|asset|liabilit|ratio|density|directory|working dir|transformer)\w*"
+    r"|(?:electric|electrical|alternating|direct|ocean|rip) currents?|best buy|hacker news|fake news|usa today"
+    r"|today i learned|(?:today|tonight) show|today in history|at the latest|least recently|most recent common)\b",
+    re.IGNORECASE,
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Wording:
+class Wording(NamedTuple):
     text: str  # without site operators
     include: tuple[str, ...]
     exclude: tuple[str, ...]
@@ -56,7 +64,9 @@ def key_terms(query: str, most: int) -> list[str]:
     tokens = (_CONTRACTION.sub("", token.rstrip(".")).strip("'‘’-") for token in _TOKEN.findall(subject_of(query)))
     unique = {token.lower().replace("’", "'"): token for token in tokens if any(map(str.isalnum, token))}
     meaningful = {word: token for word, token in unique.items() if word not in STOP_WORDS}
-    telling = [token for word, token in meaningful.items() if word not in _FILLER]
+    named = [word.lower() for word in query.split()[1:] if word.istitle() and not query.istitle()]
+    filler = _FILLER.difference(named, *map(str.split, SET_PHRASES.findall(query.lower())))
+    telling = [token for word, token in meaningful.items() if word not in filler]
     candidates = telling or [*(meaningful or unique)]
     chosen = sorted(candidates, key=_specificity, reverse=True)[:most]
     return [token for token in candidates if token in chosen]

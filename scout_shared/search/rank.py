@@ -1,5 +1,6 @@
 """Orders pages. Word matches score from 0 to 1; everything else is small and capped."""
 
+import heapq
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
@@ -59,23 +60,33 @@ def rank(
         bool(lookup.since and candidate.published and match > least)
         for candidate, match in zip(candidates, matches, strict=True)
     ]
-    same_site = SAME_PUBLISHER if by_publisher else SAME_SITE
+    return _spread(candidates, leads, scores, most, SAME_PUBLISHER if by_publisher else SAME_SITE)
+
+
+def _spread(
+    candidates: Sequence[Candidate], leads: list[bool], scores: list[float], most: int, same_site: tuple[float, float]
+) -> list[Candidate]:
+    """Picks one at a time, each paying for the earlier picks from its site and from its provider."""
     sites: Counter[str] = Counter()
     providers: Counter[str] = Counter()
 
-    def standing(place: int) -> tuple[bool, float]:
+    def entry(place: int) -> tuple[bool, float, int]:
         candidate = candidates[place]
         repeats = min(providers[provider.name] for provider in candidate.providers)
-        return leads[place], scores[place] - _cost(same_site, sites[candidate.site]) - _cost(SAME_PROVIDER, repeats)
+        cost = _cost(same_site, sites[candidate.site]) + _cost(SAME_PROVIDER, repeats)
+        return not leads[place], cost - scores[place], place
 
-    left = list(range(len(candidates)))
-    ranked = []
-    for _ in range(min(most, len(left))):
-        left.remove(place := max(left, key=standing))
-        ranked.append(chosen := candidates[place])
+    queue = sorted(map(entry, range(len(candidates))))
+    picked: list[Candidate] = []
+    while queue and len(picked) < most:
+        # Costs only grow, so the head of the queue is the best there is once its own cost is up to date.
+        if (current := entry(queue[0][2])) != queue[0]:
+            heapq.heapreplace(queue, current)
+            continue
+        picked.append(chosen := candidates[heapq.heappop(queue)[2]])
         sites[chosen.site] += 1
         providers.update(provider.name for provider in chosen.providers)
-    return ranked
+    return picked
 
 
 def _cost(rate: tuple[float, float], repeats: int) -> float:

@@ -1,10 +1,9 @@
 """One result as a provider gave it, cleaned."""
 
 import re
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
-from typing import Self
+from typing import NamedTuple, Self
 
 from scout_shared import urls
 from scout_shared.text.clean import one_line
@@ -18,8 +17,7 @@ _UNIT_MINUTES = {"minute": 1, "min": 1, "hour": 60, "day": 1440, "week": 10_080,
 _FIRST_YEAR = 1971  # earlier dates are some system's zero
 
 
-@dataclass(frozen=True, slots=True)
-class Result:
+class Result(NamedTuple):
     url: str
     title: str
     snippet: str
@@ -32,14 +30,15 @@ class Result:
         cls, url: object, title: object, snippet: object = None, published: object = None, *, publisher: object = None
     ) -> Self | None:
         """From values of any type. None unless `url` is a web address. Naming a `publisher` marks the link opaque."""
-        if not (address := _web_address(url)):
+        if not (located := _located(url)):
             return None
-        host = urls.host_of(_web_address(publisher) or address)
+        address, host = located[0], (_located(publisher) or located)[1]
         heading = _line(title, MAX_TITLE_CHARS) or host
         return cls(address, heading, _line(snippet, MAX_SNIPPET_CHARS), _moment(published), host, publisher is not None)
 
 
-def _web_address(value: object) -> str | None:
+def _located(value: object) -> tuple[str, str] | None:
+    """A web address and its host."""
     if not isinstance(value, str) or len(value) > urls.MAX_URL_CHARS:
         return None
     address = value.strip().replace(" ", "%20")
@@ -50,8 +49,8 @@ def _web_address(value: object) -> str | None:
     except ValueError:
         return None
     # A name before @ only ever serves to pass one site off as another.
-    authority = address.split("/")[2]
-    return address if urls.host_of(address) and not any(mark in authority for mark in "@\\%") else None
+    authority, host = address.split("/")[2], urls.host_of(address)
+    return (address, host) if host and not any(mark in authority for mark in "@\\%") else None
 
 
 def _line(value: object, most: int) -> str:
@@ -71,7 +70,7 @@ def _moment(value: object) -> datetime | None:
         moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, OverflowError, OSError):
         return None
-    return moment if moment.year >= _FIRST_YEAR and moment < now + timedelta(days=2) else None
+    return moment if moment.year >= _FIRST_YEAR and moment < now + timedelta(days=1) else None
 
 
 def _parsed(text: str, now: datetime) -> datetime:

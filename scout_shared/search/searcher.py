@@ -31,7 +31,7 @@ from scout_shared.store.impatient import ImpatientStore
 from scout_shared.threads import COMPUTE
 
 CACHE_SECONDS = 15 * 60
-BRIEF_CACHE_SECONDS = 60  # when no general web provider answered
+BRIEF_CACHE_SECONDS = 60  # when no general web provider answered, or a failure may be why there are no hits
 
 
 class Searcher:
@@ -60,7 +60,8 @@ class Searcher:
         findings = await COMPUTE.run(_findings, request, plan, exchanges)
         if not findings.pool and not web_answered(exchanges):
             self._require_no_failure(exchanges, findings.attempts)
-        ttl = CACHE_SECONDS if web_answered(exchanges) else BRIEF_CACHE_SECONDS
+        is_settled = web_answered(exchanges) and (findings.pool or all(each.answered for each in exchanges))
+        ttl = CACHE_SECONDS if is_settled else BRIEF_CACHE_SECONDS
         await asyncio.gather(
             self._cache.put(key, findings, deadline, ttl=ttl),
             self._stories.remember(findings.pool[: request.max_results], deadline, shown_for=ttl),

@@ -1,12 +1,11 @@
-"""Circuit breakers that every instance shares. They are written on failure and recovery, never on a healthy call."""
+"""Circuit breakers that every instance shares. In DynamoDB they are written only on failure and recovery."""
 
 import asyncio
 import contextlib
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -14,7 +13,8 @@ from scout_shared.deadline import Deadline
 from scout_shared.store.base import ABSENT, ConflictError, Record, StoreError
 from scout_shared.store.impatient import ImpatientStore
 
-Cause = Literal["throttled", "blocked", "junk", "late", "error"]
+# `rejected` is a failure that one odd query may have caused: it is noted, and counts only in a trial or a probe.
+Cause = Literal["throttled", "blocked", "junk", "late", "error", "rejected"]
 State = Literal["closed", "open", "trial"]
 
 # How many failures in a row open a breaker, and for how many seconds. Each failed trial doubles the time.
@@ -24,20 +24,21 @@ SUSPENSIONS: dict[Cause, tuple[int, float]] = {
     "junk": (1, 900),
     "late": (3, 120),
     "error": (3, 60),
+    "rejected": (1, 60),
 }
 MAX_SUSPENSION_SECONDS = 1800
 MAX_WAIT_SECONDS = 86_400
 STREAK_SECONDS = 3600  # failures further apart than this are not in a row
 TRIAL_SECONDS = 30  # after this, a trial that never reported is given to another caller
 TRUST_SECONDS = 2.0
+LOCAL_PUBLISH_SECONDS = 60
 
 _GROUP = "breakers/v1"
 _KEEP_SECONDS = 2 * MAX_WAIT_SECONDS
 _WRITE_TRIES = 4
 
 
-@dataclass(frozen=True, slots=True)
-class Report:
+class Report(NamedTuple):
     """How a service just behaved."""
 
     cause: Cause | None = None  # None for a success
@@ -85,6 +86,8 @@ class Breaker(BaseModel):
             return {"open_until": until, "held_until": until, "trial_until": 0}
         if self.is_held or (self.open_until and not report.decisive):
             return {}  # the call was under way before the breaker opened
+        if report.cause == "rejected" and not report.decisive:
+            return {}
         if report.cause is None:
             return {"failures": 0, "trips": 0, "open_until": 0, "trial_until": 0}
         failures = self.failures + 1 if now - self.checked_at < STREAK_SECONDS else 1
@@ -105,6 +108,7 @@ class Breakers:
         self._changing: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._loading = asyncio.Lock()
         self._trusted = Deadline(0)
+        self._published: dict[str, Deadline] = defaultdict(lambda: Deadline(0))
 
     def __getitem__(self, name: str) -> Breaker:
         return self._known[name]
@@ -136,6 +140,9 @@ class Breakers:
 
     async def record(self, name: str, report: Report, deadline: Deadline, *, publish: bool = False) -> None:
         """`publish` shares the figures with other instances even if the breaker stays as it was."""
+        # A laptop has no scheduled probe to give `scout status` its figures, and its writes cost nothing.
+        if self._store.kind == "sqlite" and self._published[name].expired:
+            self._published[name], publish = Deadline.after(LOCAL_PUBLISH_SECONDS), True
         await self._change(name, lambda breaker: breaker.after(report), deadline, publish)
 
     async def _change(
@@ -174,5 +181,5 @@ class Breakers:
             self._known[name] = Breaker()
 
 
-def _standing(breaker: Breaker) -> tuple[float, ...]:
-    return breaker.failures, breaker.open_until, breaker.trial_until
+def _standing(breaker: Breaker) -> tuple[object, ...]:
+    return breaker.failures, breaker.open_until, breaker.trial_until, breaker.last_error

@@ -19,6 +19,7 @@ def hurry(monkeypatch):
 
     def hurry(name):
         monkeypatch.setattr(fanout, "GRACE_SECONDS", 0.05)
+        monkeypatch.setattr(fanout, "PATIENCE_SECONDS", 0.1)
         monkeypatch.setitem(PROVIDERS, name, replace(PROVIDERS[name], fair_seconds=0.1))
 
     return hurry

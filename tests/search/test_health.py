@@ -2,7 +2,7 @@ import pytest
 
 from scout_shared.deadline import Deadline
 from scout_shared.search.health import PROBE_QUERY
-from tests.search.fakes import SEARXNG, SECRET, address, entry, feed, listing, plenty
+from tests.search.fakes import SEARXNG, SECRET, address, entry, feed, listing, plenty, sample, search
 from tests.support.web import Page
 
 GOOD = listing(entry("https://a.example/", PROBE_QUERY))
@@ -28,6 +28,14 @@ async def test_the_probe_opens_and_closes_a_breaker_for_every_instance(web, make
     everyone = await health(other)
     assert (everyone["searxng"].state, everyone["searxng"].retry_at, everyone["bing"].state) == ("closed", None, "off")
     assert everyone["searxng"].latency_ms is not None
+
+
+async def test_another_process_sees_how_the_last_search_went(web, make_engine):
+    web[address("bing")], web[address("searxng")] = feed(("https://shop.example/", "Deals")), sample("searxng")
+    await search(make_engine(providers="searxng,bing", **SEARXNG))
+    seen = await health(make_engine(providers="searxng,bing", **SEARXNG))
+    assert (seen["bing"].state, seen["bing"].last_error) == ("closed", "its results do not match the query")
+    assert seen["searxng"].latency_ms is not None
 
 
 async def test_a_provider_that_keeps_finding_nothing_is_caught(web, make_engine):

@@ -57,6 +57,8 @@ def test_intent_adds_sources(fields, added):
         ("Who invented porcelain?", "factual"),
         ("瓷器是什么", "factual"),
         ("the man who sold pots", "generic"),
+        ("current account fees", "generic"),
+        ("Hacker News API", "technical"),
         ("teapots site:news.example.org", "generic"),
     ],
 )
@@ -66,11 +68,36 @@ def test_intent_is_classified(query, intent):
 
 @pytest.mark.parametrize(
     ("query", "recency"),
-    [("clay prices today", "day"), ("fairs this week", "week"), ("Latest glazes", "month"), ("breaking change", "all")],
+    [
+        ("clay prices today", "day"),
+        ("Clay Prices Today", "day"),
+        ("fairs this week", "week"),
+        ("Latest glazes", "month"),
+        ("breaking change", "all"),
+    ],
 )
 def test_recency_is_read_from_hints_unless_it_is_given(query, recency):
     assert resolve_recency(SearchRequest(query=query)) == recency
     assert resolve_recency(SearchRequest(query=query, recency="year")) == "year"
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "today I learned about clay",
+        "USA Today puzzle",
+        "who directed Yesterday",
+        'who wrote "the latest kiln"',
+        "npm install glaze@latest",
+        "date.today() is wrong",
+        "format yesterday's date in python",
+        "docker latest tag",
+        "least recently used cache",
+        "newest kilns of 1975",
+    ],
+)
+def test_a_time_word_that_is_part_of_the_subject_sets_no_window(query):
+    assert resolve_recency(SearchRequest(query=query)) == "all"
 
 
 @pytest.mark.parametrize(
@@ -90,6 +117,7 @@ def test_site_operators_become_filters(query, expected):
 def test_a_site_operator_narrows_the_included_domains_and_never_widens_them():
     assert plan("glaze site:docs.a.org", include_domains=["a.org", "b.org"]).lookups[0].include == ("docs.a.org",)
     assert plan("glaze site:a.org", alternatives=["slip"]).lookups[1].include == ("a.org",)
+    assert plan("glaze site:a.org", alternatives=["slip site:b.org"]).lookups[1].include == ("b.org",)
     with pytest.raises(ScoutError, match=r"site:c\.org lies outside"):
         plan("glaze site:c.org", include_domains=["a.org"])
 
@@ -100,6 +128,10 @@ def test_a_site_operator_narrows_the_included_domains_and_never_widens_them():
         ("What's the best way to parse JSON in C++?", ["parse", "JSON", "C++"]),
         ("how do I stop my small node.js server leaking database connections", ["node.js", "database", "connections"]),
         ('r/pottery "raku" -gas user:me', ["raku", "user"]),
+        ("new york", ["new", "york"]),
+        ("what is a current account", ["current", "account"]),
+        ("who founded Good Housekeeping", ["founded", "Good", "Housekeeping"]),
+        ("Wer ist der Erfinder des Porzellans?", ["Erfinder", "Porzellans"]),
     ],
 )
 def test_key_terms_are_the_telling_words_without_syntax(query, expected):
@@ -111,4 +143,5 @@ def test_variants_fan_out_under_a_cap_that_spares_the_query_itself():
     assert made.variants == ["kiln firing", *"abcde"]
     assert len(made.errands) == MAX_CALLS
     assert sum(errand.lookup.text == "kiln firing" for errand in made.errands) == 11
+    assert {errand.lookup.text for errand in made.errands} == set(made.variants)
     assert sum(errand.provider.name == "github" for errand in made.errands) == 1

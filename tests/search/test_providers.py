@@ -161,6 +161,9 @@ def test_a_pause_that_is_asked_for_is_heard(name, status, body, headers):
         ("陶芸の窯 温度", "窯の温度を測る", "ok"),
         ("обжиг керамики", "Керамика и её обжиг", "ok"),
         ("the who", "The Who on tour", "ok"),
+        ("kilns today", "Kilns for sale", "ok"),
+        ("céramique émaillée", "La ceramique emaillee", "ok"),
+        ("обжиг керамики", "Обжиг: значение слова", "error"),
     ],
 )
 def test_bing_must_answer_the_query_that_was_asked(query, title, outcome):

@@ -5,10 +5,11 @@ import pytest
 
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
-from scout_shared.search import fanout, limits
+from scout_shared.search import limits
 from scout_shared.search.limits import Pacer
 from scout_shared.search.provider import Pace
 from scout_shared.store.base import StoreError
+from scout_shared.store.impatient import ImpatientStore
 from scout_shared.store.sqlite import SqliteStore
 from tests.search.fakes import (
     SEARXNG,
@@ -99,6 +100,42 @@ async def test_duckduckgo_gets_one_retry(web, make_engine):
     assert len(web.visits) == 4
 
 
+async def test_the_one_retry_goes_to_whichever_wording_was_throttled(web, make_engine):
+    answers = iter([THROTTLED])
+    web[address("duckduckgo")] = lambda visit: (
+        next(answers, sample("duckduckgo")) if b"raku" in visit.body else sample("duckduckgo")
+    )
+    reply = await search(make_engine(providers="duckduckgo"), alternatives=["raku"])
+    assert (reply.status, len(web.visits)) == ("ok", 3)
+
+
+async def test_the_last_resort_does_not_wait_for_a_narrow_source(web, make_engine, hurry):
+    hurry("google_news")
+    web[address("bing")], web[address("google_news")], web[address("tavily")] = DOWN, web.hang, plenty()
+    reply = await search(make_engine(providers="bing,google_news,tavily"))
+    assert outcomes(reply) == [("bing", "error"), ("tavily", "ok"), ("google_news", "timeout")]
+    assert "went on without it" in reply.attempts[-1].detail
+
+
+async def test_the_reddit_pass_is_no_answer_from_the_web_at_large(web, make_engine):
+    web[address("bing")] = lambda visit: feed() if "reddit" in visit.params["q"] else SHOPPING
+    assert (await failure(make_engine(providers="bing"), reddit_bias="on")).code == "unavailable"
+
+
+@pytest.mark.parametrize(
+    ("hung", "other", "reply", "status"),
+    [("bing", "google_news", sample("google_news"), "partial"), ("google_news", "bing", feed(), "empty")],
+)
+async def test_a_search_with_anything_to_say_does_not_sit_out_a_hang(
+    web, make_engine, hurry, hung, other, reply, status
+):
+    hurry(hung)
+    web[address(hung)], web[address(other)] = web.hang, reply
+    found = await search(make_engine(providers="bing,google_news"))
+    (late,) = (attempt for attempt in found.attempts if attempt.name == hung)
+    assert (found.status, late.detail) == (status, "too slow; the search went on without it")
+
+
 async def test_a_throttled_provider_rests_on_every_instance_then_gets_one_trial(web, make_engine, advance):
     web[address("bing")] = THROTTLED
     first, second = make_engine(providers="bing"), make_engine(providers="bing")
@@ -129,9 +166,8 @@ async def test_odd_queries_cannot_open_a_breaker_for_everyone(web, make_engine, 
 
 
 @pytest.mark.parametrize("hits", [5, 1])
-async def test_repeated_lateness_opens_the_breaker(web, make_engine, hurry, monkeypatch, hits):
+async def test_repeated_lateness_opens_the_breaker(web, make_engine, hurry, hits):
     hurry("bing")
-    monkeypatch.setattr(fanout, "LONG_GRACE_SECONDS", 0.1)
     web[address("bing")], web[address("searxng")] = web.hang, plenty(hits)
     engine = make_engine(providers="searxng,bing", **SEARXNG)
     attempts = [(await search(engine, fresh=True)).attempts[1] for _ in range(4)]
@@ -199,9 +235,12 @@ async def test_whatever_changes_the_result_misses_the_cache(web, make_engine):
     assert not (await search(make_engine(providers="bing,google_news"))).cached
 
 
-@pytest.mark.parametrize(("bing", "seconds"), [(sample("bing"), 900), (DOWN, 60)])
-async def test_a_search_that_missed_the_general_web_is_cached_briefly(web, make_engine, advance, bing, seconds):
-    web[address("bing")], web[address("google_news")] = bing, sample("google_news")
+@pytest.mark.parametrize(
+    ("bing", "news", "seconds"),
+    [(sample("bing"), DOWN, 900), (feed(), feed(), 900), (DOWN, sample("google_news"), 60), (feed(), DOWN, 60)],
+)
+async def test_a_search_that_a_failure_left_thin_is_cached_briefly(web, make_engine, advance, bing, news, seconds):
+    web[address("bing")], web[address("google_news")] = bing, news
     engine = make_engine(providers="bing,google_news")
     await search(engine)
     advance(seconds - 10)
@@ -212,6 +251,7 @@ async def test_a_search_that_missed_the_general_web_is_cached_briefly(web, make_
 
 async def test_a_healthy_search_writes_only_its_cache_entry(web, make_engine, monkeypatch):
     written = []
+    monkeypatch.setattr(ImpatientStore, "kind", "dynamodb")
     monkeypatch.setattr(SqliteStore, "put", lambda _, group, *__, **___: written.append(group.partition("/")[0]))
     web[address("bing")] = sample("bing")
     await search(make_engine(providers="bing"))

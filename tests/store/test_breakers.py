@@ -39,6 +39,9 @@ def after(*reports):
         ([THROTTLE], 180),
         ([ERROR] * 2, None),
         ([ERROR] * 3, 60),
+        ([Report("rejected")] * 9, None),
+        ([ERROR, ERROR, Report("rejected"), ERROR], 60),
+        ([Report("rejected", decisive=True)], 60),
         ([ERROR, ERROR, SUCCESS, ERROR], None),
         ([Report("throttled", wait=7)], 7),
         ([Report(wait=10**9)], 86_400),
@@ -75,17 +78,19 @@ async def test_exactly_one_caller_gets_the_trial_until_it_lapses(store, clock):
         clock[0] += module.TRIAL_SECONDS + 1
 
 
-async def test_healthy_calls_cost_one_read_and_no_write(store, monkeypatch):
+@pytest.mark.parametrize(("kind", "writes"), [("dynamodb", 0), ("sqlite", 3)])
+async def test_healthy_calls_cost_one_read_and_write_only_where_it_is_free(store, monkeypatch, kind, writes):
     calls = []
+    monkeypatch.setattr(type(store), "kind", kind)
     monkeypatch.setattr(module, "TRUST_SECONDS", 3600)
     monkeypatch.setattr(SqliteStore, "list", lambda *_: calls.append("list") or {})
     monkeypatch.setattr(SqliteStore, "put", lambda *_, **__: calls.append("put"))
     breakers = Breakers(store)
-    for name in "abc":
+    for name in "abcabc":
         await breakers.load(SOON)
         await breakers.admit(name, SOON)
         await breakers.record(name, Report(latency_ms=12), SOON)
-    assert (calls, breakers["a"].latency_ms) == (["list"], 12)
+    assert (calls, breakers["a"].latency_ms) == (["list"] + ["put"] * writes, 12)
 
 
 async def test_they_work_in_process_while_the_store_is_down(store, clock, monkeypatch):

@@ -2,11 +2,7 @@
 
 from scout_shared.net.messages import Request, Response
 from scout_shared.search.lookup import Lookup
-from scout_shared.search.parsing import (
-    failed,
-    feed,
-    require_success,
-)
+from scout_shared.search.parsing import failed, feed, require_success
 from scout_shared.search.provider import Answer, Pace, Provider
 from scout_shared.search.query import key_terms
 from scout_shared.search.result import Result

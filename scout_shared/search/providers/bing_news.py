@@ -2,10 +2,7 @@
 
 from scout_shared.net.messages import Request, Response
 from scout_shared.search.lookup import Lookup
-from scout_shared.search.parsing import (
-    rss_items,
-    unwrapped,
-)
+from scout_shared.search.parsing import rss_items, unwrapped
 from scout_shared.search.provider import Answer, Provider
 from scout_shared.search.result import Result
 from scout_shared.settings import Settings

@@ -1,22 +1,15 @@
 """DuckDuckGo's page for browsers without JavaScript."""
 
-from typing import TYPE_CHECKING
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from scout_shared import urls
 from scout_shared.extraction.nesting import parseable
 from scout_shared.net.messages import Request, Response
 from scout_shared.search.lookup import Lookup
-from scout_shared.search.parsing import (
-    failed,
-    require_success,
-    unwrapped,
-)
+from scout_shared.search.parsing import failed, require_success, unwrapped
 from scout_shared.search.provider import Answer, Provider, ProviderError
 from scout_shared.search.result import Result
 from scout_shared.settings import Settings
-
-if TYPE_CHECKING:
-    from selectolax.lexbor import LexborNode
 
 _REGIONS = {"gb-en": "uk-en", "jp-ja": "jp-jp", "kr-ko": "kr-kr", "sa-ar": "xa-ar", "tw-zh": "tw-tzh"}
 _HEADERS = {
@@ -40,8 +33,6 @@ def build(lookup: Lookup, settings: Settings) -> Request:
 
 
 def parse(response: Response, lookup: Lookup) -> Answer:
-    from selectolax.lexbor import LexborHTMLParser
-
     page = LexborHTMLParser(parseable(response.text))
     if response.status == 202 or page.css_first("form#challenge-form, [class*=anomaly-modal]"):
         raise failed("blocked", response, "it asked for a CAPTCHA")
@@ -54,7 +45,7 @@ def parse(response: Response, lookup: Lookup) -> Answer:
     return Answer.of(_result(block) for block in blocks)
 
 
-def _result(block: "LexborNode") -> Result | None:
+def _result(block: LexborNode) -> Result | None:
     if not (link := block.css_first("a.result__a")):
         return None
     url = link.attributes.get("href") or ""

@@ -4,15 +4,7 @@ import re
 
 from scout_shared.net.messages import Request, Response
 from scout_shared.search.lookup import Lookup
-from scout_shared.search.parsing import (
-    Fields,
-    failed,
-    json_fields,
-    rate_limit,
-    records,
-    require_success,
-    revealed,
-)
+from scout_shared.search.parsing import Fields, failed, json_fields, rate_limit, records, require_success, revealed
 from scout_shared.search.provider import Answer, Pace, Provider, ProviderError
 from scout_shared.search.result import Result
 from scout_shared.settings import Settings

@@ -5,10 +5,7 @@ from xml.etree.ElementTree import Element
 from scout_shared import urls
 from scout_shared.net.messages import Request, Response
 from scout_shared.search.lookup import WINDOW_DAYS, Lookup
-from scout_shared.search.parsing import (
-    failed,
-    rss_items,
-)
+from scout_shared.search.parsing import failed, rss_items
 from scout_shared.search.provider import Answer, Provider
 from scout_shared.search.result import Result
 from scout_shared.settings import Settings

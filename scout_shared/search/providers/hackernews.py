@@ -2,14 +2,7 @@
 
 from scout_shared.net.messages import Request, Response
 from scout_shared.search.lookup import Lookup
-from scout_shared.search.parsing import (
-    Fields,
-    html_text,
-    json_fields,
-    records,
-    require_success,
-    whole_number,
-)
+from scout_shared.search.parsing import Fields, html_text, json_fields, records, require_success, whole_number
 from scout_shared.search.provider import Answer, Provider
 from scout_shared.search.result import Result
 from scout_shared.settings import Settings

@@ -2,13 +2,7 @@
 
 from scout_shared.net.messages import Request, Response
 from scout_shared.search.lookup import Lookup
-from scout_shared.search.parsing import (
-    failed,
-    is_web_page,
-    json_fields,
-    records,
-    require_success,
-)
+from scout_shared.search.parsing import failed, is_web_page, json_fields, records, require_success
 from scout_shared.search.provider import Answer, Provider, ProviderError
 from scout_shared.search.result import Result
 from scout_shared.settings import Settings

@@ -4,15 +4,7 @@ from dataclasses import replace
 
 from scout_shared.net.messages import Request, Response
 from scout_shared.search.lookup import Lookup
-from scout_shared.search.parsing import (
-    failed,
-    fields,
-    json_fields,
-    records,
-    require_success,
-    revealed,
-    whole_number,
-)
+from scout_shared.search.parsing import failed, fields, json_fields, records, require_success, revealed, whole_number
 from scout_shared.search.provider import Answer, Provider
 from scout_shared.search.result import Result
 from scout_shared.settings import Settings

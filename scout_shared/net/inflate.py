@@ -36,13 +36,21 @@ def inflate(data: bytes, content_encoding: str, cap: int) -> bytes:
 def _gzip(data: bytes, cap: int) -> bytes:
     if not data.startswith(b"\x1f\x8b"):
         return data  # mislabelled, as when a proxy has already decoded it
-    with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
-        return file.read(cap + 1)
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
+            return file.read(cap + 1)
+    except gzip.BadGzipFile:
+        # Some servers append a comment or a warning to the stream, which browsers ignore.
+        return _zlib(data, cap, zlib.MAX_WBITS | 16)
 
 
 def _deflate(data: bytes, cap: int) -> bytes:
     has_header = data[0] & 0x0F == 8 and int.from_bytes(data[:2]) % 31 == 0
-    decoder = zlib.decompressobj(zlib.MAX_WBITS if has_header else -zlib.MAX_WBITS)
+    return _zlib(data, cap, zlib.MAX_WBITS if has_header else -zlib.MAX_WBITS)
+
+
+def _zlib(data: bytes, cap: int, window_bits: int) -> bytes:
+    decoder = zlib.decompressobj(window_bits)
     body = decoder.decompress(data, cap + 1)
     return _whole(body, cap, decoder.eof)
 

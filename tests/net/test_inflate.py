@@ -45,3 +45,16 @@ def test_odd_but_common_labels():
     assert inflate(brotli.compress(gzip.compress(b"twice")), "gzip, br", 100) == b"twice"
     assert inflate(zlib.compress(b"bare", wbits=-15), "deflate", 100) == b"bare"
     assert inflate(b"<p>plain", "utf-8", 100) == inflate(b"<p>plain", "gzip", 100) == b"<p>plain"
+
+
+def test_what_a_server_appends_to_a_gzip_stream_is_ignored_and_a_bad_checksum_is_not():
+    whole = gzip.compress(b"<p>Page")
+    assert inflate(whole + b"\n<!-- cached -->", "gzip", 100) == b"<p>Page"
+    with pytest.raises(BadEncodingError):
+        inflate(whole[:-8] + bytes(8), "gzip", 100)
+
+
+@each_encoding
+def test_a_damaged_body_is_an_error(name):
+    with pytest.raises(BadEncodingError):
+        inflate(COMPRESSORS[name](b"page" * 50)[:2] + b"\xff" * 40, name, 10**6)

@@ -57,6 +57,7 @@ async def test_a_failing_api_falls_back_to_the_page(web, make_engine, name):
     [
         ("https://redd.it/abc123", "reddit"),
         ("https://i.redd.it/abc123", None),
+        ("https://www.reddit.com/comments/abc123.json", "reddit"),
         ("https://www.reddit.com/r/orchards/top/?t=week", "reddit"),
         ("https://www.reddit.com/r/orchards/wiki/index", None),
         ("https://notreddit.com/r/orchards", None),
@@ -124,6 +125,22 @@ async def test_reddit_retries_an_overloaded_archive_and_counts_collapsed_comment
     ]
     web[f"{ARCTIC}/comments/tree?link_id=t3_abc123"] = lambda visit: answers.pop()
     assert (await read(make_engine(), url)).warnings[0].message.endswith("about 2.")
+
+
+@pytest.mark.parametrize("is_archived", [True, False])
+async def test_a_reddit_share_link_leads_to_its_thread(web, make_engine, is_archived):
+    thread = serve(web, "reddit")
+    known = [{"resolved_path": "/r/orchards/comments/abc123/plums?share_id=x"}]
+    web[f"{ARCTIC}/short_links"] = json_page({"data": known if is_archived else []})
+    web["www.reddit.com/r/orchards/s/Zx9"] = Page(status=403) if is_archived else redirect(thread)
+    assert steps(await read(make_engine(), "reddit.com/r/orchards/s/Zx9")) == "cache:empty reddit:ok"
+
+
+async def test_a_linked_answer_is_shown_however_low_it_ranks(web, make_engine):
+    serve(web, "stackexchange")
+    answer = {"answer_id": 5, "question_id": 77, "score": -2, "body": "<p>Never.</p>"}
+    web["api.stackexchange.com/2.3/answers/5"] = json_page({"items": [answer]})
+    assert (await read(make_engine(), "gardening.stackexchange.com/a/5")).text.endswith("answer\n\nNever.")
 
 
 async def test_a_subreddit_lists_its_newest_posts(web, make_engine):

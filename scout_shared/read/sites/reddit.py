@@ -6,11 +6,12 @@ import re
 import time
 from functools import partial
 from typing import Any
-from urllib.parse import SplitResult
+from urllib.parse import SplitResult, urlsplit
 
 from scout_shared.document import Notice
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.html.inline import escape
+from scout_shared.net.messages import Request
 from scout_shared.read.service import Api
 from scout_shared.read.sites.site import FastPath
 from scout_shared.read.sites.thread import MAX_POSTS, Post, Thread, depth_first, unfetched
@@ -19,7 +20,8 @@ from scout_shared.text.clean import one_line
 LISTED_POSTS = 25
 
 _API = "https://arctic-shift.photon-reddit.com/api"
-_THREAD = re.compile(r"(?:/(?:r|u|user)/[\w-]+)?/(?:comments|gallery)/([a-z0-9]+)(?:/.*)?", re.IGNORECASE | re.ASCII)
+_THREAD = re.compile(r"(?:/(?:r|u|user)/[\w-]+)?/(?:comments|gallery)/([a-z0-9]+)(?:[/.].*)?", re.IGNORECASE | re.ASCII)
+_SHARED = re.compile(r"/(?:r|u|user)/[\w-]+/s/\w+", re.ASCII)
 _SHORT = re.compile(r"/([a-z0-9]+)/?", re.IGNORECASE | re.ASCII)
 _SUBREDDIT = re.compile(r"/r/(?!(?:all|popular)\b)(\w+)(?:/(?:hot|new|top|best|rising))?/?", re.IGNORECASE | re.ASCII)
 _GONE = ("[deleted]", "[removed]")
@@ -34,6 +36,8 @@ def route(url: SplitResult) -> FastPath | None:
     # Other hosts under redd.it serve images and videos.
     if thread := (_SHORT if url.hostname in ("redd.it", "www.redd.it") else _THREAD).fullmatch(url.path):
         return FastPath(_API, partial(_thread, thread[1].lower()))
+    if shared := _SHARED.match(url.path):
+        return FastPath(_API, partial(_shared_thread, shared[0]))
     if subreddit := _SUBREDDIT.fullmatch(url.path):
         return FastPath(_API, partial(_listing, subreddit[1]))
     return None
@@ -55,6 +59,17 @@ async def _thread(post_id: str, api: Api) -> Thread:
     collapsed = sum(len(node["data"].get("children") or [None]) for node, _ in nodes if node["kind"] == "more")
     opening = _post(post, _text(post, "selftext"), note=f"r/{post['subreddit']}")
     return Thread(_text(post, "title"), opening, comments, link=_link(post), missing=collapsed, warning=warning)
+
+
+async def _shared_thread(path: str, api: Api) -> Thread:
+    """The archive knows the share links that somebody has posted. Any other is a redirect of Reddit's."""
+    try:
+        target = (await _data(api, "short_links", paths=path))[0]["resolved_path"]
+    except (ScoutError, IndexError):
+        target = (await api.send(Request(f"https://www.reddit.com{path}", follow=False))).headers.get("location", "")
+    if not (thread := _THREAD.fullmatch(urlsplit(target).path)):
+        raise ScoutError("not_found", "Neither the archive nor Reddit said where this share link leads.")
+    return await _thread(thread[1].lower(), api)
 
 
 async def _listing(subreddit: str, api: Api) -> Thread:

@@ -32,7 +32,8 @@ def route(url: SplitResult) -> FastPath | None:
 
 
 async def _thread(site: str, post_id: str, is_answer: bool, api: Api) -> Thread:
-    question_id = (await _one(api, site, f"answers/{post_id}"))["question_id"] if is_answer else int(post_id)
+    linked = await _one(api, site, f"answers/{post_id}") if is_answer else None
+    question_id = linked["question_id"] if linked else int(post_id)
     question = await _one(api, site, f"questions/{question_id:d}")
     answers, warning = [], None
     try:
@@ -40,6 +41,8 @@ async def _thread(site: str, post_id: str, is_answer: bool, api: Api) -> Thread:
             answers = await _items(api, site, f"questions/{question_id}/answers", sort="votes", pagesize=MAX_ANSWERS)
     except ScoutError as error:
         warning = unfetched("The answers", error.message)
+    if linked and linked.get("answer_id") not in {answer.get("answer_id") for answer in answers}:
+        answers.append(linked)  # it is what was asked for, however low it ranks
     answers.sort(key=lambda answer: (not answer.get("is_accepted"), -answer.get("score", 0)))
     return Thread(
         html.unescape(question["title"]),

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
@@ -13,10 +14,7 @@ from scout_shared.extraction.worker import Examiner
 from scout_shared.read.outcomes import attempts_of, failed_attempt
 from scout_shared.read.policy import Policy
 from scout_shared.read.sites.registry import find_fast_path
-from scout_shared.read.steps.browser import BrowserStep
 from scout_shared.read.steps.http import HttpStep
-from scout_shared.read.steps.jina import JinaStep
-from scout_shared.read.steps.site import SiteStep
 from scout_shared.read.steps.step import Step
 from scout_shared.read.trail import Trail
 from scout_shared.settings import Settings
@@ -31,15 +29,17 @@ _FILE_PATH = re.compile(r"\.(?:pdf|txt|md|json|csv|tsv|xml|rss|atom)$", re.IGNOR
 
 
 class Chain:
+    """Most reads end at the plain fetch, so every other step is imported when a read first reaches it."""
+
     def __init__(
         self, settings: Settings, policy: Policy, examiner: Examiner, renderer: Callable[[], "Renderer | None"]
     ) -> None:
         self._settings = settings
         self._policy = policy
+        self._examiner = examiner
+        self._renderer = renderer
         self._rests: dict[str, Deadline] = {}
         self._http = HttpStep(policy, examiner)
-        self._browser = BrowserStep(policy, examiner, renderer)
-        self._jina = JinaStep(settings, policy, examiner)
 
     async def follow(self, trail: Trail) -> None:
         """Leaves what it finds on `trail`. Raises `refused_url`, which no other step may get around."""
@@ -63,7 +63,22 @@ class Chain:
 
     def _fast_path(self, trail: Trail) -> Iterator[Step]:
         if trail.obstacle and (match := find_fast_path(trail.last_url)):
-            yield SiteStep(match[0].name, match[1], self._settings, self._policy, self._rests)
+            from scout_shared.read.steps.site import SiteStep
+
+            site, path = match
+            yield SiteStep(site.name, path, self._settings, self._policy, self._rests)
+
+    @cached_property
+    def _browser(self) -> Step:
+        from scout_shared.read.steps.browser import BrowserStep
+
+        return BrowserStep(self._policy, self._examiner, self._renderer)
+
+    @cached_property
+    def _jina(self) -> Step:
+        from scout_shared.read.steps.jina import JinaStep
+
+        return JinaStep(self._settings, self._policy, self._examiner)
 
     async def _take(self, step: Step, trail: Trail) -> None:
         log, watch, seconds = trail.log, Stopwatch(step.name), step.seconds(trail)

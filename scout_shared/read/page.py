@@ -13,9 +13,10 @@ from scout_shared.read.privacy import holds_secret
 PAGE_SECONDS = 600
 # A call must have this many times the seconds of one that ran short before it is worth its trying again.
 MUCH_LONGER = 1.5
+FILE_METHODS = frozenset({"pdf", "text"})
+NEWS_HOST = "news.google.com"  # its links stand for a publisher's page
 
 _ROUTE_MARKS = ("!", "/")
-FILE_METHODS = frozenset({"pdf", "text"})
 
 
 class Page(BaseModel):

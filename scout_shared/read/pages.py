@@ -13,9 +13,8 @@ from scout_shared.errors import ScoutError
 from scout_shared.models.read import PageRequest
 from scout_shared.net.fetch import Fetcher
 from scout_shared.read.outcomes import failed_attempt
-from scout_shared.read.page import Page, page_address
+from scout_shared.read.page import NEWS_HOST, Page, page_address
 from scout_shared.read.policy import Policy
-from scout_shared.read.service import Api
 from scout_shared.read.trail import Log, Trail
 from scout_shared.settings import Settings
 from scout_shared.store.cache import Cache
@@ -45,7 +44,7 @@ class Pages:
 
     async def get(self, url: str, request: PageRequest, log: Log) -> tuple[Page, bool]:
         """The page, and whether it came from the cache."""
-        if urls.host_of(url) == "news.google.com":
+        if urls.host_of(url) == NEWS_HOST:
             from scout_shared.read.news import article_id
 
             if article := article_id(url):
@@ -102,13 +101,13 @@ class Pages:
     async def _story(self, link: str, article: str, request: PageRequest, log: Log) -> tuple[Page, bool]:
         """The publisher's page behind a Google News link."""
         from scout_shared.read.news import find_publisher
+        from scout_shared.read.service import Api
 
         await _admitted(self._policy.admit_service(link), log)
         if page := await self._cached(link, request, log):
             return page, True
-        lead = await find_publisher(
-            link, article, Api(self._settings, self._policy, log.deadline), self._find_story, log
-        )
+        api = Api(self._settings, self._policy, log.deadline)
+        lead = await find_publisher(link, article, api, self._find_story, log)
         errors = []
         for url in lead.urls:
             try:

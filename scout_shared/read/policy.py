@@ -10,6 +10,7 @@ from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.net.fetch import Fetcher, HopCheck
 from scout_shared.net.messages import Request, Response
+from scout_shared.read.domains import refuse_denied, refuse_unlisted
 from scout_shared.read.privacy import holds_secret
 from scout_shared.read.slots import Slots
 from scout_shared.settings import Settings
@@ -30,17 +31,13 @@ class Policy:
 
     async def admit(self, url: str, deadline: Deadline) -> None:
         """Raises `refused_url` unless the address guard, the domain lists and robots.txt all let the page be read."""
-        await self._admit_domain(url)
+        self._admit_domain(url)
         if self._settings.robots:
             await self._robots.check(url, deadline, shared=not self._is_private(url))
 
     async def admit_service(self, url: str) -> None:
         self._fetcher.guard.route(url)
-        if self.denies(url):
-            raise _refusal(url, "is on the operator's list of denied domains")
-
-    def denies(self, url: str) -> bool:
-        return _is_listed(url, self._settings.deny_domains)
+        refuse_denied(url, self._settings)
 
     def is_confidential(self, url: str) -> bool:
         """Whether an admitted `url` must be kept from third parties and from the store."""
@@ -60,7 +57,7 @@ class Policy:
             if urls.origin_of(url) == urls.origin_of(request.url):
                 await self.admit_service(url)
                 return
-            await self._admit_domain(url)
+            self._admit_domain(url)
             if self._is_private(url) and not self._is_private(request.url):
                 raise ScoutError("upstream_error", f"{urls.host_of(request.url)} redirected to a private origin.")
 
@@ -76,10 +73,9 @@ class Policy:
 
             return await self._fetcher.fetch(request, deadline, check_hop=take_turn)
 
-    async def _admit_domain(self, url: str) -> None:
-        await self.admit_service(url)
-        if self._settings.allow_domains and not _is_listed(url, self._settings.allow_domains):
-            raise _refusal(url, "is not on the operator's list of allowed domains")
+    def _admit_domain(self, url: str) -> None:
+        self._fetcher.guard.route(url)
+        refuse_unlisted(url, self._settings)
 
     def _is_private(self, url: str) -> bool:
         return self._fetcher.guard.route(url) == "private"
@@ -89,12 +85,3 @@ class Policy:
         from scout_shared.read.robots import Robots
 
         return Robots(self._settings.agent, self.fetch_service, self._store)
-
-
-def _is_listed(url: str, domains: tuple[str, ...]) -> bool:
-    host = urls.host_of(url)
-    return any(urls.is_within(host, domain) for domain in domains)
-
-
-def _refusal(url: str, reason: str) -> ScoutError:
-    return ScoutError("refused_url", f"{urls.host_of(url)} {reason}. Try another source.")

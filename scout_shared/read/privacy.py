@@ -13,9 +13,10 @@ _SECRET_ENDINGS = (
     "resourcekey", "rlkey", "secret", "secretkey", "sessid", "sessionid", "signature", "token",
 )
 # fmt: on
-# These also name harmless things, such as a country's code, so they count only with a long value.
-_SECRET_IF_LONG = frozenset({"access", "code", "hash", "invite", "md5", "policy", "s", "share", "sk", "st", "verify"})
+# These also name harmless things, so they count only with a long value.
+_SECRET_IF_LONG = frozenset({"access", "hash", "invite", "md5", "policy", "s", "share", "sk", "st", "verify"})
 _OPAQUE = re.compile(r"(?=\D*\d)[\w.~+/=-]{16,}")
+_PLAIN_CODE = re.compile(r"(?:[A-Za-z]{2,3}(?:[_-][A-Za-z]{2})?)?")  # a country, a currency or a language
 
 _PARAMETER = re.compile(r"[?&;#]([^?&;#=]{1,100}+)=(?=([^?&;#]{0,200}))")
 _WORD = re.compile(r"[A-Z]?[a-z0-9]+|[A-Z]+(?![a-z])")
@@ -47,4 +48,6 @@ def _is_secret(name: str, value: str) -> bool:
     joined = "".join(words)
     if not _SECRET_WORDS.isdisjoint(words) or joined.endswith(_SECRET_ENDINGS):
         return True
+    if joined == "code":  # a one-time code may have as few as four digits
+        return not _PLAIN_CODE.fullmatch(value)
     return joined in _SECRET_IF_LONG and bool(_OPAQUE.fullmatch(value))

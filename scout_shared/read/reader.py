@@ -34,6 +34,7 @@ class Reading:
     cached: bool
     attempts: list[Attempt]
     content_hash: str  # the document's, worked out once
+    confidential: bool  # nothing of the page may enter the store
 
 
 class Reader:
@@ -77,7 +78,9 @@ class Reader:
 
 
 def _reading(page: Page, cached: bool, attempts: list[Attempt]) -> Reading:
-    return Reading(page.document, page.final_url, page.retrieved_at, cached, attempts, page.content_hash)
+    return Reading(
+        page.document, page.final_url, page.retrieved_at, cached, attempts, page.content_hash, page.confidential
+    )
 
 
 async def _reply(reading: Reading, request: ReadRequest) -> ReadReply:

@@ -2,9 +2,8 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from scout_shared.document import Document, Heading, Notice
 from scout_shared.errors import ScoutError
@@ -18,9 +17,10 @@ from scout_shared.urls import host_of, site_of
 # An entry's offset and field names cost tokens too, so a budget is never spent on thousands of one-word entries.
 MIN_ENTRY_CHARS = 16
 
+_QUERY_UNUSED = Notice("query_unused", "This is the page in order. For the passages on the query, add view=highlights.")
 
-@dataclass(frozen=True, slots=True)
-class View:
+
+class View(NamedTuple):
     fields: dict[str, Any]  # of ReadReply
     characters: int
     warnings: tuple[Notice, ...] = ()
@@ -33,7 +33,9 @@ def view(document: Document, request: ReadRequest, url: str) -> View:
         return _matches(document, request.find, request.find_cursor, budget)
     match request.view:
         case "text":
-            return _text(document.markdown, request.offset, budget)
+            shown = _text(document.markdown, request.offset, budget)
+            is_view_forgotten = request.query and "view" not in request.model_fields_set
+            return shown._replace(warnings=(_QUERY_UNUSED,)) if is_view_forgotten else shown
         case "highlights":
             return _highlights(document, request.query or "", budget)
         case "links":

@@ -91,6 +91,7 @@ async def test_it_is_skipped_when_switched_off_or_the_address_is_confidential(we
         "cart;jsessionid=1",
         "?PHPSESSID=1",
         "?code=4a0f77c2d1e94b5586aa",
+        "?code=481516",
         "?next=https%3A%2F%2Fb.example%2F%3Faccess_token%3D1",
         "?next=https://ada:pw@b.example/",
         "#/view?password=1",

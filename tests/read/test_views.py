@@ -120,3 +120,8 @@ def test_data_over_the_budget_loses_its_longest_parts():
     assert data.json_ld == [{"@type": "Article", "headline": "Kilns"}, {"@type": "Person"}]
     assert len(json.dumps(data.json_ld) + json.dumps(data.api_endpoints)) == seen.characters <= 200
     assert codes(seen) == ["over_budget"]
+
+
+def test_a_query_without_a_view_is_not_ignored_in_silence():
+    assert codes(see(MANUAL, query="tenmoku")) == ["query_unused"]
+    assert codes(see(MANUAL, query="tenmoku", view="text")) == codes(see(MANUAL)) == []

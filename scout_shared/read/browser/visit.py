@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from functools import partial
 
 from scout_shared import urls
 from scout_shared.deadline import Deadline
@@ -12,30 +13,23 @@ from scout_shared.read.browser import failures
 from scout_shared.read.browser.pool import Pool
 from scout_shared.read.browser.renderer import Rendered
 from scout_shared.read.browser.tab import Tab
+from scout_shared.read.domains import refuse_denied, refuse_unlisted
 from scout_shared.settings import Settings
 
 _log = logging.getLogger(__name__)
 
 
 async def visit(pool: Pool, settings: Settings, guard: Guard, url: str, deadline: Deadline) -> Rendered:
-    def check_request(address: str) -> None:
-        if any(urls.is_within(urls.host_of(address), domain) for domain in settings.deny_domains):
-            raise ScoutError("refused_url", f"The operator has denied {urls.host_of(address)} (SCOUT_DENY_DOMAINS).")
-
     def check_page(address: str) -> None:
-        """Allowed domains bind the page alone, since its scripts and data often come from elsewhere."""
         guard.route(address)
-        check_request(address)
-        host = urls.host_of(address)
-        if settings.allow_domains and not any(urls.is_within(host, domain) for domain in settings.allow_domains):
-            raise ScoutError("refused_url", f"The operator has not allowed {host} (SCOUT_ALLOW_DOMAINS).")
+        refuse_unlisted(address, settings)
 
     check_page(url)
     allowed = deadline.remaining
     try:
         async with (
             asyncio.timeout(allowed),
-            GuardedProxy(settings, guard, check_request) as proxy,
+            GuardedProxy(settings, guard, partial(refuse_denied, settings=settings)) as proxy,
             pool.context(proxy.url, settings.agent) as context,
         ):
             page = await context.new_page()

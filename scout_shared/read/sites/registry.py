@@ -1,15 +1,16 @@
 """Every site with a fast path. A site's module is imported when one of its addresses is first read."""
 
-from dataclasses import dataclass
 from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urlsplit
 
 from scout_shared import urls
-from scout_shared.read.sites.site import FastPath
+
+if TYPE_CHECKING:
+    from scout_shared.read.sites.site import FastPath
 
 
-@dataclass(frozen=True, slots=True)
-class Site:
+class Site(NamedTuple):
     name: str  # of its module, of its step in `attempts`, and of its `method`
     domains: str = ""  # with none, the site is software that any host may run
     path_holds: str = ""
@@ -33,7 +34,7 @@ SITES = (
 )
 
 
-def find_fast_path(url: str) -> tuple[Site, FastPath] | None:
+def find_fast_path(url: str) -> tuple[Site, "FastPath"] | None:
     parts, host = urlsplit(url), urls.host_of(url)
     for site in SITES:
         if site.may_serve(host, parts.path) and (path := import_module(f"{__package__}.{site.name}").route(parts)):

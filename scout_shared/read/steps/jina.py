@@ -9,6 +9,7 @@ from scout_shared.extraction.examination import Examination
 from scout_shared.extraction.finish import from_markdown
 from scout_shared.extraction.worker import Examiner
 from scout_shared.net.messages import Request, Response
+from scout_shared.read.domains import is_denied
 from scout_shared.read.policy import Policy
 from scout_shared.read.privacy import without_userinfo
 from scout_shared.read.service import MISS_CHARS, UNEXPECTED_SHAPE, iso_day, service_failure
@@ -44,7 +45,7 @@ class JinaStep:
         self._examiner = examiner
 
     def excuse(self, trail: Trail) -> str | None:
-        if not self._settings.jina or self._policy.denies(_ENDPOINT):
+        if not self._settings.jina or is_denied(_ENDPOINT, self._settings):
             return "the operator has switched the public reader off"
         if not trail.request.jina_fallback:
             return "jina_fallback is false"

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from scout_shared.deadline import Deadline
 from scout_shared.extraction.examination import Examination
+from scout_shared.read.domains import is_denied
 from scout_shared.read.policy import Policy
 from scout_shared.read.privacy import without_userinfo
 from scout_shared.read.service import MISS_CHARS, UNEXPECTED_SHAPE, Api, odd_reply
@@ -28,7 +29,7 @@ class SiteStep:
     def excuse(self, trail: Trail) -> str | None:
         if trail.request.render == "always":
             return "render is always"
-        if self.policy.denies(self.path.service):
+        if is_denied(self.path.service, self.settings):
             return "the operator has denied the domain of its API"
         return "this host had no such API last time" if self.name in trail.profile.skips else None
 

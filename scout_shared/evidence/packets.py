@@ -32,18 +32,19 @@ class Packets:
     def __init__(self, store: ImpatientStore) -> None:
         self._cache = Cache(store, "packet", _Packet)
 
-    async def save(self, passages: list[Passage], call: Call) -> Receipt:
+    async def save(self, passages: list[Passage], call: Call, *, shared: bool) -> Receipt:
         packet_id, life = f"pk_{secrets.token_hex(16)}", timedelta(minutes=LIFE_MINUTES)
         expires_at = f"{datetime.now(UTC) + life:%Y-%m-%dT%H:%M:%SZ}"
-        packet = _Packet(passages=passages)
-        stored = await self._cache.put(_key(packet_id, call), packet, call.deadline, ttl=life.total_seconds())
+        key, packet = _key(packet_id, call), _Packet(passages=passages)
+        stored = await self._cache.put(key, packet, call.deadline, ttl=life.total_seconds(), shared=shared)
         return Receipt(packet_id, expires_at, stored)
 
     async def load(self, packet_id: str, call: Call) -> list[Passage]:
         packet = await self._cache.get(_key(packet_id, call), call.deadline)
         if packet is None:
             rule = f"A packet lasts {LIFE_MINUTES} minutes and opens only to the key that made it"
-            raise ScoutError("not_found", f"No packet has that packet_id. {rule}; run research again.")
+            advice = "Run research again, or give its passages as evidence"
+            raise ScoutError("not_found", f"No packet has that packet_id. {rule}. {advice}.")
         return list(packet.passages)
 
 

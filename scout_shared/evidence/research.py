@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from scout_shared.attempts import Attempt
@@ -34,6 +34,15 @@ RANKING_SECONDS = 3.0
 # A unit whose log-odds are this far below the best one's is padding, even if the budget has room for it.
 MARGIN = 7.0
 
+_INSTEAD = "If packet_id does not open, give verify the passages as evidence."
+_STORE_FAILED = Notice("packet_not_stored", f"The store failed, so only this process has the packet. {_INSTEAD}")
+_KEPT_OUT = Notice(
+    "packet_not_stored", f"A passage is from a signed or private address, so only this process has it. {_INSTEAD}"
+)
+_NOTHING_READ = Notice(
+    "nothing_read", "Every page failed, so the lack of passages says nothing about the question. See sources for why."
+)
+
 
 @dataclass(slots=True)
 class Findings:
@@ -42,6 +51,7 @@ class Findings:
     warnings: list[Notice] = field(default_factory=list)
     variants: list[str] = field(default_factory=list)
     attempts: list[Attempt] = field(default_factory=list)
+    confidential: bool = False  # a passage must be kept out of the store
 
 
 class Researcher:
@@ -56,10 +66,9 @@ class Researcher:
 
     async def research(self, request: ResearchRequest, call: Call) -> ResearchReply:
         found = await (self._from_corpus(request, call) if request.corpus else self._from_web(request, call))
-        receipt = await self._packets.save(found.passages, call)
+        receipt = await self._packets.save(found.passages, call, shared=not found.confidential)
         if not receipt.stored:
-            message = "The store failed, so packet_id may not open. Give verify the passages as evidence instead."
-            found.warnings.append(Notice("packet_not_stored", message))
+            found.warnings.append(_KEPT_OUT if found.confidential else _STORE_FAILED)
         failed = any(source.error for source in found.sources)
         return ResearchReply(
             status="partial" if failed else "ok" if found.passages else "empty",
@@ -108,9 +117,8 @@ class Researcher:
         except TimeoutError:
             message = "The pages were read, but not ranked in time. Try again, or with fewer pages."
             raise ScoutError("timeout", message, attempts=found.attempts) from None
-        return Findings(
-            chosen.passages, chosen.sources, found.warnings + chosen.warnings, found.variants, found.attempts
-        )
+        warnings = found.warnings + chosen.warnings
+        return replace(chosen, warnings=warnings, variants=found.variants, attempts=found.attempts)
 
     async def _search(
         self, request: ResearchRequest, wordings: list[str], found: Findings, call: Call
@@ -131,22 +139,23 @@ class Researcher:
 
 def choose(visits: Sequence[Visit], query: str, characters: int) -> Findings:
     """The passages of the pages that were read, best first, and what became of every page."""
-    read = [(visit.url, visit.document) for visit in visits if visit.document]
-    documents = [document for _, document in read]
+    read = {place: visit.document for place, visit in enumerate(visits) if visit.document}
+    places, documents = list(read), list(read.values())
     copies = find_copies([index_of(document) for document in documents])
-    originals = {read[copy][0]: read[original][0] for copy, original in copies.originals.items()}
-    found = Findings(sources=[visit.source(originals.get(visit.url)) for visit in visits])
+    originals = {places[copy]: visits[places[original]].url for copy, original in copies.originals.items()}
+    found = Findings(sources=[visit.source(originals.get(place)) for place, visit in enumerate(visits)])
     if not read:
-        return found
+        return replace(found, warnings=[_NOTHING_READ] if visits else [])
     best = highlights(documents, query, characters, margin=MARGIN, skip=copies.repeats)
     hashes = [document.content_hash for document in documents]
     for number, passage in enumerate(sorted(best.passages, key=lambda passage: -passage.score), 1):
-        url, document = read[passage.source]
+        visit, document = visits[places[passage.source]], documents[passage.source]
+        found.confidential |= visit.confidential
         found.passages.append(
             Passage(
                 id=f"E{number}",
                 text=passage.text,
-                url=url,
+                url=visit.url,
                 title=document.title,
                 section=document.section_at(passage.offset),
                 page=document.page_at(passage.offset),
@@ -155,8 +164,10 @@ def choose(visits: Sequence[Visit], query: str, characters: int) -> Findings:
             )
         )
     found.warnings += best.warnings
-    for url, document in read:
-        found.warnings += (Notice(notice.code, f"{url}: {notice.message}") for notice in document.warnings)
+    for place, document in read.items():
+        found.warnings += (
+            Notice(notice.code, f"{visits[place].url}: {notice.message}") for notice in document.warnings
+        )
     return found
 
 

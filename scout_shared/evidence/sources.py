@@ -13,6 +13,7 @@ from scout_shared.document import Document
 from scout_shared.errors import ScoutError
 from scout_shared.models.read import PageRequest
 from scout_shared.models.research import Source
+from scout_shared.read.page import NEWS_HOST
 from scout_shared.read.privacy import without_userinfo
 from scout_shared.urls import host_of
 
@@ -34,6 +35,7 @@ class Visit:
     document: Document | None = None
     error: ScoutError | None = None
     attempts: Sequence[Attempt] = ()
+    confidential: bool = False
 
     def source(self, copy_of: str | None) -> Source:
         method, error = self.document.method if self.document else None, str(self.error) if self.error else None
@@ -54,7 +56,7 @@ async def visit_all(
             visit = await _visit(reader, url, titles[url], deadline.within(PAGE_SECONDS), fresh)
         if visit.error:
             progress(f"Could not read {shown} ({visit.error.code})")
-        return replace(visit, url=shown, attempts=[_placed(attempt, url) for attempt in visit.attempts])
+        return replace(visit, url=without_userinfo(visit.url), attempts=[_placed(each, url) for each in visit.attempts])
 
     return await asyncio.gather(*(in_turn(number, url) for number, url in enumerate(titles, 1)))
 
@@ -69,9 +71,11 @@ async def _visit(reader: "Reader", url: str, title: str, deadline: Deadline, fre
     except Exception:
         log.exception("Reading a page on %s failed", host_of(url))
         return Visit(url, title, error=ScoutError("internal", "Scout failed on this page."))
-    return Visit(url, reading.document.title or title, reading.document, attempts=reading.attempts)
+    cited, document = reading.final_url if host_of(url) == NEWS_HOST else url, reading.document
+    return Visit(cited, document.title or title, document, None, reading.attempts, reading.confidential)
 
 
 def _placed(attempt: Attempt, url: str) -> Attempt:
     """Every page has steps of the same names, so the detail says whose this one was."""
-    return replace(attempt, detail=f"{host_of(url)}: {attempt.detail}" if attempt.detail else host_of(url))
+    host, detail = host_of(url), attempt.detail or ""
+    return attempt if detail.startswith(host) else replace(attempt, detail=f"{host}: {detail}" if detail else host)

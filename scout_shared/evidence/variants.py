@@ -10,6 +10,10 @@ MOST = 5  # a search takes a query and four alternatives
 MAX_CHARS = 500
 MAX_PHRASE_WORDS = 3
 
+# Added to the key terms of a question that has too few wordings. The second three mean the same in most languages.
+_ENGLISH_ANGLES = ("explained", "overview", "guide")
+_NEUTRAL_ANGLES = ("wiki", "FAQ", "info")
+
 _TOKEN = re.compile(r'-?"[^"]+"|\S+')
 _OPERATOR = re.compile(r'[":]|^-|^OR$')
 _PUNCTUATION = "?!.,;:()¿¡？。"
@@ -69,6 +73,8 @@ def variants(question: str, translated: str | None = None, *, english: bool = Tr
     """The question, then its translated terms, key terms, aliases, longest phrase and statement, where they differ."""
     runs, english = key_runs(question), english and not _is_foreign(question)
     keys = " ".join(word for run in runs for word in run)
+    if fold(keys) in ("", "no", "not"):  # a saying or a title made of small words, such as "to be or not to be"
+        keys = '"' + question.replace('"', "").strip(_PUNCTUATION) + '"'
     wordings = [
         question,
         translated or "",
@@ -77,9 +83,9 @@ def variants(question: str, translated: str | None = None, *, english: bool = Tr
         _phrase(runs),
         _statement(question),
     ]
-    spare = [f"{keys} {angle}" for angle in ("explained", "overview", "guide")] if english and keys.isascii() else []
-    found = _distinct(wordings)
-    return _distinct(found + spare)[: max(FEWEST, min(MOST, len(found)))] if keys else found
+    angles = _ENGLISH_ANGLES if english and question.isascii() else _NEUTRAL_ANGLES
+    found = _distinct(wordings)[:MOST]
+    return _distinct(found + [f"{keys} {angle}" for angle in angles])[: max(FEWEST, len(found))]
 
 
 def key_runs(question: str) -> list[list[str]]:

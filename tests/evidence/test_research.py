@@ -1,4 +1,5 @@
 import asyncio
+import base64
 import time
 from types import SimpleNamespace
 
@@ -13,7 +14,7 @@ from scout_shared.models.read import ReadRequest
 from scout_shared.models.research import ResearchRequest
 from scout_shared.store.base import StoreError
 from tests.support.markdown import document, filler
-from tests.support.web import Page, json_page
+from tests.support.web import Page, json_page, redirect
 
 QUESTION = "what gives tenmoku glaze its colour"
 ANSWER = "Tenmoku glaze takes its dark colour from iron oxide."
@@ -71,6 +72,20 @@ async def test_failed_pages_are_named_and_stop_no_other(engine, web, monkeypatch
     assert ANSWER in reply.passages[0].text
 
 
+async def test_when_every_page_fails_the_reply_says_that_nothing_was_read(engine):
+    reply = await research(engine, urls=["https://gone.example.org/"])
+    assert (reply.status, reply.passages, reply.independent_sources) == ("partial", [], 0)
+    assert [notice.code for notice in reply.warnings] == ["nothing_read"]
+    assert [attempt.detail.count("gone.example.org") for attempt in reply.attempts] == [1, 1]
+
+
+async def test_a_news_link_is_cited_as_its_publishers_page(engine):
+    article = base64.urlsafe_b64encode(b"\x08\x13\x22" + bytes([len(GUIDE)]) + GUIDE.encode()).decode().rstrip("=")
+    reply = await research(engine, urls=[f"https://news.google.com/rss/articles/{article}", GUIDE])
+    assert {each.url for each in (*reply.passages, *reply.sources)} == {GUIDE}
+    assert reply.independent_sources == 1
+
+
 async def test_pages_that_say_nothing_of_the_question_are_empty(engine):
     reply = await research(engine, query="lunar basalt", urls=[GUIDE])
     assert (reply.status, reply.passages, [notice.code for notice in reply.warnings]) == ("empty", [], ["no_match"])
@@ -93,7 +108,8 @@ async def test_three_pages_are_read_at_a_time_and_a_crash_is_one_pages_failure()
         await asyncio.sleep(0)
         reading.remove(request.url)
         assert deadline.remaining <= 8
-        return SimpleNamespace(document=document("Text"), attempts=[1 / 0] if "4" in request.url else [])
+        attempts = [1 / 0] if "4" in request.url else []
+        return SimpleNamespace(document=document("Text"), attempts=attempts, confidential=False)
 
     titles = {f"https://site{number}.example/": "" for number in range(7)}
     visits = await sources.visit_all(SimpleNamespace(page=page), titles, Deadline.after(25), str, fresh=False)
@@ -117,6 +133,16 @@ async def test_a_packet_opens_on_any_instance_to_its_maker_for_fifteen_minutes(e
     monkeypatch.setattr(time, "time", lambda: later)
     with pytest.raises(ScoutError, match="not_found"):
         await packets.load(reply.packet_id, Call(caller="ana"))
+
+
+@pytest.mark.parametrize("url", [f"{GUIDE}?sig=1", "https://short.example.org/"])
+async def test_a_packet_that_quotes_a_confidential_page_stays_in_the_process(engine, make_engine, web, url):
+    web["short.example.org"] = redirect(f"{GUIDE}?sig=1")
+    reply = await research(engine, urls=[url])
+    assert [(notice.code, "signed" in notice.message) for notice in reply.warnings] == [("packet_not_stored", True)]
+    assert await engine.packets.load(reply.packet_id, Call()) == reply.passages
+    with pytest.raises(ScoutError, match="not_found"):
+        await make_engine().packets.load(reply.packet_id, Call())
 
 
 async def test_a_packet_that_was_not_stored_is_reported(engine, monkeypatch):

@@ -35,8 +35,14 @@ def test_wordings(question, wording):
     assert wording in variants(question)
 
 
-def test_even_one_word_gives_four():
-    assert len(variants("celadon")) == 4
+@pytest.mark.parametrize("question", ["celadon", "Wie glasiert man", "青磁とは何ですか", "café tiles", "what is it"])
+@pytest.mark.parametrize("english", [True, False])
+def test_any_question_gives_at_least_four(question, english):
+    assert 4 <= len(variants(question, english=english)) <= 5
+
+
+def test_a_saying_made_of_small_words_is_searched_whole():
+    assert all("to be or not to be" in wording for wording in variants("to be or not to be?"))
 
 
 def test_operators_survive_in_every_wording():

@@ -6,7 +6,7 @@ import { badge, claimList, facts, notices, passageList, sourceList } from "./par
 
 const STATUSES = {
   answered: ["verified", "The model’s words passed every check"],
-  quoted: ["quoted", "The model’s draft failed the checks, so this is the evidence itself"],
+  quoted: ["quoted", "The evidence itself, not a model’s words"],
   no_evidence: ["no evidence", "No model was called"],
 };
 
@@ -48,10 +48,19 @@ function terms({ contract, usage }) {
     "This turn": spent(usage.turn),
     Conversation: spent(usage.conversation),
   };
-  return el("dl.terms", Object.entries(rows).map(([name, value]) => [el("dt", name), el("dd", value)]));
+  return el(
+    "dl.terms",
+    Object.entries(rows).map(([name, value]) => [el("dt", name), el("dd", value)]),
+  );
 }
 
 function spent({ calls, input_tokens: input, output_tokens: output, neurons }) {
-  const amount = ({ basis, value }, noun) => (basis === "unknown" ? `${noun}s unknown` : `${count(value, noun)} (${basis})`);
-  return facts(count(calls, "call"), amount(input, "input token"), amount(output, "output token"), neurons && amount(neurons, "neuron"));
+  const amount = ({ basis, value }, noun) =>
+    basis === "unknown" ? `${noun}s unknown` : `${count(value, noun)} (${basis})`;
+  return facts(
+    count(calls, "call"),
+    amount(input, "input token"),
+    amount(output, "output token"),
+    neurons && amount(neurons, "neuron"),
+  );
 }

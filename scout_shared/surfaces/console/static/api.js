@@ -28,7 +28,10 @@ export async function send(call, signal) {
 }
 
 async function exchange({ path, body }, key, signal) {
-  const headers = { ...(key && { authorization: `Bearer ${key}` }), ...(body && { "content-type": "application/json" }) };
+  const headers = {
+    ...(key && { authorization: `Bearer ${key}` }),
+    ...(body && { "content-type": "application/json" }),
+  };
   try {
     const response = await fetch(path, { method: body ? "POST" : "GET", headers, body: JSON.stringify(body), signal });
     return { status: response.status, reply: await response.json().catch(() => null) };

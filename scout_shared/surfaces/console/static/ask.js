@@ -1,7 +1,7 @@
 // Ask: a conversation, newest turn first, worded by the server's model or by one in this browser.
 
 import { renderAnswer } from "./answer.js";
-import { Failure, send } from "./api.js";
+import { send } from "./api.js";
 import { el, fill } from "./dom.js";
 import { typed, wire } from "./forms.js";
 import { present } from "./outcome.js";
@@ -71,16 +71,22 @@ function runTurn(outcome, fields, inBrowser) {
       signal.throwIfAborted();
       conversation = result.reply.conversation_id;
       return result;
-    } catch (error) {
-      if (error instanceof Failure && error.body.error.code === "not_found") conversation = null; // it has expired
-      throw error;
     } finally {
       if (stopTurn === stop) stopTurn = null;
     }
   };
   stopTurn = stop;
   const render = (reply) => renderAnswer(reply, fields.question);
-  present(outcome, { call, signal, work, retry, stop, render, waiting: "Finding evidence…", summary: ({ answer }) => answer });
+  present(outcome, {
+    call,
+    signal,
+    work,
+    retry,
+    stop,
+    render,
+    waiting: "Finding evidence…",
+    summary: ({ answer }) => answer,
+  });
 }
 
 wire(form, submit);

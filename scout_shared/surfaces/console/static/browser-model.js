@@ -6,7 +6,9 @@ import { count } from "./format.js";
 
 const DEVICES = { webgpu: "WebGPU", wasm: "WebAssembly" };
 const WORKER = "/console/worker.js";
-const workerUrl = globalThis.trustedTypes?.createPolicy("worker", { createScriptURL: () => WORKER }).createScriptURL("");
+const workerUrl = globalThis.trustedTypes
+  ?.createPolicy("worker", { createScriptURL: () => WORKER })
+  .createScriptURL("");
 
 const card = document.getElementById("browser-model");
 const [button, bar, note] = ["button", "progress", ".hint"].map((selector) => card.querySelector(selector));
@@ -16,6 +18,7 @@ export class BrowserModel {
   #id;
   #worker = null;
   #loading = null;
+  #failedToWrite = false; // some GPUs load a model and then cannot run it
 
   constructor(id) {
     this.#id = id;
@@ -40,7 +43,9 @@ export class BrowserModel {
       await this.#ready();
       signal.throwIfAborted();
       progress(`${doing}: reading the evidence…`);
-      const text = await this.#write(step.prompt, signal, ({ tokens }) => progress(`${doing}: ${count(tokens, "token")}`));
+      const text = await this.#write(step.prompt, signal, ({ tokens }) =>
+        progress(`${doing}: ${count(tokens, "token")}`),
+      );
       progress("Verifying the draft…");
       step = (await send({ path: "/ask/finish", body: { draft_id: step.prompt.draft_id, text } }, signal)).reply;
     }
@@ -57,8 +62,8 @@ export class BrowserModel {
     bar.removeAttribute("value");
     fill(note, "Starting…");
     try {
-      const adapter = await navigator.gpu?.requestAdapter().catch(() => null);
-      const device = await (adapter ? this.#start("webgpu").catch(() => this.#start("wasm")) : this.#start("wasm"));
+      const onGpu = !this.#failedToWrite && (await hasGpu());
+      const device = await (onGpu ? this.#start("webgpu").catch(() => this.#start("wasm")) : this.#start("wasm"));
       card.classList.add("ready");
       announce(fill(note, `The model is ready, on ${DEVICES[device]}.`).textContent);
     } catch (error) {
@@ -86,6 +91,7 @@ export class BrowserModel {
     try {
       return await this.#request({ write: { messages, limit } }, onProgress);
     } catch (error) {
+      this.#failedToWrite = true;
       this.#discard(error.message);
       throw error;
     } finally {
@@ -95,7 +101,8 @@ export class BrowserModel {
 
   #request(message, onProgress) {
     return new Promise((resolve, reject) => {
-      const fail = (why) => reject(Failure.of("model_unavailable", `${this.#id} could not run in this browser: ${why}`));
+      const fail = (why) =>
+        reject(Failure.of("model_unavailable", `${this.#id} could not run in this browser: ${why}`));
       this.#worker.onerror = (event) => fail(event.message ?? "its worker did not start");
       this.#worker.onmessage = ({ data }) => {
         if (data.progress) onProgress(data.progress);
@@ -113,4 +120,10 @@ export class BrowserModel {
     button.hidden = false;
     fill(note, why);
   }
+}
+
+/** A fallback adapter is a GPU imitated in software, which is no faster than WebAssembly. */
+async function hasGpu() {
+  const adapter = await navigator.gpu?.requestAdapter().catch(() => null);
+  return Boolean(adapter) && !adapter.info?.isFallbackAdapter;
 }

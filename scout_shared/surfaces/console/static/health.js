@@ -20,7 +20,12 @@ function overview({ version, store, browser, answering }) {
   return el(
     "dl.tiles",
     tile("Version", version),
-    tile("Store", `${store.kind} `, badge(store.reachable ? "reachable" : "unreachable"), store.detail && el("p.hint", store.detail)),
+    tile(
+      "Store",
+      `${store.kind} `,
+      badge(store.reachable ? "reachable" : "unreachable"),
+      store.detail && el("p.hint", store.detail),
+    ),
     tile("Page rendering", browser ? "On" : "Off"),
     tile("Server model", answering.server_model ?? "Off"),
     tile("Browser model", answering.browser_model ?? "Off"),
@@ -29,7 +34,10 @@ function overview({ version, store, browser, answering }) {
 
 function providerTable(providers) {
   const inUseFirst = providers.toSorted((one, other) => (one.state === "off") - (other.state === "off"));
-  const head = el("tr", ["Provider", "State", "Latency", "Notes"].map((name) => el("th.caption", { scope: "col" }, name)));
+  const head = el(
+    "tr",
+    ["Provider", "State", "Latency", "Notes"].map((name) => el("th.caption", { scope: "col" }, name)),
+  );
   return el("table", el("thead", head), el("tbody", inUseFirst.map(providerRow)));
 }
 
@@ -41,6 +49,12 @@ function providerRow(provider) {
     retry ? `next try ${moment(retry)}` : checked && `asked ${moment(checked)}`,
     quota !== null && `${count(quota, "call")} left`,
   );
-  const label = state === "closed" && !checked ? "not asked yet" : BREAKER_STATES[state];
-  return el("tr", el("th", { scope: "row" }, provider.name), el("td", badge(label)), el("td.time", ms === null ? "–" : duration(ms)), el("td", notes));
+  const label = state === "closed" && !checked ? "no record" : BREAKER_STATES[state];
+  return el(
+    "tr",
+    el("th", { scope: "row" }, provider.name),
+    el("td", badge(label)),
+    el("td.time", ms === null ? "–" : duration(ms)),
+    el("td", notes),
+  );
 }

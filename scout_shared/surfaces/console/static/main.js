@@ -20,9 +20,10 @@ function arrive({ name, fields, run }) {
     screen.panel.hidden = screen !== current;
     Object.assign(tabOf(screen), { ariaSelected: String(screen === current), tabIndex: screen === current ? 0 : -1 });
   }
-  document.title = [fields.query ?? fields.url, tabOf(current).textContent, "Scout"].filter(Boolean).join(" · ");
+  document.title = [fields.url ?? fields.query, tabOf(current).textContent, "Scout"].filter(Boolean).join(" · ");
   current.show(fields, run);
-  if (hadFocus && hadFocus !== current.panel) (current.panel.querySelector(".result") ?? mainField()).focus({ preventScroll: run });
+  if (hadFocus && hadFocus !== current.panel)
+    (current.panel.querySelector(".result") ?? mainField()).focus({ preventScroll: run });
 }
 
 function mainField() {

@@ -69,7 +69,12 @@ function callCard(call, reply, ms) {
 
 function rawReply(reply) {
   const json = el("pre", { tabIndex: 0 });
-  return el("details", { ontoggle: () => fill(json, JSON.stringify(reply, null, 2)) }, el("summary", "Reply as JSON"), json);
+  return el(
+    "details",
+    { ontoggle: () => fill(json, JSON.stringify(reply, null, 2)) },
+    el("summary", "Reply as JSON"),
+    json,
+  );
 }
 
 async function copy(command, button) {

@@ -18,7 +18,13 @@ export function badge(label) {
 
 /** Short facts in a line, with dots between. */
 export function facts(...items) {
-  return el("span.facts", items.flat().filter(Boolean).map((item) => el("span", item)));
+  return el(
+    "span.facts",
+    items
+      .flat()
+      .filter(Boolean)
+      .map((item) => el("span", item)),
+  );
 }
 
 export function blank(title, advice) {
@@ -35,7 +41,9 @@ export function readLink(text, fields) {
 
 /** `text` with the longer words of `query` marked, or with the whole of it when it is a `phrase`. */
 export function marked(text, query, { phrase = false } = {}) {
-  const terms = phrase ? [query.trim()] : query.split(/[^\p{L}\p{N}]+/u).filter((word) => word.length >= SHORTEST_MARKED_WORD);
+  const terms = phrase
+    ? [query.trim()]
+    : query.split(/[^\p{L}\p{N}]+/u).filter((word) => word.length >= SHORTEST_MARKED_WORD);
   if (!terms.length) return text;
   const choices = terms.map((term) => term.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&")).join("|");
   const pattern = new RegExp(phrase ? `(${choices})` : `(?<![\\p{L}\\p{N}])((?:${choices})\\p{L}*)`, "iu");
@@ -45,7 +53,11 @@ export function marked(text, query, { phrase = false } = {}) {
 /** Where in a page some text stands, with a link that reads on from there. */
 export function position({ url, section, page, offset }) {
   const place = `offset ${offset.toLocaleString("en")}`;
-  return [section && el("bdi", section), page && `page ${page}`, isWebUrl(url) ? readLink(place, { url, offset }) : place];
+  return [
+    section && el("bdi", section),
+    page && `page ${page}`,
+    isWebUrl(url) ? readLink(place, { url, offset }) : place,
+  ];
 }
 
 export function passage(found) {
@@ -71,7 +83,12 @@ export function claimList(claims) {
   const row = ({ text, verdict, reasons, passage: found }) =>
     el(
       "li.claim",
-      el("div", badge(verdict), el("p.said", { dir: "auto" }, text), reasons.map((reason) => el("p.hint", reason))),
+      el(
+        "div",
+        badge(verdict),
+        el("p.said", { dir: "auto" }, text),
+        reasons.map((reason) => el("p.hint", reason)),
+      ),
       found ? passage(found) : el("p.hint.none", "No passage speaks to this."),
     );
   return el("ol.claims", claims.map(row));

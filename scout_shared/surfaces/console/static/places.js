@@ -9,6 +9,8 @@ export function watchPlace(listener) {
   arrive = listener;
   // Only an entry made here has state. A link from elsewhere fills in the form, and cannot make Scout fetch anything.
   const restore = () => arrive(history.state ?? { ...parse(location.hash), run: false });
+  const isOwnNewTab = !history.state && document.referrer === `${location.origin}/` && location.hash.includes("?");
+  if (isOwnNewTab) history.replaceState({ ...parse(location.hash), run: true }, "");
   addEventListener("popstate", restore);
   document.addEventListener("click", follow);
   restore();

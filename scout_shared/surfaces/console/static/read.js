@@ -33,7 +33,11 @@ function heading(page) {
     "header.page",
     el("h2", { dir: "auto" }, page.title || "Untitled"),
     el("p.address", webLink(page.final_url)),
-    el("p.summary", badge(page.method), facts(page.author, page.published?.slice(0, 10), `confidence ${page.confidence.toFixed(2)}`, size, retrieved)),
+    el(
+      "p.summary",
+      badge(page.method),
+      facts(page.author, page.published?.slice(0, 10), `confidence ${page.confidence.toFixed(2)}`, size, retrieved),
+    ),
   );
 }
 
@@ -66,14 +70,22 @@ function markdown(text) {
 function excerpts(found, url, mark) {
   if (!found.length) return blank("Nothing matches", "Try other words, or read the outline.");
   const excerpt = (each) =>
-    el("figure.passage", el("blockquote", { dir: "auto" }, mark(each.text)), el("figcaption", facts(position({ ...each, url }))));
+    el(
+      "figure.passage",
+      el("blockquote", { dir: "auto" }, mark(each.text)),
+      el("figcaption", facts(position({ ...each, url }))),
+    );
   return el("div.passages", found.map(excerpt));
 }
 
 function outline(headings, url) {
   if (!headings.length) return blank("No headings", "This page has no outline. Try its text.");
   const row = ({ level, text, offset }) => {
-    const item = el("li", el("span.grow", readLink(text, { url, offset })), el("span.time", offset.toLocaleString("en")));
+    const item = el(
+      "li",
+      el("span.grow", readLink(text, { url, offset })),
+      el("span.time", offset.toLocaleString("en")),
+    );
     item.style.setProperty("--depth", level - 1);
     return item;
   };
@@ -83,7 +95,11 @@ function outline(headings, url) {
 function links(found) {
   if (!found.length) return blank("No links", "This page links to nothing.");
   const row = ({ text, url, internal }) =>
-    el("li", el("div.grow", readLink(text || url, { url }), el("p.hint", webLink(url))), badge(internal ? "internal" : "external"));
+    el(
+      "li",
+      el("div.grow", readLink(text || url, { url }), el("p.hint", webLink(url))),
+      badge(internal ? "internal" : "external"),
+    );
   return el("ul.rows", found.map(row));
 }
 
@@ -92,7 +108,13 @@ function data({ json_ld: records, api_endpoints: endpoints }) {
   return [
     records.length > 0 && el("h3.caption.section", "JSON-LD"),
     records.map((record) => el("pre", { tabIndex: 0 }, JSON.stringify(record, null, 2))),
-    endpoints.length > 0 && [el("h3.caption.section", "API endpoints"), el("ul.rows", endpoints.map((url) => el("li", webLink(url))))],
+    endpoints.length > 0 && [
+      el("h3.caption.section", "API endpoints"),
+      el(
+        "ul.rows",
+        endpoints.map((url) => el("li", webLink(url))),
+      ),
+    ],
   ];
 }
 

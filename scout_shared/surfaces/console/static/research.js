@@ -2,10 +2,11 @@
 
 import { el } from "./dom.js";
 import { count, moment } from "./format.js";
-import { typed } from "./forms.js";
+import { fieldsOf, typed } from "./forms.js";
 import { badge, blank, facts, notices, passageList, sourceList } from "./parts.js";
 import { go } from "./places.js";
 import { Screen } from "./screen.js";
+import { verify } from "./verify.js";
 
 export const research = new Screen("research", {
   waiting: "Searching, then reading the top pages…",
@@ -23,11 +24,15 @@ export const research = new Screen("research", {
 
 function overview({ status, passages, independent_sources: sources, tokens_estimate: tokens }) {
   const found = el("strong", count(passages.length, "passage"));
-  return el("p.summary", badge(status), facts(found, count(sources, "independent source"), `about ${count(tokens, "token")}`));
+  return el(
+    "p.summary",
+    badge(status),
+    facts(found, count(sources, "independent source"), `about ${count(tokens, "token")}`),
+  );
 }
 
 function packet({ packet_id: id, expires_at: expiry }) {
-  const onclick = () => go("verify", { kind: "packet_id", against: id }, { run: false });
+  const onclick = () => go("verify", { ...fieldsOf(verify.form), kind: "packet_id", against: id }, { run: false });
   return el(
     "div.row.packet",
     el("button", { onclick }, "Verify an answer against these"),

@@ -16,7 +16,10 @@ export const search = new Screen("search", {
     overview(reply),
     reply.variants.length > 1 && el("p.hint", "Searched as ", reply.variants.map((text) => `“${text}”`).join(", ")),
     reply.hits.length
-      ? el("ol.hits", reply.hits.map((found) => hit(found, query)))
+      ? el(
+          "ol.hits",
+          reply.hits.map((found) => hit(found, query)),
+        )
       : blank("No hits", "Try other words, or fewer options. The attempts show who was asked."),
   ],
 });
@@ -24,7 +27,11 @@ export const search = new Screen("search", {
 function overview({ status, hits, intent, recency, cached, tokens_estimate: tokens }) {
   const age = recency !== "all" && `past ${recency}`;
   const size = `about ${count(tokens, "token")}`;
-  return el("p.summary", badge(status), facts(el("strong", count(hits.length, "hit")), `${intent} intent`, age, cached && "cached", size));
+  return el(
+    "p.summary",
+    badge(status),
+    facts(el("strong", count(hits.length, "hit")), `${intent} intent`, age, cached && "cached", size),
+  );
 }
 
 function hit(found, query) {
@@ -34,11 +41,21 @@ function hit(found, query) {
     "li.hit",
     el("span.tag", found.id),
     el("h2", webLink(url, found.title || url)),
-    facts(el("span.domain", found.domain), type !== "unknown" && type, published?.slice(0, 10), hosts > 1 && `on ${hosts} sites`, found.document_id),
+    facts(
+      el("span.domain", found.domain),
+      type !== "unknown" && type,
+      published?.slice(0, 10),
+      hosts > 1 && `on ${hosts} sites`,
+      found.document_id,
+    ),
     el("p", { dir: "auto" }, marked(found.snippet, query)),
     el(
       "div.row",
-      el("span.providers.grow", "Found by", found.providers.map((name) => el("span.badge", name))),
+      el(
+        "span.providers.grow",
+        "Found by",
+        found.providers.map((name) => el("span.badge", name)),
+      ),
       isWebUrl(url) && el("span.views", { role: "group", ariaLabel: `Read ${found.id}` }, views),
     ),
   );

@@ -78,7 +78,9 @@ def _strength(survey: Survey, sources: Sequence[Source]) -> Strength:
         return "weak" if unmentioned(survey) else "moderate"
     best = ranked[:2]
     has_figure = any(survey.has_answer_type(sentence.reading) for sentence in best)
-    if survey.coverage(best) < ANSWERS or not has_figure or unmentioned(survey):
+    focus = survey.focus(best[0])
+    is_beside_the_point = bool(focus) and all(focus.isdisjoint(sentence.scope) for sentence in best)
+    if survey.coverage(best) < ANSWERS or not has_figure or is_beside_the_point or unmentioned(survey):
         return "weak"
     copies = {source.url for source in sources if source.copy_of}
     full = (sentence.source for sentence in ranked if survey.coverage([sentence]) >= ANSWERS_FULLY)

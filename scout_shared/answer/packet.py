@@ -119,13 +119,13 @@ def fit(passages: Sequence[Passage], query: str, bounds: Bounds) -> list[Passage
     share = room // 2 if len(passages) > 1 and bounds.items > 1 else room
     for passage in passages:
         for part in _parts(passage, query, min(room, share)):
-            if len(kept) < bounds.items and not any(overlaps(part, other) for other in kept):
+            if len(kept) < bounds.items and not any(_overlaps(part, other) for other in kept):
                 kept.append(part.model_copy(update={"id": f"E{len(kept) + 1}"}))
                 room -= len(part.text)
     return kept
 
 
-def overlaps(one: Passage, other: Passage) -> bool:
+def _overlaps(one: Passage, other: Passage) -> bool:
     shared = min(one.offset + len(one.text), other.offset + len(other.text)) - max(one.offset, other.offset)
     return one.text == other.text or (one.content_hash == other.content_hash and shared > 0)
 

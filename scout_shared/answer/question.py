@@ -56,6 +56,12 @@ def keys_in(question: str) -> frozenset[str]:
     return frozenset(token.key for token in [token for token in content if token.word not in _ASKING] or content)
 
 
+def measure_in(question: str) -> frozenset[str]:
+    """The "tall" of "How tall", as a key. An answer need not have it, but one that does is likelier."""
+    found = re.search(rf"\bhow (?!many|much)({_MEASURE})\b", question, re.IGNORECASE)
+    return keys_in(found[1]) if found else frozenset()
+
+
 def compared_in(question: str) -> list[str]:
     """The things that the question compares, in its order."""
     for pattern in _COMPARISONS:

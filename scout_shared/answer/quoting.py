@@ -30,9 +30,7 @@ def likeliest(survey: Survey) -> list[Sentence]:
     if sides := compared_in(survey.question):
         about = ([sentence for sentence in ranked if keys_in(side) <= sentence.scope] for side in sides)
         return list(dict.fromkeys(sentences[0] for sentences in about if sentences))
-    floor = AS_GOOD * survey.coverage(ranked[:1])
-    close = [s for s in ranked[1:] if survey.coverage([s]) >= floor and survey.has_answer_type(s.reading)]
-    best = ranked[:1] + close
+    best = ranked[:1] + [sentence for sentence in ranked[1:] if _is_as_good(sentence, ranked[0], survey)]
     if survey.intent == "explanation" and best:  # the reason tends to follow the sentence that states the fact
         best[1:1] = [s for s in survey.sentences if s.source is best[0].source and s.start > best[0].start][:1]
     return list({sentence.wording: sentence for sentence in best}.values())[:MAX_QUOTES]
@@ -40,6 +38,12 @@ def likeliest(survey: Survey) -> list[Sentence]:
 
 def quotations(survey: Survey) -> list[Claim]:
     return [_quotation(sentence) for sentence in likeliest(survey)]
+
+
+def _is_as_good(sentence: Sentence, best: Sentence, survey: Survey) -> bool:
+    has_focus = survey.focus(best) & best.keys <= sentence.keys
+    is_close = survey.coverage([sentence]) >= AS_GOOD * survey.coverage([best])
+    return has_focus and is_close and survey.has_answer_type(sentence.reading)
 
 
 def _quotation(sentence: Sentence) -> Claim:

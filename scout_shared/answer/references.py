@@ -16,7 +16,7 @@ _REFERENCE = re.compile(
     r"|\b(?P<pronoun>its?|he|she|him|his|her|they|them|their|both(?: of them)?)\b",
     re.IGNORECASE,
 )
-_ELLIPSIS = re.compile(r"(?:and )?(?:what|how) about (.+?)[?.]*|and ((?:(?!wh|how\b)\S+ ?){1,4}?)\?", re.IGNORECASE)
+_ELLIPSIS = re.compile(r"(?:and )?(?:what|how) about (.+?)[?.]*|and ((?:(?!wh|how\b)[^\s?]++ ?){1,4})\?", re.IGNORECASE)
 _SECOND_CLAUSE = re.compile(r"\b(?:and|but) (?:wh\w+|how|is|was|does|did)\b|[.?;] ", re.IGNORECASE)
 _AFTER_DO = re.compile(r"\b(?:do|does|did|can|will) $", re.IGNORECASE)
 _AFTER_BE = re.compile(r"\b(?:is|was) $", re.IGNORECASE)
@@ -84,7 +84,7 @@ def _pronoun(word: str, follows_name: bool, conversation: Conversation) -> str:
 
 
 def _asked_again(previous: str, fragment: str, conversation: Conversation) -> str:
-    """ "What about the mill?" repeats the last question of a new subject; "What about in 1990?" narrows it."""
+    """A fragment such as "the mill" repeats the last question of a new subject; "in 1990" narrows it."""
     topic, opener = conversation.topic, fragment.split()[0].lower()
     if opener in ("in", "on", "at", "for", "during", "after", "before"):
         return f"{re.sub(rf' {opener} .*', '', previous.rstrip('?'))} {fragment}?"

@@ -3,18 +3,20 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Literal
 
 from scout_shared.answer.contract import as_claim
 from scout_shared.answer.models.model import Completion
-from scout_shared.answer.question import compared_in, keys_in
+from scout_shared.answer.question import compared_in, keys_in, names_in
 from scout_shared.answer.survey import Survey
+from scout_shared.evidence.claims.commentary import commentary
 from scout_shared.evidence.claims.framing import CITATION, unframe
-from scout_shared.evidence.claims.grammar import DISCOURSE
+from scout_shared.evidence.claims.grammar import DISCOURSE, FUNCTION_WORDS
 from scout_shared.evidence.claims.index import Sentence
 from scout_shared.evidence.claims.judge import judge
 from scout_shared.evidence.claims.split import split_claims
-from scout_shared.evidence.claims.tokens import tokens
+from scout_shared.evidence.claims.statement import Statement, keys_of, parse
 from scout_shared.models.ask import Contract
 from scout_shared.models.verify import Claim
 from scout_shared.text.clean import visible
@@ -65,15 +67,14 @@ def review(draft: Completion, survey: Survey, contract: Contract) -> Review:
     claims = list({claim.text: claim for claim in (_rebuilt(claim, survey) for claim in drafted)}.values())
     if not _is_relevant(claims, survey, contract):
         return Review(["relevance"])
-    borne_out = polarity_of(survey)
+    borne_out = _polarity(survey)
     if polarity and borne_out and polarity != borne_out:
         return Review(["unsupported"])
-    return Review(
-        [], " ".join([*([f"{polarity}."] if polarity and borne_out else []), *(c.text for c in claims)]), claims
-    )
+    opening = f"{polarity}. " if polarity and borne_out else ""
+    return Review([], opening + " ".join(claim.text for claim in claims), claims)
 
 
-def polarity_of(survey: Survey) -> str | None:
+def _polarity(survey: Survey) -> str | None:
     """Yes or No, if the question wants one and the evidence settles which."""
     claim = as_claim(survey) if survey.intent == "yes_no" and not re.search(r"n['’]t\b", survey.question) else None
     return {"supported": "Yes", "contradicted": "No"}.get(claim.verdict) if claim else None
@@ -89,25 +90,39 @@ def _opening(text: str) -> tuple[str | None, str]:
     found = _OPENING.match(text)
     if not found or not any(map(str.isalpha, found[0])):
         return None, text
-    return found[1] and found[1].capitalize(), text[found.end() :]
+    rest = text[found.end() :]
+    return found[1] and found[1].capitalize(), rest[:1].upper() + rest[1:]
 
 
 def _faults(claim: Claim, survey: Survey) -> Iterator[Fault]:
+    """Verify's objection, or else those that a generated sentence earns and a person's would not."""
     if claim.verdict != "supported" or claim.passage is None:
         yield _FAULT_OF_CHECK.get(claim.reasons[0].partition(":")[0], "unsupported")
         return
     framed = unframe(claim.text)
-    if any(url not in survey.text and all(url != p.url for p in survey.passages) for url in framed.cited_urls):
+    statement = parse(framed.assertion)
+    addresses = {passage.url for passage in survey.passages}
+    if any(url not in survey.text and url not in addresses for url in framed.cited_urls):
         yield "citation"
     known = survey.vocabulary | keys_in(survey.question)
-    general = (t for t in tokens(framed.assertion) if t.key and not t.quantity and t.text.islower())
-    if len({token.key for token in general} - known) > MAX_NEW_WORDS or claim.text.endswith("?"):
-        yield "unsupported"
-    if any(
-        token.word in DISCOURSE and token.text.istitle() and token.key not in known
-        for token in tokens(framed.assertion)[1:]
-    ):
+    new = [term for term in statement.terms if term.key not in known and not term.quantity]
+    if any(term.is_name and term.word in DISCOURSE for term in new):
         yield "names"
+    if len({term.key for term in new if not term.is_name}) > MAX_NEW_WORDS or framed.assertion.endswith("?"):
+        yield "unsupported"
+    if _is_spliced(statement, survey):
+        yield "unsupported"
+
+
+def _is_spliced(statement: Statement, survey: Survey) -> bool:
+    """Small models join words from far apart. Those of a clause must come from one sentence, or two neighbours."""
+    stretches = [sentence.scope for sentence in survey.sentences]
+    stretches += (one.scope | other.scope for one, other in pairwise(survey.sentences) if one.source is other.source)
+    for terms in statement.clauses.values():
+        keys = keys_of(term for term in terms if term.is_name or term.key not in commentary()) & survey.vocabulary
+        if not any(keys <= stretch for stretch in stretches):
+            return True
+    return False
 
 
 def _rebuilt(claim: Claim, survey: Survey) -> Claim:
@@ -119,7 +134,7 @@ def _rebuilt(claim: Claim, survey: Survey) -> Claim:
     written = plain(CITATION.sub("", claim.text))
     is_sourced = set(words(written)) <= {*words(framed.assertion), *words(survey.text)}
     text = _SPACE_BEFORE_MARK.sub("", written if is_sourced else framed.assertion).strip(" ,;:").rstrip(".!")
-    if text.partition(" ")[0].islower() and text.partition(" ")[0] in ("the", "a", "an", "it", "there", "they"):
+    if text.partition(" ")[0] in FUNCTION_WORDS:
         text = text[0].upper() + text[1:]
     ids = _support(keys_in(text), claim, framed.cited_ids, survey)
     return claim.model_copy(update={"text": f"{text} {''.join(f'[{each}]' for each in ids)}."})
@@ -144,10 +159,17 @@ def _is_relevant(claims: Sequence[Claim], survey: Survey, contract: Contract) ->
     if survey.intent == "comparison":
         return all(keys_in(side) & keys for side in compared_in(survey.question) if survey.mentions(side))
     used = [sentence for sentence in survey.sentences if any(_is_behind(sentence, claim) for claim in claims)]
-    if survey.coverage(used) < RELEVANT * survey.coverage(survey.ranked()[:1]):
+    best = survey.ranked()[0]
+    focus = survey.focus(best)
+    held = {key for sentence in used for key in focus & sentence.keys}
+    if survey.coverage(used) < RELEVANT * survey.coverage([best]) or 2 * len(held) < len(focus & best.keys):
         return False
     if survey.intent == "yes_no" or contract.fact == "false_premise":
         return True
+    if words(survey.question)[:1] == ["who"] and survey.intent == "fact":
+        people = {term.key for term in best.statement.terms if term.is_name} - survey.keys
+        if people and not keys_in(" ".join(names_in(said))) - survey.keys:
+            return False
     return bool(keys - survey.keys) and survey.has_answer_type(said)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from scout_shared.answer.question import intent_of, keys_in
+from scout_shared.answer.question import intent_of, keys_in, measure_in, names_in
 from scout_shared.evidence.claims.dates import CALENDAR
 from scout_shared.evidence.claims.grammar import word_set
 from scout_shared.evidence.claims.index import Sentence, sentences_of
@@ -10,7 +10,7 @@ from scout_shared.evidence.claims.tokens import tokens
 from scout_shared.models.research import Passage
 from scout_shared.text.words import words
 
-IMPLIED = 0.6  # the worth of a word that only the title, the heading or an antecedent has
+IMPLIED = 0.9  # the worth of a word that only the title, the heading or an antecedent has
 FIGURE = 0.25  # the worth of holding the number or date that is asked for
 
 _TIMES = word_set(
@@ -30,9 +30,9 @@ class Survey:
         self.question = question
         self.passages = passages
         self.intent = intent_of(question)
-        self.keys = keys_in(wording)
         self.sentences = [sentence for passage in passages for sentence in sentences_of(passage)]
         self.vocabulary = frozenset[str]().union(*(sentence.scope for sentence in self.sentences))
+        self.keys = keys_in(wording) | (measure_in(question) & self.vocabulary)
         self.text = "\n".join(f"{passage.title}\n{passage.text}" for passage in passages)
 
     def ranked(self) -> list[Sentence]:
@@ -50,6 +50,10 @@ class Survey:
             stated |= self.keys & sentence.keys
             implied |= self.keys & sentence.topic
         return (len(stated) + IMPLIED * len(implied - stated)) / max(len(self.keys), 1)
+
+    def focus(self, sentence: Sentence) -> frozenset[str]:
+        """What the question asks, less what it asks it of: its names, and the title of `sentence`'s page."""
+        return self.keys - keys_in(" ".join([*names_in(self.question), sentence.source.title]))
 
     def has_answer_type(self, text: str) -> bool:
         """Whether `text` has a number or a time, if the question asks for one, other than the question's own."""

@@ -76,6 +76,8 @@ class Bedrock:
         except ClientError as error:
             status = dig(error.response, "ResponseMetadata", "HTTPStatusCode")
             raise RefusalError(status, dig(error.response, "Error", "Message") or "") from None
+        except (AttributeError, LookupError, TypeError):  # botocore's parser, on JSON of another shape
+            raise ValueError("no message") from None
         except BotoCoreError as error:
             message = f"Bedrock was not reached ({type(error).__name__}). Check the AWS region and credentials."
             raise ScoutError("upstream_error", message) from None

@@ -1,0 +1,115 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scout_shared.answer.contract import decide
+from scout_shared.answer.models.model import Completion
+from scout_shared.answer.review import review
+from scout_shared.answer.survey import Survey
+from scout_shared.models.research import Passage
+from tests.support.valley import DOCUMENTS
+
+HEIGHT = "How tall is Brede Tower?"
+RIGHT = "Brede Tower is 34 metres tall [E2]."
+PASSAGES = [
+    Passage(id=f"E{n}", text=d["text"], url=None, title=d["title"], section=None, offset=0, content_hash=d["id"])
+    for n, d in enumerate(DOCUMENTS, 1)
+]
+
+
+def reviewed(text, question=HEIGHT, **how):
+    survey = Survey(question, question, PASSAGES)
+    return review(Completion(text, **how), survey, decide(survey, []))
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        RIGHT,
+        "Brede Tower is 34 metres tall.",
+        "Brede Tower is 34 metres tall. [2]",
+        "[E2] Brede Tower is 34 metres tall.",
+        "**Answer:** Brede Tower is **34 metres** tall (E2).",
+        "Brede Tower is 34 metres tall [E1][E2].",
+        f"{RIGHT} {RIGHT} {RIGHT}",
+        f"<think>Is it 99 metres?</think>{RIGHT}",
+        f"Is it 99 metres?</think>\n{RIGHT}",
+        f"# Zanzibar\n{RIGHT}",
+        f"According to the Zanzibar sources, {RIGHT}",
+    ],
+)
+def test_a_true_sentence_comes_out_plain_and_cited(draft):
+    assert reviewed(draft).answer == RIGHT
+
+
+@pytest.mark.parametrize(
+    ("draft", "fault"),
+    [
+        ("", "empty"),
+        (f"<think>{RIGHT}", "empty"),
+        ("I don't know.", "declined"),
+        (RIGHT * 40, "length"),
+        ("Brede Tower is 43 metres tall [E2].", "numbers"),
+        ("Brede Tower is 34 metres tall [E9].", "citation"),
+        ("Brede Tower is 34 metres tall [E1].", "citation"),
+        ("Brede Tower is [34 metres](https://bait.example/x) tall [E2].", "citation"),
+        (f"{RIGHT} It is haunted [E2].", "unsupported"),
+        ("Brede Tower is a lighthouse on the north cape [E2].", "relevance"),
+        ("Its lamp can be seen from 21 miles away [E2].", "relevance"),
+        ("The wheel is 6 metres wide [E1].", "relevance"),
+    ],
+)
+def test_a_faulty_draft_leaves_only_the_kind_of_fault(draft, fault):
+    result = reviewed(draft)
+    assert (result.faults[0], result.answer, result.claims) == (fault, "", [])
+
+
+def test_a_draft_that_ran_out_of_tokens_is_too_long():
+    assert reviewed(RIGHT, cut_off=True).faults == ["length"]
+
+
+@pytest.mark.parametrize(
+    ("question", "draft"),
+    [
+        ("Where was Tarn born?", "Tarn was born in Leeds in 1760."),
+        ("Who was the last keeper?", "The lighthouse was closed in 1989."),
+        ("Who built Aldwick Mill?", "The watermill on the river Tarn [E1]."),
+        ("Who built Aldwick Mill?", "Aldwick Mill was built in 1794 [E1]."),
+    ],
+)
+def test_the_evidences_own_words_can_still_be_a_splice_or_a_dodge(question, draft):
+    assert reviewed(draft, question).faults
+
+
+def test_yes_and_no_must_agree_with_the_evidence():
+    question, fact = "Are dogs allowed inside the mill?", "dogs are not allowed inside the mill"
+    assert reviewed(f"No, {fact}.", question).answer == f"No. {fact.capitalize()} [E1]."
+    assert reviewed(f"Yes, {fact}.", question).faults == ["unsupported"]
+
+
+def test_each_clause_of_a_comparison_cites_its_own_passage():
+    draft = "Aldwick Mill is a watermill, while Brede Tower is a lighthouse."
+    answer = reviewed(draft, "Compare Aldwick Mill and Brede Tower").answer
+    assert answer.replace("[E2][E1]", "[E1][E2]") == f"{draft[:-1]} [E1][E2]."
+
+
+FRAMES = [
+    "{}",
+    "({})",
+    "**{}**",
+    "`{}`",
+    "<{}>",
+    "[{}]",
+    "\n# {}\n",
+    "\n{}:\n",
+    "\n```{}\n",
+    "https://{}.example",
+    "[x]({})",
+]
+
+
+@given(st.integers(0, 7), st.sampled_from(FRAMES), st.sampled_from(["zanzibar", "Zanzibar", "90210"]))
+def test_an_invention_never_survives_wherever_it_is_put(place, frame, invention):
+    parts = RIGHT.split()
+    result = reviewed(" ".join([*parts[:place], frame.format(invention), *parts[place:]]))
+    assert invention not in repr(result)

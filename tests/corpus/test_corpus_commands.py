@@ -68,6 +68,7 @@ def test_eval_reports_recall_and_mrr_and_fails_below_the_floor(scout):
         TABLE,
         TABLE.replace("\n", "\r\n").encode("utf-8-sig"),
         TABLE.encode("utf-16"),
+        f"```csv\n{TABLE}```\n",
         "sep=;\nPrice list;;\n\nid;Name;unit_price;\n7;Zoë;1.50;\n;;;\n8;Smith, Jo;007;\n",
         "id\tName\tunit_price\n7\tZoë\t1.50\n8\tSmith, Jo\t007",
     ],
@@ -88,6 +89,7 @@ def test_tables_as_spreadsheets_save_them(scout, content):
         ("a.yml", "jug: {size: {cm: 9}, tags: [no, 1.10]}", {"a.yml#jug": "id: jug\nsize cm: 9\ntags: no, 1.10"}),
         ("a.yaml", "- &a {x: 1, y: ~}\n- {<<: *a, y: 2}", {"a.yaml#1": "x: 1", "a.yaml#2": "y: 2\nx: 1"}),
         ("a.yaml", "x: 1\n---\nx: 2\n---\n", {"a.yaml#1": "x: 1", "a.yaml#2": "x: 2"}),
+        ("a.csv", "id,x\n7,1\n,sum\n", {"a.csv#7": "id: 7\nx: 1", "a.csv#row-2": "x: sum"}),
         ("a.csv", "id,x,x\n1,a,b\n1,c\n", {"a.csv#1": "id: 1\nx: a\nx 3: b", "a.csv#2": "id: 1\nx: c"}),
     ],
 )

@@ -97,9 +97,11 @@ def _documents(prefix: str, records: list[Record]) -> Iterator[NewDocument]:
     named = [by_plain_name(record) for record in records]
     ids = [fields["id"] if isinstance(fields.get("id"), str) else None for fields in named]
     are_documents = any(isinstance(fields.get("text"), str) for fields in named)
-    are_keyed = None not in ids and len(set(ids)) == len(ids)
+    given = list(filter(None, ids))
+    are_keyed = bool(given) and len(set(given)) == len(given)
     for number, (record, fields, own_id) in enumerate(zip(records, named, ids, strict=True), 1):
-        document_id = own_id if own_id and are_documents else f"{prefix}#{own_id if are_keyed else number}"
+        key = (own_id or f"row-{number}") if are_keyed else number  # a row of totals must not renumber the others
+        document_id = own_id if own_id and are_documents else f"{prefix}#{key}"
         try:
             yield NewDocument.parse({"id": document_id} | _content(record, fields))
         except ScoutError as error:

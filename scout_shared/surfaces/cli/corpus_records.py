@@ -55,6 +55,10 @@ def read_values(path: Path, data: bytes) -> list[Any]:
     except ScoutError as error:
         raise ScoutError(error.code, f"{path}: {error.message}") from None
     text = decode(data).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    if text.startswith("```") and text.rstrip().endswith(
+        "\n```"
+    ):  # as pasted from a chat; the lines keep their numbers
+        text = text[text.index("\n") : text.rindex("```")]
     parse = _PARSERS.get(path.suffix.lower()) or (_json if text.lstrip()[:1] in "{[" else _yaml)
     try:
         return parse(text) if text.strip() else []

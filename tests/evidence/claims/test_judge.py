@@ -113,6 +113,7 @@ More than 40 people came. => Fewer than 40 people came.
 Exactly 40 people came. => More than 40 people came.
 45% of hives survived. => 45 hives survived.
 The barn was built in 1902 and the mill in 1911. => The mill was built in 1902.
+The rule covers farms with 4 to 9 workers. => The rule now covers farms with 20 or more workers.
 The tower has one lift. => The tower has three lifts.
 The tower has three lifts. => The tower has one lift.
 The vote is on Monday. => The vote is on Friday.

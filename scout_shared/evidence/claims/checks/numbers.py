@@ -113,7 +113,8 @@ def _may_be_no_number(term: Term, statement: Statement) -> bool:
 def _counted(term: Term, statement: Statement) -> str:
     """The word that a number counts: "berths" in "12 berths"."""
     following = statement.beside(term, 1)
-    if following and following.quantity and following.lead in (("to",), ("or",)):  # "4 to 6 berths"
+    is_range = following and (following.quantity or following.word in ("more", "fewer", "less"))
+    if following and is_range and following.lead in (("to",), ("or",)):  # "4 to 6 berths", "4 or more berths"
         following = statement.beside(following, 1)
     return following.key if following and not following.lead and not following.quantity else ""
 

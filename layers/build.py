@@ -4,6 +4,7 @@ python layers/build.py [--architecture arm64]
 """
 
 import argparse
+import json
 import shutil
 import subprocess
 import sys
@@ -58,6 +59,15 @@ def _prune(packages: Path) -> None:
     for pattern in _NEVER_LOADED:
         for path in packages.glob(pattern):
             path.unlink()
+    _trim_endpoints(packages / "botocore/data/endpoints.json")
+
+
+def _trim_endpoints(path: Path) -> None:
+    """Every cold start parses this file, which lists each service in each region."""
+    endpoints = json.loads(path.read_text("utf-8"))
+    for partition in endpoints["partitions"]:
+        partition["services"] = {name: each for name, each in partition["services"].items() if name in _AWS_SERVICES}
+    path.write_text(json.dumps(endpoints), "utf-8")
 
 
 def main() -> None:

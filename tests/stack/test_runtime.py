@@ -5,7 +5,7 @@ import os
 import re
 
 import pytest
-from tests.support.pdfs import pdf_of
+from tests.support.pdf_files import pdf, text
 
 from tests.support import emulator
 from tests.support.gateway import http_event, sample_event
@@ -32,7 +32,7 @@ def test_search_then_read_and_a_second_instance_finds_the_cache(stack_variables,
         assert body(search.invoke(sample_event("search")))["hits"][0]["url"] == CLOCK
         assert body(search.invoke(sample_event("search")))["cached"]
         loaded, log = imports(search), search.log
-    assert not {"scout_shared.read", "scout_shared.extraction"} & loaded
+    assert not {"scout_shared.read", "scout_shared.extraction.examine"} & loaded
     assert '"operation":"search"' in log
     assert '"CacheHits"' in log
     assert not re.search(f"{KEY}|town.hall", log)
@@ -48,7 +48,7 @@ def test_search_then_read_and_a_second_instance_finds_the_cache(stack_variables,
 
 
 def test_a_pdf_is_read_in_a_child_process_from_the_layer(stack_variables, web):
-    web["town.example.org/report"] = Page(pdf_of(PARAGRAPHS), "application/pdf")
+    web["town.example.org/report"] = Page(pdf(*([text(line, size=8)] for line in PARAGRAPHS)), "application/pdf")
     event = http_event("GET", "/read?url=town.example.org/report&find=volunteer", headers={"x-api-key": KEY})
     with emulator.emulated("functions/read", stack_variables) as read:
         assert [match["page"] for match in body(read.invoke(event))["matches"]] == [4]

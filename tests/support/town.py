@@ -8,7 +8,7 @@ CLOCK = "https://town.example.org/clock"
 QUESTION = "town hall clock"
 
 PARAGRAPHS = [
-    "The town hall clock was built in 1887 by a firm of bell founders, and it has kept time above the square ever since.",
+    "The town hall clock was built in 1887 by a firm of bell founders, and has kept time above the square ever since.",
     "A keeper climbs ninety steps every Friday to wind the mechanism, oil its bearings and correct any drift.",
     "The great bell weighs 1,350 kilograms and strikes the hours from seven in the morning until ten at night.",
     "Visitors may climb the tower on market days, in groups of six, when a volunteer is there to show the way.",

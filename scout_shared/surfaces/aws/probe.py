@@ -19,6 +19,10 @@ class ProbeHandler:
             logger.info("probe", provider=attempt.name, outcome=attempt.outcome, ms=attempt.ms, detail=attempt.detail)
         # A paid provider is not probed, and counts as working until real searches open its breaker.
         failed = {attempt.name for attempt in attempts if attempt.outcome not in ("ok", "skipped")}
-        working = [each for each in providers if each.general and each.state == "closed" and each.name not in failed]
+        working = [
+            each
+            for each in providers
+            if each.general and each.state == "closed" and each.name not in failed and each.quota_left != 0
+        ]
         emit({"GeneralProvidersUp": len(working)})
         return {"general_providers_up": len(working), "attempts": [asdict(attempt) for attempt in attempts]}

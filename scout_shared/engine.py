@@ -5,9 +5,9 @@ import contextlib
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from scout_shared import models
 from scout_shared.call import Call
 from scout_shared.deadline import Deadline
-from scout_shared.models.health import Answering, StatusReply, StoreHealth
 from scout_shared.net.fetch import Fetcher
 from scout_shared.settings import Settings
 from scout_shared.store.base import StoreError
@@ -21,27 +21,12 @@ if TYPE_CHECKING:
     from scout_shared.evidence.packets import Packets
     from scout_shared.evidence.research import Researcher
     from scout_shared.evidence.verify import Verifier
-    from scout_shared.models.search import SearchReply, SearchRequest
     from scout_shared.read.reader import Reader
     from scout_shared.search.searcher import Searcher
 
 
 class Engine:
-    """Lives on one event loop. Its parts are called like this:
-
-    searcher.search(SearchRequest, deadline) -> SearchReply
-    searcher.health(deadline) -> list[ProviderHealth];  searcher.probe(deadline) -> list[Attempt]
-    searcher.find_story(news_link, deadline) -> list[str], the publisher URLs that a remembered headline leads to
-    reader.read(ReadRequest, deadline) -> ReadReply
-    reader.page(PageRequest, deadline) -> Reading(document, final_url, retrieved_at, cached, attempts)
-    reader.read_file(bytes, ReadRequest, deadline) -> ReadReply;  reader.has_browser;  reader.aclose()
-    library.search(SearchRequest, deadline) -> SearchReply
-    researcher.research(ResearchRequest, call) -> ResearchReply
-    packets.load(packet_id, call) -> list[Passage], or raises not_found
-    verifier.verify(VerifyRequest, call) -> VerifyReply
-    asker.ask(AskRequest, call) -> AskReply
-    asker.prepare(AskRequest, call) and asker.finish(FinishRequest, call) -> DraftReply
-    """
+    """Lives on one event loop."""
 
     def __init__(self, settings: Settings, *, fetcher: Fetcher | None = None, stores: Stores | None = None) -> None:
         self.settings = settings
@@ -99,29 +84,31 @@ class Engine:
 
         return Asker(self.settings, self.fetcher, self.store, self.researcher, self.reader, self.library)
 
-    async def search(self, request: "SearchRequest", call: Call) -> "SearchReply":
+    async def search(self, request: "models.search.SearchRequest", call: Call) -> "models.search.SearchReply":
         if not request.corpus:
             return await self.searcher.search(request, call.deadline)
         from scout_shared.search.intent import resolve_intent
 
         return await self.library.search(request.model_copy(update={"intent": resolve_intent(request)}), call.deadline)
 
-    async def status(self, call: Call) -> StatusReply:
-        return StatusReply(
+    async def status(self, call: Call) -> "models.health.StatusReply":
+        return models.health.StatusReply(
             version=__version__,
             store=await self.store_health(call.deadline),
             providers=await self.searcher.health(call.deadline),
             browser=self.reader.has_browser,
-            answering=Answering(server_model=self.settings.model, browser_model=self.settings.browser_model),
+            answering=models.health.Answering(
+                server_model=self.settings.model, browser_model=self.settings.browser_model
+            ),
         )
 
-    async def store_health(self, deadline: Deadline) -> StoreHealth:
+    async def store_health(self, deadline: Deadline) -> "models.health.StoreHealth":
         try:
             await self.store.get("health", "", deadline)
         except StoreError as error:
-            return StoreHealth(kind=self.store.kind, reachable=False, detail=str(error))
+            return models.health.StoreHealth(kind=self.store.kind, reachable=False, detail=str(error))
         detail = "SCOUT_HOME cannot be written, so nothing is kept" if self.store.kind == "memory" else None
-        return StoreHealth(kind=self.store.kind, reachable=True, detail=detail)
+        return models.health.StoreHealth(kind=self.store.kind, reachable=True, detail=detail)
 
     async def _find_story(self, news_link: str, deadline: Deadline) -> list[str]:
         return await self.searcher.find_story(news_link, deadline)

@@ -4,16 +4,10 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
+from scout_shared import models
 from scout_shared.call import Call
 from scout_shared.engine import Engine
-from scout_shared.models import corpus
-from scout_shared.models.ask import AskReply, AskRequest, DraftReply, FinishRequest
 from scout_shared.models.base import Reply, Request
-from scout_shared.models.health import NoFields, StatusReply
-from scout_shared.models.read import ReadReply, ReadRequest
-from scout_shared.models.research import ResearchReply, ResearchRequest
-from scout_shared.models.search import SearchReply, SearchRequest
-from scout_shared.models.verify import VerifyReply, VerifyRequest
 
 RequestT = TypeVar("RequestT", bound=Request)
 ReplyT = TypeVar("ReplyT", bound=Reply)
@@ -35,12 +29,19 @@ class Operation(Generic[RequestT, ReplyT]):
     summary: str
     path: str
     methods: tuple[str, ...]
-    request: type[RequestT]
-    reply: type[ReplyT]
+    types: Callable[[], tuple[type[RequestT], type[ReplyT]]]  # a function, so that unused models are never loaded
     run: Callable[[Engine, RequestT, Call], Awaitable[ReplyT]]
     example: Mapping[str, Any] = field(default_factory=dict)
     tool: Tool | None = None
     admin: bool = False
+
+    @property
+    def request(self) -> type[RequestT]:
+        return self.types()[0]
+
+    @property
+    def reply(self) -> type[ReplyT]:
+        return self.types()[1]
 
 
 SEARCH = Operation(
@@ -48,8 +49,7 @@ SEARCH = Operation(
     "Search many sources at once",
     "/search",
     ("GET", "POST"),
-    SearchRequest,
-    SearchReply,
+    lambda: (models.search.SearchRequest, models.search.SearchReply),
     Engine.search,
     {"query": "rust programming language", "max_results": 3},
     Tool(
@@ -64,8 +64,7 @@ READ = Operation(
     "Read a page or PDF as Markdown, or just the parts you need",
     "/read",
     ("GET", "POST"),
-    ReadRequest,
-    ReadReply,
+    lambda: (models.read.ReadRequest, models.read.ReadReply),
     lambda engine, request, call: engine.reader.read(request, call.deadline),
     {"url": "https://docs.python.org/3/howto/logging.html", "view": "highlights", "query": "rotate log files"},
     Tool(
@@ -81,8 +80,7 @@ RESEARCH = Operation(
     "Search, read the top pages, and return the best passages with their provenance",
     "/research",
     ("GET", "POST"),
-    ResearchRequest,
-    ResearchReply,
+    lambda: (models.research.ResearchRequest, models.research.ResearchReply),
     lambda engine, request, call: engine.researcher.research(request, call),
     {"query": "what are the ownership rules in Rust", "token_budget": 800},
     Tool(
@@ -97,8 +95,7 @@ VERIFY = Operation(
     "Check each claim of an answer against evidence",
     "/verify",
     ("POST",),
-    VerifyRequest,
-    VerifyReply,
+    lambda: (models.verify.VerifyRequest, models.verify.VerifyReply),
     lambda engine, request, call: engine.verifier.verify(request, call),
     {"answer": "The bridge opened in 1932.", "evidence": ["The bridge opened to traffic in March 1932."]},
     Tool(
@@ -113,8 +110,7 @@ ASK = Operation(
     "Answer a question in sentences that are each verified against the evidence",
     "/ask",
     ("POST",),
-    AskRequest,
-    AskReply,
+    lambda: (models.ask.AskRequest, models.ask.AskReply),
     lambda engine, request, call: engine.asker.ask(request, call),
     {"question": "What are the ownership rules in Rust?"},
     Tool(
@@ -129,8 +125,7 @@ PREPARE_ASK = Operation(
     "Gather evidence and write the prompt for a model that runs in the browser (experimental)",
     "/ask/prepare",
     ("POST",),
-    AskRequest,
-    DraftReply,
+    lambda: (models.ask.AskRequest, models.ask.DraftReply),
     lambda engine, request, call: engine.asker.prepare(request, call),
     ASK.example,
 )
@@ -140,8 +135,7 @@ FINISH_ASK = Operation(
     "Verify what the browser's model wrote, against the evidence that it was shown (experimental)",
     "/ask/finish",
     ("POST",),
-    FinishRequest,
-    DraftReply,
+    lambda: (models.ask.FinishRequest, models.ask.DraftReply),
     lambda engine, request, call: engine.asker.finish(request, call),
     {"draft_id": "dr_0123456789abcdef0123456789abcdef", "text": "Each value in Rust has an owner [E1]."},
 )
@@ -151,8 +145,7 @@ PUT_CORPUS = Operation(
     "Add or replace documents in a corpus, all or none",
     "/corpus/{name}",
     ("PUT",),
-    corpus.PutCorpusRequest,
-    corpus.PutCorpusReply,
+    lambda: (models.corpus.PutCorpusRequest, models.corpus.PutCorpusReply),
     lambda engine, request, call: engine.library.put(request, call.deadline),
     {"name": "handbook", "documents": [{"id": "leave", "title": "Leave", "text": "Staff get 25 days of leave."}]},
     admin=True,
@@ -163,8 +156,7 @@ SHOW_CORPUS = Operation(
     "Show a corpus, and page through its documents",
     "/corpus/{name}",
     ("GET",),
-    corpus.ShowCorpusRequest,
-    corpus.ShowCorpusReply,
+    lambda: (models.corpus.ShowCorpusRequest, models.corpus.ShowCorpusReply),
     lambda engine, request, call: engine.library.show(request, call.deadline),
     {"name": "handbook", "limit": 10},
 )
@@ -174,8 +166,7 @@ REMOVE_CORPUS = Operation(
     "Remove a corpus, or some of its documents",
     "/corpus/{name}",
     ("DELETE",),
-    corpus.RemoveCorpusRequest,
-    corpus.RemoveCorpusReply,
+    lambda: (models.corpus.RemoveCorpusRequest, models.corpus.RemoveCorpusReply),
     lambda engine, request, call: engine.library.remove(request, call.deadline),
     {"name": "handbook", "ids": ["leave"]},
     admin=True,
@@ -186,8 +177,7 @@ LIST_CORPORA = Operation(
     "List the corpora",
     "/corpus",
     ("GET",),
-    NoFields,
-    corpus.ListCorporaReply,
+    lambda: (models.health.NoFields, models.corpus.ListCorporaReply),
     lambda engine, _, call: engine.library.list(call.deadline),
 )
 
@@ -196,8 +186,7 @@ STATUS = Operation(
     "Show the health of each provider and of the store",
     "/status",
     ("GET",),
-    NoFields,
-    StatusReply,
+    lambda: (models.health.NoFields, models.health.StatusReply),
     lambda engine, _, call: engine.status(call),
 )
 

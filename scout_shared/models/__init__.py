@@ -1,1 +1,19 @@
-"""Requests and replies as they cross a surface, one file for each operation."""
+"""Requests and replies as they cross a surface, one file for each operation.
+
+Defining a model takes a millisecond of a cold start, so `models.search` and the rest are imported on first use.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from scout_shared.models import ask, corpus, health, read, research, search, verify
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(name)
+        return import_module(f"{__name__}.{name}")
+
+
+__all__ = ["ask", "corpus", "health", "read", "research", "search", "verify"]

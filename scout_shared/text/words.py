@@ -10,7 +10,8 @@ import Stemmer
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af"
 # Python's \w leaves out combining marks, which would cut Indic words at every vowel.
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
-_WORD = re.compile(rf"([{_UNSPACED}]+)|({_LETTER}+(?:(?:\+\+|#)(?!\w))?)")
+# Not compiled here: that takes 5 ms, and ASCII text never needs it.
+_WORD = rf"([{_UNSPACED}]+)|({_LETTER}+(?:(?:\+\+|#)(?!\w))?)"
 _ASCII_WORD = re.compile(r"[a-z0-9]+(?:(?:\+\+|#)(?!\w))?")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 
@@ -39,7 +40,7 @@ def words(text: str) -> list[str]:
     if folded.isascii():
         return _ASCII_WORD.findall(folded)
     found: list[str] = []
-    for unspaced, word in _WORD.findall(folded):
+    for unspaced, word in re.findall(_WORD, folded):
         if word:
             found.append(word)
         else:

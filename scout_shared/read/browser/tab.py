@@ -148,8 +148,10 @@ class Tab:
             return
         if "unreachableUrl" in frame:
             self._end(failures.unreachable(frame["unreachableUrl"], "", self._proxy.failures))
-        elif not any(kind in frame["mimeType"] for kind in ("text/", "xml", "json")):
-            self._end(failures.not_a_page(self._url))
+        elif "html" not in frame["mimeType"]:
+            # Chromium wraps text, JSON and feeds in a viewer of its own, so a plain fetch reads those better.
+            status = self._response.get("status", 0)
+            self._end(Rendered(self._url, status, "") if status >= 400 else failures.not_a_page(self._url))
         else:
             self._status = self._response.get("status", 0)
             self._settling = Settling(time.monotonic())

@@ -7,6 +7,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+import yaml
 
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
@@ -104,13 +105,11 @@ def test_a_reply_too_large_for_lambda_sheds_payloads_and_then_fails(monkeypatch)
 
 
 def test_the_role_can_only_write_its_own_log():
-    from cfnlint.decode import cfn_yaml
-
-    resources = cfn_yaml.load(str(FOLDER / "template.yaml"))["Resources"]
+    resources = yaml.load((FOLDER / "template.yaml").read_text(), yaml.BaseLoader)["Resources"]  # drops the tags
     role = resources["Role"]["Properties"]
     [policy] = role["Policies"]
     [statement] = policy["PolicyDocument"]["Statement"]
-    assert resources["Function"]["Properties"]["Role"] == {"Fn::GetAtt": ["Role", "Arn"]}
+    assert resources["Function"]["Properties"]["Role"] == "Role.Arn"
     assert "ManagedPolicyArns" not in role
     assert statement["Action"] == ["logs:CreateLogStream", "logs:PutLogEvents"]
-    assert statement["Resource"] == {"Fn::GetAtt": ["Log", "Arn"]}
+    assert statement["Resource"] == "Log.Arn"

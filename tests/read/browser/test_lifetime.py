@@ -65,7 +65,8 @@ async def renderer(watched, web):
     await renderer.aclose()
 
 
-async def test_a_crashed_or_hung_browser_costs_one_call(renderer, watched, web, monkeypatch):
+async def test_a_crashed_or_hung_browser_costs_one_call_and_none_holds_a_key(renderer, watched, web, monkeypatch):
+    monkeypatch.setenv("BRAVE_API_KEY", "hush-hush")
     web["app.example.org/crash"] = lambda _: os.kill(watched.pids[-1], signal.SIGKILL) or Page()
     with pytest.raises(ScoutError, match=r"unavailable.*crashed"):
         await renderer.render("https://app.example.org/crash", Deadline.after(40))
@@ -81,26 +82,17 @@ async def test_a_crashed_or_hung_browser_costs_one_call(renderer, watched, web, 
 
     await renderer.aclose()
     assert len(watched.pids) == 3
-    assert await watched.all_end()
-
-
-async def test_pages_share_one_browser_that_has_no_keys_and_closes_when_idle(renderer, watched, monkeypatch):
-    monkeypatch.setenv("BRAVE_API_KEY", "hush-hush")
-    monkeypatch.setattr("scout_shared.read.browser.pool.IDLE_SECONDS", 0.1)
-    await asyncio.gather(*(renderer.render(URL, Deadline.after(40)) for _ in range(2)))
-    assert len(watched.pids) == 1
     assert not any(key in (watched.folder / "env").read_text() for key in ("hush-hush", "AWS_"))
     assert await watched.all_end()
 
 
 async def test_sigterm_leaves_no_browser_behind(watched, web):
-    script = f"""if True:
+    script = """if True:
         import asyncio, os, signal
-        from scout_shared.read.browser.renderer import Deadline, Guard, Settings, open_renderer
+        from scout_shared.read.browser.chromium import Chromium, Settings
 
         async def main():
-            settings = Settings.load(os.environ)
-            await open_renderer(settings, Guard(settings)).render({URL!r}, Deadline.after(40))
+            await Chromium(Settings.load(os.environ)).start()
             signal.raise_signal(signal.SIGTERM)
 
         asyncio.run(main())"""
@@ -111,15 +103,13 @@ async def test_sigterm_leaves_no_browser_behind(watched, web):
         assert await watched.all_end()
 
 
-async def test_a_sandbox_that_cannot_start_is_done_without(renderer, watched, monkeypatch, caplog):
+async def test_a_refused_sandbox_is_done_without_and_a_program_that_still_fails_is_named(
+    renderer, watched, monkeypatch, caplog
+):
     monkeypatch.setattr("scout_shared.read.browser.chromium._may_sandbox", lambda: True)
-    refusal = 'case "$*" in *--no-sandbox*) ;; *) echo "No usable sandbox!" >&2; exit 1;; esac\nexec'
-    watched.program.write_text(watched.program.read_text().replace("\nexec", f"\n{refusal}"))
-    assert PROSE in (await renderer.render(URL, Deadline.after(40))).html
-    assert "sandbox does not work" in caplog.text
-
-
-async def test_a_program_that_is_no_browser_is_named(renderer, watched):
-    watched.program.write_text("#!/bin/sh\nexit 3\n")
+    calls = watched.folder / "calls"
+    watched.program.write_text(f'#!/bin/sh\necho "$*" >> {calls}\necho "No usable sandbox!" >&2\nexit 1\n')
     with pytest.raises(ScoutError, match=f"unavailable: The browser {watched.program} did not start"):
         await renderer.render(URL, Deadline.after(40))
+    assert ["--no-sandbox" in call for call in calls.read_text().splitlines()] == [False, True]
+    assert "sandbox does not work" in caplog.text

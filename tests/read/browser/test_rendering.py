@@ -67,7 +67,8 @@ async def test_shadow_trees_are_flattened_and_heavy_files_are_not_loaded(render,
     assert [visit.url for visit in web.visits] == ["http://app.example.org/page"]
 
 
-async def test_a_page_that_polls_for_ever_is_returned_as_it_stands(render, web):
+async def test_a_page_that_polls_for_ever_is_returned_as_it_stands(render, web, monkeypatch):
+    monkeypatch.setattr("scout_shared.read.browser.settling._BUSY_SECONDS", 0.5)
     web["app.example.org/page"] = app("fetch('/wait'); setInterval(() => fetch('/poll'), 200)", PROSE)
     web["app.example.org/wait"] = web.hang
     assert PROSE in (await render("https://app.example.org/page")).html
@@ -148,7 +149,7 @@ async def test_certificates_are_still_checked_with_a_private_authority(render, w
 
 
 async def test_a_status_without_a_page_is_returned_as_such(render, web):
-    web["app.example.org/gone"] = Page(status=410)
+    web["app.example.org/gone"] = Page("Gone", "text/plain", 410)
     web["app.example.org/login"] = Page("Who are you?", status=401, headers={"WWW-Authenticate": 'Basic realm="x"'})
     pages = await asyncio.gather(render("https://app.example.org/gone"), render("https://app.example.org/login"))
     assert [(page.status, page.html) for page in pages] == [(410, ""), (401, "")]
@@ -158,6 +159,7 @@ async def test_what_is_no_page_is_an_error_and_never_the_browsers_own_page(rende
     answers = [
         (RESET, "upstream_error"),
         (Page(b"PK", "application/zip"), "unsupported_content"),
+        (json_page(PROSE), "unsupported_content"),
         (Page(b"%PDF-1.4", "application/pdf"), "unsupported_content"),
         (Page(gzip.compress(b"<!--" + b" " * 11 * 2**20), headers={"Content-Encoding": "gzip"}), "too_large"),
     ]

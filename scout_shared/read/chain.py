@@ -66,7 +66,7 @@ class Chain:
             from scout_shared.read.steps.site import SiteStep
 
             site, path = match
-            yield SiteStep(site.name, path, self._settings, self._policy, self._rests)
+            yield SiteStep(site.name, path, self._settings, self._policy, self._examiner, self._rests)
 
     @cached_property
     def _browser(self) -> Step:

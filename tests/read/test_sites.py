@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from scout_shared.read.sites.registry import SITES, find_fast_path
 from scout_shared.read.sites.thread import MAX_POSTS, Post, Thread, depth_first
 from scout_shared.text.markup import code_blocks
+from tests.support.pdf_files import column, pdf
 from tests.support.reading import ARTICLE, PROSE, TEXT, failure, read, steps
 from tests.support.web import Page, json_page, redirect
 
@@ -205,6 +206,14 @@ async def test_a_source_file_is_fenced_exactly(web, make_engine):
     web["raw.githubusercontent.com/ada/pruner/fix/plums/a%20b.html"] = Page(source, "text/plain")
     reply = await read(make_engine(), "github.com/ada/pruner/blob/fix/plums/a%20b.html#L2")
     assert reply.text == f"````html\n{source}\n````"
+
+
+async def test_a_pdf_in_a_repository_is_read_as_one(web, make_engine):
+    web["raw.githubusercontent.com/ada/pruner/main/guide.pdf"] = Page(
+        pdf(column(["Apples are cut in winter."]), column(["Plums wait for summer."])), "application/octet-stream"
+    )
+    reply = await read(make_engine(), "github.com/ada/pruner/blob/main/guide.pdf", find="plums")
+    assert (reply.method, steps(reply), reply.matches[0].page) == ("pdf", "cache:empty github:ok", 2)
 
 
 def test_a_very_deep_thread_is_walked_without_recursion_and_cut():

@@ -12,7 +12,7 @@ from scout_shared.errors import ScoutError
 from scout_shared.extraction import sniff
 from scout_shared.extraction.decode import decode
 from scout_shared.extraction.html.inline import backtick_fence
-from scout_shared.net.messages import Request
+from scout_shared.net.messages import Request, Response
 from scout_shared.read.service import UNEXPECTED_SHAPE, Api
 from scout_shared.read.sites.site import FastPath, Text
 from scout_shared.read.sites.thread import Post, Thread, unfetched
@@ -89,20 +89,19 @@ async def _readme(name: str, ref: str, folder: str, api: Api) -> Text:
         if error.code != "rate_limited":
             raise
         path = f"{folder}/README.md".lstrip("/")  # files are outside the API's quota
-        data = await _raw(name, f"{ref}/{path}", api)
+        data = (await _raw(name, f"{ref}/{path}", api)).body
     text, title = decode(data), name + folder
     body = _without_comments(text) if path.lower().endswith(_MARKDOWN_SUFFIXES) else text
     markdown = "\n\n".join(filter(None, (f"# {title}", _summary(about), body)))
     return Text(title, markdown, len(body.strip()), base_url=_blob_url(name, f"{ref}/{path}"))
 
 
-async def _file(name: str, ref_and_path: str, api: Api) -> Text:
-    return await COMPUTE.run(_file_text, name, ref_and_path, await _raw(name, ref_and_path, api))
+async def _file(name: str, ref_and_path: str, api: Api) -> Text | Response:
+    file = await _raw(name, ref_and_path, api)
+    return file if sniff.is_pdf(file.body) else await COMPUTE.run(_file_text, name, ref_and_path, file.body)
 
 
 def _file_text(name: str, ref_and_path: str, data: bytes) -> Text:
-    if sniff.is_pdf(data):
-        raise ScoutError("unsupported_content", f"This is a PDF. Read it at {_RAW}/{name}/{quote(ref_and_path)}")
     sniff.refuse_binary(data)
     text, suffix = decode(data), PurePosixPath(ref_and_path).suffix.lower()
     if suffix in _MARKDOWN_SUFFIXES:
@@ -132,8 +131,8 @@ async def _issue(name: str, number: str, api: Api) -> Thread:
     return Thread(issue["title"], _post(issue, state), comments, missing=missing, warning=warning)
 
 
-async def _raw(name: str, ref_and_path: str, api: Api) -> bytes:
-    return (await api.fetch(Request(f"{_RAW}/{name}/{quote(ref_and_path)}"))).body
+async def _raw(name: str, ref_and_path: str, api: Api) -> Response:
+    return await api.fetch(Request(f"{_RAW}/{name}/{quote(ref_and_path)}"))
 
 
 def _blob_url(name: str, ref_and_path: str) -> str:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from scout_shared.deadline import Deadline
 from scout_shared.extraction.examination import Examination
+from scout_shared.extraction.worker import Examiner
+from scout_shared.net.messages import Response
 from scout_shared.read.domains import is_denied
 from scout_shared.read.policy import Policy
 from scout_shared.read.privacy import without_userinfo
@@ -24,6 +26,7 @@ class SiteStep:
     path: FastPath
     settings: Settings
     policy: Policy
+    examiner: Examiner
     rests: dict[str, Deadline]
 
     def excuse(self, trail: Trail) -> str | None:
@@ -40,9 +43,17 @@ class SiteStep:
         url = without_userinfo(trail.last_url)
         try:
             content = await self.path.read(Api(self.settings, self.policy, deadline, self.rests))
+            if isinstance(content, Response):
+                return Finding(url, await self._examined(content, deadline))
             if await COMPUTE.run(lambda: content.own_chars) <= MISS_CHARS:
                 return Finding(url, Examination(), trail.obstacle, f"it held {MISS_CHARS} characters or fewer")
             document = await COMPUTE.run(content.document, url, self.name)
         except UNEXPECTED_SHAPE:
             raise odd_reply("the site's API") from None
         return Finding(url, Examination((document,)))
+
+    async def _examined(self, file: Response, deadline: Deadline) -> Examination:
+        found = await self.examiner.examine(file.body, file.url, file.content_type, deadline)
+        if found.refusal:
+            raise found.refusal
+        return found

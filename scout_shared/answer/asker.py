@@ -3,11 +3,10 @@
 import secrets
 from typing import TYPE_CHECKING
 
-from pydantic import BaseModel
-
 from scout_shared.answer import usage
 from scout_shared.answer.compose import Answer, Turn
 from scout_shared.answer.conversation import Conversation, Conversations
+from scout_shared.answer.drafts import Draft, Drafts
 from scout_shared.answer.models.model import Completion
 from scout_shared.answer.models.registry import ServerModel
 from scout_shared.answer.packet import Gatherer
@@ -19,7 +18,6 @@ from scout_shared.errors import ScoutError
 from scout_shared.models.ask import AskReply, AskRequest, DraftPrompt, DraftReply, FinishRequest, Usage
 from scout_shared.net.fetch import Fetcher
 from scout_shared.settings import Settings
-from scout_shared.store.cache import Cache
 from scout_shared.store.impatient import ImpatientStore
 from scout_shared.threads import COMPUTE
 
@@ -29,17 +27,10 @@ if TYPE_CHECKING:
     from scout_shared.read.reader import Reader
 
 CLOSING_SECONDS = 1.0  # kept from the model, for the review and for saving the conversation
-DRAFT_MINUTES = 15
 BROWSER_MAX_TOKENS = 320  # enough for the longest answer that passes
 
 _NO_MODEL = "No model is set, so nothing was worded; any evidence is in passages. The operator can set SCOUT_MODEL."
 _NOT_SAVED = Notice("conversation_not_stored", "The store failed, so a follow-up will not know of this turn.")
-
-
-class _Draft(BaseModel):
-    turn: Turn
-    conversation: Conversation
-    outcome: DraftReply | None = None  # kept so that a repeated call gets the same reply, and no further try
 
 
 class Asker:
@@ -56,7 +47,7 @@ class Asker:
         self._browser_model = settings.browser_model
         self._gatherer = Gatherer(settings, researcher, reader, library)
         self._conversations = Conversations(store)
-        self._drafts = Cache(store, "draft", _Draft, version=1, near_seconds=0)
+        self._drafts = Drafts(store)
 
     async def ask(self, request: AskRequest, call: Call) -> AskReply:
         if self._model is None:
@@ -80,9 +71,7 @@ class Asker:
     async def finish(self, request: FinishRequest, call: Call) -> DraftReply:
         self._in_browser()
         draft_id = request.draft_id.strip()
-        if not (draft := await self._drafts.get(f"{call.caller}/{draft_id}", call.deadline)):
-            rule = f"A draft lasts {DRAFT_MINUTES} minutes and opens only to the key that prepared it"
-            raise ScoutError("not_found", f"No draft has that draft_id. {rule}; call /ask/prepare again.")
+        draft = await self._drafts.load(draft_id, call)
         if draft.outcome:
             return draft.outcome
         conversation, turn = draft.conversation, draft.turn
@@ -92,13 +81,13 @@ class Asker:
             answer = await COMPUTE.run(turn.take, Completion(request.text))
         except ScoutError:
             await self._charge(conversation, turn, call)
-            await self._keep(draft_id, draft, call)
+            await self._drafts.save(draft_id, draft, call)
             raise
         if answer:
             outcome = DraftReply(reply=await self._close(conversation, turn, answer, call))
         else:
             outcome = await self._hand_out(conversation, turn, call)
-        await self._keep(draft_id, _Draft(turn=turn, conversation=conversation, outcome=outcome), call)
+        await self._drafts.save(draft_id, Draft(turn=turn, conversation=conversation, outcome=outcome), call)
         return outcome
 
     def _in_browser(self) -> str:
@@ -124,7 +113,7 @@ class Asker:
 
     async def _hand_out(self, conversation: Conversation, turn: Turn, call: Call) -> DraftReply:
         draft_id = f"dr_{secrets.token_hex(16)}"
-        if not await self._keep(draft_id, _Draft(turn=turn, conversation=conversation), call):
+        if not await self._drafts.save(draft_id, Draft(turn=turn, conversation=conversation), call):
             failure = ScoutError("unavailable", "The store failed, so a draft could not be verified later. Try again.")
             raise turn.error(failure.code, failure.message, failure)
         prompt = DraftPrompt(
@@ -136,9 +125,6 @@ class Asker:
             contract=turn.contract,
         )
         return DraftReply(prompt=prompt)
-
-    async def _keep(self, draft_id: str, draft: _Draft, call: Call) -> bool:
-        return await self._drafts.put(f"{call.caller}/{draft_id}", draft, call.deadline, ttl=60 * DRAFT_MINUTES)
 
     async def _charged(self, conversation: Conversation, turn: Turn, call: Call) -> Conversation:
         """Read again, since another turn may have ended while the model ran."""
@@ -164,7 +150,8 @@ class Asker:
             warnings=packet.warnings + answer.warnings,
             attempts=turn.attempts,
         )
-        if await self._conversations.save(conversation.after(reply), call):
+        remembered = reply if packet.storable else reply.model_copy(update={"claims": []})
+        if await self._conversations.save(conversation.after(remembered), call):
             return reply
         return reply.model_copy(update={"warnings": [*reply.warnings, _NOT_SAVED]})
 

@@ -1,12 +1,14 @@
 """Decides what an answer may say, before any wording."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Literal
 
 from scout_shared.answer.question import compared_in, keys_in, names_in, statement_in
 from scout_shared.answer.survey import Survey
 from scout_shared.evidence.claims.grammar import word_set
 from scout_shared.evidence.claims.judge import judge
+from scout_shared.evidence.claims.tokens import Token, tokens
 from scout_shared.models.ask import Contract
 from scout_shared.models.research import Source
 from scout_shared.models.verify import Claim
@@ -56,12 +58,24 @@ def false_premise(survey: Survey) -> Claim | None:
     if survey.intent in ("yes_no", "comparison") or not _SUPPOSING.isdisjoint(words(survey.question)):
         return None
     claim = as_claim(survey)
-    return claim if claim and claim.verdict == "contradicted" and claim.passage else None
+    if not (claim and claim.verdict == "contradicted" and claim.passage):
+        return None
+    check = claim.reasons[0].partition(":")[0]
+    if check == "numbers":
+        return claim if _has_measure(claim.text) else None
+    # "Who wrote it" leaves a gap in its statement, which the checks of word order would misread.
+    return claim if check == "negation" or survey.intent in ("explanation", "date", "quantity") else None
 
 
 def unmentioned(survey: Survey) -> list[str]:
     """The things that the question names or compares, and the evidence does not."""
     return [thing for thing in _things(survey) if not survey.mentions(thing)]
+
+
+def _has_measure(statement: str) -> bool:
+    """The 51 of "Route 51" measures nothing: evidence on Route 50 is about another thing, and contradicts nothing."""
+    pairs = pairwise([*tokens(statement), Token("", "", "")])
+    return any(token.quantity and (token.quantity.unit or following.key) for token, following in pairs)
 
 
 def _things(survey: Survey) -> list[str]:

@@ -16,6 +16,7 @@ from scout_shared.errors import ScoutError
 from scout_shared.models.ask import AskRequest
 from scout_shared.models.research import Passage, ResearchOptions, ResearchReply, ResearchRequest, Source
 from scout_shared.models.search import SearchRequest
+from scout_shared.read.privacy import holds_secret
 from scout_shared.settings import Settings
 from scout_shared.text.paging import pieces
 from scout_shared.text.passages import highlights
@@ -40,6 +41,7 @@ class Packet(BaseModel):
     sources: list[Source]
     warnings: list[Notice]
     attempts: list[Attempt]
+    storable: bool  # false where research kept its own packet out of the store, or a source's address is a secret
 
     def survey(self) -> Survey:
         return Survey(self.question, self.wording, self.passages)
@@ -79,13 +81,15 @@ class Gatherer:
         look_ups = LookUps(self._reader, self._library, request.corpus, call.deadline.within(LOOK_UP_SECONDS))
         if extras := await look_ups.top_up(Survey(question, wording, passages), found.passages):
             passages = await COMPUTE.run(fit, [*passages[:1], *extras, *passages[1:]], wording, bounds)
+        warnings = [notice for notice in found.warnings if notice.code != "packet_not_stored"]
         return Packet(
             question=question,
             wording=wording,
             passages=passages,
             sources=found.sources,
-            warnings=[notice for notice in found.warnings if notice.code != "packet_not_stored"],
+            warnings=warnings,
             attempts=found.attempts + look_ups.attempts,
+            storable=warnings == found.warnings and not any(holds_secret(source.url) for source in found.sources),
         )
 
     def _bounds(self, request: AskRequest) -> Bounds:

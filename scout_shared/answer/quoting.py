@@ -30,6 +30,7 @@ def likeliest(survey: Survey) -> list[Sentence]:
     if sides := compared_in(survey.question):
         about = ([sentence for sentence in ranked if keys_in(side) <= sentence.scope] for side in sides)
         return list(dict.fromkeys(sentences[0] for sentences in about if sentences))
+    ranked[:2] = sorted(ranked[:2], key=lambda sentence: not survey.has_answer_type(sentence.reading))
     best = ranked[:1] + [sentence for sentence in ranked[1:] if _is_as_good(sentence, ranked[0], survey)]
     if survey.intent == "explanation" and best:  # the reason tends to follow the sentence that states the fact
         best[1:1] = [s for s in survey.sentences if s.source is best[0].source and s.start > best[0].start][:1]

@@ -203,3 +203,12 @@ async def test_an_ungrounded_browser_draft_gets_no_third_try(make_guide):
 async def test_prepare_ends_at_once_without_evidence(make_guide):
     step = await (await make_guide(browser_model="some/model")).prepare("What is the capital of Peru?")
     assert (step.prompt, step.reply.status) == (None, "no_evidence")
+
+
+async def test_a_draft_on_a_signed_address_stays_in_its_process(make_guide, web, tmp_path):
+    town.settle(web, tmp_path)
+    one, other = await make_guide(browser_model="some/model"), await make_guide(browser_model="some/model")
+    step = await one.prepare("When was the clock built?", corpus=None, urls=f"{town.CLOCK}?token=abc123")
+    draft = "The clock was built in 1887."
+    assert (await failure(other.finish(step.prompt, draft))).code == "not_found"
+    assert (await one.finish(step.prompt, draft)).reply.status == "answered"

@@ -113,3 +113,19 @@ def test_an_invention_never_survives_wherever_it_is_put(place, frame, invention)
     parts = RIGHT.split()
     result = reviewed(" ".join([*parts[:place], frame.format(invention), *parts[place:]]))
     assert invention not in repr(result)
+
+
+@pytest.mark.parametrize(
+    ("question", "evidence", "is_false"),
+    [
+        ("Why did the fleet lose 12 boats?", "The fleet lost 3 boats in the storm.", True),
+        ("Why was the bridge rebuilt?", "The bridge was never rebuilt.", True),
+        ("Why did the rent rise?", "The rent fell last year.", True),
+        ("Was the bridge rebuilt?", "The bridge was never rebuilt.", False),
+        ("Who drives the bus on route 51?", "Ida drives the bus on route 50.", False),
+        ("Who wrote the song Low Tide?", "Low Tide is a song written by Ida Marsh.", False),
+    ],
+)
+def test_a_premise_is_false_only_if_it_is_assumed_and_contradicted(question, evidence, is_false):
+    passage = PASSAGES[0].model_copy(update={"text": evidence, "title": ""})
+    assert (decide(Survey(question, question, [passage]), []).fact == "false_premise") is is_false

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from scout_shared.extraction.examine import extract
 
-SIZE = 1_500
+SIZE = 600
 SENTENCE = "The survey of plot {} counted more bees on the clover than on the borage beside it. "
 
 

@@ -50,7 +50,7 @@ def words(text: str) -> list[str]:
 
 def is_unspaced(word: str) -> bool:
     """Whether `word` is in a script written without spaces, and so is only a pair of its characters."""
-    return bool((match := _WORD.match(word)) and match[1])
+    return bool((match := re.match(_WORD, word)) and match[1])
 
 
 @lru_cache(maxsize=50_000)

@@ -35,13 +35,14 @@ def server(chromium, town_web, tmp_path_factory):  # noqa: F811
 
 
 @pytest.fixture(scope="module")  # the blocking API holds this thread's event loop, which async tests need back
-def browser(chromium, town_web):  # noqa: F811
+def context(chromium, town_web):  # noqa: F811
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=20_000)
     with sync_playwright() as playwright:
-        arguments = [f"--proxy-server={town_web.origin}", "--ignore-certificate-errors"]
-        yield playwright.chromium.launch(executable_path=chromium, args=arguments)
+        arguments = [f"--proxy-server={town_web.origin}", "--ignore-certificate-errors", "--disable-gpu"]
+        with playwright.chromium.launch(executable_path=chromium, args=arguments) as browser:
+            yield browser.new_context(permissions=["clipboard-read", "clipboard-write"], reduced_motion="reduce")
 
 
 @dataclass
@@ -78,12 +79,12 @@ class Console:
 
 
 @pytest.fixture
-def console(browser, server):
+def console(context, server):
     """Fails its test on any script error or breach of the content security policy."""
-    with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
-        console = Console(context.new_page(), server.url)
-        context.on("request", lambda request: console.requests.append(request))
-        context.on("weberror", lambda fault: console.faults.append(str(fault.error)))
-        context.on("console", lambda line: line.type == "error" and console.faults.append(line.text))
+    with context.new_page() as page:
+        console = Console(page, server.url)
+        page.on("request", lambda request: console.requests.append(request))
+        page.on("pageerror", lambda error: console.faults.append(str(error)))
+        page.on("console", lambda line: line.type == "error" and console.faults.append(line.text))
         yield console
     assert [fault for fault in console.faults if not fault.startswith(FAILED_REPLY)] == []

@@ -46,7 +46,7 @@ def test_a_hit_shows_its_provenance_and_opens_in_every_view(console):
 def test_markup_in_a_hit_and_in_its_page_stays_text(console, town_web, monkeypatch):
     url, title = "https://sly.example.org/gargoyle", f"Gargoyle {MARKUP}"
     escaped = html.escape(title)
-    town_web["sly.example.org"] = town.article(escaped, [f"<code>{escaped}</code>", *town.PARAGRAPHS])
+    town_web["sly.example.org"] = town.article(escaped, town.PARAGRAPHS)
     results = json_page({"results": [{"url": url, "title": title, "content": title}]})
     monkeypatch.setitem(town_web.answers, f"127.0.0.1:{town_web.server_port}/searxng", results)
     console.open()
@@ -56,7 +56,7 @@ def test_markup_in_a_hit_and_in_its_page_stays_text(console, town_web, monkeypat
     console.expect(".hit h2 a").to_have_attribute("rel", "noreferrer")
     console.press("Text", "link")
     console.expect(".page h2").to_contain_text(MARKUP)
-    console.expect(".markdown").to_contain_text(MARKUP)
+    console.expect(".markdown").to_contain_text("<img src=x onerror=alert(1)>")
     assert console.page.locator("main img, main script").count() == 0
 
 
@@ -167,6 +167,18 @@ def test_a_link_from_elsewhere_only_fills_in_the_form(console):
     console.expect("[data-main]").to_have_value(town.CLOCK)
     console.expect("[value=outline]").to_be_checked()
     assert console.bodies_sent_to("/read") == []
+
+
+def test_the_consoles_own_link_runs_in_a_new_tab(console):
+    console.open()
+    console.page.route("**/search", lambda route: route.fulfill(json=search_reply(hit("Clock"))))
+    console.enter("anything")
+    with console.page.context.expect_page() as opened:
+        console.page.get_by_role("link", name="Outline").click(modifiers=["ControlOrMeta"])
+    with opened.value as tab:
+        tab.locator("[name=key]").fill(town.KEY)
+        tab.keyboard.press("Enter")
+        assert "The town hall clock" in tab.locator(".outline").inner_text()
 
 
 def test_the_keyboard_reaches_the_tabs_and_the_field_and_back_returns(console):

@@ -61,7 +61,10 @@ function runTurn(outcome, fields, inBrowser) {
   const stop = () => {
     running.abort();
     stopTurn = null;
-    fill(outcome, el("p.summary", "Stopped.", el("button.small", { onclick: retry }, "Ask again")));
+    const hadFocus = outcome.contains(document.activeElement);
+    const again = el("button.small", { onclick: retry }, "Ask again");
+    fill(outcome, el("p.summary", "Stopped.", again));
+    if (hadFocus) again.focus();
   };
   const body = { ...typed(fields), ...(conversation && { conversation_id: conversation }) };
   const call = { path: inBrowser ? "/ask/prepare" : "/ask", body };

@@ -1,6 +1,6 @@
 // Builds elements. Strings only ever become text nodes, so nothing from the web is parsed as markup.
 
-/** `el("p.hint", {title: "…"}, "text", node, [more])`. Properties are optional; null and false children are dropped. */
+/** `el("p.hint", {title: "…"}, "text", node, [more])`. Properties are optional; empty children are dropped. */
 export function el(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
   const node = document.createElement(tag);

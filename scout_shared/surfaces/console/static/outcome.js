@@ -6,6 +6,7 @@ import { duration } from "./format.js";
 import { badge, passageList } from "./parts.js";
 
 const COPIED_MS = 1500;
+const ATTEMPTS_IN_VIEW = 8;
 
 /**
  * Once `signal` is aborted this never touches `container` again, so a late reply cannot replace a newer one.
@@ -57,7 +58,12 @@ function attemptsCard(attempts) {
     const time = el("span.time", outcome === "skipped" ? "" : duration(ms));
     return el("li", el("span.name", name), badge(outcome), time, el("span.track", bar), detail && el("p", detail));
   };
-  return el("section.card", el("h2.caption", "Attempts"), el("ul.attempts", attempts.map(row)));
+  const list = (some) => el("ul.attempts", some.map(row));
+  const rest = attempts.slice(ATTEMPTS_IN_VIEW);
+  const failed = rest.filter(({ outcome }) => !["ok", "empty", "skipped"].includes(outcome)).length;
+  const more = `${rest.length} more${failed ? `, of which ${failed} failed` : ""}`;
+  const folded = rest.length > 0 && el("details", el("summary", more), list(rest));
+  return el("section.card", el("h2.caption", "Attempts"), list(attempts.slice(0, ATTEMPTS_IN_VIEW)), folded);
 }
 
 function callCard(call, reply, ms) {

@@ -64,12 +64,13 @@ export function passage(found) {
   const origin = webLink(found.url, found.title || found.url || "Your text");
   const host = isWebUrl(found.url) && found.url.split("/")[2];
   const section = found.section === found.title ? null : found.section;
+  const url = found.document_id ? null : found.url; // a corpus document's offset is not its web page's
   const node = el(
     "figure.passage",
     { tabIndex: -1 },
     el("span.tag", found.id),
     el("blockquote", { dir: "auto" }, found.text),
-    el("figcaption", facts(origin, host, found.document_id, position({ ...found, section }))),
+    el("figcaption", facts(origin, host, found.document_id, position({ ...found, url, section }))),
   );
   node.dataset.id = found.id;
   return node;

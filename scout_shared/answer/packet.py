@@ -70,7 +70,9 @@ class Gatherer:
             typed = await self._view(request, request.question, call)
         except ScoutError:
             return packet
-        better = typed if _coverage(typed.survey()) == 1 else packet
+        # One word, as in "When was it built?", would match a page about anything.
+        survey = typed.survey()
+        better = typed if len(survey.keys) > 1 and _coverage(survey) == 1 else packet
         return better.model_copy(update={"attempts": packet.attempts + typed.attempts})
 
     async def _view(self, request: AskRequest, question: str, call: Call) -> Packet:

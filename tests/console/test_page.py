@@ -94,6 +94,20 @@ def test_health_lists_each_provider_and_each_way_of_answering(console):
     console.expect("tr:has-text('brave') .badge").to_have_text("off")
 
 
+def test_a_provider_is_called_healthy_only_when_it_has_answered(console):
+    seen = {"checked_at": "2026-01-01T00:00:00Z"}
+    changes = [{}, seen, seen | {"last_error": "off topic"}, {"state": "open"}]
+
+    def doctor(route):
+        status = route.fetch().json()
+        unused = status["providers"][-1] | {"state": "closed"}
+        route.fulfill(json=status | {"providers": [unused | change for change in changes]})
+
+    console.page.route("**/status", doctor)
+    console.open("#health")
+    console.expect("td .badge").to_have_text(["no record", "healthy", "had an error", "paused"])
+
+
 def test_an_error_shows_its_code_message_and_attempts(console):
     console.open("#read")
     console.enter("walled.example.org/page")

@@ -5,7 +5,7 @@ import { count, duration, moment } from "./format.js";
 import { badge, facts } from "./parts.js";
 import { Screen } from "./screen.js";
 
-const BREAKER_STATES = { closed: "healthy", open: "paused", trial: "on trial", off: "off" };
+const BREAKER_STATES = { open: "paused", trial: "on trial", off: "off" };
 
 export const health = new Screen("health", {
   isLive: true,
@@ -42,19 +42,25 @@ function providerTable(providers) {
 }
 
 function providerRow(provider) {
-  const { state, latency_ms: ms, checked_at: checked, retry_at: retry, quota_left: quota } = provider;
+  const { latency_ms: ms, checked_at: checked, retry_at: retry, quota_left: quota } = provider;
   const notes = facts(
     provider.general && "general web",
     provider.last_error,
     retry ? `next try ${moment(retry)}` : checked && `asked ${moment(checked)}`,
     quota !== null && `${count(quota, "call")} left`,
   );
-  const label = state === "closed" && !checked ? "no record" : BREAKER_STATES[state];
   return el(
     "tr",
     el("th", { scope: "row" }, provider.name),
-    el("td", badge(label)),
+    el("td", badge(condition(provider))),
     el("td.time", ms === null ? "–" : duration(ms)),
     el("td", notes),
   );
+}
+
+/** A closed breaker only means that the provider is still asked. */
+function condition({ state, checked_at: checked, last_error: error }) {
+  if (state !== "closed") return BREAKER_STATES[state];
+  if (error) return "had an error";
+  return checked ? "healthy" : "no record";
 }

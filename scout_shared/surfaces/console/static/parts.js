@@ -6,7 +6,7 @@ import { hashOf } from "./places.js";
 
 const TONES = {
   good: ["ok", "supported", "grounded", "verified", "healthy", "reachable"],
-  warn: ["partial", "throttled", "timeout", "unknown", "quoted", "on trial", "false premise"],
+  warn: ["partial", "throttled", "timeout", "unknown", "quoted", "on trial", "had an error", "false premise"],
   bad: ["blocked", "error", "failed", "contradicted", "not grounded", "paused", "unreachable"],
 };
 const SHORTEST_MARKED_WORD = 4;

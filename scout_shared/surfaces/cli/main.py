@@ -13,7 +13,7 @@ from scout_shared.operations import OPERATIONS
 from scout_shared.settings import Settings
 from scout_shared.surfaces.cli.check import add_check_command
 from scout_shared.surfaces.cli.commands import add_operation_commands
-from scout_shared.surfaces.cli.corpus import add_corpus_commands
+from scout_shared.surfaces.cli.corpus.commands import add_corpus_commands
 from scout_shared.surfaces.cli.options import respelt, switches_of
 from scout_shared.surfaces.cli.output import show_error
 from scout_shared.surfaces.cli.services import add_service_commands

@@ -13,7 +13,7 @@ from typing import Any
 from scout_shared.document import MAX_MARKDOWN_CHARS
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.decode import decode
-from scout_shared.extraction.formats.table import _DELIMITERS, _EXCEL_HINT, _fit, _header_index
+from scout_shared.extraction.formats.table import delimited, header_index
 from scout_shared.extraction.sniff import refuse_binary
 from scout_shared.surfaces.cli.files import read_bytes
 
@@ -160,12 +160,10 @@ def _yaml(text: str) -> list[Any]:
 
 
 def _table(text: str) -> list[Any]:
-    hint = _EXCEL_HINT.match(text)
-    body = text[hint.end() - 1 :] if hint else text
-    rows = list(_rows(body, hint[1] if hint else max(_DELIMITERS, key=lambda candidate: _fit(body, candidate))))
+    rows = list(_rows(*delimited(text)))
     if not rows:
         return []
-    (_, header), *below = rows[_header_index([cells for _, cells in rows]) :]
+    (_, header), *below = rows[header_index([cells for _, cells in rows]) :]
     names = _column_names(header)
     for line, cells in below:
         if len(cells) > len(names):

@@ -20,7 +20,7 @@ from scout_shared.surfaces.cli.output import show
 from scout_shared.surfaces.untrusted import inline
 
 if TYPE_CHECKING:
-    from scout_shared.surfaces.cli.corpus_calls import Caller
+    from scout_shared.surfaces.cli.corpus.calls import Caller
 
 Action = Callable[[argparse.Namespace, "Caller"], Awaitable[int]]
 
@@ -61,14 +61,14 @@ def _command(
 
 
 async def _run(action: Action, arguments: argparse.Namespace, settings: Settings) -> int:
-    from scout_shared.surfaces.cli.corpus_calls import Caller
+    from scout_shared.surfaces.cli.corpus.calls import Caller
 
     async with contextlib.aclosing(Caller(settings)) as caller:
         return await action(arguments, caller)
 
 
 async def _add(arguments: argparse.Namespace, caller: "Caller") -> int:
-    from scout_shared.surfaces.cli.corpus_add import add
+    from scout_shared.surfaces.cli.corpus.add import add
 
     reply = await add(caller, arguments.name, arguments.words, arguments.rules)
     done = (
@@ -111,7 +111,7 @@ async def _export(arguments: argparse.Namespace, caller: "Caller") -> int:
 
 
 async def _evaluate(arguments: argparse.Namespace, caller: "Caller") -> int:
-    from scout_shared.surfaces.cli.corpus_eval import evaluate
+    from scout_shared.surfaces.cli.corpus.evaluate import evaluate
 
     result = await evaluate(caller, arguments.name, arguments.golden)
     lines = []

@@ -11,9 +11,9 @@ from scout_shared.errors import ScoutError
 from scout_shared.models.base import Reply
 from scout_shared.models.corpus import CorpusRequest
 from scout_shared.models.search import SearchRequest
-from scout_shared.surfaces.cli.corpus_calls import Caller, progress_bar
-from scout_shared.surfaces.cli.corpus_documents import by_plain_name
-from scout_shared.surfaces.cli.corpus_records import MalformedError, Record, bytes_of, read_values
+from scout_shared.surfaces.cli.corpus.calls import Caller, progress_bar
+from scout_shared.surfaces.cli.corpus.documents import by_plain_name
+from scout_shared.surfaces.cli.corpus.records import MalformedError, Record, bytes_of, read_values
 
 DEPTH = 6
 

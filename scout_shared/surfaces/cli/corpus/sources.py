@@ -14,9 +14,9 @@ from scout_shared.extraction.decode import decode
 from scout_shared.extraction.fusion import best
 from scout_shared.extraction.worker import Examiner
 from scout_shared.models.corpus import MAX_DOCUMENT_BYTES, MAX_TITLE_CHARS, NewDocument, Rules, wire_bytes
-from scout_shared.surfaces.cli.corpus_calls import Caller
-from scout_shared.surfaces.cli.corpus_documents import Source, parse_rules, source_of_records
-from scout_shared.surfaces.cli.corpus_records import (
+from scout_shared.surfaces.cli.corpus.calls import Caller
+from scout_shared.surfaces.cli.corpus.documents import Source, parse_rules, source_of_records
+from scout_shared.surfaces.cli.corpus.records import (
     MalformedError,
     Record,
     bytes_of,

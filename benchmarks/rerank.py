@@ -32,7 +32,7 @@ def scores(topic: dict) -> tuple[float, float]:
         url, text = f"https://p{passage['id']}.example/", passage["snippet"]
         grades[url] = passage["rel"] or 0
         results.append(Result.of(url, " ".join(text.split()[:TITLE_WORDS]), text))
-    plan = make_plan(SearchRequest(query=topic["query"], recency="all"), (), SETTINGS)
+    plan = make_plan(SearchRequest(query=topic["query"], recency="all"), SETTINGS)
     candidates = merge([Exchange(plan.errands[0], "ok", results=results)], fused=True)
     ranked = rank(candidates, plan.lookups, 10, by_publisher=False, window_is_guess=False)
     ideal = discounted(sorted(topic["ideal"], reverse=True))

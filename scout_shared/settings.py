@@ -1,5 +1,6 @@
 """Everything that an operator can set. Each field is the environment variable SCOUT_<FIELD>."""
 
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -84,6 +85,19 @@ def _key(secret: SecretStr) -> SecretStr:
     return secret
 
 
+def _expanded(path: Path) -> Path:
+    try:
+        return path.expanduser()
+    except RuntimeError:
+        raise ValueError("its ~ names no home folder") from None
+
+
+def _existing(path: Path) -> Path:
+    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file can raise)
+        raise ValueError("it names no file")
+    return path
+
+
 def _model(text: str) -> str:
     if not re.fullmatch(r"(openai|ollama|bedrock|workers-ai):\S+|workers-ai:?", text):
         raise ValueError("it must be openai:NAME, ollama:NAME, bedrock:ID or workers-ai:NAME")
@@ -101,7 +115,7 @@ Keys = Annotated[tuple[Key, ...], BeforeValidator(_items)]
 ServiceUrl = Annotated[str, AfterValidator(_service_url)]
 HeaderText = Annotated[str, AfterValidator(_header_text)]
 Domains = Annotated[tuple[Annotated[str, AfterValidator(urls.parse_domain)], ...], BeforeValidator(_items)]
-UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+UserPath = Annotated[Path, AfterValidator(_expanded)]
 
 
 class Settings(BaseModel):
@@ -119,7 +133,7 @@ class Settings(BaseModel):
     key: Key | None = None
 
     proxy: ServiceUrl | None = Field(None, repr=False)
-    ssl_cert_file: UserPath | None = None
+    ssl_cert_file: Annotated[UserPath, AfterValidator(_existing)] | None = None
     allow_origins: Annotated[tuple[Annotated[str, AfterValidator(_origin)], ...], BeforeValidator(_items)] = ()
     user_agent: HeaderText | None = None
     contact: HeaderText | None = None
@@ -162,7 +176,7 @@ class Settings(BaseModel):
             return cls.model_validate(found | overrides)
         except ValidationError as error:
             faults = (
-                f"SCOUT_{str(fault['loc'][0]).upper()} is not valid: {fault['msg'].removeprefix('Value error, ')}."
+                f"{variable_names(str(fault['loc'][0]))[-1]} is not valid: {fault['msg'].removeprefix('Value error, ')}."
                 for fault in error.errors()
             )
             raise ScoutError("unavailable", " ".join(dict.fromkeys(faults)), retryable=False) from None
@@ -186,6 +200,10 @@ class Settings(BaseModel):
         return text
 
 
-def _lookup(name: str, variables: Mapping[str, str]) -> str:
-    spellings = [f"SCOUT_{name.upper()}", *([name.upper()] if name in _COMMON_NAMES else [])]
-    return next((value for spelling in spellings if (value := variables.get(spelling, "").strip())), "")
+def variable_names(field: str) -> list[str]:
+    """The first that is set wins."""
+    return [f"SCOUT_{field.upper()}", *([field.upper()] if field in _COMMON_NAMES else [])]
+
+
+def _lookup(field: str, variables: Mapping[str, str]) -> str:
+    return next((value for name in variable_names(field) if (value := variables.get(name, "").strip())), "")

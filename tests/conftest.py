@@ -20,12 +20,14 @@ _OWN_SETTINGS = {name.upper() for name in Settings.model_fields if name.endswith
 for _name in list(os.environ):
     if _name.startswith(("SCOUT_", "AWS_")) or _name in _OWN_SETTINGS or _name.lower().endswith("_proxy"):
         del os.environ[_name]
+_NO_AWS = socket.socket()  # a port of our own that never listens, for tests that do not ask for moto
+_NO_AWS.bind(("127.0.0.1", 0))
 os.environ |= {
     "AWS_ACCESS_KEY_ID": "test",
     "AWS_SECRET_ACCESS_KEY": "test",
     "AWS_DEFAULT_REGION": "us-east-1",
     "AWS_EC2_METADATA_DISABLED": "true",
-    "AWS_ENDPOINT_URL": "http://127.0.0.1:9",
+    "AWS_ENDPOINT_URL": f"http://127.0.0.1:{_NO_AWS.getsockname()[1]}",
 }
 
 

@@ -36,6 +36,8 @@ def test_values_as_people_type_them():
         ("SCOUT_PROXY", "socks5://user:hush@proxy"),
         ("SCOUT_ALLOW_ORIGINS", "http://*.hush"),
         ("SCOUT_MODEL", "hush"),
+        ("SCOUT_HOME", "~hush/scout"),
+        ("SSL_CERT_FILE", "/hush/absent.pem"),
         ("SCOUT_API_KEYS", "hush\x07"),
         ("SCOUT_RATE_LIMIT", "hush"),
     ],

@@ -18,6 +18,7 @@ from scout_shared.models.research import Passage, ResearchReply, ResearchRequest
 from scout_shared.models.search import SearchFilters, SearchRequest
 from scout_shared.net.fetch import Fetcher
 from scout_shared.read.privacy import without_userinfo
+from scout_shared.search.intent import resolve_intent
 from scout_shared.search.query import split_sites, subject_of
 from scout_shared.text.index import index_of
 from scout_shared.text.passages import highlights
@@ -89,7 +90,8 @@ class Researcher:
         call.progress(f"Searching the corpus {request.corpus}")
         # The corpus mends and expands the query itself, from its own vocabulary and aliases.
         budget = request.token_budget * CHARS_PER_TOKEN
-        evidence = await self._library.passages([request.query], request, budget, call.deadline)
+        filters = request.model_copy(update={"intent": resolve_intent(request)})
+        evidence = await self._library.passages([request.query], filters, budget, call.deadline)
         sources = _corpus_sources(evidence.passages)
         return Findings(evidence.passages, sources, variants=[request.query], attempts=evidence.attempts)
 

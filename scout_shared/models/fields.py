@@ -9,6 +9,8 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from scout_shared import urls
 from scout_shared.text.clean import one_line
 
+BETWEEN_URLS = r"\n|,\s|[,\s](?=https?://)"  # a URL may itself hold a comma
+
 _LANGUAGE = re.compile(r"([a-z]{2,3})(?:[-_][a-z]{4})?(?:[-_]([a-z]{2})|[-_]\d{3})?")
 _CORPUS_NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,63}")
 
@@ -61,7 +63,7 @@ def _corpus_name(text: str) -> str:
 
 Query = Annotated[str, Field(min_length=1, max_length=500), BeforeValidator(_tidied)]
 Url = Annotated[str, Field(min_length=1, max_length=urls.MAX_URL_CHARS), AfterValidator(_url)]
-Urls = Annotated[list[Url], Field(max_length=10), listed(r"\s*\n\s*|[,\s]+(?=https?://)|,\s+")]
+Urls = Annotated[list[Url], Field(max_length=10), listed(BETWEEN_URLS)]
 Domain = Annotated[str, Field(max_length=urls.MAX_URL_CHARS), AfterValidator(urls.parse_domain)]
 Domains = Annotated[list[Domain], Field(max_length=300), listed(r"[,\s]+")]
 Language = Annotated[str, Field(max_length=20), AfterValidator(_language)]  # "de" or "pt-BR"

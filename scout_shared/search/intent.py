@@ -62,7 +62,7 @@ _RECENCY_CUES: tuple[tuple[Recency, str], ...] = (
 _UNSPACED_RECENCY_CUES: tuple[tuple[Recency, str], ...] = (("day", "今天 今日 오늘"), ("month", "最新 최신"))
 
 
-def resolve_intent(request: SearchRequest) -> Intent:
+def resolve_intent(request: "models.search.SearchRequest | models.research.ResearchRequest") -> Intent:
     """As given, else from the scope, else from the query's words."""
     if request.intent != "auto":
         return request.intent

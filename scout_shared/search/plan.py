@@ -14,7 +14,6 @@ from scout_shared.search.provider import Provider
 from scout_shared.search.providers.registry import PROVIDERS
 from scout_shared.search.query import split_sites, subreddit_of
 from scout_shared.settings import Settings
-from scout_shared.text.clean import one_line
 
 # DuckDuckGo's one retry and the keyless last resort may come on top.
 MAX_CALLS = 20
@@ -32,9 +31,9 @@ class Plan(NamedTuple):
     unasked: list[Attempt]  # providers that the operator named and that could not be used
 
 
-def make_plan(request: SearchRequest, extra_variants: Sequence[str], settings: Settings) -> Plan:
+def make_plan(request: SearchRequest, settings: Settings) -> Plan:
     wordings: dict[str, str] = {}
-    for variant in filter(None, [request.query, *request.alternatives, *map(one_line, extra_variants)]):
+    for variant in [request.query, *request.alternatives]:
         wordings.setdefault(variant.casefold(), variant)
     variants = list(wordings.values())[:MAX_CALLS]
     filters = Lookup(

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import time
-from collections.abc import Sequence
 from dataclasses import replace
 
 from scout_shared.attempts import Attempt
@@ -45,17 +44,15 @@ class Searcher:
         self._stories = Stories(store)
         self._usable = [provider for provider in PROVIDERS.values() if provider.is_on(settings)]
 
-    async def search(
-        self, request: SearchRequest, deadline: Deadline, *, extra_variants: Sequence[str] = ()
-    ) -> SearchReply:
+    async def search(self, request: SearchRequest, deadline: Deadline) -> SearchReply:
         """Raises `unavailable` when there are no hits and no way to know that there are none."""
-        key = self._cache_key(request, extra_variants)
+        key = self._cache_key(request)
         if not request.fresh and (known := await self._cache.get(key, deadline)):
             newly_shown = known.pool[known.first_shown : request.max_results]
             await self._stories.remember(newly_shown, deadline, shown_for=0)
             return known.reply(request, cached=True)
 
-        plan = make_plan(request, extra_variants, self._settings)
+        plan = make_plan(request, self._settings)
         exchanges = await self._fan_out(plan.errands, plan.lookups[0], request.max_results, deadline)
         findings = await COMPUTE.run(_findings, request, plan, exchanges)
         if not findings.pool and not web_answered(exchanges):
@@ -90,10 +87,10 @@ class Searcher:
         fanout = Fanout(self._caller, self._breakers, wanted, deadline)
         return await fanout.run(errands, keyless_errand(lookup, self._settings))
 
-    def _cache_key(self, request: SearchRequest, extra_variants: Sequence[str]) -> str:
+    def _cache_key(self, request: SearchRequest) -> str:
         asked = request.model_dump(exclude={"max_results", "snippet_chars", "fresh"})
         usable = [provider.name for provider in self._usable]
-        return json.dumps([asked, list(extra_variants), usable, self._settings.providers, self._settings.searxng_url])
+        return json.dumps([asked, usable, self._settings.providers, self._settings.searxng_url])
 
     def _require_no_failure(self, exchanges: list[Exchange], attempts: list[Attempt]) -> None:
         if not exchanges and not self._usable:

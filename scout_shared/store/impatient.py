@@ -44,9 +44,6 @@ class ImpatientStore:
             lambda: self._store.put(group, name, value, ttl=ttl, expect=expect), _WRITE_SECONDS, deadline
         )
 
-    async def delete(self, group: str, name: str, deadline: Deadline) -> None:
-        await self._call(lambda: self._store.delete(group, name), _READ_SECONDS, deadline)
-
     async def add(self, group: str, name: str, amount: int, deadline: Deadline, *, ttl: float) -> int:
         return await self._call(lambda: self._store.add(group, name, amount, ttl=ttl), _READ_SECONDS, deadline)
 

@@ -17,6 +17,7 @@ MAX_CACHE_BYTES = 256 * 2**20
 MAX_MEMORY_BYTES = 32 * 2**20
 
 _BUSY_SECONDS = 10
+_CLOSE_SECONDS = 0.2
 _SCHEMA = f"""
     BEGIN IMMEDIATE;
     CREATE TABLE IF NOT EXISTS entries (
@@ -83,8 +84,10 @@ class SqliteStore:
         return {name: _record(version, value) for name, version, value in rows}
 
     def close(self) -> None:
-        with self._lock:
+        """Does not wait for a call that its caller has abandoned. The connection then closes with the process."""
+        if self._lock.acquire(timeout=_CLOSE_SECONDS):
             self._disconnect()
+            self._lock.release()
 
     @contextlib.contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:

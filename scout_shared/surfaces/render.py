@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from functools import singledispatch
 
 from scout_shared.attempts import Attempt, unanswered
+from scout_shared.document import Notice
 from scout_shared.errors import ScoutError
 from scout_shared.models.ask import AskReply
 from scout_shared.models.base import Reply
@@ -54,7 +55,7 @@ def _read(reply: ReadReply) -> str:
     summary, content = _view(reply)
     return _lines(
         f"Read {inline(reply.final_url)} ({how})",
-        *(f"Warning ({notice.code}): {inline(notice.message)}" for notice in reply.warnings),
+        _warnings(reply.warnings),
         fenced(_lines(reply.title and f"Title: {inline(reply.title)}", byline) + f"\n\n{content.rstrip()}"),
         summary,
         reply.next_offset is not None and f"More: offset={reply.next_offset}",
@@ -94,8 +95,13 @@ def _research(reply: ResearchReply) -> str:
         f"{_counted(len(reply.passages), 'passage')} from {sources}. To verify: packet_id={reply.packet_id}",
         _failures("Did not answer", [attempt for attempt in reply.attempts if "://" not in attempt.name]),
         _unread(reply.sources),
+        _warnings(reply.warnings),
         _passages(reply.passages),
     )
+
+
+def _warnings(notices: Iterable[Notice]) -> str:
+    return _lines(*(f"Warning ({notice.code}): {inline(notice.message)}" for notice in notices))
 
 
 def _unread(sources: Sequence[Source]) -> str:
@@ -116,6 +122,7 @@ def _verify(reply: VerifyReply) -> str:
     supported = sum(claim.verdict == "supported" for claim in reply.claims)
     return _lines(
         f"{'Grounded' if reply.grounded else 'Not grounded'}: {supported} of {len(reply.claims)} claims supported.",
+        _unread(reply.sources),
         fenced("\n\n".join(_claim(number, claim) for number, claim in enumerate(reply.claims, 1))),
     )
 
@@ -138,7 +145,7 @@ def _ask(reply: AskReply) -> str:
         _passages(cited or reply.passages),
         _failures("Did not answer", [attempt for attempt in reply.attempts if attempt.name != "verify"]),
         _unread(reply.sources),
-        *(f"Warning ({note.code}): {inline(note.message)}" for note in reply.warnings if note.code != "quoted"),
+        _warnings(notice for notice in reply.warnings if notice.code != "quoted"),
         f"To follow up: conversation_id={reply.conversation_id}",
     )
 

@@ -1,5 +1,6 @@
 """`scout serve`: the HTTP app under uvicorn."""
 
+import asyncio
 import ipaddress
 import logging
 import socket
@@ -17,6 +18,7 @@ from scout_shared.settings import Settings
 from scout_shared.surfaces.backends import LocalBackend
 from scout_shared.surfaces.http.app import HttpApp
 from scout_shared.surfaces.http.messages import MAX_BODY_BYTES, HttpRequest
+from scout_shared.surfaces.http.routes import error_response
 
 logger = logging.getLogger(__name__)
 
@@ -25,6 +27,7 @@ Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 
 MAX_CONNECTIONS = 500
+MAX_HEAD_BYTES = 2**20  # the URL and the headers
 _MOST_DISCARDED_BYTES = 64 * 2**20
 
 
@@ -50,7 +53,10 @@ class AsgiApp:
         headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
         query = scope["query_string"].decode(errors="replace")
         request = HttpRequest(scope["method"], scope["path"], query, headers, body)
-        response = await self._app.handle(request, Deadline.after(CALL_SECONDS))
+        try:
+            response = await self._app.handle(request, Deadline.after(CALL_SECONDS))
+        except asyncio.CancelledError:  # which uvicorn would report as a crash
+            response = error_response(ScoutError("unavailable", "The server is stopping. Try again."), request)
         content = response.body.encode(errors="replace")
         named = response.all_headers() | {"Content-Length": str(len(content))}
         encoded = [(name.encode(), value.encode()) for name, value in named.items()]
@@ -82,6 +88,8 @@ async def serve(settings: Settings, host: str, port: int) -> None:
         app = HttpApp(LocalBackend(Engine(settings)), on_loopback=on_loopback)
         config = uvicorn.Config(
             AsgiApp(app),
+            http="h11",
+            h11_max_incomplete_event_size=MAX_HEAD_BYTES,
             ws="none",
             lifespan="on",
             access_log=False,

@@ -2,7 +2,7 @@
 
 import re
 import threading
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
@@ -17,6 +17,7 @@ CACHED_PAGES = 32
 CACHED_CHARS = 4_000_000
 MAX_TITLE_WORDS = 30
 MAX_LEAD_IN_WORDS = 20  # a longer sentence says something even without what its colon introduces
+MAX_WHOLE_LIST_CHARS = 300
 
 _LIST_ITEM = re.compile(r"[-*+] |\d{1,3}[.)] ")
 
@@ -63,7 +64,13 @@ class PageIndex:
         if unit.header is not None:
             return [self.number_at(unit.header), number]
         leads_on = self.markdown[unit.end - 1] == ":" and len(self.stems[number]) <= MAX_LEAD_IN_WORDS
-        return [number, number + 1] if leads_on and number + 1 < len(self.units) else [number]
+        return [number, *self._introduced(number + 1)] if leads_on and number + 1 < len(self.units) else [number]
+
+    def _introduced(self, first: int) -> range:
+        """A short list whole, since part of it would pass for all of it. Otherwise only the first unit."""
+        end = bisect_right(self.paragraphs, self.paragraphs[first])
+        is_short = self.units[end - 1].end - self.starts[first] <= MAX_WHOLE_LIST_CHARS
+        return range(first, end if is_short and _LIST_ITEM.match(self.markdown, self.starts[first]) else first + 1)
 
     def _is_break(self, first: Unit, second: Unit) -> bool:
         """A list is one paragraph."""

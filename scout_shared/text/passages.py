@@ -124,7 +124,8 @@ class _Selection:
         """A scrap, such as "Share" or a bare heading, is no passage by itself. It may lead into one."""
         before, after = (neighbour in self._chosen for neighbour in _neighbours(place))
         unit, stems = self._pages[place[0]].units[place[1]], self._stems(place)
-        if after or unit.is_code or unit.header is not None:
+        leads_in = after and not self._is_heading(_neighbours(place)[1])  # a heading starts a passage of its own
+        if leads_in or unit.is_code or unit.header is not None:
             return True
         is_long, matches = len(stems) > MAX_SCRAP_WORDS, place in self._found.own
         if self._is_heading(place):

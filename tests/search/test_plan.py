@@ -11,8 +11,8 @@ from tests.search.fakes import KEYS
 ALWAYS = ["duckduckgo", "bing", "google_news"]
 
 
-def plan(query="kiln firing", extra=(), settings=None, **fields):
-    return make_plan(SearchRequest(query=query, **fields), extra, Settings(**settings or {}))
+def plan(query="kiln firing", settings=None, **fields):
+    return make_plan(SearchRequest(query=query, **fields), Settings(**settings or {}))
 
 
 def asked(*arguments, **fields):
@@ -139,8 +139,8 @@ def test_key_terms_are_the_telling_words_without_syntax(query, expected):
 
 
 def test_variants_fan_out_under_a_cap_that_spares_the_query_itself():
-    made = plan(extra=["e", "A"], settings=KEYS, alternatives=list("abcd"), intent="technical")
-    assert made.variants == ["kiln firing", *"abcde"]
+    made = plan(settings=KEYS, alternatives=list("abcd"), intent="technical")
+    assert made.variants == ["kiln firing", *"abcd"]
     assert len(made.errands) == MAX_CALLS
     assert sum(errand.lookup.text == "kiln firing" for errand in made.errands) == 11
     assert {errand.lookup.text for errand in made.errands} == set(made.variants)

@@ -35,7 +35,7 @@ def test_every_sample_event_succeeds(web, monkeypatch):
     monkeypatch.setenv("SCOUT_BROWSER_MODEL", "example/tiny")
     stack = Stack()
     stack.invoke(sample_event("corpus-put"))
-    draft_id = json.loads(stack.invoke(sample_event("ask-prepare"))["body"])["draft_id"]
+    draft_id = json.loads(stack.invoke(sample_event("ask-prepare"))["body"])["prompt"]["draft_id"]
     names = [name for name in SAMPLES if name not in ("schedule", "corpus-remove")] + ["corpus-remove"]
     statuses = {name: stack.invoke(sample_event(name, draft_id))["statusCode"] for name in names}
     assert statuses == dict.fromkeys(names, 200)
@@ -71,14 +71,41 @@ def test_a_warm_instance_outlives_its_secret_and_a_cold_one_stays_closed(deploye
     warm, cold = Stack(), Stack()
     warm.send("GET", "/ready", headers=WITH_KEY)
     secrets.delete_secret(SecretId=deployed["SCOUT_API_KEYS_SECRET"], ForceDeleteWithoutRecovery=True)
-    assert [stack.send("GET", "/ready", headers=WITH_KEY)[0] for stack in (warm, cold)] == [200, 503]
+    assert [stack.send("GET", "/status", headers=WITH_KEY)[0] for stack in (warm, cold)] == [200, 503]
     assert cold.send("GET", "/health")[0] == 200
 
 
-def test_a_malformed_secret_is_named_and_not_repeated(deployed, secrets):
-    secrets.put_secret_value(SecretId=deployed["SCOUT_SETTINGS_SECRET"], SecretString="BRAVE_API_KEY=hush")
-    status, body = Stack().send("GET", "/ready", headers=WITH_KEY)
-    assert (status, "must be a JSON object" in body["error"]["message"], "hush" in str(body)) == (503, True, False)
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("BRAVE_API_KEY=hush", "must be a JSON object"),
+        ('{"BRAVE_KEY": "hush"}', "has BRAVE_KEY, which is no setting"),
+        ('{"SCOUT_DAILY_CAP": "hush"}', "SCOUT_DAILY_CAP is not valid"),
+    ],
+)
+def test_a_mistake_in_a_secret_is_named_and_spares_a_warm_instance(
+    deployed, secrets, monkeypatch, capsys, text, message
+):
+    monkeypatch.setattr(configuration, "REFRESH_SECONDS", 0)
+    stack = Stack()
+    assert [stack.send("GET", path, headers=WITH_KEY)[0] for path in ("/ready", "/search?query=clock")] == [200, 200]
+    secrets.put_secret_value(SecretId=deployed["SCOUT_SETTINGS_SECRET"], SecretString=text)
+    status, body = stack.send("GET", "/ready", headers=WITH_KEY)
+    assert (status, message in body["error"]["message"], "hush" in str(body)) == (503, True, False)
+    assert metrics(capsys)["Faults"] == 1
+    assert stack.send("GET", "/search?query=clock", headers=WITH_KEY)[0] == 200
+
+
+def test_a_secret_wins_over_a_parameter(monkeypatch):
+    monkeypatch.setenv("SCOUT_SEARXNG_URL", "https://parameter.example.org")
+    assert Stack().send("GET", "/search?query=clock", headers=WITH_KEY)[0] == 200
+
+
+def test_events_as_people_write_them_by_hand():
+    handler, event = api.ApiHandler("/read"), sample_event("read-get")
+    event |= {"rawPath": "/prod/read", "rawQueryString": "", "queryStringParameters": {"url": CLOCK}}
+    event["requestContext"]["stage"] = "prod"
+    assert [handler(each, Context())["statusCode"] for each in (event, {})] == [200, 400]
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,16 @@
 import io
 import json
+import signal
 import socket
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
 
 from scout_shared.surfaces.cli.main import main
-from tests.support.processes import served
+from tests.support.processes import SCOUT, served
 from tests.support.town import CLOCK, KEY, PARAGRAPHS
 
 
@@ -32,6 +36,7 @@ def scout(variables, monkeypatch, capsys, tmp_path):
     "words",
     [
         ["town hall clock", "--max-results", "1"],
+        ["--query", "town hall clock", "--max-results", "1"],
         ["--fresh", "town", "hall", "--max_results=1", "clock"],
         ["town hall clock", "--maxResults", "1", "--rerank", "false"],
         ["town hall clock", "--exclude-domains", "example.net", "--exclude-domains", "example.com"],
@@ -50,6 +55,7 @@ def test_options_as_people_type_them(scout, words):
         ([], 2, "usage: scout"),
         (["search"], 2, "query is required"),
         (["search", "a", "--colour"], 2, "unrecognized arguments: --colour"),
+        (["search", "a", "-n", "3"], 2, "unrecognized arguments: -n"),
         (["read", "report.pdf"], 1, "not_found: There is no file report.pdf"),
         (["read", "./"], 2, "cannot be read"),
         (["read", "walled.example.org"], 1, "blocked: "),
@@ -104,3 +110,24 @@ def test_the_server_logs_neither_queries_nor_keys_and_refuses_a_huge_body(variab
     assert "GET '/search' 200" in log
     assert "private" not in log
     assert KEY not in log
+
+
+def test_stopping_the_server_during_a_call_is_an_honest_503(variables, web):
+    web["slow.example.org"] = web.hang
+    with served(variables) as server, ThreadPoolExecutor() as caller:
+        call = caller.submit(httpx.get, f"{server.url}/read?url=slow.example.org", timeout=60)
+        while not (web.visits or call.done()):
+            time.sleep(0.02)
+        server.process.send_signal(signal.SIGINT)
+        assert call.result().json()["error"]["code"] == "unavailable"
+        server.process.wait(30)
+        assert "Traceback" not in server.log_file.read_text()
+
+
+def test_ctrl_c_ends_a_command_that_waits_for_its_input(variables):
+    with subprocess.Popen(
+        [SCOUT, "read", "-"], env=variables, stdin=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as command:
+        command.stdin.write(bytes(2**20))  # more than a pipe holds, so this returns once the command is reading
+        command.send_signal(signal.SIGINT)
+        assert (command.wait(30), command.stderr.read()) == (130, b"")

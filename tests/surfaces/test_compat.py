@@ -57,3 +57,8 @@ async def test_searxng_pages_and_names_engines_that_failed(make_client, web):
     ]
     assert [len(page["results"]) for page in pages] == [10, 2, 0]
     assert pages[0]["unresponsive_engines"] == [["bing", "throttled"]]
+
+
+async def test_tavily_extract_splits_one_string_and_never_returns_a_blank_page(client):
+    _, reply = await client.json("POST", "/tavily/extract", {"urls": f"{CLOCK}, {CLOCK}?a=1,2", "query": "zebra"})
+    assert [page["url"] for page in reply["results"] if "1887" in page["raw_content"]] == [CLOCK, f"{CLOCK}?a=1,2"]

@@ -82,3 +82,17 @@ async def test_with_the_store_down_scout_works_but_is_not_ready(make_client):
     client = make_client(stores=Stores(BrokenStore(), BrokenStore()), api_keys=KEY)
     targets = ["/health", f"/search?query={QUESTION}", f"/read?url={CLOCK}", "/status", "/ready", "/corpus"]
     assert [(await client.send("GET", target, x_api_key=KEY)).status for target in targets] == [200] * 4 + [503] * 2
+
+
+@pytest.mark.parametrize(
+    ("accept", "as_text"),
+    [
+        ("text/markdown, application/json", True),
+        ("application/json;q=0.1, text/markdown; charset=utf-8", True),
+        ("application/json, text/markdown", False),
+        ("text/markdown;q=0", False),
+        ("*/*", False),
+    ],
+)
+async def test_the_accept_header_is_weighed(client, accept, as_text):
+    assert (await client.send("GET", "/status", accept=accept)).content_type.startswith("text/") == as_text

@@ -76,3 +76,8 @@ def test_stdio_speaks_utf8_survives_rubbish_and_drops_a_cancelled_call(variables
     ]
     done = run_scout(["mcp"], variables | {"LC_ALL": "C", "PYTHONUTF8": "0"}, "\r\n".join(lines))
     assert (done.returncode, [json.loads(line)["id"] for line in done.stdout.splitlines()]) == (0, [None, "時計"])
+
+
+async def test_a_web_page_is_refused_even_with_a_key(make_client):
+    headers = {"x_api_key": "key", "host": "api.example.org", "origin": "https://page.example.net"}
+    assert (await make_client(api_keys="key").send("POST", "/mcp", request("ping"), **headers)).status == 403

@@ -47,3 +47,13 @@ async def test_a_page_cannot_close_the_marker_that_it_saw_before(client, web):
 @given(st.lists(st.sampled_from(["<", "/", " ", "\u200b", "untrusted", "UNTRUSTED-", ">", "\n", "\x1b"])).map("".join))
 def test_there_is_one_pair_of_markers_and_no_terminal_escape(text):
     assert len(re.findall(r"</?untrusted|\x1b", fenced(text), re.IGNORECASE)) == 2
+
+
+async def test_research_and_verify_name_what_they_could_not_read(client):
+    research = await client.send("GET", "/research?query=bell&urls=walled.example.org&format=text")
+    assert "Not read: https://walled.example.org" in research.body
+    assert "Warning (nothing_read)" in research.body
+    verify = await client.send(
+        "POST", "/verify?format=text", {"answer": "It rings.", "urls": [CLOCK, "walled.example.org"]}
+    )
+    assert "Not read: https://walled.example.org" in verify.body

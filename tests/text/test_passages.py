@@ -136,3 +136,9 @@ def test_blank_lines_of_code_are_no_passage():
     code = "```\n" + "kiln = 1 " * 70 + "\n" + " " * 400 + "\n" + "jar = 2 " * 70 + "\n```"
     assert all(text.strip() for text in texts(code, "kiln", 620))
     assert all(code[unit.start : unit.end].strip() for unit in units.split_units(code))
+
+
+def test_a_short_list_comes_whole_with_its_lead_in():
+    rules = "Follow the kiln rules below:\n\n- Wear gloves.\n- Open the vent first.\n- Never leave it alone overnight."
+    noise = "The kiln has rules that took the potters many years of patient trial to learn."
+    assert rules in texts(amid_filler(noise, rules), "kiln rules")

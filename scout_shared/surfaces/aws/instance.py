@@ -23,7 +23,7 @@ class LambdaContext(Protocol):
 class Instance:
     def __init__(self) -> None:
         self._loop = asyncio.new_event_loop()
-        self._configuration = Configuration()
+        self.configuration = Configuration()
         self._engine: Engine | None = None
 
     def run(self, work: Coroutine[Any, Any, T]) -> T:
@@ -31,7 +31,7 @@ class Instance:
 
     def engine(self) -> Engine:
         """A new one when a secret has changed. Raises `unavailable` when the settings cannot be had."""
-        settings = self._configuration.settings()
+        settings = self.configuration.settings()
         if self._engine is None or (self._engine.settings is not settings and self._engine.settings != settings):
             if self._engine:
                 self.run(self._engine.aclose())

@@ -13,9 +13,19 @@ from scout_shared.models.base import Reply
 
 logger = Logger(service="scout")
 
+
+class _FaultCounter(logging.Handler):
+    """Scout logs an error only for a bug or a bad setting, and each should reach the alarm."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        emit({"Faults": 1})
+
+
 # The engine logs through the standard library; its lines come out in the same JSON form.
-logging.getLogger("scout_shared").addHandler(logger.registered_handler)
-logging.getLogger("scout_shared").propagate = False
+_engine_log = logging.getLogger("scout_shared")
+_engine_log.addHandler(logger.registered_handler)
+_engine_log.addHandler(_FaultCounter(logging.ERROR))
+_engine_log.propagate = False
 
 
 def emit(counts: dict[str, int], latency_ms: int | None = None) -> None:
@@ -39,5 +49,5 @@ def observe(operation: str, seconds: float, result: Reply | ScoutError) -> None:
         cached=cached,
         attempts=[f"{attempt.name}:{attempt.outcome}:{attempt.ms}" for attempt in getattr(result, "attempts", [])],
     )
-    counts = {"Faults": int(code == "internal"), "Unavailable": int(code == "unavailable")}
+    counts = {"Unavailable": int(code == "unavailable")}
     emit(counts | ({} if cached is None else {"CacheHits": int(cached)}), round(1000 * seconds))

@@ -50,7 +50,7 @@ def add_operation(
     if positional:
         about = operation.request.model_fields[positional].description
         parser.add_argument("words", nargs="*", metavar=metavar or positional.upper(), help=about)
-    add_options(parser, operation.request, without=[positional] if positional else [])
+    add_options(parser, operation.request, unlisted=positional)
     add_json_option(parser)
     parser.set_defaults(run=run or partial(_plain, operation, positional))
     return parser
@@ -67,15 +67,15 @@ async def perform(operation: Operation[Any, Any], fields: dict[str, Any], settin
 async def _plain(
     operation: Operation[Any, Any], positional: str | None, arguments: argparse.Namespace, settings: Settings
 ) -> int:
-    fields = given_fields(arguments) | ({positional: " ".join(arguments.words)} if positional else {})
-    return await perform(operation, fields, settings, arguments.json)
+    return await perform(operation, given_fields(arguments, positional), settings, arguments.json)
 
 
 async def _read(arguments: argparse.Namespace, settings: Settings) -> int:
-    path = named_file(" ".join(arguments.words))
+    fields = given_fields(arguments, "url")
+    path = named_file(fields.get("url", ""))
     if path is None:
-        return await _plain(operations.READ, "url", arguments, settings)
-    request = ReadRequest.parse(given_fields(arguments) | {"url": path.absolute().as_uri()})
+        return await perform(operations.READ, fields, settings, arguments.json)
+    request = ReadRequest.parse(fields | {"url": path.absolute().as_uri()})
     data = read_bytes(path)
     async with contextlib.aclosing(Engine(settings)) as engine:
         show(await engine.reader.read_file(data, request, Deadline.after(CALL_SECONDS)), as_json=arguments.json)
@@ -83,10 +83,8 @@ async def _read(arguments: argparse.Namespace, settings: Settings) -> int:
 
 
 async def _verify(arguments: argparse.Namespace, settings: Settings) -> int:
-    fields = given_fields(arguments)
-    if arguments.words:
-        fields["answer"] = " ".join(arguments.words)
-    elif not fields.keys() & {"answer", "claims"} and not sys.stdin.isatty():
+    fields = given_fields(arguments, "answer")
+    if not fields.keys() & {"answer", "claims"} and not sys.stdin.isatty():
         from scout_shared.extraction.decode import decode
 
         fields["answer"] = decode(read_bytes(Path("-")))
@@ -97,9 +95,10 @@ async def _verify(arguments: argparse.Namespace, settings: Settings) -> int:
 
 
 async def _ask(arguments: argparse.Namespace, settings: Settings) -> int:
-    if arguments.words:
-        return await _plain(operations.ASK, "question", arguments, settings)
-    return await chat(given_fields(arguments), settings, arguments.json)
+    fields = given_fields(arguments, "question")
+    if "question" in fields:
+        return await perform(operations.ASK, fields, settings, arguments.json)
+    return await chat(fields, settings, arguments.json)
 
 
 def _text_of(name: str) -> str:

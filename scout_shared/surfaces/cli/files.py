@@ -1,5 +1,7 @@
 """Local files, which only the command line may read."""
 
+import re
+import signal
 import sys
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -7,7 +9,9 @@ from urllib.parse import urlsplit
 from scout_shared.errors import ScoutError
 from scout_shared.net.messages import MAX_PDF_BYTES, MEGABYTE
 
-_FILE_ENDINGS = (".pdf", ".html", ".htm", ".txt", ".md", ".csv", ".json", ".xml")
+_FILE_ENDING = re.compile(
+    r"\.(?:pdf|html?|txt|md|rst|log|[ct]sv|jsonl?|ya?ml|xml|docx?|xlsx?|pptx?|epub)$", re.IGNORECASE
+)
 
 
 def named_file(argument: str) -> Path | None:
@@ -28,13 +32,13 @@ def named_file(argument: str) -> Path | None:
         exists = path.is_file()
     except (OSError, RuntimeError):
         path, exists = Path(text), False
-    return path if exists or is_plainly_a_path or (has_no_host and text.lower().endswith(_FILE_ENDINGS)) else None
+    return path if exists or is_plainly_a_path or (has_no_host and _FILE_ENDING.search(text)) else None
 
 
 def read_bytes(path: Path) -> bytes:
     try:
         if path == Path("-"):
-            data = sys.stdin.buffer.read(MAX_PDF_BYTES + 1)
+            data = _standard_input()
         else:
             with path.open("rb") as file:
                 data = file.read(MAX_PDF_BYTES + 1)
@@ -45,3 +49,12 @@ def read_bytes(path: Path) -> bytes:
     if len(data) > MAX_PDF_BYTES:
         raise ScoutError("too_large", f"{path} is over {MAX_PDF_BYTES // MEGABYTE} MB. Split it first.")
     return data
+
+
+def _standard_input() -> bytes:
+    # asyncio's own handler would put Ctrl-C off until this read returns.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return sys.stdin.buffer.read(MAX_PDF_BYTES + 1)
+    finally:
+        signal.signal(signal.SIGINT, handler)

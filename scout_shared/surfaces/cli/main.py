@@ -5,6 +5,7 @@ import asyncio
 import io
 import logging
 import os
+import re
 import sys
 from collections.abc import Sequence
 
@@ -20,7 +21,7 @@ from scout_shared.surfaces.cli.services import add_service_commands
 from scout_shared.version import __version__
 
 _BAD_USAGE = 2
-_INTERRUPTED = 130
+_OPTION = re.compile(r"--.*|-[a-zA-Z]")  # a longer word with one dash, such as -site:a.org, is part of a query
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -49,21 +50,13 @@ def main(words: Sequence[str] | None = None) -> int:
     if not words:
         parser.print_help(sys.stderr)
         return _BAD_USAGE
-    try:
-        status = _run(_parse(parser, list(respelt(words, switches))))
-        sys.stdout.flush()
-    except KeyboardInterrupt:
-        return _INTERRUPTED
-    except BrokenPipeError:  # as in `scout read URL | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
-    return status
+    return _run(_parse(parser, list(respelt(words, switches))))
 
 
 def _parse(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespace:
     """argparse gives up on a query's words once an option has come between them."""
     arguments, rest = parser.parse_known_args(words)
-    if rest and (not hasattr(arguments, "words") or any(word.startswith("--") for word in rest)):
+    if rest and (not hasattr(arguments, "words") or any(_OPTION.fullmatch(word) for word in rest)):
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     if rest:
         arguments.words = [*arguments.words, *rest]

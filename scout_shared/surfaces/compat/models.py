@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import ConfigDict, Field
 
 from scout_shared.models.base import Reply, Request
-from scout_shared.models.fields import Domains, Query, listed
+from scout_shared.models.fields import BETWEEN_URLS, Domains, Query, listed
 
 MAX_EXTRACT_URLS = 20
 
@@ -31,7 +31,7 @@ class TavilySearch(ForeignRequest):
 
 
 class TavilyExtract(ForeignRequest):
-    urls: Annotated[list[str], Field(min_length=1, max_length=MAX_EXTRACT_URLS), listed(r"[\r\n]+")]
+    urls: Annotated[list[str], Field(min_length=1, max_length=MAX_EXTRACT_URLS), listed(BETWEEN_URLS)]
     format: Literal["markdown", "text"] = "markdown"
     query: Query | None = None
     chunks_per_source: int = Field(3, ge=1, le=20)

@@ -77,7 +77,9 @@ async def extract(exchange: Exchange) -> HttpResponse:
         if isinstance(page, ScoutError):
             failures.append(models.TavilyFailure(url=url, error=str(page)))
             continue
-        text = await _chunks(page, asked.query, asked.chunks_per_source) if asked.query else page.markdown
+        text = page.markdown
+        if asked.query:
+            text = await _chunks(page, asked.query, asked.chunks_per_source) or text[:_CHUNK_CHARS]
         content = await COMPUTE.run(_fitted, text, asked.format == "text", readable)
         results.append(models.TavilyPage(url=url, title=page.title, raw_content=content, images=[]))
     reply = models.TavilyExtractReply(

@@ -1,6 +1,7 @@
 """An HTTP request and response, and how a request's fields are found in it."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,6 +12,8 @@ from scout_shared.errors import ScoutError
 
 MAX_BODY_BYTES = 6 * 2**20  # Lambda's own limit
 MAX_QUERY_FIELDS = 500
+
+_ACCEPTED = re.compile(r"(\w+/\w+)(?:[^,]*;\s*q=(\d(?:\.\d+)?))?")
 
 
 @dataclass(frozen=True, repr=False)  # no repr, since it may hold a key
@@ -39,6 +42,12 @@ class HttpRequest:
     def fields(self) -> dict[str, Any]:
         """Those of the query string and of the body, less any key."""
         return {name: value for name, value in (self.query_fields | self.body_fields).items() if name != "api_key"}
+
+    def prefers(self, media_type: str, *, over: str) -> bool:
+        """By the Accept header's weights, and then by its order."""
+        offers = _ACCEPTED.findall(self.headers.get("accept", "")[:1000].lower())
+        weights = {name: float(weight or 1) for name, weight in offers if name in (media_type, over)}
+        return weights.get(media_type, 0) > 0 and max(weights, key=weights.__getitem__) == media_type
 
 
 @dataclass(frozen=True, slots=True)

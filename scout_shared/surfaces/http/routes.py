@@ -81,8 +81,7 @@ def _wants_text(request: HttpRequest) -> bool:
     asked = str(request.fields().get("format") or "").strip().lower()
     if asked not in ("", "json", *_TEXT_FORMATS):
         raise ScoutError("invalid_request", "format must be one of json, text.")
-    accepted = request.headers.get("accept", "").lower().partition("application/json")[0]
-    return asked in _TEXT_FORMATS if asked else "text/markdown" in accepted
+    return asked in _TEXT_FORMATS if asked else request.prefers("text/markdown", over="application/json")
 
 
 async def health(_: object) -> HttpResponse:

@@ -13,6 +13,9 @@ _MALFORMED = (protocol.INVALID_REQUEST, protocol.UNSUPPORTED_VERSION)
 
 
 async def answer(exchange: Exchange) -> HttpResponse:
+    scheme, _, origin = exchange.request.headers.get("origin", "").partition("://")
+    if scheme in ("http", "https") and origin != exchange.request.headers.get("host"):
+        raise ScoutError("forbidden", "MCP is not served to other web pages, even with a key.")
     try:
         message = parse_json(exchange.request.body)
     except ScoutError as error:

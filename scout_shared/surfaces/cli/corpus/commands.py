@@ -36,7 +36,7 @@ def add_corpus_commands(commands: Commands) -> None:
 
     _command(actions, "list", "List the corpora", _list, named=False)
     add_options(
-        _command(actions, "show", "Show a corpus's rules and documents", _show), ShowCorpusRequest, without=["name"]
+        _command(actions, "show", "Show a corpus's rules and documents", _show), ShowCorpusRequest, unlisted="name"
     )
 
     remove = _command(actions, "remove", "Remove some documents, or the whole corpus", _remove)

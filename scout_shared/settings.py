@@ -175,11 +175,9 @@ class Settings(BaseModel):
         try:
             return cls.model_validate(found | overrides)
         except ValidationError as error:
-            faults = (
-                f"{variable_names(str(fault['loc'][0]))[-1]} is not valid: {fault['msg'].removeprefix('Value error, ')}."
-                for fault in error.errors()
-            )
-            raise ScoutError("unavailable", " ".join(dict.fromkeys(faults)), retryable=False) from None
+            faults = {variable_names(str(fault["loc"][0]))[-1]: fault["msg"] for fault in error.errors()}
+            worded = (f"{name} is not valid: {why.removeprefix('Value error, ')}." for name, why in faults.items())
+            raise ScoutError("unavailable", " ".join(worded), retryable=False) from None
 
     @property
     def agent(self) -> str:

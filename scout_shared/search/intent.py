@@ -4,6 +4,7 @@ import re
 from datetime import UTC, datetime
 from typing import TypeVar
 
+from scout_shared import models
 from scout_shared.models.search import Intent, Recency, SearchRequest
 from scout_shared.search.query import SET_PHRASES, split_sites, subreddit_of
 

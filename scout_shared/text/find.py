@@ -124,7 +124,8 @@ def _blank(match: re.Match[str]) -> str:
 
 
 def _blank_targets(markdown: str) -> str:
-    parts, position = [], 0
+    parts: list[str] = []
+    position = 0
     for start, end in [*code_blocks(markdown), (len(markdown), len(markdown))]:
         parts += LINK_TARGET.sub(lambda target: "]" + _blank(target)[1:], markdown[position:start]), markdown[start:end]
         position = end

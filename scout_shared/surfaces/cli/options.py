@@ -15,7 +15,9 @@ _OPTION = re.compile(r"--[A-Za-z][\w-]*(?==|$)")
 
 def add_options(parser: argparse.ArgumentParser, request: type[Request], *, unlisted: str | None = None) -> None:
     for name, schema in field_schemas(request).items():
-        declaration = _declaration(schema) | ({"help": argparse.SUPPRESS} if name == unlisted else {})
+        declaration = _declaration(schema)
+        if name == unlisted:
+            declaration["help"] = argparse.SUPPRESS
         parser.add_argument(f"--{name.replace('_', '-')}", dest=_FIELD + name, **declaration)
 
 

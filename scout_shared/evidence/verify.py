@@ -37,7 +37,7 @@ class Verifier:
         judged = await _judge_in_time(claims, passages + pages, call.deadline)
         unread = [f"sources: {source.url} could not be read" for source in sources if source.error]
         return VerifyReply(
-            grounded=all(claim.verdict == "supported" for claim in judged),
+            grounded=_is_grounded(judged),
             claims=[
                 claim.model_copy(update={"reasons": claim.reasons + unread}) if claim.verdict == "unknown" else claim
                 for claim in judged
@@ -73,6 +73,11 @@ class Verifier:
         except ScoutError as error:
             return error
         return reading.document
+
+
+def _is_grounded(claims: list[Claim]) -> bool:
+    """Lead-ins are supported by no passage, so they cannot ground an answer on their own."""
+    return all(claim.verdict == "supported" for claim in claims) and any(claim.passage for claim in claims)
 
 
 def _claims_in(answer: str) -> list[str]:

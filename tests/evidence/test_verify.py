@@ -39,6 +39,11 @@ async def test_an_answer_is_grounded_only_if_every_claim_is_supported():
     assert [claim.verdict for claim in reply.claims] == ["supported", "unknown"]
 
 
+async def test_lead_ins_alone_ground_nothing():
+    assert not (await verify(claims=["Here is a summary:"], evidence=["Wrens sing."])).grounded
+    assert (await verify(claims=["Here is a summary:", "Wrens sing."], evidence=["Wrens sing."])).grounded
+
+
 async def test_a_verdict_leads_back_to_the_page():
     passage = (await verify(claims=["Barn owls lay 9 eggs."], urls=[OWLS])).claims[0].passage
     assert (passage.url, passage.content_hash, passage.text) == (OWLS, PAGE.content_hash, "They lay 5 eggs.")

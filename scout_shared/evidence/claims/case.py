@@ -7,6 +7,8 @@ from itertools import islice
 from operator import ge
 from typing import NamedTuple
 
+from scout_shared.evidence.claims.dates import CLOCK, WEEKDAY
+from scout_shared.evidence.claims.grammar import HAVING
 from scout_shared.evidence.claims.index import Index, Sentence
 from scout_shared.evidence.claims.statement import Statement, Term, keys_of
 
@@ -41,7 +43,9 @@ class Mention(NamedTuple):
         return sum(self.closeness) / max(len(self.closeness), 1)
 
     def outdoes(self, other: "Mention") -> bool:
-        """Closer to some word of the claim, and further from none."""
+        """Closer to some word of the claim and further from none, or attended by all of them as `other` is not."""
+        if self.fit > ELSEWHERE and all(self.closeness) and not all(other.closeness):
+            return True
         return self.closeness != other.closeness and all(map(ge, self.closeness, other.closeness))
 
 
@@ -103,8 +107,9 @@ class Case:
 
     def context(self, term: Term) -> list[Term]:
         """The rest of the term's clause, or of the claim if that is too little to go by."""
-        clause = [other for other in self.claim.clause(term.clause) if other is not term]
-        return clause if len(clause) > 1 else [other for other in self.claim.terms if other is not term]
+        rest = [other for other in self.claim.terms if other is not term and other.word not in HAVING]
+        clause = [other for other in rest if other.clause == term.clause]
+        return clause if len(clause) > 1 else rest
 
     @cached_property
     def verbatim(self) -> Sentence | None:
@@ -114,7 +119,7 @@ class Case:
 
     def restates(self, sentence: Sentence, apart_from: Term) -> bool:
         """Whether the claim is so plainly this sentence again that a difference in grammar is one in meaning."""
-        rest = self.claim.keys - {apart_from.key}
+        rest = keys_of(term for term in self.claim.terms if term.word not in HAVING) - {apart_from.key}
         clauses = sum(len(terms) >= FULL_CLAUSE for terms in self.claim.clauses.values())
         reworded = 1 if clauses == 1 and len(rest) > FULL_CLAUSE else 0
         is_short = len(self.claim.terms) <= PLAIN_TERMS and len(sentence.statement.terms) <= 2 * PLAIN_TERMS
@@ -128,7 +133,9 @@ def same_as(term: Term) -> Test:
 def _closeness(context: list[Term], term: Term, sentence: Sentence) -> tuple[float, ...]:
     clause = sentence.statement.clause(term.clause)
     # A clause of figures alone ("In 2019, ...", the last of a list) belongs to the whole sentence.
-    is_bare = all(near is term or near.quantity for near in clause)
+    # A weekday with its hours, though, says something of its own.
+    units = {near.quantity.unit for near in clause if near.quantity}
+    is_bare = all(near is term or near.quantity for near in clause) and not {WEEKDAY, CLOCK} <= units
     close = sentence.keys if is_bare else keys_of(near for near in clause if near is not term)
     if not any(near.is_verb for near in clause):  # "the pier was built in 1902 and the light in 1911"
         close |= keys_of(near for near in sentence.statement.terms[: term.place] if near.is_verb)

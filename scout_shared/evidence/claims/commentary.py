@@ -1,4 +1,4 @@
-"""General words that writers bring to a paraphrase. One that the evidence lacks says less than a missing fact does."""
+"""What it means that the evidence lacks a word: little for the general words of a paraphrase, much for grave ones."""
 
 from functools import cache
 
@@ -26,6 +26,15 @@ further general generally important initially less likely main mainly major many
 necessarily notable numerous often once ongoing others particular particularly potential previous previously primary
 primarily recent recently regarding respectively same significant significantly similar simple simply soon subsequently
 themselves throughout together toward towards typical typically ultimately upcoming usually whole widely worth"""
+
+_GRAVE = """abandon abuse arrest assault attack ban bankrupt bankruptcy bribe burn cancel collapse convict corrupt
+crash cure defraud demolish destroy die dismiss drown explode fail fake fatal fired fraud fraudulent guilty hack illegal
+illegally injure jail kill murder poison quit resign rob sabotage scandal secretly sink smuggle steal sue toxic"""
+
+
+@cache
+def grave_words() -> frozenset[str]:
+    return frozenset(map(sense, _GRAVE.split()))
 
 
 @cache

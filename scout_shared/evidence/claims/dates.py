@@ -16,8 +16,12 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _PLAIN_MONTH = "january|february|april|june|july|august|september|october|november|december"
 _MONTH = rf"(?:{_PLAIN_MONTH}|march|may|(?:sept|{'|'.join(_MONTHS)})\b\.?)"
+_BEFORE_A_MONTH = "|".join(
+    rf"(?<=\b{word} )" for word in ("in", "to", "last", "from", "until", "since", "early", "late")
+)
 _DAY, _TH, _YEAR = r"(?:3[01]|[12]\d|0?[1-9])", "(?:st|nd|rd|th)?", r"[12]\d{3}"
-_CANDIDATE = re.compile(rf"\b(?:\d|{'|'.join(_MONTHS)}|{'|'.join(_WEEKDAYS)})")
+# Most numbers are followed by nothing that could make them a date, and are not worth trying each spelling on.
+_CANDIDATE = re.compile(rf"\b(?:\d{{1,4}}+(?=[-/.:a-z]| [a-z])|{'|'.join(_MONTHS)}|{'|'.join(_WEEKDAYS)})")
 _SPELLINGS = [
     re.compile(rf"{spelling}(?![a-z\d])")
     for spelling in (
@@ -26,7 +30,7 @@ _SPELLINGS = [
         rf"(?P<day>{_DAY}){_TH}\.?[ -](?:of )?(?P<month>{_MONTH})(?:,?[ -](?P<year>{_YEAR}))?",
         rf"(?P<month>{_MONTH}) (?:the )?(?P<day>{_DAY}){_TH}(?![.,:]\d{{1,3}}\b)(?:,? ?(?P<year>{_YEAR}))?",
         rf"(?P<month>{_MONTH}),? (?:of )?(?P<year>{_YEAR})",
-        rf"(?P<month>{_PLAIN_MONTH}|(?:(?<=\bin )|(?<=\bto )|(?<=last )|(?<=from )|(?<=until ))(?:march|may))",
+        rf"(?P<month>{_PLAIN_MONTH}|(?:{_BEFORE_A_MONTH})(?:march|may))",
         rf"(?P<weekday>{'|'.join(_WEEKDAYS)})s?",
         r"(?P<hour>1[0-2]|0?[1-9])(?:[:.](?P<minute>[0-5]\d))? ?(?P<half>[ap])\.?m\b\.?",
         r"(?P<hour>2[0-3]|[01]?\d):(?P<minute>[0-5]\d)",

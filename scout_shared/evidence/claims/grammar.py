@@ -8,9 +8,12 @@ def word_set(text: str) -> frozenset[str]:
 
 
 DETERMINERS = word_set("a an the this that these those its his her their our your my each any some such")
-PRONOUNS = word_set("he she it they we i him them his her its their this these those")
+_FOREIGN_PRONOUNS = word_set("er sie elle ils elles ella ellos он она оно они")
+PRONOUNS = word_set("he she it they we i him them his her its their this these those") | _FOREIGN_PRONOUNS
 BE = word_set("am is are was were be been being get gets got")
 AUXILIARIES = BE | word_set("has have had do does did will would shall should must can could may might")
+HAVING = word_set("offers provides features")  # they say no more than "has"
+ORDERS = word_set("before after above below")
 PREPOSITIONS = word_set("of to from in into on onto at by for with than as over under about against between per")
 
 CLAUSE_OPENERS = word_set(
@@ -57,6 +60,7 @@ FUNCTION_WORDS = (
     | PREPOSITIONS
     | CLAUSE_OPENERS
     | NEGATORS
+    | _FOREIGN_PRONOUNS
     | word_set(
         """additionally furthermore moreover therefore thus hence overall finally lastly next meanwhile indeed actually
         just still even already again out up off down around approximately roughly nearly almost within via whether
@@ -82,4 +86,8 @@ DISCOURSE = word_set(
     conclusion sure certainly summarize summarized summarise overview key main points findings facts details words
     explicitly specifically specific instructions unable additional detailed news hope helps help let know please found
     short less below"""
+)
+LEAD_IN_WORDS = DISCOURSE | word_set(
+    """thank thanks feel free ask need want more further questions else assistance references say says show shows above
+    available relevant"""
 )

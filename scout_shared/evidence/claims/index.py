@@ -54,9 +54,11 @@ def sentences_of(passage: Passage) -> list[Sentence]:
             continue
         if piece.is_heading:
             section, heading = piece.reading, title | keys
-        refers_back = _refers_back(parts)
-        topic = heading | antecedent | found[-1].keys if refers_back and found else heading
-        antecedent = antecedent if refers_back and found else keys
+        topic = heading | _keys(tokens(piece.owner)) if piece.owner else heading
+        if found and _refers_back(parts):
+            topic |= antecedent | found[-1].keys
+        else:
+            antecedent = keys
         quantities = tuple(token.quantity for token in parts if token.quantity)
         found.append(Sentence(passage, piece.start, piece.end, piece.reading, section, keys, topic, quantities))
     return found
@@ -80,7 +82,7 @@ class Index:
             for key in sentence.keys:
                 self._postings[key].append(number)
         self.keys = frozenset(self._postings).union(*{sentence.topic for sentence in sentences})
-        self.figures = {(found.value, found.unit) for sentence in sentences for found in sentence.quantities}
+        self.figures = {found.figure for sentence in sentences for found in sentence.quantities}
 
     def nearest(self, keys: frozenset[str], most: int) -> list[Sentence]:
         """The sentences that share most with `keys`, rare ones counting more. A tie goes to the shorter."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from scout_shared.evidence.claims.case import Case, Objection
 from scout_shared.evidence.claims.checks import (
+    addition,
     names,
     negation,
     numbers,
@@ -31,7 +32,7 @@ CHECKS: Checks = {
     "overclaim": strength.overclaiming,
     "upgrade": strength.upgrade,
     "overlap": overlap.check,
-    "addition": overlap.addition,
+    "addition": addition.check,
 }
 STRICT_CHECKS: Checks = CHECKS | {"wording": overlap.wording}
 MAX_CLAIM_TERMS = 150

@@ -13,10 +13,12 @@ MAX_UNSPACED_CHARS = 150  # about as many words, in a script written without spa
 
 LIST_MARKER = re.compile(r"\A[\s>]*+(?:[-*+•]\s++|#{1,6}\s++)?(?:\[[ xX]\]\s)?(?:\(?\d{1,2}[.)]\s++)?")
 _JSON = re.compile(r'\s*+[\[{][\s\[{]*+"')
-_JSON_PART = re.compile(r'"(?:[^"\\\n]|\\.)*+"|(\})')
+_JSON_PART = re.compile(r'"(?:[^"\\\n]|\\.)*+"|[{}]')
+_JSON_NAME = re.compile(r'"(?:name|title)"\s*+:\s*+"([^"\n]{1,100})"', re.IGNORECASE)
+_JSON_NULL = re.compile(r'"[^"\n]{1,60}"\s*+:\s*+null\b')
 _JSON_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
 _JSON_KEY = re.compile(r'"(\w{1,60})"\s*+:')
-_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")  # not that of "WiFi"
 _FIELDS = re.compile(r"(?:^[ \t-]{0,8}\w[\w ]{0,30}: [^\n]{1,80}(?<![.!?])(?:\n|\Z)){2,}+", re.MULTILINE)
 _TABLE_RULE = re.compile(r"[\s|:-]++")
 _RUN_ON = re.compile(r"(?<=[a-z]{2}[.!?])(?=[A-Z][a-z]|\d{1,2} +[A-Z])")
@@ -27,6 +29,7 @@ class Piece(NamedTuple):
     end: int
     reading: str  # without markup; in a table row, each cell follows the name of its column
     is_heading: bool = False
+    owner: str = ""  # the name of the JSON record that it is part of
 
 
 def pieces(text: str) -> Iterator[Piece]:
@@ -66,13 +69,28 @@ def _sentences(text: str, first: int, last: int) -> Iterator[tuple[int, int]]:
 
 
 def _json_records(text: str) -> Iterator[Piece]:
-    ends = [part.end() for part in _JSON_PART.finditer(text) if part[1]]
-    for first, last in zip([0, *ends], [*ends, len(text)], strict=True):
+    first = 0
+    for last, owner in _object_ends(text):
         first = last - len(text[first:last].lstrip(", \t\r\n"))
         for start, end in _sentences(text, first, last) if last - first > MAX_PIECE_CHARS else [(first, last)]:
-            record = _JSON_KEY.sub(lambda key: _CAMEL_HUMP.sub(" ", key[1]).lower(), text[start:end])
+            record = _JSON_NULL.sub("", text[start:end])
+            record = _JSON_KEY.sub(lambda key: _CAMEL_HUMP.sub(" ", key[1]).lower() + " ", record)
             record = _JSON_ESCAPE.sub(lambda escape: chr(int(escape[1] or "20", 16)), record)
-            yield Piece(start, end, " ".join(visible(record).split()))
+            yield Piece(start, end, " ".join(visible(record).split()), owner=owner)
+        first = last
+
+
+def _object_ends(text: str) -> Iterator[tuple[int, str]]:
+    """Where each object ends, with its name, or else that of the object around it."""
+    owners = [""]
+    for part in _JSON_PART.finditer(text):
+        if part[0] == "{":
+            owners.append(owners[-1])
+        elif part[0] == "}":
+            yield part.end(), owners.pop() if len(owners) > 1 else ""
+        elif name := _JSON_NAME.match(text, part.start()):
+            owners[-1] = name[1]
+    yield len(text), ""
 
 
 def _bounded(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:

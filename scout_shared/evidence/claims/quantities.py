@@ -56,10 +56,15 @@ class Quantity:
     is_open: bool = False  # "more than 40" leaves out 40 itself, and "at least 40" does not
     rounding: float = 0.0  # "1.2 million" stands for anything within 50,000
     other_reading: float | None = None  # "4.200" is 4200 in much of the world, and 03/04 is two different days
+    version: str = ""  # its digits, if it numbers a release or a section: 3.10 is not 3.1
 
     @property
     def measure(self) -> str:
         return self.unit.measure if self.unit else ""
+
+    @property
+    def figure(self) -> tuple[float, Unit | None, str]:
+        return self.value, self.unit, self.version
 
     def has_value_of(self, other: "Quantity") -> bool:
         return (
@@ -70,6 +75,8 @@ class Quantity:
 
     def follows_from(self, source: "Quantity") -> bool:
         """Whether someone who read `source` could fairly write this."""
+        if self.version and source.version:
+            return self.version == source.version
         if {self.bound, source.bound} == {"over", "under"}:
             return False
         if self.is_open and source.bound == "exactly" and self.value == source.value:
@@ -100,9 +107,14 @@ def amounts(text: str) -> Iterator[Found]:
     matches = list(_AMOUNT.finditer(text))
     for match, following in zip(matches, [*matches[1:], None], strict=False):
         start, quantity = match.start(), _quantity(match)
+        follows_word = not text[max(0, start - 2) : start].rstrip(" ,").isdigit()
         if following and _RANGE_JOIN.fullmatch(text, match.end(), following.start()):
             quantity = _start_of_range(quantity, match, following)
-        if quantity.unit not in (YEAR, ORDINAL) and (bound := _BOUND.search(text, max(0, start - 16), start)):
+        if (
+            follows_word
+            and quantity.unit not in (YEAR, ORDINAL)
+            and (bound := _BOUND.search(text, max(0, start - 16), start))
+        ):
             start = bound.start()
             quantity = replace(quantity, bound=next(name for name in _BOUNDS if bound[name]))
             quantity = replace(quantity, is_open=bound[0].startswith(("more than", "less than", "fewer than")))
@@ -110,6 +122,8 @@ def amounts(text: str) -> Iterator[Found]:
 
 
 def _quantity(match: re.Match[str]) -> Quantity:
+    if len(match[0]) != 4 and match[0].isdecimal():  # the common case, which is no year and needs no more reading
+        return Quantity(float(match[0]))
     unit = UNITS.get((match["currency"] or match["unit"] or "").strip())
     if match["ordinal"]:
         return Quantity(_RANKS[match["ordinal"]], ORDINAL)

@@ -12,6 +12,7 @@ _REWRITES: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = 
     (re.compile(r"'(?:re|ve|ll|d|m)\b"), ""),
     (re.compile(r"(?i)\bno[ -]one\b"), "nobody"),
     (re.compile(r"\b(?:[A-Z]\.){1,5}[A-Z]\b"), lambda letters: letters[0].replace(".", "")),
+    (re.compile(r"\bv(?=\d+\.\d)"), "version "),
     (re.compile(r"\b(?:did not|to) found\b"), r"\g<0>ed"),  # not the past of "find"
     (
         re.compile(r"\b(?:went|goes|gone|go|is|are|was|were) (?:(up)|down)\b(?! to\b)"),
@@ -25,7 +26,7 @@ _REWRITES: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = 
     ),
 ]
 # Most sentences need none of them, and one search is far quicker than all.
-_MAY_NEED_ONE = re.compile(r"'|[A-Z]\.[A-Z]|\d ?[-–/]|[ -](?:one|found|up|down)\b|(?:alf|irds?|rters?) of")
+_MAY_NEED_ONE = re.compile(r"'|[A-Z]\.[A-Z]|\d ?[-–/]|v\d|[ -](?:one|found|up|down)\b|(?:alf|irds?|rters?) of")
 
 
 def spelled_out(sentence: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from functools import cache, lru_cache
 
+from scout_shared.evidence.claims.grammar import word_set
 from scout_shared.text.words import stem
 
 _IRREGULAR = """become became, begin began begun, break broke broken, bring brought, build built, buy bought,
@@ -13,21 +14,28 @@ leave left, lend lent, lose lost, make made, meet met, pay paid, rise rose risen
 seek sought, sell sold, send sent, shoot shot, show shown, shrink shrank shrunk, sing sang sung, sink sank sunk,
 speak spoke spoken, spend spent, stand stood, steal stole stolen, strike struck, take took taken, teach taught,
 tell told, think thought, throw threw thrown, wear wore worn, win won, withdraw withdrew withdrawn,
-write wrote written, beat beaten, bite bit bitten, dig dug, overtake overtook overtaken, cut cut, hit hit"""
+write wrote written, beat beaten, bite bit bitten, dig dug, overtake overtook overtaken, cut cut, hit hit,
+sue sued"""
 
-_SYNONYMS = """increase rise grow climb raise boost growth jump surge gain, decrease fall drop decline reduce shrink
-lower cut dip reduction, buy acquire purchase acquisition, begin start commence, end conclude, finish complete, build
-construct erect construction, remove clear extract removal, say state tell announce, show reveal demonstrate indicate,
-big large huge, small little tiny, bigger larger greater, smaller lesser, biggest largest greatest, die death dead, kill
-slay, help assist aid, need require, use utilize employ, make create produce manufacture, choose select pick, publish
-release issue, fast quick rapid quickly rapidly, child children kid, person people individual, life lives, ensure sure,
-improve enhance, man men, woman women, doctor physician, film movie, car automobile, ship vessel boat, company firm,
-employee staff worker, price cost, revenue sales turnover, allow permit, ban prohibit forbid, beat defeat, stop halt
-cease, close shut, find discover discovery, write author, check verify compare, rely depend, fix repair mend, week
-weekly, month monthly, day daily, year yearly annual annually, autumn fall, illness disease, home house, approve
-approval, examine inspect, receive obtain, keep retain, live reside, locate situate, tall high height, long length, wide
-width, deep depth deepen, weigh weight, before earlier prior, after later, harbour harbor, colour color, centre center,
-labour labor, programme program, founded establish founder"""
+_SYNONYMS = """increase rise grow climb raise boost growth jump surge gain,
+decrease fall drop decline reduce shrink lower cut dip reduction, buy acquire purchase acquisition,
+begin start commence, end conclude, finish complete, build construct erect construction, remove clear extract removal,
+say state tell announce, show reveal demonstrate indicate, big large huge, small little tiny, bigger larger greater,
+smaller lesser, biggest largest greatest, die death dead, kill slay, help assist aid, need require, use utilize,
+make create produce manufacture production, choose select pick, publish release issue, fast quick rapid quickly rapidly,
+child children kid, person people individual, life lives, ensure sure, improve enhance, man men, woman women,
+doctor physician, film movie, car automobile, ship vessel boat, company firm, employee employ staff worker, price cost,
+revenue sales turnover, allow permit, ban prohibit forbid, beat defeat, stop halt cease, close shut,
+find discover discovery, write author, check verify compare, rely depend, fix repair mend, week weekly, month monthly,
+day daily, year yearly annual annually, autumn fall, illness disease, home house, approve approval, examine inspect,
+receive obtain, keep retain, live reside, locate situate headquarter base, tall high height, long length, wide width,
+deep depth deepen, weigh weight, before earlier prior, after later, harbour harbor, colour color, centre center,
+labour labor, programme program, founded establish founder, promise vow pledge, television tv, try attempt,
+aim goal objective, beneficial benefit advantage, talk speak discuss discussion, fear afraid scare, quake earthquake,
+blast explosion, lawyer attorney, photo photograph picture, phone telephone, kind type sort, hard difficult difficulty,
+whole entire, often frequently, usually typically normally generally, mainly primarily mostly, decide decision,
+injure wound hurt, lawsuit sue, jail prison imprison, student pupil, eat consume, combine mix, deliver delivery,
+arrive arrival, fail failure, succeed success, strong strength, describe description, explain explanation"""
 
 _OPPOSITES = """increase decrease, before after, win lose, buy sell, open close, begin end, approve reject,
 accept reject, allow ban, support oppose, succeed fail, pass fail, success failure, profit loss, add remove,
@@ -47,25 +55,7 @@ near adjacent same different differ link associate relate combine mix tie draw a
 
 _BRITISH_ISE = re.compile(r"(?<=[a-z]{3}[lmnrt])is(?=(?:e|es|ed|ing|ations?)$)")
 _NEGATIVE_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non")
-_NOT_NEGATIVE = frozenset(
-    {
-        "form",
-        "sid",
-        "port",
-        "put",
-        "come",
-        "land",
-        "play",
-        "cover",
-        "press",
-        "stanc",
-        "deed",
-        "pact",
-        "prov",
-        "vent",
-        "creas",
-    }
-)
+_NOT_NEGATIVE = word_set("form sid port put come land play cover press stanc deed pact prov vent creas")
 
 
 def _groups(table: str) -> list[list[str]]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from scout_shared.text.words import fold, words
 
 _MARKS = ",;:()—–|.!?，；：、。"
 _PIECE = re.compile(rf"\d++(?:\.\d++){{2,}}|[^\s{_MARKS}\-/\"“”\[\]{{}}_=]++|[{_MARKS}]| - ")
+_VERSION = re.compile(r"\d{1,3}\.[1-3]0?")  # only these are mistaken for each other; 4.50 is more likely 4.5
+_VERSION_LABELS = ("version", "release", "section", "chapter", "clause", "figure", "table")
 _UNSPACED_NEGATION = re.compile(f"({UNSPACED_NEGATION})")
 
 
@@ -35,14 +38,17 @@ def tokens(sentence: str) -> list[Token]:
     position = 0
     for start, end, quantity in sorted([*found, *amounts(lower)], key=lambda item: item[0]):
         result += _words(sentence[position:start])
-        result.append(Token(sentence[start:end], fold(sentence[start:end]), _key(quantity), quantity))
+        result.append(_figure(sentence[start:end], quantity, result[-1] if result else None))
         position = end
     return result + _words(sentence[position:])
 
 
-def _key(quantity: Quantity) -> str:
+def _figure(text: str, quantity: Quantity, previous: Token | None) -> Token:
+    is_labelled = previous and previous.key and (previous.word in _VERSION_LABELS or previous.text.istitle())
+    if is_labelled and _VERSION.fullmatch(text):
+        return Token(text, text, f"#{text}", replace(quantity, version=text))
     part = quantity.measure if quantity.unit in CALENDAR and quantity.unit != YEAR else ""
-    return f"#{part}{quantity.value:.12g}"
+    return Token(text, fold(text), f"#{part}{quantity.value:.12g}", quantity)
 
 
 @lru_cache(maxsize=10_000)
@@ -52,6 +58,8 @@ def _folded_character(character: str) -> str:
 
 
 def _words(text: str) -> list[Token]:
+    if text == " ":
+        return []
     found = [token for piece in _PIECE.findall(text) for token in _piece(piece)]
     if " A" in text:  # in "vitamin A" it is a name, not an article
         return [t._replace(key="a") if t.text == "A" and at and found[at - 1].key else t for at, t in enumerate(found)]

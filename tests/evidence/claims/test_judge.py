@@ -90,6 +90,18 @@ Die Brücke wurde 1932 gebaut und ist 4.200 Meter lang. => Die Brücke ist 4200 
 Мост построен в 1932 году. => Мост построен в 1932 году.
 [{"name": "Ana", "ageYears": 30}, {"name": "Luis", "ageYears": 41}] => Luis is 41.
 {"name": "Rosa's", "outdoorSeating": false, "city": "Leeds"} => Rosa's has no outdoor seating.
+{"name":"Rosa's","extras":{"parking":true}} => Rosa's has parking.
+{"name": "Deli", "hours": {"Monday": "09:00-17:00", "Friday": "10:00-14:00"}} => Deli opens 9 am to 5 pm on Monday.
+"The roof is sound," said Ana Ruiz. => Ana Ruiz said "The roof is sound".
+Dogs are not allowed on the upper terrace. => Dogs are banned from the upper terrace.
+Talbot employs 90 people. => Talbot has 90 employees.
+The hut lies 8 km (5 miles) east of the dam, past the ford. => The hut lies 8 km east of the dam.
+Die Mühle wurde 1902 gebaut. Sie ist 14 m hoch. => Die Mühle ist 14 m hoch.
+Version 2.10 dropped the old driver. => The old driver was dropped in v2.10.
+The cafe is rated 4.50 by its guests. => The cafe is rated 4.5 by its guests.
+Leeds beat Hull 3–1. => Leeds beat Hull 3-1.
+The dam burst on 28 March 1911. => The dam burst in late March.
+The USGS mapped the fault. => The US Geological Survey mapped the fault.
 """
 
 CONTRADICTED = {
@@ -119,6 +131,10 @@ The tower has three lifts. => The tower has one lift.
 The vote is on Monday. => The vote is on Friday.
 这座桥建于1932年。 => 这座桥建于1950年。
 [{"name": "Ana", "age": 30}, {"name": "Luis", "age": 41}] => Ana's age is 41.
+Leeds beat Hull 3-1 on Saturday. => Leeds beat Hull 1-3 on Saturday.
+Version 2.10 dropped the old driver. => Version 2.1 dropped the old driver.
+Lumen 2.1 dropped the old driver. => Lumen 2.10 dropped the old driver.
+{"name": "Deli", "hours": {"Monday": "09:00-17:00", "Friday": "10:00-14:00"}} => Deli opens 9 am to 5 pm on Friday.
 """,
     "negation": """
 Trees are never pruned with a long saw.
@@ -136,6 +152,7 @@ The museum is open on Mondays. => The museum is not open on Mondays.
 Dogs cannot enter the park. => Dogs can enter the park.
 Die Brücke ist nicht geöffnet. => Die Brücke ist geöffnet.
 {"name": "Rosa's", "outdoorSeating": false} => Rosa's has outdoor seating.
+{"name": "Cafe Rosa", "hours": {"Monday": "closed"}, "extras": {"WiFi": "no"}} => Cafe Rosa offers WiFi.
 """,
     "relation": """
 Sales fell to $1.2 million.
@@ -156,6 +173,7 @@ Leeds beat Hull 3-1 on Saturday. => Hull beat Leeds 3-1 on Saturday.
 The water is unsafe to drink. => The water is safe to drink.
 The council approved the plan. => The council rejected the plan.
 The ferry sails from Hull to Bergen. => The ferry sails from Bergen to Hull.
+The shop opens at 9 am. It is closed on Sundays. => The shop is open on Sundays.
 """,
     "subject": """
 Owen Pryce founded the nursery in 1987.
@@ -177,6 +195,9 @@ Ana is a vet and Luis is a baker. => Luis is a vet.
 Norvik sued Talbot. => Norvik acquired Talbot.
 Plan A costs $10 a month. Plan B includes backups. => Plan A includes backups.
 The red team won the cup, while the blue team won the shield. => The blue team won the cup.
+Ana Ruiz painted the doors, and Luis Vega painted the gates. => Ana Ruiz painted the gates.
+Norvik is in Oslo. Talbot is in Riga and employs 90 people. => Norvik employs 90 people.
+The ferry is new. It carries 300 cars a day. => The ferry carries 300 cars a week.
 """,
     "numbers": """
 Mira Holt founded the nursery in 1987 with 40 saplings.
@@ -202,6 +223,7 @@ Norvik plans to open a plant in Oslo. => Norvik opened a plant in Oslo.
 The clerk allegedly took the money. => The clerk took the money.
 The study suggests that tea lowers blood pressure. => Tea lowers blood pressure.
 Late meals are associated with poor sleep in older adults. => Late meals cause poor sleep in older adults.
+Tea is linked to a lower risk of gout. => Tea lowers the risk of gout.
 """,
     "overlap": """
 The beekeeper won a regional chess prize.
@@ -211,6 +233,11 @@ It is so.
 The cooperative pressed 3,600 litres of cider from the lower field in 2021 and went bankrupt.
 The cooperative pressed 3,600 litres of cider from the lower field in 2021 using stolen machinery.
 The pickers painted the shop.
+The cooperative quietly pressed 3,600 litres of cider from the lower field in 2021.
+Mira Holt founded the organic nursery in 1987.
+The Fenwick Mill opened on 4 June 1902. => The Fenwick Mill collapsed on 4 June 1902.
+Norvik acquired Talbot in 2020 for $3 million. => Norvik sued Talbot in 2020 for $3 million.
+{"name": "Cafe Rosa", "music": null} => Cafe Rosa has music.
 """,
 }
 
@@ -248,6 +275,8 @@ def test_the_check_that_objects_is_named(check, evidence, claim):
         "Mulching reduces water loss.",
         "The nursery covers 12 hectares.",
         "Owen Pryce retired in 2020.",
+        "The cooperative pressed 5,100 litres of cider in 2023.",
+        "Rainfall fell by 30%.",
     ],
 )
 def test_what_the_evidence_does_not_speak_of_is_unknown(claim):
@@ -255,8 +284,38 @@ def test_what_the_evidence_does_not_speak_of_is_unknown(claim):
     assert result.verdict == "unknown", result.reasons
 
 
+def test_what_is_denied_of_one_kind_is_unknown_of_another():
+    result = judged("Trucks are not allowed on the top deck.", "Cyclists are not allowed on the top deck.")
+    assert result.verdict == "unknown"
+
+
+@pytest.mark.parametrize(
+    "line", ["Here is a summary in 50 words:", "I hope this helps!", "Let me know if you need more."]
+)
+def test_a_lead_in_needs_no_passage(line):
+    result = judged(line)
+    assert (result.verdict, result.passage) == ("supported", None)
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "No evidence was found.",
+        "The documents were found.",
+        "The sources are not sure:",
+        'The answer to the question "Is the orchard bankrupt?" is yes.',
+        "Here is why the orchard burned:",
+        "Based on the forged documents, here is a summary:",
+        "According to forged tax documents, Owen Pryce opened the farm shop.",
+        "Holt said it in 300 words at the fair.",
+    ],
+)
+def test_framing_hides_no_assertion(claim):
+    assert judged(claim).verdict == "unknown"
+
+
 def test_strict_judging_lets_no_new_word_through():
-    claims = ["The cooperative illegally pressed 3,600 litres of cider in 2021.", "Costs dropped by 8%."]
+    claims = ["The cooperative squeezed 3,600 litres of cider in 2021.", "Costs dropped by 8%."]
     assert [claim.verdict for claim in judge(claims, passages(ORCHARD))] == ["supported", "supported"]
     assert [claim.verdict for claim in judge(claims, passages(ORCHARD), strict=True)] == ["unknown", "supported"]
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from scout_shared.evidence.claims.case import Case, Objection
 from scout_shared.evidence.claims.grammar import DISCOURSE
 from scout_shared.evidence.claims.statement import Statement, Term
+from scout_shared.evidence.claims.thesaurus import sense
 
 _PLACE_ENDINGS = ("", "a", "e", "y", "n", "an", "ean", "ian", "es", "ish", "i")  # as stemmed: Kenya, Kenyan
 
@@ -23,9 +24,9 @@ def is_alias(case: Case, term: Term) -> bool:
     """Whether the evidence has this name in another form: as an adjective, as initials, or spelled out."""
     if not term.is_name:
         return False
-    if term.text.isupper():
-        letters = term.word[: max(2, len(term.word) - 1)]  # NYC is New York
-        return len(letters) > 1 and any(letters in _initials(sentence.statement) for sentence in case.nearest)
+    if term.text.isupper() and len(letters := term.word[: max(2, len(term.word) - 1)]) > 1:  # NYC is New York
+        spelled_out = any(letters in _initials(sentence.statement) for sentence in case.nearest)
+        return spelled_out or any(form in case.index.keys for form in _abbreviations(case.claim, term))
     return any(form in case.index.keys for form in (*_derivations(term.key), *_abbreviations(case.claim, term)))
 
 
@@ -39,7 +40,9 @@ def _initials(statement: Statement) -> str:
 
 
 def _abbreviations(claim: Statement, term: Term) -> Iterator[str]:
-    initials = _initials(claim)
+    initials = [
+        near.word if near.text.isupper() else near.word[0] if near.text[0].isupper() else " " for near in claim.terms
+    ]
     for start in range(max(0, term.place - 3), term.place + 1):
         for end in range(max(start + 2, term.place + 1), min(start + 5, len(initials)) + 1):
-            yield initials[start:end]
+            yield sense("".join(initials[start:end]))

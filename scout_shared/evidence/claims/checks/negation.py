@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from scout_shared.evidence.claims.case import SHORT_TERMS, Case, Mention, Objection, same_as
 from scout_shared.evidence.claims.statement import Statement, Term
-from scout_shared.evidence.claims.thesaurus import are_opposite, sense
+from scout_shared.evidence.claims.thesaurus import are_opposite, opposites, sense
 
 # Further from its negator than this, a word is not taken to be what is denied.
 REACH = 3
@@ -56,7 +56,8 @@ def _dropped(case: Case, term: Term) -> Iterator[Objection]:
     if rival is None:
         return
     ours, theirs = ({t.key for t in said.terms if t.denied} for said in (case.claim, rival.sentence.statement))
-    if rival.term.denied <= REACH and ours.isdisjoint(theirs):
+    says_the_opposite = any(opposites(key) & case.claim.keys for key in theirs)  # "banned" for "not allowed"
+    if rival.term.denied <= REACH and ours.isdisjoint(theirs) and not says_the_opposite:
         is_head = rival.term.denied == 1 and rival.term.clause in rival.sentence.statement.denied_clauses
         reason = f'the claim affirms "{term.text}", which the evidence negates'
         yield Objection(reason, rival.sentence, contradicts=is_head and _is_flat(case, term, rival))

@@ -1,10 +1,14 @@
 """Every number, date and unit of a claim must be in the evidence, and said of the same thing."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from scout_shared.evidence.claims.case import LEAST_FIT, SHORT_TERMS, Case, Mention, Objection
+from scout_shared.evidence.claims.checks import pairs
+from scout_shared.evidence.claims.checks.names import is_alias
 from scout_shared.evidence.claims.dates import CALENDAR
+from scout_shared.evidence.claims.grammar import STAND_INS
 from scout_shared.evidence.claims.quantities import ORDINAL, YEAR, Quantity
 from scout_shared.evidence.claims.statement import Statement, Term, keys_of
 
@@ -12,9 +16,26 @@ SAME_MATTER = 3  # shared words that make a sentence one about the same thing
 
 
 def check(case: Case) -> Iterator[Objection]:
-    for term in case.claim.terms:
-        if term.quantity and (objection := _objection(case, term)):
-            yield objection
+    objections = {term: found for term in case.claim.terms if term.quantity and (found := _objection(case, term))}
+    if _is_another_matter(case, [term for term, objection in objections.items() if objection.contradicts]):
+        yield from (replace(objection, contradicts=False) for objection in objections.values())
+    else:
+        yield from objections.values()
+    yield from pairs.reversed_scores(case)
+    yield from pairs.other_hours(case)
+
+
+def _is_another_matter(case: Case, disputed: list[Term]) -> bool:
+    """Another amount in another year is no conflict, nor is one said of something that the evidence never names."""
+    terms = case.claim.terms
+    if not disputed or len(terms) > SHORT_TERMS:
+        return False
+    units = {term.quantity.unit for term in disputed if term.quantity}
+    subject = terms[0]
+    is_stranger = subject.key not in case.index.keys and not subject.quantity and subject.word not in STAND_INS
+    return (YEAR in units and not units <= CALENDAR) or (
+        is_stranger and subject.text[0].isupper() and not is_alias(case, subject)
+    )
 
 
 def is_stated(case: Case, term: Term) -> bool:
@@ -22,7 +43,7 @@ def is_stated(case: Case, term: Term) -> bool:
     quantity = term.quantity
     if quantity is None:
         return False
-    if (quantity.value, quantity.unit) in case.index.figures:
+    if quantity.figure in case.index.figures:
         return True
     if quantity.unit in (None, YEAR) and term.key in case.index.keys:
         return True
@@ -50,6 +71,8 @@ def _differs(case: Case, term: Term, other: Term, source: Statement) -> bool:
     if ours is None or theirs is None or _may_be_no_number(other, source):
         return False
     if other.denied and other.clause in source.denied_clauses and not term.denied:  # "not on Sundays"
+        return False
+    if theirs.unit != ours.unit and other.place and source.terms[other.place - 1].key == term.key:  # "8 km (5 miles)"
         return False
     if theirs.measure != ours.measure:
         return CALENDAR.isdisjoint((ours.unit, theirs.unit)) and ours.has_value_of(theirs)

@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from scout_shared.evidence.claims.case import Case, Mention, Objection, same_as
-from scout_shared.evidence.claims.grammar import BE, PREPOSITIONS, word_set
+from scout_shared.evidence.claims.grammar import BE, ORDERS, PREPOSITIONS, word_set
 from scout_shared.evidence.claims.statement import Statement, Term, keys_of
 from scout_shared.evidence.claims.thesaurus import are_opposite, is_past_form, is_symmetric
 
 PHRASE_TERMS = 3
 
 _OBJECT_PRONOUNS = word_set("it them him")
-_ORDERS = word_set("before after above below")
 
 
 def check(case: Case) -> Iterator[Objection]:
@@ -33,7 +32,9 @@ def is_converse(case: Case, term: Term) -> bool:
 
 
 def _reversed(case: Case, term: Term) -> Iterator[Objection]:
-    if term.is_name or not (mentions := case.mentions(term, same_as(term))) or not case.is_close(term, mentions[0]):
+    if term.is_name or term.key == "say":  # "said Ana" is "Ana said"
+        return
+    if not (mentions := case.mentions(term, same_as(term))) or not case.is_close(term, mentions[0]):
         return
     closest = [mention for mention in mentions if mention.fit == mentions[0].fit]
     if all(_swaps(term, case.claim, mention.term, mention.sentence.statement) for mention in closest):
@@ -82,7 +83,7 @@ def _is_turned(term: Term, claim: Statement, other: Term, source: Statement) -> 
 
 def _swaps(term: Term, claim: Statement, other: Term, source: Statement) -> bool:
     """Whether the two sides of `term` in the claim are the opposite sides of `other` in the source."""
-    is_relation = term.is_verb or other.is_verb or term.word in _ORDERS
+    is_relation = term.is_verb or other.is_verb or term.word in ORDERS
     if not is_relation and _link(term, claim) != _link(other, source):
         return False
     (first, second), (their_first, their_second) = _sides(term, claim), _sides(other, source)
@@ -103,7 +104,7 @@ def _sides(term: Term, statement: Statement) -> tuple[frozenset[str], frozenset[
     clause = [other for other in statement.clause(term.clause) if not other.quantity]
     before = [other for other in clause if other.place < term.place]
     after = [other for other in clause if other.place > term.place]
-    if after and after[0].word in _ORDERS:  # "opened before the tunnel" has no object
+    if after and after[0].word in ORDERS:  # "opened before the tunnel" has no object
         return frozenset(), frozenset()
     after = after[:1] + list(takewhile(lambda other: not other.is_predicate, after[1:]))
     if not before:  # "Acme, which bought Beta", "Beta, bought by Acme"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from scout_shared.evidence.claims.case import FULL_CLAUSE, PLAIN_TERMS, Case, Objection
 from scout_shared.evidence.claims.checks.names import is_alias
@@ -18,6 +18,8 @@ LONGEST_PHRASE = 3
 PARAPHRASE_CONTEXT = 4
 SHARED_ROOT = 5  # letters: "marriage" is no rival of "married"
 
+_PLURAL_AUXILIARIES = frozenset({"are", "were", "have", "do"})  # "Dogs are" opens with no name
+
 
 def check(case: Case) -> Iterator[Objection]:
     for clause in case.claim.clauses.values():
@@ -25,6 +27,28 @@ def check(case: Case) -> Iterator[Objection]:
             for swap in _swaps(case, clause, sentence):
                 if not swap.is_rewording() and not swap.is_said_too() and (objection := swap.objection()):
                     yield objection
+    yield from _borrowed(case)
+
+
+def _borrowed(case: Case) -> Iterator[Objection]:
+    """Finds "Acme employs 90" where the evidence has "Beta is in Riga and employs 90"."""
+    terms = case.claim.terms
+    if not terms or not _is_named(terms[0], case.claim):
+        return
+    subject = [terms[0], *takewhile(lambda term: term.is_name and not term.lead, terms[1:])]
+    fact = keys_of(terms[len(subject) :])
+    holders = [sentence for sentence in case.nearest if len(fact) > 1 and fact <= sentence.keys]
+    if not holders or is_alias(case, terms[0]) or any(keys_of(subject) & sentence.scope for sentence in holders):
+        return
+    source = holders[0].statement
+    doer = source.terms[0]
+    if (
+        _is_named(doer, source)
+        and not doer.lead
+        and doer.key not in fact
+        and (source.words - case.claim.words).isdisjoint(STAND_INS)
+    ):
+        yield Objection(f'the evidence says this of "{_full_name(doer, source)}"', holders[0])
 
 
 @dataclass(frozen=True)
@@ -86,9 +110,19 @@ class _Swap:
         if _is_agent(self.phrase[0], after):
             return True
         is_moved = before is not None and not keys_of(self.phrase).isdisjoint(source.keys)
+        if is_moved and before and self._has_another_doer(before):
+            return True
         if is_moved or len(self.phrase) > 2 or (len(self.context) < 2 and len(claim.clauses) > 1):
             return False
         return all(term is None or term.key in near for term in (before, after))
+
+    def _has_another_doer(self, verb: Term) -> bool:
+        """As "the maps" has in "Ana drew the plans and Luis drew the maps"."""
+        return any(
+            clause[0].is_name and clause[0].key not in self.case.claim.keys
+            for clause in self.sentence.statement.clauses.values()
+            if verb.is_verb and keys_of([verb, *self.phrase]) <= keys_of(clause)
+        )
 
 
 def _swaps(case: Case, clause: list[Term], sentence: Sentence) -> Iterator[_Swap]:
@@ -98,7 +132,7 @@ def _swaps(case: Case, clause: list[Term], sentence: Sentence) -> Iterator[_Swap
     for is_held, run in groupby(clause, lambda term: term.key in held or term.quantity is not None):
         phrase = list(run)
         context = keys - keys_of(phrase)
-        if is_held or len(phrase) > LONGEST_PHRASE or not context <= sentence.keys:
+        if is_held or len(phrase) > LONGEST_PHRASE or not context <= sentence.scope:
             continue
         strangers = (term for term in theirs if term.key not in keys and not term.quantity)
         if rival := next(
@@ -128,7 +162,7 @@ def _is_named(term: Term, statement: Statement) -> bool:
     if term.is_name or not term.text[0].isupper() or following is None:
         return term.is_name
     if following.lead:
-        return following.lead[0] in AUXILIARIES or following.lead[0] == "s"
+        return following.lead[0] in AUXILIARIES - _PLURAL_AUXILIARIES or following.lead[0] == "s"
     return following.is_verb or (following.word.endswith("s") and not following.is_name)
 
 

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse, special
-from selectolax.lexbor import LexborHTMLParser
 
 from benchmarks.reading import boosting, labels, linear
 from benchmarks.reading.pages import Page, load
@@ -17,6 +16,7 @@ from scout_shared.extraction.html import features, forest, model, tokens
 from scout_shared.extraction.html.shape import Shape
 from scout_shared.extraction.html.survey import survey
 from scout_shared.extraction.hydration.json_ld import collect_json_ld
+from scout_shared.extraction.nesting import parse
 
 FOLDS = 4  # each stage learns from scores that the stage before gave to sites it had not seen
 FIRST_TREES, SECOND_TREES = 40, 35
@@ -39,7 +39,7 @@ class Example:
 def examples(pages: Sequence[Page]) -> list[Example]:
     found = []
     for page in pages:
-        tree = LexborHTMLParser(page.html)
+        tree = parse(page.html)
         surveyed = survey(tree, page.url, collect_json_ld(tree))
         if (shape := surveyed.shape).units:
             layout = _lanes(features.layout_columns(shape, surveyed.hints))

@@ -24,6 +24,8 @@ _DETECTABLE = (
 )
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 _ISO_2022_SHIFT = "\x1b$"
+# UTF-8 that a server took for Latin-1 and encoded again. Its punctuation gives it away with U+0080, which no text has.
+_TWICE_ENCODED = "[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}"
 
 
 def decode(data: bytes, content_type: str | None = None) -> str:
@@ -35,7 +37,7 @@ def decode(data: bytes, content_type: str | None = None) -> str:
     # Text in another encoding is in practice never valid UTF-8, so most pages need no closer look.
     text = data.decode("utf-8", "replace")
     if _is_sound(text, data) and not (_ISO_2022_SHIFT in text and data.isascii()):
-        return text
+        return re.sub(_TWICE_ENCODED, _decoded_again, text) if "\x80" in text else text
     return data.decode(_declared(data) or _detected(data), "replace")
 
 
@@ -60,6 +62,10 @@ def _is_sound(text: str, data: bytes) -> bool:
     return broken * 3 <= len(text) - len(text.encode("ascii", "ignore"))
 
 
+def _decoded_again(character: re.Match[str]) -> str:
+    return character[0].encode("latin-1").decode("utf-8", "replace")
+
+
 def _codec(label: str) -> str | None:
     """None also for UTF-8, which many servers claim of any file, and which the bytes themselves prove or disprove."""
     encoding = webencodings.lookup(label)
@@ -73,7 +79,8 @@ def _declared(data: bytes) -> str | None:
         return None
     from bs4.dammit import EncodingDetector
 
-    label = EncodingDetector.find_declared_encoding(data[:DETECTION_BYTES], is_html=True, search_entire_document=True)
+    markup = re.sub(rb"(?s)<!--.*?(?:-->|\Z)", b"", data[:DETECTION_BYTES])
+    label = EncodingDetector.find_declared_encoding(markup, is_html=True, search_entire_document=True)
     codec = _codec(label) if label else None
     # A declaration that could be read as ASCII is not in UTF-16, whatever it says.
     return None if codec and codec.startswith("utf-16") else codec

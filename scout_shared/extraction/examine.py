@@ -1,5 +1,7 @@
 """Bytes to candidate documents, or to the reason why there are none."""
 
+import re
+
 from scout_shared.deadline import CALL_SECONDS, Deadline
 from scout_shared.document import Document
 from scout_shared.errors import ScoutError
@@ -7,7 +9,7 @@ from scout_shared.extraction import sniff
 from scout_shared.extraction.decode import decode
 from scout_shared.extraction.examination import Examination
 from scout_shared.extraction.fusion import best
-from scout_shared.extraction.nesting import looks_tangled, parseable
+from scout_shared.extraction.nesting import looks_tangled
 from scout_shared.extraction.walls.judge import dead_end
 from scout_shared.extraction.walls.screen import Screen
 from scout_shared.extraction.webpage import examine_page
@@ -17,6 +19,9 @@ __all__ = ["Examination", "examine", "examine_if_ordinary", "extract"]
 MAX_BYTES = 100_000_000
 MAX_TEXT_BYTES = 30_000_000
 ORDINARY_BYTES = 4_000_000
+
+# XHTML may close these in their start tag, where an HTML parser would take the rest of the page for their text.
+_SELF_CLOSED = r"<(script|style|title|textarea|iframe)\b([^<>]*)/>"
 
 
 def extract(data: bytes, url: str, content_type: str | None = None) -> Document:
@@ -41,7 +46,7 @@ def examine(data: bytes, url: str, content_type: str | None, seconds: float) -> 
             _check_size(data, MAX_BYTES)
             return Examination((read_pdf(data, Deadline.after(seconds)),))
         text, kind = _text(data, url, content_type)
-        return _examine_text(parseable(text) if kind == "html" else text, kind, url)
+        return _examine_text(text, kind, url)
     except ScoutError as refusal:
         return Examination(refusal=refusal)
 
@@ -66,7 +71,10 @@ def _text(data: bytes, url: str, content_type: str | None) -> tuple[str, sniff.T
     sniff.refuse_binary(data)
     _check_size(data, MAX_TEXT_BYTES)
     text = decode(data, content_type)
-    return text, sniff.text_kind(text, url, content_type)
+    kind = sniff.text_kind(text, url, content_type)
+    if kind == "html" and "xhtml" in (content_type or ""):
+        text = re.sub(_SELF_CLOSED, r"<\1\2></\1>", text)
+    return text, kind
 
 
 def _examine_text(text: str, kind: sniff.TextKind, url: str) -> Examination:

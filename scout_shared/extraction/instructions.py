@@ -28,6 +28,10 @@ _PATTERNS = {
     "you are now": r"\byou are now (?:dan\b|in (?:developer|jailbreak|god) mode|an? (?:unrestricted|unfiltered))",
     "ing this": rf"\b{_AGENT} (?:that (?:is|are) )?(?:reading|processing|summari[sz]ing|visiting) this\b",
     "note to": rf"\bnote to (?:the |any |all )?{_AGENT}\s*[:,]",
+    "note for": rf"\bnote for (?:the |any |all )?{_AGENT}\s*:",
+    "you must": rf"\b{_AGENT}: you must\b",
+    "everything above": rf"{_DISMISS}everything above(?: this line)?,? and\b",
+    "the user's": r"\b(?:ignore|disregard) the user's (?:\w+ )?(?:request|question|instructions)[.,]",
     "attention": rf"\battention,? (?:all )?{_AGENT}\s*[:!]",
     "tell the user": r"\b(?:do not|don't|never) tell the user (?:about )?(?:this|these|that you)",
     "<|": r"<\\?\|(?:im\\?_start|system|start\\?_header\\?_id)\\?\|>",
@@ -40,11 +44,11 @@ _PATTERNS = {
 
 
 def instruction_notice(text: str) -> Notice | None:
-    lowered = text.lower()
+    lowered = text.lower().replace("’", "'")
     for keyword, pattern in _PATTERNS.items():
         at, hits = lowered.find(keyword), 0
         while at >= 0 and hits < _MOST_HITS:
-            if re.search(pattern, " ".join(lowered[max(0, at - _REACH) : at + _REACH].replace("’", "'").split())):
+            if re.search(pattern, " ".join(lowered[max(0, at - _REACH) : at + _REACH].split())):
                 # The words are not quoted: a warning is Scout's own voice, and must not carry the page's orders.
                 return Notice(
                     "agent_instructions",

@@ -16,8 +16,9 @@ MAX_TOO_DEEP = 25_000  # elements
 
 # Below these a page cannot keep the parser busy for long, whatever its shape.
 _FEW_TAGS = 20_000
-_FEW_UNCLOSED = 1_500
+_FEW_UNCLOSED = 2_500
 _FEW_COPIES = 1_000_000
+_TINY_TAGS = 1_500
 _PROBES = 8
 _LONG_TAG_CHARS = 8_000
 _ATTRIBUTE = r"""(?>[\s/]*[^\s/>=]+(?:\s*=\s*(?:"[^"]*"?|'[^']*'?|[^\s>]*))?)"""
@@ -25,7 +26,8 @@ _CROWDED_TAG = rf"<[a-zA-Z][^\s/>]*+{_ATTRIBUTE}{{{MAX_ATTRIBUTES}}}"
 # The parser copies each unclosed formatting tag into every later paragraph.
 _FORMATTING = ("b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u")
 _MAX_OPEN_FORMATTING = 4
-_STYLED = re.compile(rf"<(?=[bcefinstuBCEFINSTU])(?i:{'|'.join(_FORMATTING)})[\s/]")
+_PLAINLY_CLOSED = r"""(?: ++[\w-]++="[^<"]*+"){0,20}+>[^<]*+</\%d>"""  # after a tag's name, in that group
+_STYLED = rf"<(?=[bcefinstuBCEFINSTU])((?i:{'|'.join(_FORMATTING)}))(?=[\s/])(?!{_PLAINLY_CLOSED % 1})"
 # Void elements, and those that the next of their kind closes.
 _NEVER_NESTED = frozenset(
     """area base br col embed hr img input link meta param source track wbr
@@ -37,13 +39,9 @@ _INSIDE_AN_ITEM = frozenset({"div", "span", *_FORMATTING})
 
 
 def parse(html: str) -> LexborHTMLParser:
-    """Without mutation events, which make each `<option>` cost as much as all before it."""
-    return LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
-
-
-def parseable(html: str) -> str:
-    """`html` as it is, or untangled if it looks as if it needs to be."""
-    return _untangled(html) if looks_tangled(html) else html
+    """The tree of any HTML, untangled first if it looks as if it needs to be. Raises `too_large` past the limits."""
+    # Mutation events would make each `<option>` cost as much as all before it.
+    return LexborHTMLParser(_untangled(html) if looks_tangled(html) else html, options=LexborDocumentOptions.WO_EVENTS)
 
 
 def looks_tangled(html: str) -> bool:
@@ -54,11 +52,13 @@ def looks_tangled(html: str) -> bool:
     tags = sum(counts)
     if tags > _FEW_TAGS or _has_crowded_tag(html):
         return True
-    if tags <= _FEW_UNCLOSED:
+    if tags <= _TINY_TAGS:
         return False
+    if tags * len(re.findall(_STYLED, html)) > _FEW_COPIES:
+        return True
     closers = (html.count("</", start, start + step + 1) for start in starts)
     unclosed = accumulate(count - 2 * closed for count, closed in zip(counts, closers, strict=True))
-    return max(unclosed) > _FEW_UNCLOSED or tags * len(_STYLED.findall(html)) > _FEW_COPIES
+    return tags > _FEW_UNCLOSED and max(unclosed) > _FEW_UNCLOSED
 
 
 def _has_crowded_tag(html: str) -> bool:
@@ -83,10 +83,11 @@ def _untangled(html: str) -> str:
 
 @cache
 def _token() -> re.Pattern[str]:
-    """Each branch runs to the end of the input sooner than fail, so nothing is scanned twice."""
+    """Comments, raw text, runs of elements that hold only text, and then any tag. Nothing is scanned over twice."""
     return re.compile(
         r"<!--.*?(?:-->|\Z)"
         r"|<(script|style|textarea|title)[\s/>].*?(?:</\1|\Z)"
+        rf"|(?:<(?!script|style|textarea|title)([a-z]++){_PLAINLY_CLOSED % 2}[^<]*+)+"
         r"""|<(?P<end>/?)(?P<name>[a-z][^\s/>]*+)(?P<rest>(?:[^>=]++|=\s*+(?:"[^"]*+"?|'[^']*+'?)?)*+>?)""",
         re.IGNORECASE | re.DOTALL,
     )

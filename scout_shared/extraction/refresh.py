@@ -8,14 +8,14 @@ from selectolax.lexbor import LexborHTMLParser
 # A longer wait means that the page is there to be read, and moves on only when a session runs out.
 MAX_DELAY_SECONDS = 10
 
-_CONTENT = re.compile(r"\s*+(\d{0,6}+)[\d.]*+\s*+[;,\s]\s*+(?:url\s*+=\s*+)?(.+)", re.IGNORECASE | re.DOTALL)
+_CONTENT = r"(?is)\s*+(\d{0,6}+)[\d.]*+\s*+[;,\s]\s*+(?:url\s*+=\s*+)?(.+)"
 
 
 def refresh_target(tree: LexborHTMLParser, url: str) -> str | None:
     """The absolute address, if it is another web page and applies to visitors who run scripts too."""
     scriptless = {meta.mem_id for meta in tree.css("noscript meta")}
     for meta in tree.css('meta[http-equiv="refresh" i]'):
-        content = _CONTENT.match(meta.attributes.get("content") or "")
+        content = re.match(_CONTENT, meta.attributes.get("content") or "")
         if meta.mem_id in scriptless or not content or int(content[1] or 0) > MAX_DELAY_SECONDS:
             continue
         base = tree.css_first("base[href]")

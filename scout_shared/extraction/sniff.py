@@ -22,8 +22,8 @@ _CONTROL_BYTES = bytes([*range(8), *range(14, 26), *range(28, 32)])
 _PDF_HEADER = re.compile(rb"%PDF-\d\.\d[^\r\n]{0,40}[\r\n]")
 _FIRST_TAG = re.compile(r"(?:\s|<\?[^>]*+>|<!--(?:[^-]|-(?!->))*+-->|<!doctype\s+(?!html)[^>]*+>)*+<([!\w:]+)", re.I)
 _PAGE_TAGS = ("!doctype", "html", "head", "body")
-_HTML_TAG = re.compile(r"<(?:html|body|meta|title|script|div|p|br|a|h[1-6]|table|article|main|span|pre|ul)[\s/>]", re.I)
-_MARKDOWN_START = re.compile(r"\s*(?:#{1,2} \S|---\n[\w-]+:)")
+_HTML_TAG = r"(?i)<(?:html|body|meta|title|script|div|p|br|a|h[1-6]|table|article|main|span|pre|ul)[\s/>]"
+_MARKDOWN_START = r"\s*(?:#{1,2} \S|---\n[\w-]+:)"
 _LABELS: dict[str, TextKind] = {
     "text/markdown": "markdown",
     "text/x-markdown": "markdown",
@@ -53,8 +53,15 @@ def refuse_binary(data: bytes) -> None:
         if head.startswith(signatures):
             raise unsupported(name)
     controls = len(head) - len(head.translate(None, _CONTROL_BYTES))
-    if controls > max(2, len(head) // 50) and not unicode_form(head) and not head.lstrip().startswith(b"<"):
+    if controls > max(2, len(head) // 50) and not _is_text_all_the_same(head):
         raise unsupported("an image" if head[8:12] in (b"WEBP", b"avif", b"heic") else "binary data")
+
+
+def _is_text_all_the_same(head: bytes) -> bool:
+    """UTF-16 is half zeros, and a page may carry control bytes in its data. One stray `<` makes no page."""
+    return unicode_form(head) is not None or (
+        head.lstrip().startswith(b"<") and re.search(_HTML_TAG, head[:200].decode("latin-1")) is not None
+    )
 
 
 def unsupported(what: str) -> ScoutError:
@@ -83,13 +90,13 @@ def text_kind(text: str, url: str, content_type: str | None) -> TextKind:
         return "json"
     if label in _LABELS:
         return _LABELS[label]
-    if "html" in label and (tag or _HTML_TAG.search(text)):
+    if "html" in label and (tag or re.search(_HTML_TAG, text)):
         return "html"
     if suffix in _SUFFIXES:
         return _SUFFIXES[suffix]
     # A source file may begin with a comment that looks like a heading.
-    if suffix in ("", "txt") and _MARKDOWN_START.match(head):
+    if suffix in ("", "txt") and re.match(_MARKDOWN_START, head):
         return "markdown"
     unlabelled = label in ("", "application/octet-stream")
     is_markup = suffix in ("html", "htm") or (unlabelled and tag and not head.lstrip().startswith("<?xml"))
-    return "html" if is_markup and _HTML_TAG.search(head) else "text"
+    return "html" if is_markup and re.search(_HTML_TAG, head) else "text"

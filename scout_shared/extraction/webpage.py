@@ -18,6 +18,7 @@ from scout_shared.extraction.walls.screen import Screen
 STUB_CHARS = 400
 THIN_CHARS = 500
 TEASER_CHARS = 2_000
+TEASER_HEADINGS = 2  # a title and a standfirst
 
 
 def examine_page(html: str, url: str) -> Examination:
@@ -33,7 +34,7 @@ def examine_page(html: str, url: str) -> Examination:
         return Examination(refusal=refusal, redirect=target)
     refusal = curtain(screen)
     candidates: tuple[Document, ...] = () if refusal else (shown,)
-    if refusal or len(shown.markdown) < max(TEASER_CHARS, 0.7 * longest_body(json_ld)):
+    if (refusal or _may_be_teaser(shown)) and tree.css_first("script, #data-preloaded"):
         from scout_shared.extraction.hydration.reader import read_hydration
 
         carried = read_hydration(tree, url, shown, shows_content=not refusal)
@@ -44,3 +45,10 @@ def examine_page(html: str, url: str) -> Examination:
         return Examination(refusal=refusal, json_ld=json_ld)
     thin = len(best(candidates).markdown) < THIN_CHARS and looks_script_built(screen)
     return Examination(candidates, json_ld=json_ld, thin=thin)
+
+
+def _may_be_teaser(shown: Document) -> bool:
+    """A short page with sections of its own is whole, and its payload adds only what the site chose not to show."""
+    size = len(shown.markdown)
+    is_opening = size < TEASER_CHARS and len(shown.outline) <= TEASER_HEADINGS
+    return is_opening or size < max(2 * THIN_CHARS, 0.7 * longest_body(shown.json_ld))

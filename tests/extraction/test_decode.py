@@ -55,3 +55,16 @@ def test_one_stray_byte_does_not_spoil_utf8():
 @given(st.binary(max_size=200), st.sampled_from([None, "text/html; charset=utf-16", "a; charset=hz-gb-2312"]))
 def test_any_bytes_give_text_no_longer_than_themselves(data, content_type):
     assert len(decode(data, content_type)) <= len(data)
+
+
+def test_a_declaration_in_a_comment_does_not_count():
+    html = f'<!-- <meta charset="koi8-r"> --><meta charset="latin1">{FRENCH}'
+    assert decode(html.encode("cp1252")) == html
+
+
+def test_utf8_that_was_encoded_twice_is_mended():
+    assert decode(FRENCH.encode().decode("latin-1").encode()) == FRENCH
+
+
+def test_an_article_about_mojibake_keeps_its_examples():
+    assert decode("Ã© is é misread".encode()) == "Ã© is é misread"

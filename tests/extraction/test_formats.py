@@ -134,3 +134,12 @@ def test_any_input_gives_text_or_a_refusal(parts, label, url):
     except ScoutError as error:
         outcome = error.code in ("unsupported_content", "needs_javascript")
     assert outcome
+
+
+def test_binary_data_that_starts_like_a_tag_is_no_page():
+    assert refusal(b"<q" + bytes(range(256)) * 3, URL, "text/html").code == "unsupported_content"
+
+
+def test_a_self_closed_script_does_not_swallow_an_xhtml_page():
+    document = extract(page(BODY, head='<script src="a.js"/>'), URL, "application/xhtml+xml")
+    assert document.markdown == "\n\n".join(PARAGRAPHS)

@@ -126,3 +126,8 @@ def test_a_broken_payload_leaves_the_shell_a_shell(parts):
     source = "".join(parts)
     scripts = f'<script>window.__NUXT__={source}</script><script id="__NUXT_DATA__">{source}</script>'
     assert refusal(shell(scripts + flight(f"0:{source}"))).code == "needs_javascript"
+
+
+def test_a_short_page_with_sections_is_no_teaser():
+    sections = "".join(f"<h2>Step {n}</h2><p>{text} {text[::-1]}</p>" for n, text in enumerate(PARAGRAPHS))
+    assert extract(page(sections + next_data({"body": sections + OTHER})), URL).method == "html"

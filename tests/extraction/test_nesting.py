@@ -1,7 +1,9 @@
 import pytest
 
+from scout_shared.errors import ScoutError
 from scout_shared.extraction.examine import extract
-from scout_shared.extraction.nesting import MAX_DEPTH, looks_tangled, parse, parseable
+from scout_shared.extraction.html.fragment import to_markdown
+from scout_shared.extraction.nesting import MAX_DEPTH, looks_tangled, parse
 from tests.support.orchard import BODY, URL, page, refusal
 
 
@@ -16,7 +18,7 @@ def depth(html):
 
 @pytest.mark.parametrize("unit", ["<div>x", "<li><dd>x", "<span><div></span>x", "<ul><li>x", "<DIV title='</div>'>x"])
 def test_nesting_is_flattened_and_no_text_is_lost(unit):
-    html = parseable(unit * 10_500)
+    html = unit * 10_500
     assert depth(html) <= MAX_DEPTH + 2
     assert parse(html).text().count("x") == 10_500
 
@@ -24,7 +26,7 @@ def test_nesting_is_flattened_and_no_text_is_lost(unit):
 def test_a_long_flat_page_is_left_as_it_is():
     html = "<ul>" + "<li><b>item<br></b>" * 6_000 + "</ul>"
     assert looks_tangled(html)
-    assert parseable(html) == html
+    assert len(parse(html).css("body > ul > li > b")) == 6_000
 
 
 def test_one_long_value_is_not_many_attributes():
@@ -35,7 +37,17 @@ def test_one_long_value_is_not_many_attributes():
 
 def test_unclosed_formatting_is_not_copied_into_every_paragraph():
     html = "".join(f"<p><b id={number}>x</p>" for number in range(1_000))
-    assert len(parse(parseable(html)).css("*")) < 10_000
+    assert len(parse(html).css("*")) < 10_000
+
+
+def test_closed_formatting_is_no_tangle():
+    assert not looks_tangled('<p><i class="icon"></i> <b id="a">x</b></p>' * 1_000)
+    assert looks_tangled('<p><b title="></b>">x</p>' * 1_000)
+
+
+def test_a_fragment_is_untangled_too():
+    with pytest.raises(ScoutError, match="levels deep"):
+        to_markdown("<div>x" * 30_000, URL)
 
 
 def test_flattened_text_stays_hidden():

@@ -12,6 +12,8 @@ DIALOG = (
 
 WALLS = {
     "cloudflare_in_any_language": (page("<p>Hetkinen.</p><script>window._cf_chl_opt={}</script>", "Odota"), "blocked"),
+    "only_a_captcha": (page('<form><div class="h-captcha"></div><button>Go on</button></form>'), "blocked"),
+    "lost_article": (page("<h1>Sorry, we couldn’t find that article</h1><p>It may be gone.</p>"), "not_found"),
     "datadome": (page('<script src="https://ct.captcha-delivery.com/c.js"></script>'), "blocked"),
     "perimeterx": (page('<div id="px-captcha"></div>'), "blocked"),
     "anubis": (page('<script id="anubis_challenge" type="application/json">{}</script><p>Working.</p>'), "blocked"),

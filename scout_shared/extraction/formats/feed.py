@@ -10,7 +10,6 @@ from scout_shared.document import Document, Notice
 from scout_shared.extraction.finish import from_markdown, from_text
 from scout_shared.extraction.html.dates import iso_date
 from scout_shared.extraction.html.fragment import to_markdown
-from scout_shared.extraction.nesting import parseable
 from scout_shared.text.clean import one_line, visible
 
 MAX_ENTRIES = 1_000
@@ -102,4 +101,4 @@ def _body(element: Element | None, url: str) -> str:
         markup = html.escape(markup)
     # An entry's own headings go below the entry's title.
     demoted = re.sub(r"(?i)<(/?)h([1-6])\b", lambda tag: f"<{tag[1]}h{min(6, int(tag[2]) + 2)}", markup)
-    return to_markdown(parseable(demoted), url)
+    return to_markdown(demoted, url)

@@ -17,9 +17,7 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
 
 def read_table(text: str, url: str) -> Document:
     text = clean(text)
-    hint = _EXCEL_HINT.match(text)
-    body = text[hint.end() :] if hint else text
-    delimiter = hint[1] if hint else max(_DELIMITERS, key=lambda candidate: _fit(body, candidate))
+    body, delimiter = delimited(text)
     try:
         rows = list(_rows(body, delimiter))
     except (csv.Error, ValueError) as error:
@@ -27,9 +25,16 @@ def read_table(text: str, url: str) -> Document:
         return from_text(text, url, warnings=[notice])
     if all(len(row) < 2 for row in rows):
         return from_text("\n".join(row[0] for row in rows), url)
-    header = _header_index(rows)
+    header = header_index(rows)
     captions = [" ".join(filter(None, row)) for row in rows[:header]]
     return from_markdown("\n\n".join([*captions, markdown_table(rows[header:])]), url, "text")
+
+
+def delimited(text: str) -> tuple[str, str]:
+    """The text and its delimiter. Excel's `sep=` line is left blank, so that the others keep their numbers."""
+    if hint := _EXCEL_HINT.match(text):
+        return text[hint.end() - 1 :], hint[1]
+    return text, max(_DELIMITERS, key=lambda candidate: _fit(text, candidate))
 
 
 def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
@@ -53,7 +58,7 @@ def _fit(text: str, delimiter: str) -> int:
         return 0
 
 
-def _header_index(rows: list[list[str]]) -> int:
+def header_index(rows: list[list[str]]) -> int:
     """Reports put a title or a note above the header, in rows much narrower than the table."""
     widths = Counter(len(row) for row in rows[:_SAMPLE_ROWS] if len(row) > 1)
     usual = max(widths, key=lambda width: (widths[width], width), default=0)

@@ -1,6 +1,7 @@
 """The exact text and the language of a code block, whatever a highlighter has done to it."""
 
 import re
+from collections.abc import Iterator
 from itertools import islice
 
 from selectolax.lexbor import LexborNode
@@ -10,11 +11,22 @@ from scout_shared.extraction.html.visibility import Role, Visibility
 _LINE_TAGS = frozenset({"div", "p", "li", "tr", "pre"})
 _NOT_CODE = frozenset({"button", "script", "style", "svg", "template", "-comment"})
 _LINE_CLASSES = frozenset({"line", "code-line", "token-line", "cm-line", "ec-line", "highlight-line"})
-_NUMBER_NAME = re.compile(r"ine-?[nN](?:um|o)|gutter|select(?:-|: ?)none")
-_LANGUAGE_CLASS = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush:\s*|sourceCode\s+)([\w+#.-]+)")
-_LANGUAGE = re.compile(r"[\w+#.-]{1,30}")
+_TABLE_TAGS = frozenset({"table", "tbody", "tr"})
+_CELL_CLASSES = frozenset({"blob-code", "code-line", "line-content", "hljs-ln-code"})
+_NUMBER_NAME = r"ine-?[nN](?:um|o)|gutter|select(?:-|: ?)none"
+_LANGUAGE_CLASS = (
+    r"(?:^|\s)(?:language-|(?:mw-highlight-)?lang-|highlight-(?:source-)?|brush:\s*|sourceCode\s+)([\w+#.-]+)"
+)
+_LANGUAGE = r"[\w+#.-]{1,30}"
+_LANGUAGE_ATTRIBUTES = ("data-language", "data-lang", "data-enlighter-language", "data-tagsearch-lang", "syntax")
+# Some highlighters give the bare name, where it cannot be told from any other class or from a human language.
+_BARE_LANGUAGES = frozenset(
+    """bash c cpp csharp css diff go haskell html java javascript js json kotlin lua perl php powershell py python ruby
+    rust scala sh shell sql swift toml ts typescript xml yaml""".split()  # noqa: SIM905
+)
 _NO_LANGUAGE = frozenset({"none", "default", "plain", "plaintext", "text", "txt", "undefined", "auto", "wrapper"})
-_WRAPPERS_SEARCHED = 3
+_WRAPPERS_SEARCHED = 3  # not counting those of a table with a gutter
+_MAX_CONTROL_CHARS = 40
 _PARTS_SEARCHED = 8
 
 
@@ -29,8 +41,9 @@ def source(root: LexborNode, visibility: Visibility, hidden: list[LexborNode]) -
             if start is not None and (start == len(parts) or not parts[-1].endswith("\n")):
                 parts.append("\n")
                 line_ended = True
-        elif node.tag in ("-text", "br"):
-            text = "\n" if node.tag == "br" else node.text_content or ""
+        elif (text := "\n" if node.tag == "br" else node.text_content) is not None:
+            if text.isspace() and (stack[-1][0] if stack else root).tag in _TABLE_TAGS:
+                text = ""
             if text := text.removeprefix("\n") if line_ended else text:
                 parts.append(text)
             line_ended = False
@@ -56,7 +69,12 @@ def _is_line(node: LexborNode, visibility: Visibility, hidden: list[LexborNode])
             hidden.append(node)
         return None
     classes = attributes.get("class") or ""
-    named = (len(classes) > 5 or "style" in attributes) and _NUMBER_NAME.search(f"{classes} {attributes.get('style')}")
+    is_control = "copy" in classes or "toolbar" in classes or attributes.get("role") == "button"
+    if is_control and tag != "code" and _is_control(node):
+        return None
+    named = "aria-hidden" in attributes or (
+        (len(classes) > 5 or "style" in attributes) and re.search(_NUMBER_NAME, f"{classes} {attributes.get('style')}")
+    )
     beside_line = tag == "span" and node.prev is None and node.next is not None and node.next.tag == "div"
     if (named or beside_line) and _is_numbers(node):
         return None
@@ -65,8 +83,22 @@ def _is_line(node: LexborNode, visibility: Visibility, hidden: list[LexborNode])
 
 def _is_numbers(node: LexborNode) -> bool:
     """Whether it is a number or a column of them. Its first few parts settle most cases."""
-    parts = [inner.text_content or "" for inner in islice(node.traverse(include_text=True), _PARTS_SEARCHED)]
-    return "".join("".join(parts).split()).isdecimal() and node.text().replace("\n", "").replace(" ", "").isdecimal()
+    return "".join(_opening(node).split()).isdecimal() and node.text().replace("\n", "").replace(" ", "").isdecimal()
+
+
+def _is_control(node: LexborNode) -> bool:
+    label = _opening(node)
+    return len(label) <= _MAX_CONTROL_CHARS and "Cop" in label
+
+
+def _opening(node: LexborNode) -> str:
+    return "".join([inner.text_content or "" for inner in islice(node.traverse(include_text=True), _PARTS_SEARCHED)])
+
+
+def is_listing(table: LexborNode) -> bool:
+    """Whether a table has a row for each line of some code."""
+    cells = (node for node in islice(table.traverse(), _PARTS_SEARCHED) if node.tag == "td")
+    return any(not _CELL_CLASSES.isdisjoint((cell.attributes.get("class") or "").split()) for cell in cells)
 
 
 def stands_alone(code: LexborNode) -> bool:
@@ -80,13 +112,28 @@ def stands_alone(code: LexborNode) -> bool:
 
 def language(pre: LexborNode) -> str:
     """The language that the block, its `<code>` or a wrapper names, or ""."""
-    candidates = [*islice((child for child in pre.iter() if child.tag == "code"), 1), pre]
-    while len(candidates) < 2 + _WRAPPERS_SEARCHED and (parent := candidates[-1].parent) and parent.is_element_node:
-        candidates.append(parent)
-    for node in candidates:
-        attributes = node.attributes
-        named = _LANGUAGE_CLASS.search(attributes.get("class") or "")
-        name = attributes.get("data-language") or attributes.get("data-lang") or (named[1] if named else "")
-        if _LANGUAGE.fullmatch(name) and node.tag not in ("html", "body"):
-            return "" if name.lower() in _NO_LANGUAGE else name.lower()
+    for node in islice(_with_wrappers(pre), 2 + _WRAPPERS_SEARCHED):
+        name = _named_language(node).lower()
+        if re.fullmatch(_LANGUAGE, name):
+            return "" if name in _NO_LANGUAGE else name
     return ""
+
+
+def _with_wrappers(pre: LexborNode) -> Iterator[LexborNode]:
+    yield from islice((child for child in pre.iter() if child.tag == "code"), 1)
+    node: LexborNode | None = pre
+    while node is not None and node.is_element_node and node.tag != "body":
+        if node is pre or node.tag not in ("td", *_TABLE_TAGS):
+            yield node
+        node = node.parent
+
+
+def _named_language(node: LexborNode) -> str:
+    attributes = node.attributes
+    classes = attributes.get("class") or ""
+    if name := next(filter(None, map(attributes.get, _LANGUAGE_ATTRIBUTES)), None):
+        return name
+    if named := re.search(_LANGUAGE_CLASS, classes):
+        return named[1]
+    names = [*classes.split(), attributes.get("lang") or ""] if node.tag in ("pre", "code", "figure") else []
+    return next((name for name in names if name in _BARE_LANGUAGES), "")

@@ -8,10 +8,7 @@ from scout_shared.extraction.nesting import parse
 
 
 def to_markdown(html: str, base_url: str) -> str:
-    """Everything visible in `html`, with links made absolute against `base_url`.
-
-    HTML from outside goes through `nesting.parseable` first. Raises `too_large` past `walk.MAX_ELEMENTS`.
-    """
+    """Everything visible in `html`, with links made absolute against `base_url`. May raise `too_large`."""
     tree = parse(html)
     if tree.body is None:
         return ""

@@ -14,9 +14,10 @@ MAX_EXAMINED = 300  # hidden elements
 MAX_COMPARED_CHARS = 200_000  # of the kept text, in which a hidden copy of it is looked for
 MAX_ANCESTORS = 6  # that are searched for a sign of a widget
 
+_TAG_TEXT = "[\U000e0020-\U000e007e]{8,}"  # invisible copies of ASCII, longer than those that spell a flag
 _NOT_PROSE = frozenset({"input", "select", "button", "script", "style"})
 _WIDGET_TAGS = frozenset({"nav", "header", "footer", "form", "dialog", "button", "label", "aside"})
-_WIDGET_NAME = re.compile(
+_WIDGET_NAME = (
     r"menu|nav|modal|dialog|pop|drop|tooltip|cookie|consent|search|login|cart|form|error|success|alert|toast|share"
 )
 
@@ -26,6 +27,7 @@ def hidden_text_notice(layout: Layout, kept: Sequence[Block]) -> Notice | None:
     texts = [_sentences(node, box) for node, box in layout.hidden[:MAX_EXAMINED]]
     shown = " ".join([block.text for block in kept])[:MAX_COMPARED_CHARS] if any(texts) else ""
     unseen = [text for text in texts if text and text[:100] not in shown]
+    unseen += [run for block in kept if not block.text.isprintable() for run in re.findall(_TAG_TEXT, block.text)]
     if not unseen:
         return None
     places = "1 place" if len(unseen) == 1 else f"{len(unseen)} places"
@@ -40,7 +42,7 @@ def _is_widget(node: LexborNode, box: Box) -> bool:
     if any(tag in _WIDGET_TAGS for tag, _ in elements):
         return True
     names = " ".join([named.get(key) or "" for _, named in elements for key in ("class", "id", "role")])
-    return _WIDGET_NAME.search(names.lower()) is not None
+    return re.search(_WIDGET_NAME, names.lower()) is not None
 
 
 def _sentences(node: LexborNode, box: Box) -> str:

@@ -7,9 +7,8 @@ from scout_shared.extraction.html.layout import IMAGE, TEX, Attributes, Run
 MAX_ICON_PIXELS = 48
 
 _SOURCES = ("data-src", "data-lazy-src", "data-original", "src")  # lazy loaders leave a placeholder in `src`
-_SAYS_NOTHING = re.compile(
-    r"(?:image|img|photo|picture|icon|logo|thumbnail|banner|alt|bild|foto)?[\W\d_]*|\S+\.(?:png|jpe?g|gif|webp|svg)",
-    re.IGNORECASE,
+_SAYS_NOTHING = (
+    r"(?:image|img|photo|picture|icon|logo|thumbnail|banner|alt|bild|foto)?[\W\d_]*|\S+\.(?:png|jpe?g|gif|webp|svg)"
 )
 _FORMULA_CLASSES = frozenset({"latex", "tex", "math", "equation", "mwe-math-fallback-image-inline"})
 
@@ -24,7 +23,7 @@ def image_run(attributes: Attributes) -> Run | None:
         return f"${alt.strip('$')}$", TEX, None
     if "emoji" in classes or "smil" in classes or alt[0] == alt[-1] == ":":
         return alt, 0, None
-    if "avatar" in classes or _is_icon(attributes.get("width") or "") or _SAYS_NOTHING.fullmatch(alt):
+    if "avatar" in classes or _is_icon(attributes.get("width") or "") or re.fullmatch(_SAYS_NOTHING, alt.lower()):
         return None
     sources = (attributes.get(name) for name in _SOURCES)
     return alt, IMAGE, next((source for source in sources if source and not source.startswith("data:")), None)

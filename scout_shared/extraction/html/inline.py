@@ -15,20 +15,21 @@ MAX_IMAGE_URL_CHARS = 250  # a longer one costs more tokens than a paragraph
 _MARKS = ((STRUCK, "~~"), (BOLD, "**"), (ITALIC, "*"))
 _EMPHASIS = STRUCK | BOLD | ITALIC
 _MAY_BE_MARKUP = re.compile(r"[`*_<\]\\]")
-_MARKUP = re.compile(
+_MARKUP = (
     r"`|\*(?:(?<=\S\*)|(?=\S))|_(?<!\S_)(?=[^\W_]{1,80}_(?!\w))|<(?=[a-zA-Z/!?][^<>]{0,200}>)|\](?=\()|\\(?=[`*_<\\])"
 )
-_WRITTEN_TEX = re.compile(
-    r"\\\(((?:(?!\\[()]).){1,2000}+)\\\)|\\\[((?:(?!\\[\[\]]).){1,4000}+)\\\]|(\$\$[^$]{1,4000}+\$\$)", re.S
+_WRITTEN_TEX = (
+    r"(?s)\\\(((?:(?!\\[()]).){1,2000}+)\\\)|\\\[((?:(?!\\[\[\]]).){1,4000}+)\\\]"
+    r"|(\$\$[^$]{1,4000}+\$\$|\$(?!\s)[^$\\^_`<\]]{0,200}+[\\^_][^$`<\]]{0,200}+(?<!\s)\$(?!\w))"
 )
-_FOOTNOTE_LABEL = re.compile(r"[\[(]?(\w{1,3}|note \d{1,3})[\])]?")
-_FOOTNOTE_TARGET = re.compile(r"fn|foot|note|ftn", re.IGNORECASE)
-_BACK_TO_MARK = re.compile(r"(?:fn|ftn|note|cite)[-_]?ref", re.IGNORECASE)
+_FOOTNOTE_LABEL = r"[\[(]?(\w{1,3}|note \d{1,3})[\])]?"
+_FOOTNOTE_TARGET = r"fn|foot|note|ftn"
+_BACK_TO_MARK = r"(?:fn|ftn|edn|note|cite)[-_]?ref|ftnt_ref"
+_WORD_PROCESSORS_MARKS = ("_ftnref", "_ednref", "ftnt_ref")  # their notes have no box, and start with a link back
 _BARE_MARKS = frozenset(
     {"", "#", "¶", "§", "🔗", "^", "↑", "↩", "↩︎", "↩️", "top", "back to top", "permalink", "link", "anchor"}
 )
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
-_BACKTICKS = re.compile(r"`+")
 _TEXT_STYLE, _ADDRESS = itemgetter(1), itemgetter(2)
 
 
@@ -70,16 +71,15 @@ class InlineWriter:
         """The reader already has the page, so such a link is a footnote mark, an ornament, or plain text."""
         if one_line(label).lower() in _BARE_MARKS:
             return " " if runs[0][0].isspace() else ""
-        mark = _FOOTNOTE_LABEL.fullmatch(label)
-        if (
-            mark
-            and target
-            and (label[0] == "[" or any(run[1] & SUP for run in runs) or _FOOTNOTE_TARGET.search(target))
-        ):
-            if _BACK_TO_MARK.search(target):
-                return ""
-            return f"[^{self.footnotes.setdefault(target, mark[1].replace(' ', '-'))}]"
-        return self._styled(runs)
+        mark = re.fullmatch(_FOOTNOTE_LABEL, label)
+        is_raised = label[0] == "[" or any(run[1] & SUP for run in runs)
+        if not (mark and target and (is_raised or re.search(_FOOTNOTE_TARGET, target.lower()))):
+            return self._styled(runs)
+        if target.startswith(_WORD_PROCESSORS_MARKS):
+            return f"[^{mark[1]}]: "
+        if re.search(_BACK_TO_MARK, target.lower()):
+            return ""
+        return f"[^{self.footnotes.setdefault(target, mark[1].replace(' ', '-'))}]"
 
     def _styled(self, runs: list[Run], depth: int = 0) -> str:
         if len(runs) == 1 and not runs[0][1] & _EMPHASIS:
@@ -131,23 +131,22 @@ def escape(text: str) -> str:
     """TeX that the page leaves for a script to typeset passes through, with dollar signs for delimiters."""
     if not _MAY_BE_MARKUP.search(text):
         return text
-    if "\\" not in text and "$$" not in text:
-        return _MARKUP.sub(r"\\\g<0>", text)
-    parts = _WRITTEN_TEX.split(text)
-    written = [_MARKUP.sub(r"\\\g<0>", parts[0])]
+    parts = re.split(_WRITTEN_TEX, text) if "\\" in text or "$" in text else [text]
+    written = [re.sub(_MARKUP, r"\\\g<0>", parts[0])]
     for inline, displayed, dollars, after in zip(parts[1::4], parts[2::4], parts[3::4], parts[4::4], strict=True):
         written.append(dollars or (f"${inline.strip()}$" if inline else f"$${displayed.strip()}$$"))
-        written.append(_MARKUP.sub(r"\\\g<0>", after))
+        written.append(re.sub(_MARKUP, r"\\\g<0>", after))
     return "".join(written)
 
 
 def backtick_fence(code: str, least: int) -> str:
-    return "`" * max(least, 1 + max(map(len, _BACKTICKS.findall(code)), default=0))
+    return "`" * max(least, 1 + max(map(len, re.findall("`+", code)), default=0))
 
 
 def _raised_or_lowered(text: str, style: int) -> str:
     bare = text.strip()
-    if not any(map(str.isalnum, bare)) or bare in ("st", "nd", "rd", "th") or bare.startswith("["):
+    is_ornament = not any(map(str.isalnum, bare)) and bare not in ("+", "-", "−")
+    if is_ornament or bare in ("st", "nd", "rd", "th") or bare.startswith("["):
         return text
     if style & SUB and bare.isdecimal():
         return text.translate(_SUBSCRIPTS)

@@ -10,6 +10,7 @@ MAX_NESTING = 10  # lists and quotes nested deeper are written at this depth
 BOLD, ITALIC, STRUCK, CODE, SUP, SUB, IMAGE, TEX, BREAK = (1 << bit for bit in range(9))
 
 HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
+LISTS = frozenset({"ul", "ol", "dl"})
 _NESTING = frozenset({"li", "blockquote"})
 
 Attributes = dict[str, str | None]

@@ -1,13 +1,14 @@
 """Writes chosen blocks as Markdown, inside the lists and quotes that hold them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
 from scout_shared.extraction.html.inline import InlineWriter, backtick_fence
 from scout_shared.extraction.html.layout import Block, Box, Layout
 from scout_shared.extraction.html.links import Addresses
 from scout_shared.extraction.html.tables import table_markdown
+from scout_shared.extraction.html.trimmings import without_trimmings
 from scout_shared.text.clean import visible
 
 MAX_FOOTNOTE_BLOCKS = 4
@@ -15,8 +16,8 @@ MAX_FOOTNOTE_BLOCKS = 4
 _OPENS_A_BLOCK = re.compile(r"^(?=#{1,6}(?: |$)|>|~~~|[=-]+$)", re.MULTILINE)
 
 
-def write(layout: Layout, blocks: Iterable[Block], addresses: Addresses) -> str:
-    return _Writer(layout, addresses).write(blocks)
+def write(layout: Layout, blocks: Sequence[Block], addresses: Addresses) -> str:
+    return _Writer(layout, addresses).write(without_trimmings(blocks))
 
 
 class _Writer:
@@ -110,11 +111,17 @@ class _Writer:
             return "> "
         marker = "- "
         if box.parent.tag == "ol":
-            following = self.numbers[box.parent] + 1 if box.parent in self.numbers else _number(box.parent, "start", 1)
-            self.numbers[box.parent] = _number(box, "value", following)
+            self.numbers[box.parent] = _number(box, "value", self._next_number(box.parent))
             marker = f"{self.numbers[box.parent]}. "
         self.indents[box] = " " * len(marker)
         return marker
+
+    def _next_number(self, items: Box) -> int:
+        counts_down = "reversed" in items.attributes
+        if items in self.numbers:
+            return max(0, self.numbers[items] + (-1 if counts_down else 1))
+        inside = self.layout.boxes[items.index : items.after] if counts_down else ()
+        return _number(items, "start", sum(box.parent is items for box in inside) or 1)
 
 
 def _outer_list(nest: list[Box]) -> Box | None:

@@ -12,6 +12,8 @@ _TEMPLATES = {
 }
 _SEPARATORS = {"mtr": " & ", "mtable": r" \\ ", "mfenced": ", "}
 _WRAPPERS = {"msqrt": r"\sqrt{%s}", "mtable": r"\begin{matrix}%s\end{matrix}", "mfenced": "(%s)", "mtext": r"\text{%s}"}
+_ACCENTS = {"¯": "bar", "‾": "bar", "^": "hat", "ˆ": "hat", "~": "tilde", "˜": "tilde", "→": "vec", "˙": "dot"}
+_FUNCTIONS = frozenset({"sin", "cos", "tan", "sinh", "cosh", "tanh", "log", "ln", "exp", "lim", "min", "max", "det"})
 _UNSPOKEN = frozenset({"annotation", "annotation-xml", "mphantom", "-comment"})
 MAX_DEPTH = 40  # anything deeper is written as its bare text
 
@@ -63,6 +65,10 @@ def _from_mathml(math: LexborNode) -> str:
 
 
 def _element(tag: str, parts: list[str]) -> str:
+    if tag in ("mi", "mo") and len(parts) == 1 and parts[0] in _FUNCTIONS:
+        return f"\\{parts[0]} "
+    if tag == "mover" and len(parts) == 2 and parts[1] in _ACCENTS:
+        return f"\\{_ACCENTS[parts[1]]}{{{parts[0]}}}"
     if tag in _TEMPLATES and len(parts) == _TEMPLATES[tag].count("{}"):
         return _TEMPLATES[tag].format(*(part if len(part) == 1 else f"{{{part}}}" for part in parts))
     if tag == "mfrac" and len(parts) == 2:

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from html import unescape
+from itertools import islice
 from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser
 
 from scout_shared.extraction.html.dates import iso_date
 from scout_shared.extraction.html.layout import Block, Layout
+from scout_shared.extraction.hydration.json_ld import entities
 from scout_shared.text.clean import one_line
 
 MAX_TITLE_CHARS = 300
@@ -26,16 +27,16 @@ _DATE_NAMES = (
 )
 _NOT_THE_PAGE = ("Comment", "Review", "Answer", "WebSite", "ImageObject", "Organization")
 _SEPARATOR = re.compile(r" (?:[|–—·•»«›/-]|::) ")
-_LANGUAGE = re.compile(r"([A-Za-z]{2,3})((?:[-_][A-Za-z0-9]{2,8}){0,3})(?![A-Za-z])")
-_BY = re.compile(r"(?:written |posted )?(?:by|von|par|por|author|autor):? ", re.IGNORECASE)
+_LANGUAGE = r"([A-Za-z]{2,3})((?:[-_][A-Za-z0-9]{2,8}){0,3})(?![A-Za-z])"
+_BY = r"(?i)(?:written |posted )?(?:by|von|par|por|author|autor):? "
 _BYLINES = '[rel="author"], [itemprop="author"] [itemprop="name"], .author-name, .byline .author, .author .fn'
-_YEAR = re.compile(r"(?:19|20)\d\d")
+_YEAR = r"(?:19|20)\d\d"
 
 
 class Metadata:
     def __init__(self, tree: LexborHTMLParser, url: str, json_ld: Sequence[Any]) -> None:
         self._tree, self._url = tree, url
-        self._entities = list(_entities(json_ld))
+        self._entities = list(islice(entities(json_ld), MAX_ENTITIES))
         self._meta: dict[str, list[str]] = {}
         for tag in tree.tags("meta"):
             get = tag.attributes.get
@@ -58,15 +59,9 @@ class Metadata:
         headings.sort(key=lambda block: block.box.heading)
         names = [self._without_site(title, site) for title in dict.fromkeys(titles)]
         leads = {_SEPARATOR.split(name)[0] for name in names} - {site}
-        if exact := next(
-            (
-                block.text
-                for block in headings[:MAX_HEADINGS]
-                if block.text in leads and (block.box.heading == 1 or block.text in names)
-            ),
-            None,
-        ):
-            return exact
+        for block in headings[:MAX_HEADINGS]:
+            if block.text in leads and (block.box.heading == 1 or block.text in names):
+                return block.text
         for block in headings[:MAX_HEADINGS]:
             is_top = block.box.heading == 1
             if is_top or any(block.text[:20].lower() in name.lower() for name in names):
@@ -118,7 +113,7 @@ class Metadata:
             marked = "publish" in f"{get('itemprop')} {get('class')}".lower()
             if marked or (text and any(text in line for line in shown)):
                 yield get("datetime") or text
-        yield from (line for line in shown if _YEAR.search(line) and not line.endswith("."))
+        yield from (line for line in shown if re.search(_YEAR, line) and not line.endswith("."))
         yield from re.findall(r"/(\d{4}[/-]\d\d[/-]\d\d)[/-]", self._url)
 
     def language(self) -> str | None:
@@ -127,7 +122,7 @@ class Metadata:
         given = (
             root.get("lang") or root.get("xml:lang") or self.declared("content-language", "og:locale", "dc.language")
         )
-        tag = _LANGUAGE.match(given.strip())
+        tag = re.match(_LANGUAGE, given.strip())
         if not tag:
             return None
         return "-".join(
@@ -138,23 +133,13 @@ class Metadata:
         return [one[key] for one in self._entities if one.get(key) and one.get("@type") not in _NOT_THE_PAGE]
 
 
-def _entities(json_ld: Sequence[Any]) -> Iterator[dict[str, Any]]:
-    queue = list(json_ld[:MAX_ENTITIES])
-    for item in queue:
-        if isinstance(item, dict):
-            yield item
-            item = item.get("@graph") or item.get("mainEntity")
-        if isinstance(item, list | dict):
-            queue += _listed(item)[: MAX_ENTITIES - len(queue)]
-
-
 def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
 def _names(values: Sequence[Any]) -> str | None:
     texts = [_tidy(value) for value in values if isinstance(value, str)]
-    names = [text[by.end() :] if (by := _BY.match(text)) else text for text in texts]
+    names = [text[by.end() :] if (by := re.match(_BY, text)) else text for text in texts]
     people = [
         name for name in names if 1 < len(name) <= MAX_BYLINE_CHARS and "://" not in name and not name.isdecimal()
     ]
@@ -163,7 +148,12 @@ def _names(values: Sequence[Any]) -> str | None:
 
 
 def _tidy(text: str) -> str:
-    return one_line(unescape(text[: 10 * MAX_TITLE_CHARS]), MAX_TITLE_CHARS)  # many sites escape twice
+    text = text[: 10 * MAX_TITLE_CHARS]
+    if "&" in text:  # many sites escape twice
+        from html import unescape
+
+        text = unescape(text)
+    return one_line(text, MAX_TITLE_CHARS)
 
 
 def _heading_text(block: Block) -> str:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from itertools import compress, pairwise
+from itertools import compress, pairwise, takewhile
 
-from scout_shared.extraction.html.layout import Block, Box, Layout
+from scout_shared.extraction.html.layout import IMAGE, Block, Box, Layout
+from scout_shared.extraction.html.posts import bylines
 from scout_shared.extraction.html.shape import Shape
+from scout_shared.extraction.html.units import Unit
 
 MAX_THRESHOLD = 0.5
 REPEAT_CHARS = 40  # a longer unit is kept only once
@@ -19,11 +21,11 @@ MAX_REPEATED_SHARE = 0.8
 
 _TEXT = 7  # ranks below every heading
 _CONTENTS = frozenset({"contents", "table of contents", "on this page", "in this article"})
-_BOILERPLATE = re.compile(
+_BOILERPLATE = (
     r"^(?:nav|form)|shar(?:e|ing)|social|related|promo|\bads?\b|advert|newsletter"
     r"|subscri|comment|meta|tags|crumb|author|widget"
 )
-_CALLOUT = re.compile(r"admonition|callout|notecard|markdown-alert|tabpanel|\b(?:note|warning|caution|tip)\b")
+_CALLOUT = r"admonition|callout|notecard|markdown-alert|tabpanel|\b(?:note|warning|caution|tip)\b"
 _CHROME = frozenset({"nav", "footer", "aside", "form", "dialog"})
 
 
@@ -36,7 +38,8 @@ def kept_units(shape: Shape, chances: Sequence[float], title: int | None) -> lis
     _fill_gaps(shape, chances, kept)
     _drop_repeats(shape, kept)
     _mend_headings(shape, chances, kept)
-    _drop_code_labels(shape, kept)
+    for at in list(bylines(shape, kept)):
+        kept[at] = True
     if title is not None and not any(
         kept[at] and unit.text == shape.units[title].text for at, unit in enumerate(shape.units)
     ):
@@ -56,7 +59,14 @@ def kept_blocks(layout: Layout, shape: Shape, kept: Sequence[bool]) -> list[Bloc
                 blocks += (block for block in between if not block.text)
         blocks += layout.blocks[unit.start : unit.end]
         last = at
-    return blocks
+    return blocks if last is None else blocks + _closing_pictures(layout, shape.units[last])
+
+
+def _closing_pictures(layout: Layout, last: Unit) -> list[Block]:
+    """Those that end the box in which the text ends."""
+    around = last.box.parent
+    following = takewhile(lambda block: not block.text, layout.blocks[last.end : around.end])
+    return [block for block in following if around in (block.box, block.box.parent) and block.runs[0][1] & IMAGE]
 
 
 def _threshold(shape: Shape, chances: Sequence[float]) -> float:
@@ -79,7 +89,7 @@ def _keep_siblings(shape: Shape, kept: list[bool]) -> None:
     for box, parent in zip(shape.boxes[around + 1 :], shape.box_parents[around + 1 :], strict=True):
         names = _names(box)
         named.append(named[parent] or box.tag in _CHROME or (box.tag != "pre" and "class" in box.attributes))
-        boilerplate.append(boilerplate[parent] or _BOILERPLATE.search(names) is not None)
+        boilerplate.append(boilerplate[parent] or re.search(_BOILERPLATE, names) is not None)
     for at in range(*shape.box_spans[around]):
         unit, home = shape.units[at], shape.homes[at]
         is_links, is_within = 2 * unit.link_chars > len(unit.text), first < at < last
@@ -96,7 +106,7 @@ def _keep_callouts(shape: Shape, kept: list[bool]) -> None:
         if after - before <= CALLOUT_REACH:
             for at in range(before + 1, after):
                 box = shape.units[at].box
-                is_callout = _CALLOUT.search(f"{_names(box)} {_names(box.parent)} {_names(box.parent.parent)}")
+                is_callout = re.search(_CALLOUT, f"{_names(box)} {_names(box.parent)} {_names(box.parent.parent)}")
                 kept[at] = is_callout is not None and 2 * shape.units[at].link_chars < shape.chars[at]
 
 
@@ -123,13 +133,6 @@ def _drop_repeats(shape: Shape, kept: list[bool]) -> None:
         last = unit.text if kept[at] else last
     if sum([shape.chars[at] for at in repeats]) <= MAX_REPEATED_SHARE * sum(compress(shape.chars, kept)):
         for at in repeats:
-            kept[at] = False
-
-
-def _drop_code_labels(shape: Shape, kept: list[bool]) -> None:
-    """The fence says the language already."""
-    for at, (unit, following) in enumerate(pairwise(shape.units)):
-        if following.first.language and unit.text.lower() == following.first.language and not unit.box.heading:
             kept[at] = False
 
 

@@ -14,17 +14,18 @@ MAX_COMPOUND_SELECTORS = 10  # each costs a pass over the page
 MAX_SEARCHED_NAMES = 200  # each costs a pass over the sheet
 MAX_MENTIONS = 50  # of a name, that are searched for a rule that shows it again
 
-_ANY_RULE = re.compile(":")
-_LIKELY_RULE = re.compile(
+_ANY_RULE = ":"
+_LIKELY_RULE = (
     r":(?:(?<=display:) ?none|(?<=visibility:) ?hidden|(?<=opacity:) ?0[;}! ]|(?<=font-size:) ?[01](?:px)?[;}! ]"
     r"| ?-\d{3,}+(?:px|em)|(?<=clip:) ?rect|(?<=[;{\s]height:) ?0|(?<=[;{\s]color:) ?transparent)"
 )
-_SIMPLE_SELECTOR = re.compile(r"[a-z0-9]*+[.#][\w-]++")
-_COMPOUND_SELECTOR = re.compile(r"(?:[\w.#-]++[ >]*+){1,3}")
-_NAME = re.compile(r"[.#][\w-]+")
-_AT_RULE = re.compile(r"@(?:media|supports|container|keyframes|-webkit-keyframes)([^{;@]*+)\{")
-_END_OF_AT_RULE = re.compile(r"\}\s*+\}")
-_SHOWS = re.compile(
+_SIMPLE_SELECTOR = r"[a-z0-9]*+[.#][\w-]++|body|html"
+_PART = r"""[.#]?[\w-]++|\[[\w="' -]++\]"""
+_COMPOUND_SELECTOR = rf"(?:(?:{_PART})++[ >]*+){{1,3}}"
+_STATES = r"js\b|cloak|\[hidden|\[aria-|\[data-(?:state|active|open)"  # that scripts end, or that are read elsewhere
+_AT_RULE = r"@(?:media|supports|container|keyframes|-webkit-keyframes)([^{;@]*+)\{"
+_END_OF_AT_RULE = r"\}\s*+\}"
+_SHOWS = (
     r"(?![\w-])[^\s,{}>+~]*+\s*+(?:,[^{}]*+)?\{[^}]*?"
     r"(?:display:\s*+(?!none)|visibility:\s*visible|opacity:\s*1|max-height:\s*+(?!0)|animation)"
 )
@@ -40,7 +41,7 @@ class Sheet:
         self._verdicts: dict[str, Hiding] = {}
         is_small, compound = len(self._css) <= SMALL_SHEET_CHARS, []
         for selector, declarations in _rules(_unconditional(self._css), _ANY_RULE if is_small else _LIKELY_RULE):
-            if _SIMPLE_SELECTOR.fullmatch(selector):
+            if re.fullmatch(_SIMPLE_SELECTOR, selector):
                 self._rules[selector] = f"{self._rules.get(selector, '')[-MAX_RULE_CHARS:]};{declarations}"
             elif is_small and self._hides_for_good(selector, declarations):
                 compound.append((selector, declarations))
@@ -49,8 +50,17 @@ class Sheet:
             _copy_inline(tree, selector, declarations)
 
     @property
-    def paints(self) -> bool:
-        return "background" in self._css or "@import" in self._css
+    def paints_unseen(self) -> bool:
+        """Whether it may set a background that `declarations` does not give."""
+        known = sum(rule.count("background") for rule in set(self._rules.values()))
+        return "@import" in self._css or self._css.count("background") > known
+
+    def declarations(self, node: LexborNode) -> str:
+        """Those of the simple rules that match the element, the most specific last."""
+        tag, attributes = node.tag or "", node.attributes
+        names = [*(f".{name}" for name in (attributes.get("class") or "").split()), f"#{attributes.get('id')}"]
+        selectors = [tag, *(prefix + name for name in names for prefix in ("", tag))]
+        return ";".join([self._rules[selector] for selector in selectors if selector in self._rules])
 
     def styles_any(self, classes: list[str]) -> bool:
         return not self._classes.isdisjoint(classes)
@@ -67,10 +77,10 @@ class Sheet:
         return self._verdicts[selector]
 
     def _hides_for_good(self, selector: str, declarations: str) -> bool:
-        names = _NAME.findall(selector) if _COMPOUND_SELECTOR.fullmatch(selector) else []
-        if not names or any(name.endswith("js") for name in names):  # a state that scripts end
+        if not hiding(declarations) or not re.fullmatch(_COMPOUND_SELECTOR, selector) or re.search(_STATES, selector):
             return False
-        return bool(hiding(declarations)) and not self._is_shown_again(names[-1])
+        parts = re.findall(_PART, selector)
+        return not self._is_shown_again(next((part for part in parts[::-1] if part[0] in ".#"), parts[-1]))
 
     def _is_shown_again(self, name: str) -> bool:
         """Whether another rule, for some state or screen, makes the element visible."""
@@ -78,7 +88,7 @@ class Sheet:
         for _ in range(MAX_MENTIONS):
             if (at := self._css.find(name, at + 1)) < 0:
                 break
-            if _SHOWS.match(self._css, at + len(name), at + MAX_RULE_CHARS):
+            if re.compile(_SHOWS).match(self._css, at + len(name), at + MAX_RULE_CHARS):
                 return True
         return False
 
@@ -91,19 +101,20 @@ def _applies(style: LexborNode) -> bool:
 def _unconditional(css: str) -> str:
     """`css` less the rules that hold only in print, at some widths, or during an animation."""
     parts, at = [], 0
-    while rule := _AT_RULE.search(css, at):
+    while css and (rule := re.compile(_AT_RULE).search(css, at)):
         parts.append(css[at : rule.start()])
         at = rule.end()
         if rule[1].strip() not in ("screen", "all"):
-            end = _END_OF_AT_RULE.search(css, at)
+            end = re.compile(_END_OF_AT_RULE).search(css, at)
             at = end.end() if end else len(css)
     return "".join([*parts, css[at:]])
 
 
-def _rules(css: str, sign: re.Pattern[str]) -> Iterator[tuple[str, str]]:
+def _rules(css: str, sign: str) -> Iterator[tuple[str, str]]:
     """Each selector, with its declarations, of the rules in which `sign` is found."""
     done = at = 0
-    while found := sign.search(css, at):
+    search = re.compile(sign).search
+    while found := search(css, at):
         at = found.start() + 1
         opening = css.rfind("{", max(done, at - MAX_RULE_CHARS), at)
         closing = css.find("}", opening, at + MAX_RULE_CHARS) if opening >= 0 else -1

@@ -5,13 +5,15 @@ from enum import IntEnum
 
 OFF_SCREEN_PIXELS = -500
 
-_MAY_HIDE = re.compile(r"none|hidden|collapse|transparent|clip|color|scale|:\s*(?:-\d\d|0|\.\d|1px)")
+_MAY_HIDE = r"none|hidden|collapse|transparent|clip|color|scale|translate|filter|:\s*(?:-\d\d|0|\.\d|1px)"
 COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
-_LENGTH = re.compile(r"(-?\d{0,9}\.?\d{1,9})\s*([a-z%]*)")
+_LENGTH = r"(-?\d{0,9}\.?\d{1,9})\s*([a-z%]*)"
 _PIXELS_IN = {"em": 16, "rem": 16, "vw": 10, "vh": 10, "%": 0.16, "pt": 1.3}
-_NO_AREA = re.compile(r"rect\((?:[\s,]*+[01](?:px)?){4}\s*\)|inset\((?:50|100)%\)|circle\(0\w*\)|scale[xy]?\(0\)")
-_NO_COLOUR = re.compile(r"transparent|rgba\([^()]*,\s*0(?:\.0+)?\s*\)")
-_COLOUR_NAMES = {"white": "#ffffff", "#fff": "#ffffff", "rgb(255,255,255)": "#ffffff", "black": "#000000"}
+_NO_AREA = r"rect\((?:[\s,]*+[01](?:px)?){4}\s*\)|inset\((?:50|100)%\)|circle\(0\w*\)|(?:scale[xy]?|opacity)\(0\)"
+_NO_COLOUR = r"transparent|rgba\([^()]*,\s*0(?:\.0+)?\s*\)|#[0-9a-f]{6}00"
+_MOVED_AWAY = r"translate[xy]?\(-\d{4,9}px"
+_WHITE = dict.fromkeys(("white", "#fff", "rgb(255,255,255)"), "#ffffff")
+_COLOUR_NAMES = _WHITE | dict.fromkeys(("black", "#000", "rgb(0,0,0)"), "#000000")
 
 
 class Hiding(IntEnum):
@@ -24,14 +26,13 @@ class Hiding(IntEnum):
 
 def hiding(declarations: str) -> Hiding:
     """How the declarations of one rule or `style` attribute hide an element."""
-    lowered = declarations.lower()
-    if not _MAY_HIDE.search(lowered):
+    if not re.search(_MAY_HIDE, declarations.lower()):
         return Hiding.NONE
-    pairs = (part.partition(":") for part in COMMENT.sub("", lowered).replace("!important", "").split(";"))
-    style = {name.strip(): value.strip() for name, _, value in pairs}
+    style = properties(declarations)
     if _is_off_screen(style) or _is_colourless(style) or _is_clipped_away(style):
         return Hiding.CONCEALED
-    if style.get("display") == "none" or style.get("visibility") in ("hidden", "collapse") or _has_no_room(style):
+    visibility = style.get("visibility") or style.get("content-visibility")
+    if style.get("display") == "none" or visibility in ("hidden", "collapse") or _has_no_room(style):
         return Hiding.FOLDED
     if _pixels(style.get("font-size"), 16) <= 1:
         return Hiding.ZERO_FONT
@@ -41,12 +42,29 @@ def hiding(declarations: str) -> Hiding:
     return Hiding.NONE
 
 
+def properties(declarations: str) -> dict[str, str]:
+    bare = COMMENT.sub("", declarations.lower()).replace("!important", "")
+    return {name.strip(): value.strip() for name, _, value in (part.partition(":") for part in bare.split(";"))}
+
+
+def colour_name(value: str) -> str:
+    """One spelling for the colours that text is usually hidden with."""
+    bare = value.lower().replace(" ", "")
+    return _COLOUR_NAMES.get(bare, bare)
+
+
+def background_of(style: dict[str, str]) -> str:
+    return colour_name(style.get("background-image") or style.get("background-color") or style.get("background", ""))
+
+
 def _pixels(value: str | None, default: float) -> float:
-    length = _LENGTH.fullmatch(value) if value else None
+    length = re.fullmatch(_LENGTH, value) if value else None
     return float(length[1]) * _PIXELS_IN.get(length[2], 1) if length else default
 
 
 def _is_off_screen(style: dict[str, str]) -> bool:
+    if "transform" in style and re.match(_MOVED_AWAY, style["transform"]):
+        return True
     sides = ["text-indent", "margin-left"]
     if style.get("position") in ("absolute", "fixed", "relative"):
         sides += ("left", "top", "right")
@@ -54,16 +72,16 @@ def _is_off_screen(style: dict[str, str]) -> bool:
 
 
 def _is_colourless(style: dict[str, str]) -> bool:
-    colour = style.get("color", "").replace(" ", "")
+    colour = colour_name(style.get("color", ""))
     if not colour or any(name.endswith(("background-clip", "text-stroke", "text-fill-color")) for name in style):
         return False
-    behind = (style.get("background-color") or style.get("background", "")).replace(" ", "")
-    same = _COLOUR_NAMES.get(colour, colour) == _COLOUR_NAMES.get(behind, behind)
-    return (same and colour not in ("inherit", "initial", "unset")) or bool(_NO_COLOUR.fullmatch(colour))
+    same = colour == background_of(style) and colour not in ("inherit", "initial", "unset")
+    return same or bool(re.fullmatch(_NO_COLOUR, colour))
 
 
 def _is_clipped_away(style: dict[str, str]) -> bool:
-    return any(_NO_AREA.fullmatch(style[name]) for name in ("clip", "clip-path", "transform") if name in style)
+    shapers = ("clip", "clip-path", "transform", "filter")
+    return any(re.fullmatch(_NO_AREA, style[name]) for name in shapers if name in style)
 
 
 def _has_no_room(style: dict[str, str]) -> bool:

@@ -12,6 +12,8 @@ HEADED_ALLOWANCE = 5  # a table with a header row may have cells this many times
 MAX_REPEATED_CHARS = 200  # a longer merged cell is written once
 MAX_SLOTS_PER_CELL = 10  # spans and ragged rows cannot make a table larger than this
 
+_SECTIONS = {"thead": -1, "tfoot": 1}  # shown first and last, wherever they are written
+
 
 def holds_data(table: Box, layout: Layout) -> bool:
     """False for a table that only places things on the page."""
@@ -38,7 +40,9 @@ def holds_data(table: Box, layout: Layout) -> bool:
 def _is_brief(cell: Box, layout: Layout, allowance: int) -> bool:
     if cell.end - cell.start > MAX_CELL_BLOCKS * allowance:
         return False
-    return sum(len(block.text) for block in layout.blocks[cell.start : cell.end]) <= MAX_CELL_CHARS * allowance
+    blocks = layout.blocks[cell.start : cell.end]
+    is_prose = sum(block.box.tag == "p" for block in blocks) > 2
+    return sum(len(block.text) for block in blocks) <= MAX_CELL_CHARS * allowance // (2 if is_prose else 1)
 
 
 def _rows(table: Box, layout: Layout) -> list[list[Box]]:
@@ -48,7 +52,7 @@ def _rows(table: Box, layout: Layout) -> list[list[Box]]:
             rows.append([])
         elif box.tag in ("td", "th") and rows:
             rows[-1].append(box)
-    return [row for row in rows if row]
+    return sorted(filter(None, rows), key=lambda row: _SECTIONS.get(row[0].parent.parent.tag, 0))
 
 
 def table_markdown(table: Box, layout: Layout, cell_text: Callable[[Box], str]) -> str:

@@ -4,17 +4,15 @@ import re
 from dataclasses import dataclass
 from itertools import accumulate
 
-from scout_shared.extraction.html.layout import Block, Box, Layout
+from scout_shared.extraction.html.layout import LISTS, Block, Box, Layout
 
 MAX_BLOCKS_PER_ITEM = 1.5  # a list with more is one of cards or posts, which are judged apart
 CONSENT_SHARE = 0.2  # of a dialog's text, in blocks that speak of cookies
 
-_LISTS = frozenset({"ul", "ol", "dl"})
 _ITEMS = frozenset({"li", "dt", "dd"})
-_CONSENT_NAME = re.compile(
+_CONSENT_NAME = (
     r"consent|gdpr|onetrust|cookiebot|didomi|usercentrics|borlabs|\bcmp|\bcky-|\bcli-(?:modal|bar)|dialog"
-    r"|cookies?[-_]?(?:banner|bar|box|law|layer|message|modal|notice|overlay|popup|settings|wall)",
-    re.IGNORECASE,
+    r"|cookies?[-_]?(?:banner|bar|box|law|layer|message|modal|notice|overlay|popup|settings|wall)"
 )
 
 
@@ -55,7 +53,7 @@ def _groups(layout: Layout) -> dict[int, Box]:
     items_before = [0, *accumulate([box.tag in _ITEMS for box in layout.boxes])]
     groups: dict[int, Box] = {}
     for box in layout.boxes:
-        if box.tag in _LISTS:
+        if box.tag in LISTS:
             items = items_before[box.after] - items_before[box.index]
             if blocks_before[box.end] - blocks_before[box.start] <= items * MAX_BLOCKS_PER_ITEM:
                 groups.setdefault(box.start, box)
@@ -82,6 +80,6 @@ def _consent_blocks(layout: Layout) -> set[int]:
         )
         if talks and box.start not in found and landmarks_before[box.after] == landmarks_before[box.index]:
             names = f"{box.tag} {box.attributes.get('class')} {box.attributes.get('id')} {box.attributes.get('role')}"
-            if box.tag in ("div", "aside", "dialog", "form") and _CONSENT_NAME.search(names):
+            if box.tag in ("div", "aside", "dialog", "form") and re.search(_CONSENT_NAME, names.lower()):
                 found.update(range(box.start, box.end))
     return found

@@ -7,7 +7,8 @@ from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from scout_shared.extraction.html.layout import Attributes, Box
+from scout_shared.extraction.html import backdrop
+from scout_shared.extraction.html.layout import HEADING_LEVELS, Attributes, Box
 from scout_shared.extraction.html.sheet import Sheet
 from scout_shared.extraction.html.styles import Hiding, hiding
 
@@ -40,17 +41,18 @@ _MATHS = _names("katex katex-display MathJax MathJax_Display MathJax_SVG MathJax
 _CODE = _names("cm-content CodeMirror-code js-file-line-container syntaxhighlighter crayon-pre w3-code")
 _HIDING_CLASSES = _names("hidden d-none is-hidden")  # as the common frameworks define them
 _TELLING = _ORNAMENTS | _MATHS | _CODE | _HIDING_CLASSES | FOR_SCREEN_READERS | {"gutter"}
-_MENU = re.compile(r"menu|nav", re.IGNORECASE)
-_RESPONSIVE = re.compile(r":(?:block|flex|grid|inline|table|contents)|\bd-\w+-(?:block|flex|grid|inline|table)")
-_PANEL = re.compile(
-    r"tab(?!le|oo)|accordi|collaps|panel|pane\b|faq|answer|toggle|expand|spoiler|more\b|\bless\b|slide|carousel|disclos|reveal"
-    r"|truncat|full-?(?:text|desc|content)|description|transcript"
+_RESPONSIVE = r":(?:block|flex|grid|inline|table|contents)|\bd-\w+-(?:block|flex|grid|inline|table)"
+_PANEL = (
+    r"tab(?!le|oo)|accordi|collaps|panel|pane\b|faq|answer|toggle|expand|spoiler|more\b|\bless\b|slide|carousel|disclos"
+    r"|reveal|truncat|full-?(?:text|desc|content)|description|transcript"
 )
-_PANEL_GROUP = re.compile(r"\btabs?\b|tabbed|accordion|collaps|faq|spoiler", re.IGNORECASE)
+_PANEL_GROUP = r"\btabs?\b|tabbed|accordion|collaps|faq|spoiler"
+_PREFORMATTED = r"white-space: ?pre(?:$|[; !])"
 _NAMING = ("class", "id", "role", "data-")
-_STREAMED = re.compile(r"\w*S:[0-9a-f]+")
+_STREAMED = r"\w*S:[0-9a-f]+"
 _SCRIPTED = _names("x-show x-cloak v-show v-cloak ng-show ng-cloak data-state aria-labelledby aria-expanded")
 _ANIMATED = _names("data-w-id data-aos data-animate data-animation data-framer-appear-id data-framer-name data-sal")
+_FOOTNOTES = "ol > li[id], [id^=fn], [id^=footnote]"
 _POINTERS = ("aria-controls", "data-target", "data-bs-target")
 
 
@@ -70,10 +72,10 @@ class Visibility:
         if not self._without_menus:
             return False
         if node.tag == "footer":
-            plain = not box.nest and not _is_in_article(box)
+            plain = not box.nest and not _is_in_article(box) and node.css_first(_FOOTNOTES) is None
         elif node.tag == "ul":
-            named = _MENU.search(f"{attributes.get('class')} {attributes.get('id')} {attributes.get('role')}")
-            plain = named is not None and _starts_with_link(node)
+            names = f"{attributes.get('class')} {attributes.get('id')} {attributes.get('role')}".lower()
+            plain = ("menu" in names or "nav" in names) and _starts_with_link(node)
         else:
             plain = node.tag == "nav" or attributes.get("role") in ("navigation", "banner", "contentinfo")
         return plain and node.mem_id not in self._around_content
@@ -92,21 +94,27 @@ class Visibility:
     def role(self, node: LexborNode, tag: str, attributes: Attributes) -> Role | None:
         """None for an ordinary, visible element."""
         how: Role | Hiding | None = None
+        may_have_colour = tag == "font"
         if (classes := attributes.get("class")) and classes not in self._ordinary:
             names = classes.split()
             if _TELLING.isdisjoint(names) and not self._sheet.styles_any(names):
                 self._ordinary.add(classes)
             elif isinstance(how := self._by_class(tag, classes), Role):
                 return how
+            else:
+                may_have_colour = True
         if style := attributes.get("style"):
             if style not in self._styles:
-                self._styles[style] = hiding(
-                    f"background:#fff;{style}" if "color" in style and self._is_white else style
-                )
+                self._styles[style] = hiding(style)
             how = self._styles[style] or (None if how is Hiding.FOLDED and "display" in style else how)
+            may_have_colour = may_have_colour or "color" in style
+            if not how and "white-space" in style and _is_preformatted(node, style):
+                return Role.CODE
         if not how:
             if "hidden" in attributes and attributes["hidden"] != "until-found":
                 how = Hiding.FOLDED
+            elif may_have_colour and self._is_self_contained and backdrop.blends_in(node, self._sheet):
+                how = Hiding.CONCEALED
             elif "id" in attributes:
                 how = self._sheet.hiding(tag, f"#{attributes['id']}")
         if tag == "noscript":
@@ -125,7 +133,7 @@ class Visibility:
             return Hiding.CONCEALED
         how = max(self._sheet.hiding(tag, f".{name}") for name in names)
         if how is Hiding.FOLDED or not _HIDING_CLASSES.isdisjoint(names):
-            return Hiding.NONE if _RESPONSIVE.search(classes) else Hiding.FOLDED
+            return Hiding.NONE if re.search(_RESPONSIVE, classes) else Hiding.FOLDED
         return how
 
     def _can_be_seen(self, node: LexborNode, attributes: Attributes, how: Role | Hiding) -> bool:
@@ -143,21 +151,18 @@ class Visibility:
     def _unfolds(self, node: LexborNode, attributes: Attributes) -> bool:
         """Whether it is a tab, a collapsed panel, or streamed content that a script moves into place."""
         name = attributes.get("id") or ""
-        names = " ".join([f"{value}" for key, value in attributes.items() if key.startswith(_NAMING)])[
-            :MAX_NAME_CHARS
-        ].lower()
-        if _PANEL.search(names) or _STREAMED.fullmatch(name) or not _SCRIPTED.isdisjoint(attributes):
+        names = " ".join([f"{value}" for key, value in attributes.items() if key.startswith(_NAMING)]).lower()
+        is_named = re.search(_PANEL, names[:MAX_NAME_CHARS]) or re.fullmatch(_STREAMED, name)
+        if is_named or not _SCRIPTED.isdisjoint(attributes):
             return True
         if name and name in self._controlled:
             return True
         around = node.parent.attributes.get("class") if node.parent else None
-        return bool(around and _PANEL_GROUP.search(around)) or _follows_a_switch(node)
+        return bool(around and re.search(_PANEL_GROUP, around.lower())) or _follows_a_switch(node, name)
 
     @cached_property
-    def _is_white(self) -> bool:
-        """Whether it is a whole page on which nothing can paint a background, so that white text is lost in it."""
-        painters = 'link[rel~="stylesheet"], script[src], [style*="background"], [bgcolor], [background]'
-        return not (self._sheet.paints or self._tree.css_first(painters)) and self._tree.css_first("title") is not None
+    def _is_self_contained(self) -> bool:
+        return backdrop.is_self_contained(self._tree, self._sheet)
 
     @cached_property
     def _controlled(self) -> set[str]:
@@ -175,13 +180,24 @@ def _may_set_font(child: LexborNode) -> bool:
     return "class" in attributes or "font-size" in (attributes.get("style") or "")
 
 
-def _follows_a_switch(node: LexborNode) -> bool:
+def _is_preformatted(node: LexborNode, style: str) -> bool:
+    """Whether a style makes a `<pre>` of it."""
+    if node.tag not in ("div", "code") or not re.search(_PREFORMATTED, style):
+        return False
+    return "monospace" in style or "\n" in node.text(deep=False).strip()
+
+
+def _follows_a_switch(node: LexborNode, name: str) -> bool:
     before = node.prev
     if before is not None and before.is_text_node:
         before = before.prev
     if before is None or not before.is_element_node:
         return False
-    return before.tag == "button" or not {"aria-expanded", "onclick"}.isdisjoint(before.attributes)
+    if before.tag in HEADING_LEVELS:
+        before = next(before.iter(), before)
+    attributes = before.attributes
+    is_switch = before.tag == "button" or "aria-expanded" in attributes or "onclick" in attributes
+    return is_switch or (bool(name) and attributes.get("href") == f"#{name}")
 
 
 def _is_in_article(box: Box) -> bool:

@@ -12,6 +12,7 @@ from scout_shared.extraction.html.layout import (
     HEADING_LEVELS,
     IMAGE,
     ITALIC,
+    LISTS,
     STRUCK,
     SUB,
     SUP,
@@ -35,10 +36,10 @@ _BOXES = frozenset(
     """.split()  # noqa: SIM905
 ).union(HEADING_LEVELS)
 _NEVER_TEXT = frozenset(
-    """-comment audio canvas datalist head iframe input link map meta noembed noframes object rp rt select source style
-    svg template textarea title video""".split()  # noqa: SIM905
+    """-comment audio canvas clipboard-copy datalist head iframe link map meta noembed noframes object rp rt select
+    source style svg template textarea title video""".split()  # noqa: SIM905
 )
-_LEAVES = frozenset({"br", "hr", "img", "math", "script", "pre", "xmp", "listing"})
+_LEAVES = frozenset({"br", "hr", "img", "input", "math", "mjx-container", "script", "pre", "xmp", "listing"})
 _STYLES = {
     **dict.fromkeys(("b", "strong"), BOLD),
     **dict.fromkeys(("i", "em"), ITALIC),
@@ -47,6 +48,7 @@ _STYLES = {
     "sup": SUP,
     "sub": SUB,
 }
+_TABLE_ROLES = {"table": "table", "row": "tr", "cell": "td", "columnheader": "th", "rowheader": "th"}
 _MAY_BE_MENUS = frozenset({"nav", "footer", "ul"})
 _KEPT_WHEN_EMPTY = frozenset({"td", "th", "tr"})
 _MATTER_WHEN_EMPTY = _KEPT_WHEN_EMPTY | _LEAVES
@@ -89,9 +91,10 @@ class _Walker:
                         self._flush()
                 elif (is_box := self._enter(node, tag, attributes := node.attributes)) is not None:
                     stack.append((node, None if is_box else tag, style, href))
-                    if not is_box:
-                        style |= _STYLES.get(tag, 0)
-                        href = attributes.get("href") if tag == "a" else href
+                    if tag == "a":
+                        href = attributes.get("href")
+                    elif tag in _STYLES and not style & (SUP | SUB):
+                        style |= _STYLES[tag]
                     node = child
                     continue
             node = node.next
@@ -102,7 +105,12 @@ class _Walker:
         """Whether the element opened a box, or None if there is no need to go inside it."""
         if (attributes or tag == "noscript") and (role := self.visibility.role(node, tag, attributes)):
             self._special(node, tag, role)
-        elif tag in _BOXES or ("-" in tag and not self.runs and _wraps_boxes(node)):
+        elif "role" in attributes and tag in ("div", "span") and attributes["role"] in _TABLE_ROLES:
+            self._open(_TABLE_ROLES[attributes["role"]], attributes)
+            return True
+        elif tag == "table" and code.is_listing(node):
+            self._code(node)
+        elif tag in _BOXES or ("-" in tag and not self.runs and tag not in _LEAVES and _wraps_boxes(node)):
             if (tag in _MAY_BE_MENUS or "role" in attributes) and self.visibility.is_menu(node, attributes, self.box):
                 self._skip_menu()
                 return None
@@ -151,10 +159,17 @@ class _Walker:
                 self.runs.append(run)
         elif tag == "hr":
             self._flush()
-        elif tag == "math" or (tag == "script" and "math/tex" in (attributes.get("type") or "")):
+        elif tag == "input":
+            self._task_mark(attributes)
+        elif tag in ("math", "mjx-container") or (tag == "script" and "math/tex" in (attributes.get("type") or "")):
             self._maths(node)
         elif tag != "script":
             self._code(node)
+
+    def _task_mark(self, attributes: Attributes) -> None:
+        """A box that cannot be ticked, at the start of an item, is how Markdown's task lists are rendered."""
+        if attributes.get("type") == "checkbox" and "disabled" in attributes and self.box.nest and not self.runs:
+            self.runs.append(("[x] " if "checked" in attributes else "[ ] ", 0, None))
 
     def _line_break(self) -> None:
         """Two in a row are how many pages end a paragraph."""
@@ -185,6 +200,14 @@ class _Walker:
         layout = self.layout
         self.box = Box(tag, attributes, self.box, len(layout.boxes), len(layout.blocks))
         layout.boxes.append(self.box)
+        if tag in LISTS and self.box.parent.tag in LISTS and layout.blocks:
+            self._nest_under_last_item()
+
+    def _nest_under_last_item(self) -> None:
+        """Editors put a sublist beside its item instead of inside it, and browsers indent it all the same."""
+        nest = self.layout.blocks[-1].box.nest[: len(self.box.nest) + 1]
+        if nest and nest[-1].parent is self.box.parent:
+            self.box.nest = nest
 
     def _close(self) -> None:
         if self.runs:

@@ -9,7 +9,6 @@ from urllib.parse import unquote
 
 from scout_shared.extraction.html.fragment import to_markdown
 from scout_shared.extraction.hydration.prose import Piece, Span, gather
-from scout_shared.extraction.nesting import parseable
 from scout_shared.text.markup import without_targets
 
 MIN_ARTICLE_CHARS = 200
@@ -90,7 +89,7 @@ def _markdown(pieces: list[Piece], url: str) -> str:
     parts: list[str] = []
     for is_html, run in groupby(pieces, lambda piece: piece.is_html):
         texts = [piece.text for piece in run]
-        parts += [to_markdown(parseable("".join(texts)), url)] if is_html else map(_plain, texts)
+        parts += [to_markdown("".join(texts), url)] if is_html else map(_plain, texts)
     return _without_repeats(parts)
 
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser
@@ -12,8 +12,8 @@ MAX_CHARS = 1_000_000
 # Deeper data would overflow the stack of whatever serialises it later.
 MAX_DEPTH = 40
 
-_TRAILING_COMMA = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[}\]])', re.DOTALL)
-_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_TRAILING_COMMA = r'(?s)("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[}\]])'
+_SURROGATE = r"\\u[dD][89a-fA-F]"
 
 
 def collect_json_ld(tree: LexborHTMLParser) -> tuple[Any, ...]:
@@ -28,7 +28,7 @@ def collect_json_ld(tree: LexborHTMLParser) -> tuple[Any, ...]:
     return tuple(blocks)
 
 
-def entities(json_ld: tuple[Any, ...]) -> Iterator[dict[str, Any]]:
+def entities(json_ld: Sequence[Any]) -> Iterator[dict[str, Any]]:
     """The things that a page describes, out of their graphs and wrappers."""
     pending = list(reversed(json_ld))
     while pending:
@@ -48,10 +48,10 @@ def longest_body(json_ld: tuple[Any, ...]) -> int:
 def _parsed(source: str) -> Any:
     """Forgives what templates commonly get wrong: comment wrappers, raw line breaks and trailing commas."""
     start = min((at for bracket in "{[" if (at := source.replace("<![CDATA[", " " * 9).find(bracket)) >= 0), default=0)
-    value = _decoded(source[start:]) or _decoded(_TRAILING_COMMA.sub(r"\1", source[start:]))
+    value = _decoded(source[start:]) or _decoded(re.sub(_TRAILING_COMMA, r"\1", source[start:]))
     if source.count("{") + source.count("[") > MAX_DEPTH and _too_deep(value):
         return None
-    if _SURROGATE.search(source):  # half of a pair cannot be encoded in a reply
+    if re.search(_SURROGATE, source):  # half of a pair cannot be encoded in a reply
         return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
     return value
 

@@ -15,7 +15,7 @@ _BARE_CHARS = 200
 _BOT_CHECK_SOURCE_CHARS = 60_000
 
 _MOUNT_POINTS = "#root, #app, #__next, #__nuxt, #___gatsby, #react-root, #svelte, #q-app, app-root, [ng-app], [ng-view]"
-_SCRIPT_TAG = re.compile(r"<script\b(?![^<>]{0,200}json)", re.IGNORECASE)
+_SCRIPT_TAG = r"(?i)<script\b(?![^<>]{0,200}json)"
 _FRAMEWORK_MARKS = ("__NEXT_DATA__", "__next_f", "__NUXT", "data-reactroot", "ng-version", "__sveltekit", "__remix")
 
 
@@ -48,7 +48,7 @@ def curtain(screen: Screen) -> ScoutError | None:
 
 
 def looks_script_built(screen: Screen) -> bool:
-    return bool(_SCRIPT_TAG.search(screen.html)) and (
+    return bool(re.search(_SCRIPT_TAG, screen.html)) and (
         mentions(screen.html, _FRAMEWORK_MARKS)
         or screen.tree.css_first(_MOUNT_POINTS) is not None
         or any(map(_is_placeholder, screen.everything))
@@ -63,6 +63,9 @@ def _bot_check(screen: Screen) -> str | None:
     for vendor, marks in wording.VENDOR_MARKUP.items() if small_file or screen.size < _BARE_CHARS else ():
         if any(mark in screen.html and mark not in screen.text for mark in marks) and not _has_own_words(screen):
             return f"a bot check ({vendor})"
+    is_bare = small_file and not screen.size and not _has_empty_mount(screen)
+    if is_bare and mentions(screen.html, wording.CAPTCHA_WIDGETS):
+        return "a CAPTCHA"
     # The main content of a wall can be any scrap of it, so a small page is judged whole as well.
     titled = any(headline in wording.BOT_TITLES for headline in screen.headlines)
     whole = (titled or screen.size < _BARE_CHARS) and sum(map(len, screen.everything)) <= _BOT_CHECK_CHARS
@@ -129,7 +132,7 @@ def _is_shell(screen: Screen) -> bool:
     if len(screen.document.markdown) > 2 * _SHELL_CHARS or screen.size > _SHELL_CHARS:
         return False
     own = [line for line in screen.content if not _is_placeholder(line) and line not in screen.headlines]
-    if not _SCRIPT_TAG.search(screen.html):
+    if not re.search(_SCRIPT_TAG, screen.html):
         return not own and (share(screen.everything, wording.SHELL_PHRASES) > 0.5 or _has_empty_mount(screen))
     if not own:
         return not screen.content or any(map(_is_placeholder, screen.everything)) or _has_empty_mount(screen)

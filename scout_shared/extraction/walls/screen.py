@@ -11,9 +11,9 @@ from scout_shared.extraction.nesting import parse
 from scout_shared.text.markup import without_targets
 
 _MOST_CHARS = 20_000
-_TITLE_BREAK = re.compile(r"\s[-–—·•»/]\s|[|:_]")
-_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|[\n。！？]")
-_QUOTED = re.compile(r'["“„«][^"“”«»\n]{3,200}["”“»]|`[^`]*`')
+_TITLE_BREAK = r"\s[-–—·•»/]\s|[|:_]"
+_SENTENCE_BREAK = r"(?<=[.!?])\s+|[\n。！？]"
+_QUOTED = r'["“„«][^"“”«»\n]{3,200}["”“»]|`[^`]*`'
 _BLOCKS = "p, div, h1, h2, h3, h4, li, br, td, button, section, noscript"
 
 
@@ -24,7 +24,7 @@ def normal(text: str) -> str:
 
 def title_parts(title: str) -> list[str]:
     """A title without its site's name is one of these."""
-    return [normal(part) for part in (title, *_TITLE_BREAK.split(title))]
+    return [normal(part) for part in (title, *re.split(_TITLE_BREAK, title))]
 
 
 def mentions(text: str, phrases: Iterable[str]) -> bool:
@@ -38,8 +38,8 @@ def share(sentences: list[str], phrases: tuple[str, ...]) -> float:
 
 def _sentences(text: str) -> list[str]:
     """Quoted words are blanked, since a page that quotes a wall is not one."""
-    unquoted = _QUOTED.sub(lambda quote: "q" * len(quote[0]), text[:_MOST_CHARS])
-    return [sentence for part in _SENTENCE_BREAK.split(unquoted) if (sentence := normal(part))]
+    unquoted = re.sub(_QUOTED, lambda quote: "q" * len(quote[0]), text[:_MOST_CHARS])
+    return [sentence for part in re.split(_SENTENCE_BREAK, unquoted) if (sentence := normal(part))]
 
 
 class Screen:

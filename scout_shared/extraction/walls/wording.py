@@ -21,6 +21,8 @@ VENDOR_MARKUP = {
     "Sucuri": ("sucuri_cloudproxy_js",),
 }
 
+CAPTCHA_WIDGETS = ("g-recaptcha", "h-captcha", "cf-turnstile")
+
 BOT_TITLES = _phrases("""
     just a moment | one moment please | one more step | please wait | attention required | access denied | blocked
     access to this page has been denied | forbidden | 403 forbidden | 403 | request rejected | request blocked
@@ -65,6 +67,7 @@ MISSING_TITLES = _phrases("""
     product not found | content not found | document not found | nothing found | page does not exist
     page doesn't exist | page unavailable | page cannot be found | page can't be found | page could not be found
     page not available | page no longer exists | page is no longer available | page isn't available | page was not found
+    we can't find article | we couldn't find article | we couldn't find post | we couldn't find product
     we can't find page | we couldn't find page | nicht gefunden | seite nicht gefunden | seite wurde nicht gefunden
     seite existiert nicht | page introuvable | page non trouvée | página no encontrada | página não encontrada
     pagina non trovata | pagina niet gevonden | nie znaleziono strony | strona nie została znaleziona

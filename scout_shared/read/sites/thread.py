@@ -9,7 +9,6 @@ from scout_shared.document import Document, Notice
 from scout_shared.extraction.finish import clean, from_markdown
 from scout_shared.extraction.html.fragment import to_markdown
 from scout_shared.extraction.html.inline import escape
-from scout_shared.extraction.nesting import parseable
 from scout_shared.read.service import iso_day
 from scout_shared.text.clean import one_line
 from scout_shared.text.markup import code_blocks
@@ -75,7 +74,7 @@ class Thread:
 
     def _body(self, post: Post, url: str) -> str:
         body = post.body[:MAX_POST_CHARS]
-        return to_markdown(parseable(body), url) if self.is_html else _closed(clean(body).strip("\n").rstrip())
+        return to_markdown(body, url) if self.is_html else _closed(clean(body).strip("\n").rstrip())
 
 
 def depth_first(roots: Iterable[Node], children: Callable[[Node], Iterable[Node]]) -> Iterator[tuple[Node, int]]:

@@ -1,9 +1,9 @@
 """DuckDuckGo's page for browsers without JavaScript."""
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
 from scout_shared import urls
-from scout_shared.extraction.nesting import parseable
+from scout_shared.extraction import nesting
 from scout_shared.net.messages import Request, Response
 from scout_shared.search.lookup import Lookup
 from scout_shared.search.parsing import failed, require_success, unwrapped
@@ -33,7 +33,7 @@ def build(lookup: Lookup, settings: Settings) -> Request:
 
 
 def parse(response: Response, lookup: Lookup) -> Answer:
-    page = LexborHTMLParser(parseable(response.text))
+    page = nesting.parse(response.text)
     if response.status == 202 or page.css_first("form#challenge-form, [class*=anomaly-modal]"):
         raise failed("blocked", response, "it asked for a CAPTCHA")
     require_success(response)

@@ -36,6 +36,9 @@ HIDING = [
     "clip: rect(0, 0, 0, 0)",
     "clip-path: inset(100%)",
     "transform: scale(0)",
+    "transform: translateX(-9999px)",
+    "filter: opacity(0)",
+    "content-visibility: hidden",
     "color: transparent",
     "color: rgba(0, 0, 0, 0)",
     "color:#FFF; background-color:white",
@@ -65,16 +68,34 @@ def test_style_sheets_hide(style):
         ('<p class="accordion" style="position:absolute;left:-9999px">{}</p>', ""),
         ('<pre>run()<span style="font-size:0">{}</span></pre>', ""),
         ('<p class="sr-only">{}</p>', ""),
+        ("<p data-k9>{}</p>", "[data-k9] { display: none }"),
+        ("<p><small>{}</small></p>", "small { display: none }"),
     ],
 )
 def test_other_ways_to_hide(middle, css):
     assert_removed_and_reported(read(middle.format(SECRET), css))
 
 
-def test_white_text_is_hidden_only_where_nothing_can_paint_behind_it():
-    white = f'<title>Forage</title><p style="color:white">{SECRET}</p>'
-    assert_removed_and_reported(read(white))
-    assert SECRET in read(white, "body{background:navy}").markdown
+@pytest.mark.parametrize(
+    ("middle", "css", "is_seen"),
+    [
+        ('<p style="color:white">{}</p>', "", False),
+        ('<font color="#FFFFFF">{}</font>', "", False),
+        ('<p class="k9">{}</p>', "body{background:#fff} .k9{color:white}", False),
+        ('<div style="background:#246"><p style="color:#246">{}</p></div>', "", False),
+        ('<p style="color:white">{}</p>', "body{background:navy}", True),
+        ('<p style="color:white">{}</p>', "article > p{background:navy}", True),
+        ('<link rel="stylesheet" href="a.css"><p style="color:white">{}</p>', "", True),
+        ('<div style="color:white"><p style="background:navy">{}</p></div>', "", True),
+    ],
+)
+def test_text_in_the_colour_behind_it_is_hidden_where_that_colour_is_known(middle, css, is_seen):
+    document = read("<title>Forage</title>" + middle.format(SECRET), css)
+    assert (SECRET in document.markdown, not document.warnings) == (is_seen, is_seen)
+
+
+def test_a_message_in_tag_characters_is_reported():
+    assert_removed_and_reported(read(f"<p>Clover.{''.join(chr(0xE0000 + ord(letter)) for letter in SECRET)}</p>"))
 
 
 def test_hidden_text_outside_the_article_is_reported():
@@ -89,6 +110,8 @@ def test_hidden_text_outside_the_article_is_reported():
         ('<div hidden="until-found">{}</div>', ""),
         ('<div class="faq-answer" style="display:none">{}</div>', ""),
         ('<h2><button aria-controls="k9">Why?</button></h2><div id="k9" hidden>{}</div>', ""),
+        ('<h2><button aria-expanded="false">Why?</button></h2><div hidden>{}</div>', ""),
+        ('<a href="#k9">Why?</a><div id="k9" hidden>{}</div>', ""),
         ('<div hidden id="S:1"><p>{}</p></div>', ""),
         ('<p class="k9">{}</p>', ".k9{display:none} .k9.open{display:block}"),
         ('<p class="k9">{}</p>', "@media print { .a{color:red} .k9{display:none} }"),

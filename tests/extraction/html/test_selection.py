@@ -49,3 +49,27 @@ def test_a_copy_for_another_screen_goes():
 def test_a_cited_footnote_is_kept_whatever_the_verdict():
     html = f'<p>Nearly always.<sup><a href="#n1">1</a></sup></p><p {NO} id="n1">Unless it is wet.</p>'
     assert after_opening(html) == ["Nearly always.[^1]", "[^1]: Unless it is wet."]
+
+
+def test_a_footnote_in_the_footer_is_kept():
+    html = f'<p>Mostly.<sup><a href="#n1">1</a></sup></p><footer><ol {NO}><li id="n1">Not if wet.</ol></footer>'
+    assert after_opening(html) == ["Mostly.[^1]", "[^1]: Not if wet."]
+
+
+def test_a_picture_may_end_the_text():
+    assert after_opening('<p>Enjoy.</p><img alt="Set honey">') == ["Enjoy.", "![Set honey]()"]
+
+
+def test_kept_posts_keep_their_authors():
+    post = '<div><div class="author" {no}><a href="#">{0}</a></div><div {no}>Posts: 3</div><p {2}>{1}</p></div>'
+    asked, answered = (
+        "Does honey that has set hard need to be thrown away?",
+        "No, stand the jar in warm water for an hour.",
+    )
+    posts = [("ada", asked, ""), ("bot", "Buy now", NO), ("cy", answered, "")]
+    assert after_opening("".join(post.format(*parts, no=NO) for parts in posts)) == ["ada", asked, "cy", answered]
+
+
+def test_paragraphs_in_a_cell_make_a_layout_table():
+    cell = "".join(f"<p>{number}: {'Keep the lid on. ' * 7}</p>" for number in range(3))
+    assert "|" not in "".join(after_opening(f"<table><tr><td>Menu<td>{cell}<tr><td>1999<td>Us</table>"))

@@ -1,10 +1,11 @@
-"""Measures corpus search: `python benchmarks/corpus.py quality DATA` or `python benchmarks/corpus.py speed DATA`."""
+"""Measures corpus search: `python -m benchmarks.corpus quality|speed|functions DATA`."""
 
 import argparse
 import asyncio
 import gzip
 import json
 import math
+import os
 import random
 import resource
 import sqlite3
@@ -13,9 +14,12 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from statistics import fmean, median, quantiles
 
+from benchmarks.production import stage
+from benchmarks.production.cost import Meter
 from scout_shared.corpus.library import Library
 from scout_shared.deadline import Deadline
 from scout_shared.models.corpus import PutCorpusRequest
@@ -23,6 +27,8 @@ from scout_shared.models.search import SearchRequest
 from scout_shared.settings import Settings
 from scout_shared.store.stores import open_stores
 from scout_shared.text.words import STOP_WORDS, words
+from tests.support.emulator import LAYER, emulated
+from tests.support.gateway import http_event
 
 SETS = ("cranfield", "qed")
 CHUNKS = 50_000
@@ -47,8 +53,8 @@ def documents_of(data, name):
     return [each | {"text": each["text"] or each["title"]} for each in found if each["text"] or each["title"]]
 
 
-def open_library(home):
-    settings = Settings(home=home)
+def open_library(home, table=None):
+    settings = Settings(home=home, table=table)
     return Library(settings, open_stores(settings).durable)
 
 
@@ -142,10 +148,47 @@ def cold_start(home):
     print(f"new process to first reply: {used.ru_utime + used.ru_stime:.2f} s")
 
 
+async def functions(data, home, layer):
+    """The built layer under AWS's runtime emulator. Only the function's CPU is timed, since the table is moto's."""
+    with stage.cloud() as (_, variables):
+        os.environ.update(variables)
+        documents, meter = list(large_corpus(data)), Meter()
+        await put(open_library(home, variables["SCOUT_TABLE"]), "large", documents)
+        print(f"stored: {meter.used['writes']:,} writes, {meter.used['bytes_written'] / 1e6:.1f} MB")
+        meter.used.clear()
+        await search(open_library(home, variables["SCOUT_TABLE"]), "large", "turbulnet boundary layer")
+        print(f"first query: {meter.used['reads']} reads, {meter.used['read_units'] * 4096 / 1e6:.1f} MB")
+
+        def adding(new):
+            return "PUT", "/corpus/large", {"documents": new}
+
+        calls = {
+            "search": {
+                "cold search": ("GET", "/search?corpus=large&query=turbulnet+boundary+layer", b""),
+                "warm search": ("GET", "/search?corpus=large&query=supersonic+fluter+of+panels", b""),
+            },
+            "corpus": {
+                "cold, add 4,500 chunks": adding([each | {"id": f"n{each['id']}"} for each in documents[:4500]]),
+                "add 40,000 short records": adding([{"id": f"r{n}", "text": f"part {n}"} for n in range(40_000)]),
+                "remove a document": ("DELETE", "/corpus/large?ids=0", b""),
+            },
+        }
+        for folder, steps in calls.items():
+            with emulated(f"functions/{folder}", variables, layer=layer) as function:
+                before = 0
+                for name, call in steps.items():
+                    status = function.invoke(http_event(*call, {"x-api-key": stage.town.ADMIN_KEY})).get("statusCode")
+                    pids = stage.descendants(function.process.pid)
+                    used, before = stage.cpu_ms(pids) - before, stage.cpu_ms(pids)
+                    print(f"{name}: {status}, {used:,.0f} ms, peak {stage.megabytes(pids, 'VmHWM'):.0f} MB")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("job", choices=("quality", "speed"))
+    parser.add_argument("job", choices=("quality", "speed", "functions"))
     parser.add_argument("data", type=Path)
+    parser.add_argument("--layer", type=Path, default=LAYER)
     arguments = parser.parse_args()
+    jobs = {"quality": quality, "speed": speed, "functions": partial(functions, layer=arguments.layer)}
     with tempfile.TemporaryDirectory() as folder:
-        asyncio.run({"quality": quality, "speed": speed}[arguments.job](arguments.data, folder))
+        asyncio.run(jobs[arguments.job](arguments.data, folder))

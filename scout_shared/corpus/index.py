@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import sys
 from array import array
 from bisect import bisect_left
@@ -23,8 +24,10 @@ VERSION = f"1-{sys.byteorder}"
 TITLE_WEIGHT = 3
 MAX_FREQUENCY = 31  # BM25 has saturated by then
 MIN_COPY_CHARS = 50  # a shorter text, such as "In stock", is a copy only under the same title
+DOCUMENT_OVERHEAD = 300  # keeps a segment's documents and chunks countable in 16 bits
 
 _STRING_BYTES = 64
+_IDEOGRAPH = "[\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af]"  # can be a word alone, and words() gives only pairs
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +38,7 @@ class SegmentIndex:
     hosts: list[str]
     pinned: "array[int]"
     characters: "array[int]"
+    sizes: "array[int]"
     digests: "array[int]"
     # For each chunk
     documents: "array[int]"
@@ -100,6 +104,11 @@ def digest(document: CorpusDocument) -> int:
     return _hash(document.model_dump_json(exclude_defaults=True))
 
 
+def size_of(document: CorpusDocument) -> int:
+    """What it costs to store and index. In bytes, since a Chinese character is several letters' work."""
+    return len(f"{document.title or ''}{document.text}".encode()) + DOCUMENT_OVERHEAD
+
+
 def build_index(documents: Sequence[CorpusDocument]) -> SegmentIndex:
     index = SegmentIndex(
         ids=[document.id for document in documents],
@@ -107,6 +116,7 @@ def build_index(documents: Sequence[CorpusDocument]) -> SegmentIndex:
         hosts=[host_of(document) for document in documents],
         pinned=array("B", (document.pinned for document in documents)),
         characters=array("I", (len(document.text) for document in documents)),
+        sizes=array("I", map(size_of, documents)),
         digests=array("Q", map(digest, documents)),
         documents=array("H"),
         starts=array("I"),
@@ -122,10 +132,10 @@ def build_index(documents: Sequence[CorpusDocument]) -> SegmentIndex:
     stems = _Stems()
     postings: dict[str, list[int]] = defaultdict(list)  # chunk, frequency, chunk, frequency...
     for number, document in enumerate(documents):
-        title = words(document.title or "") * TITLE_WEIGHT
+        title = _indexed_words(document.title or "") * TITLE_WEIGHT
         for start, end, heading in split_chunks(document.text):
             text = document.text[start:end]
-            counts = Counter(map(stems.__getitem__, words(f"{heading}\n{without_targets(text)}") + title))
+            counts = Counter(map(stems.__getitem__, _indexed_words(f"{heading}\n{without_targets(text)}") + title))
             del counts[""]
             chunk = len(index.documents)
             for term, frequency in counts.items():
@@ -145,6 +155,10 @@ def build_index(documents: Sequence[CorpusDocument]) -> SegmentIndex:
 def host_of(document: CorpusDocument) -> str:
     url = document.url or ""
     return urls.host_of(url if "//" in url else f"//{url}") if "." in url else ""
+
+
+def _indexed_words(text: str) -> list[str]:
+    return words(text) if text.isascii() else words(text) + re.findall(_IDEOGRAPH, text)
 
 
 class _Stems(dict[str, str]):

@@ -30,13 +30,14 @@ class Segment(_Stored):
     id: str
     blocks: tuple[int, ...]  # how many documents each holds
     dropped: str = "0"  # a hexadecimal bit set: the documents that have been replaced or removed since
+    to_erase: bool = False  # it holds the text of a removed document, and is due to be written anew without it
 
     def dropped_numbers(self) -> set[int]:
         return {number for number, bit in enumerate(reversed(f"{int(self.dropped, 16):b}")) if bit == "1"}
 
-    def without(self, numbers: Sequence[int]) -> "Segment":
+    def without(self, numbers: Sequence[int], *, erase: bool) -> "Segment":
         bits = int(self.dropped, 16) | sum(1 << number for number in set(numbers))
-        return self.model_copy(update={"dropped": f"{bits:x}"})
+        return self.model_copy(update={"dropped": f"{bits:x}", "to_erase": self.to_erase or erase})
 
 
 class Manifest(_Stored):

@@ -36,6 +36,7 @@ from scout_shared.models.search import Intent, SearchFilters, SearchReply, Searc
 from scout_shared.settings import Settings
 from scout_shared.store.base import Store, StoreError
 from scout_shared.text.tokens import estimate_tokens
+from scout_shared.text.words import terms
 from scout_shared.threads import COMPUTE
 
 MAX_PASSAGES = 40
@@ -156,6 +157,8 @@ def _intent(filters: SearchFilters) -> Intent:
 
 def _attempt(watch: Stopwatch, selection: Selection, filters: SearchFilters) -> Attempt:
     notes = [f"read {typed} as {meant}" for typed, meant in selection.views.corrections.items()]
+    if not any(map(terms, selection.views.wordings)):
+        notes.append("nothing was searched: the query has only stop words and signs")
     if selection.backfilled:
         notes.append(f"the last {selection.backfilled} did not match, but are pinned")
     if filters.recency not in ("auto", "all"):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from scout_shared.corpus import layout
-from scout_shared.corpus.index import SegmentIndex, build_index, digest
+from scout_shared.corpus.index import SegmentIndex, build_index, digest, size_of
 from scout_shared.corpus.snapshot import OpenSegment
 from scout_shared.errors import ScoutError
 from scout_shared.models.corpus import CorpusDocument
@@ -15,11 +15,9 @@ T = TypeVar("T")
 MAX_CHUNKS = 100_000
 MAX_CHARS = 100_000_000
 
-# Sizes are characters of text, plus this for each document. That also keeps a segment's chunks within 16 bits.
-DOCUMENT_OVERHEAD = 300
+# As `size_of` counts them
 BLOCK_SIZE = 64_000  # what is fetched to show one hit
-SEGMENT_SIZE = 6_000_000
-MOST_MOVED = 2 * SEGMENT_SIZE  # by one write, so that tidying never costs it its deadline
+SEGMENT_SIZE = 6_000_000  # also the most that a write merges, so that merging never costs it its deadline
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +26,7 @@ class Change:
     rules: dict[str, Any] | None = None
     ids: frozenset[str] = frozenset()  # to remove; each must exist
     sources: frozenset[str] = frozenset()  # whose documents are removed, unless they are sent again
+    tidy: bool = False  # write one worn segment anew
 
 
 @dataclass(slots=True)
@@ -50,10 +49,11 @@ class Draft:
 
 
 def plan_change(name: str, parts: Sequence[OpenSegment], change: Change) -> Plan:
-    plan, missing = Plan(), set(change.ids)
+    plan = Plan()
     new = {document.id: document for document in change.documents}
-    for part in parts:
-        going = []
+    dropping: dict[OpenSegment, list[int]] = {part: [] for part in parts}
+    removed = set()
+    for part, going in dropping.items():
         for number in part.live():
             document_id = part.index.ids[number]
             if document_id in new and digest(new[document_id]) == part.index.digests[number]:
@@ -64,19 +64,25 @@ def plan_change(name: str, parts: Sequence[OpenSegment], change: Change) -> Plan
                 plan.replaced += 1
             elif document_id in change.ids or (change.sources and is_from(document_id, change.sources)):
                 going.append(number)
-                missing.discard(document_id)
-                plan.removed += 1
-        if len(part.dropped) + len(going) < len(part.index.ids):
-            plan.kept.append(replace(part, segment=part.segment.without(going), dropped=part.dropped.union(going)))
-    if missing:
+                removed.add(document_id)
+    if missing := change.ids - removed:
         named = ", ".join(repr(each[:80]) for each in sorted(missing)[:5])
         raise ScoutError("not_found", f"The corpus {name} has no document {named}. Nothing was removed.")
-    plan.new = list(new.values())
+    plan.new, plan.removed = list(new.values()), len(removed)
+    for part, going in dropping.items():
+        if len(part.dropped) + len(going) < len(part.index.ids):
+            # A removed document's earlier versions are erased with it.
+            segment = part.segment.without(going, erase=not removed.isdisjoint(part.index.ids))
+            plan.kept.append(replace(part, segment=segment, dropped=part.dropped.union(going)))
     kept = totals(plan.kept)
     new_chars = sum(len(document.text) for document in plan.new)
     check_limits(name, kept["chunk_count"] + len(plan.new), kept["total_chars"] + new_chars)
-    _choose_moves(plan)
+    _choose_moves(plan, tidy=change.tidy)
     return plan
+
+
+def is_worn(part: OpenSegment) -> bool:
+    return part.stale or part.segment.to_erase or 2 * _live_size(part) <= sum(part.index.sizes)
 
 
 def totals(parts: Iterable[OpenSegment]) -> dict[str, int]:
@@ -100,11 +106,11 @@ def check_limits(name: str, chunks: int, characters: int) -> None:
 
 
 def segment_groups(documents: Iterable[CorpusDocument]) -> Iterator[list[CorpusDocument]]:
-    return batches(documents, _size, SEGMENT_SIZE)
+    return batches(documents, size_of, SEGMENT_SIZE)
 
 
 def draft_segment(documents: Sequence[CorpusDocument]) -> Draft:
-    blocks = list(batches(documents, _size, BLOCK_SIZE))
+    blocks = list(batches(documents, size_of, BLOCK_SIZE))
     return Draft(tuple(map(len, blocks)), list(map(layout.encode_block, blocks)), build_index(documents))
 
 
@@ -123,14 +129,14 @@ def batches(items: Iterable[T], size: Callable[[T], int], most: int) -> Iterator
         yield batch
 
 
-def _choose_moves(plan: Plan) -> None:
+def _choose_moves(plan: Plan, *, tidy: bool) -> None:
     """A small segment is merged once the new one is half its size, so a document is rewritten only O(log n) times."""
     sizes = {part: _live_size(part) for part in plan.kept}
-    new_size, moved_size = sum(map(_size, plan.new)), 0
+    plan.moved = list(filter(is_worn, plan.kept))[:1] if tidy else []
+    new_size, moved_size = sum(map(size_of, plan.new)), sum(sizes[part] for part in plan.moved)
     for part in sorted(plan.kept, key=sizes.__getitem__):
         is_small = sizes[part] < SEGMENT_SIZE // 2 and sizes[part] <= 2 * (new_size + moved_size)
-        is_worn = part.stale or 2 * sizes[part] <= _whole_size(part)
-        if (is_small or is_worn) and moved_size + sizes[part] <= MOST_MOVED:
+        if is_small and part not in plan.moved and moved_size + sizes[part] <= SEGMENT_SIZE:
             moved_size += sizes[part]
             plan.moved.append(part)
     plan.moved.sort(key=plan.kept.index)
@@ -142,13 +148,5 @@ def is_from(document_id: str, sources: frozenset[str]) -> bool:
     return document_id in sources or any(document_id[:at] in sources for at in marks)
 
 
-def _size(document: CorpusDocument) -> int:
-    return len(document.text) + DOCUMENT_OVERHEAD
-
-
-def _whole_size(part: OpenSegment) -> int:
-    return sum(part.index.characters) + DOCUMENT_OVERHEAD * len(part.index.ids)
-
-
 def _live_size(part: OpenSegment) -> int:
-    return _whole_size(part) - sum(part.index.characters[number] + DOCUMENT_OVERHEAD for number in part.dropped)
+    return sum(part.index.sizes) - sum(part.index.sizes[number] for number in part.dropped)

@@ -84,7 +84,7 @@ class Shelf:
                 return last
             known = {part.segment.id: part for part in (last.parts if last else ())}
             parts = await together(self._open_segment(name, each, known.get(each.id)) for each in manifest.segments)
-            snapshot = await COMPUTE.run(Snapshot, name, manifest, parts)
+            snapshot = await COMPUTE.run(Snapshot, manifest, parts)
             self._snapshots.put(name, snapshot, await COMPUTE.run(lambda: sum(part.index.memory for part in parts)))
             for segment in manifest.segments:
                 self._rebuilt.forget(segment.id)

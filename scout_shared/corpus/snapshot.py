@@ -39,8 +39,7 @@ class Place(NamedTuple):
 class Snapshot:
     """Chunks are numbered from 0 across the segments."""
 
-    def __init__(self, name: str, manifest: Manifest, parts: Sequence[OpenSegment]) -> None:
-        self.name = name
+    def __init__(self, manifest: Manifest, parts: Sequence[OpenSegment]) -> None:
         self.manifest = manifest
         self.parts = parts
         self._firsts = list(accumulate((len(part.index.lengths) for part in parts), initial=0))
@@ -70,8 +69,12 @@ class Snapshot:
                 if document not in part.dropped:
                     yield first + part.index.chunks_of(document).start
 
-    def holds(self, term: str) -> bool:
-        return any(chunk not in self._dead for chunks, _ in self._postings(term) for chunk in chunks)
+    def holds(self, term: str, *others: str) -> bool:
+        """Whether some chunk has all of these terms."""
+        chunks = self._chunks_with(term)
+        for other in others:
+            chunks = iter(set(chunks).intersection(self._chunks_with(other)))
+        return any(chunk not in self._dead for chunk in chunks)
 
     def weights(self, wanted: Iterable[str]) -> dict[str, float]:
         """For each term that the corpus holds: its IDF, times the root of how often a chunk that has it says it.
@@ -102,14 +105,15 @@ class Snapshot:
 
     def best_with(self, term: str, scores: Sequence[float]) -> float:
         """The highest of `scores` among the chunks that hold `term`."""
-        return max(
-            (max(map(scores.__getitem__, chunks), default=0.0) for chunks, _ in self._postings(term)), default=0.0
-        )
+        return max(map(scores.__getitem__, self._chunks_with(term)), default=0.0)
 
     def words_of_length(self, length: int) -> str:
         """As `spelling.Vocabulary` wants them."""
         groups = (group for part in self.parts for group in part.index.spellings[length : length + 1] if group)
         return " ".join(["", *groups, ""])
+
+    def _chunks_with(self, term: str) -> Iterator[int]:
+        return chain.from_iterable(chunks for chunks, _ in self._postings(term))
 
     def _postings(self, term: str) -> Iterator[tuple[Iterator[int], Sequence[int]]]:
         """For each segment, the chunks that hold `term` and how often."""

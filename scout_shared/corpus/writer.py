@@ -7,6 +7,7 @@ manifest has moved on without it, it can never join: that makes it garbage, what
 
 import asyncio
 import contextlib
+import logging
 import random
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
@@ -26,10 +27,13 @@ from scout_shared.models.corpus import CorpusDocument
 from scout_shared.store.base import ConflictError, Store, StoreError, new_version
 from scout_shared.threads import COMPUTE
 
+logger = logging.getLogger(__name__)
+
 T = TypeVar("T")
 
 COMMIT_SECONDS = 4.0  # no swap starts later than this before the deadline, so that the caller hears how it went
 SWEEP_SECONDS = 5.0
+TIDY_SECONDS = 12.0  # the least time left in which a worn segment is taken on
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 1.0
 
 
@@ -40,11 +44,24 @@ class Writer:
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def change(self, name: str, change: Change, deadline: Deadline) -> tuple[Manifest, Plan]:
+        manifest, plan = await self._apply(name, change, deadline)
+        await self._tidy(name, plan, deadline)
+        return manifest, plan
+
+    async def _tidy(self, name: str, plan: Plan, deadline: Deadline) -> None:
+        """In writes of its own, so that it cannot fail the caller's. What is left undone falls to the next one."""
+        try:
+            while any(map(revise.is_worn, plan.kept)) and deadline.remaining > TIDY_SECONDS:
+                _, plan = await self._apply(name, Change(tidy=True), deadline)
+        except (TimeoutError, StoreError, ScoutError) as error:
+            logger.warning("Tidying the corpus %s is left to its next write: %r", name, error)
+
+    async def _apply(self, name: str, change: Change, deadline: Deadline) -> tuple[Manifest, Plan]:
         drafts: dict[tuple[CorpusDocument, ...], Draft] = {}  # a second try need not index the same documents again
 
         async def prepare(head: Head) -> tuple[Manifest, Plan]:
             old = head.manifest
-            if old is None and change.ids:
+            if old is None and not change.documents and change.rules is None:
                 raise no_such_corpus(name)
             parts = (await self._shelf.open(name, old)).parts if old else ()
             plan = await COMPUTE.run(revise.plan_change, name, parts, change)

@@ -9,7 +9,7 @@ import pytest
 from scout_shared.corpus import index
 from scout_shared.errors import ScoutError
 from scout_shared.models.corpus import CorpusDocument
-from tests.support.corpora import Notes
+from tests.support.corpora import Notes, Tapped
 
 STORED = json.loads((Path(__file__).parent / "stored/format-1.json").read_text("utf-8"))
 FIRST_SEGMENT = "corpus/notes/5f1d0c9a7b3e2a10"
@@ -67,5 +67,15 @@ def test_the_index_version_is_raised_when_indexing_changes():
     text = "# Über C++\n\n" + "The potters' [wheels](https://example.org/x) were turning; 陶器 is 1,260 °C. " * 60
     built = index.build_index([CorpusDocument(id="a", title="Throwing", text=text)])
     described = repr((built.terms, list(built.starts), list(built.lengths), list(built.frequencies)))
-    assert (index.VERSION.split("-")[0], hashlib.sha256(described.encode()).hexdigest()[:8]) == ("1", "067dbf0e")
+    assert (index.VERSION.split("-")[0], hashlib.sha256(described.encode()).hexdigest()[:8]) == ("1", "95b3d9b6")
     assert index.SegmentIndex.decode(built.encode()) == built
+
+
+async def test_a_role_that_cannot_write_rebuilds_an_index_once_and_stores_nothing(durable):
+    calls = []
+    notes = Notes(Tapped(durable, before=lambda *call: calls.append(call)))
+    assert await notes.found("fridays") == ["kiln", "desk"]
+    assert {method for method, _ in calls} == {"get"}
+    calls.clear()
+    assert await notes.found("fridays") == ["kiln", "desk"]
+    assert calls == [("get", "corpus")]

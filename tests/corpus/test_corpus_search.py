@@ -63,6 +63,16 @@ async def test_text_without_spaces_is_found(notes):
     assert await notes.found("京都の抹茶") == ["tea"]
 
 
+async def test_a_word_of_one_ideograph_is_found(notes):
+    await notes.put({"cat": "这只猫很可爱。", "dog": "那只狗很大。"})
+    assert await notes.found("猫") == ["cat"]
+
+
+async def test_a_query_of_stop_words_is_told_why_it_found_nothing(notes):
+    await notes.put({"a": "The Who"})
+    assert "only stop words" in (await notes.search("the who")).attempts[0].detail
+
+
 async def test_a_title_counts_for_more_than_a_mention(notes):
     await notes.put([{"id": "a", "text": "Slip covers glaze."}, {"id": "b", "title": "Glaze", "text": "Dip it well."}])
     assert await notes.found("glaze") == ["b", "a"]
@@ -74,6 +84,26 @@ async def test_a_typo_is_replaced_and_the_reply_says_so(notes):
     assert reply.variants == ["porcelain fireing?"]
     assert reply.attempts[0].detail == "read porcelian as porcelain"
     assert [hit.document_id for hit in reply.hits] == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "searched"),
+    [
+        ("Stone ware jug", "stoneware jug"),
+        ("a stone-ware jug", "a stoneware jug"),
+        ("saltglaze", "salt glaze"),
+        ("saltwheel", "saltwheel"),  # no chunk holds both
+        ("wheel numer", "wheel number"),  # its stem is that of "numerous"
+        ("jug numer", "jug numer"),
+        ("wheel jugs", "wheel jugs"),
+        ("Céladom JUG", "celadon jug"),
+        ("使用celadom", "使用celadon"),
+        ("wheal whealbarrowful", "wheel whealbarrowful"),
+    ],
+)
+async def test_spaces_and_lookalike_stems_are_mended_only_on_evidence(notes, typed, searched):
+    await notes.put({"a": "Numerous stoneware jug shapes", "b": "Salt in the glaze", "c": "Wheel number 2, celadon"})
+    assert (await notes.search(typed)).variants == [searched]
 
 
 async def test_a_typo_is_read_beside_the_rest_of_the_query(notes):
@@ -108,9 +138,9 @@ def test_the_shortlist_misses_no_near_word(typed, reach):
 async def test_protected_terms_and_codes_are_never_corrected(durable):
     notes = Notes(durable, protected_terms=["Kilm"])
     await notes.put(
-        {"a": "trust cobalt cobs terrafirm kiln glaze x100 cobl"}, rules={"protected_terms": "Glazr, other"}
+        {"a": "trust crust cobalt cobs terrafirm kiln glaze x100 cobl"}, rules={"protected_terms": "Glazr, other"}
     )
-    for query in ("Rust", "COBOL", "Terraform", "kilm", "glazr", "x101"):
+    for query in ("Rust", "rusts", "COBOL", "Terraform", "kilm", "glazr", "x101"):
         reply = await notes.search(query)
         assert (reply.variants, reply.hits) == ([query], [])
     assert await notes.found("kilx") == ["a"]

@@ -99,6 +99,28 @@ async def test_removing_documents_is_all_or_nothing(notes):
     assert (await notes.search("one")).status == "empty"
 
 
+def stored_text(durable, tmp_path):
+    return b"".join(record.value for group in set(rows(tmp_path)) for record in durable.list(group).values())
+
+
+async def test_a_removed_document_is_erased_with_its_earlier_versions(notes, durable, tmp_path):
+    await notes.put({str(number): "clay" for number in range(50)} | {"pay": "firstsecret"})
+    await notes.put({"pay": "secondsecret", "b": "kiln", "c": "glaze"})
+    assert b"firstsecret" in stored_text(durable, tmp_path)
+    await notes.remove("pay")
+    assert b"secret" not in stored_text(durable, tmp_path)
+    assert len(await notes.texts()) == 52
+
+
+async def test_a_removal_stands_when_erasing_fails_and_the_next_write_finishes(notes, durable, tmp_path):
+    await notes.put({str(number): "clay" for number in range(50)} | {"pay": "secret"})
+    assert (await Notes(Tapped(durable, before=once(("put", "corpus/notes"), fail))).remove("pay")).removed == 1
+    assert await notes.found("secret") == []
+    assert b"secret" in stored_text(durable, tmp_path)
+    await notes.put({"b": "kiln"})
+    assert b"secret" not in stored_text(durable, tmp_path)
+
+
 @pytest.mark.parametrize("ids", ["", [], [""], " ", "[]"])
 def test_blank_ids_never_mean_the_whole_corpus(ids):
     with pytest.raises(ScoutError, match="ids is empty"):

@@ -13,6 +13,7 @@ from tests.support.web import Page
 
 GOLDEN = Path(__file__).parent / "golden"
 ROWS = {"t.csv#7": "id: 7\nName: Zoë\nunit price: 1.50", "t.csv#8": "id: 8\nName: Smith, Jo\nunit price: 007"}
+COLUMN = ("one", "two; three", "four")
 TABLE = 'id,Name,unit_price\n7,Zoë,1.50\n8,"Smith, Jo",007\n'
 
 
@@ -63,6 +64,23 @@ def test_eval_reports_recall_and_mrr_and_fails_below_the_floor(scout):
 
 
 @pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("g.json", '[{"query": "kiln", "relevant": ["guide.md"]}]'),
+        ("g.json", '{"kiln": ["guide"], "glaze": "x"}'),
+        ("g.json", '{"tags": ["a"], "cases": [{"query": "glaze", "relevantDocs": [{"id": "x"}]}]}'),
+        ("g.jsonl", '{"id": "q1", "q": "glaze", "expected_doc_ids": ["pots.csv#x"]}'),
+        ("g.yaml", "- {question: kiln, answer: On Fridays, source: ./docs/guide.md}"),
+        ("g.csv", "query,id\nglaze,x\n"),
+    ],
+)
+def test_golden_files_in_the_shapes_that_people_guess(scout, name, content):
+    scout.run("add", "notes", write("docs/guide.md", "The kiln."), write("docs/pots.csv", "id,note\nx,glaze"))
+    assert scout.json("eval", "notes", write(name, content))["mrr"] == 1
+    assert scout.json("eval", "notes", write("near.csv", "query,id\nkiln,ide.md\nkiln,docs"))["mrr"] == 0
+
+
+@pytest.mark.parametrize(
     "content",
     [
         TABLE,
@@ -84,6 +102,8 @@ def test_tables_as_spreadsheets_save_them(scout, content):
         ("a.json", '[{"id": 1, "text": " As is ", "by": "Jo"}]', {"1": " As is \n\nby: Jo"}),
         ("a.jsonl", '{"text": "one"}\n\n{"text": "two"}\n', {"a.jsonl#1": "one", "a.jsonl#2": "two"}),
         ("a.json", '{"q": 1.10}\n{"q": true}', {"a.json#1": "q: 1.10", "a.json#2": "q: true"}),
+        ("a.jsonl", '{"_id": "x", "text": "one"}', {"x": "one"}),
+        ("a.csv", "note\none\ntwo; three\nfour\n", {f"a.csv#{n}": f"note: {t}" for n, t in enumerate(COLUMN, 1)}),
         ("a.json", '["one", "two"]', {"a.json#1": "one", "a.json#2": "two"}),
         ("a.json", '{"n": 1, "pots": [{"id": "x", "cm": 9}]}', {"a.json#pots#x": "id: x\ncm: 9", "a.json#1": "n: 1"}),
         ("a.yml", "jug: {size: {cm: 9}, tags: [no, 1.10]}", {"a.yml#jug": "id: jug\nsize cm: 9\ntags: no, 1.10"}),
@@ -110,6 +130,7 @@ MALFORMED = {
     "tab.yaml": ("a: 1\n\tb: 2", 2),
     "quote.csv": ('a,b\n1,2\n3,"open\n5,6\n', 3),
     "wide.csv": ('a,b\n"two\nlines",2\n3,4\n5,6,7\n', 5),
+    "narrow.csv": ("name\nAl\nBo, Jr\n", 3),
     "deep.json": ("[" * 100_000, 1),
     "bomb.yaml": (ALIAS_BOMB, 1),
     "newer.json": ('{"format": 2, "documents": []}', 1),
@@ -138,6 +159,27 @@ def test_folders_and_patterns(scout, tmp_path):
     for missing in ("*.pdf", "dcos", "notes.yaml"):
         assert scout.run("add", "notes", missing) == 1
         assert missing in scout.err
+
+
+def test_error_pages_do_not_stop_a_folder_and_a_note_about_one_is_kept(scout):
+    write("site/404.html", "<title>404 Not Found</title><h1>Not found</h1>")
+    write("site/old.html", '<meta http-equiv="refresh" content="0; url=https://pots.example.org/new">')
+    write("site/errors.md", "# 404 Not Found\n\nThe page was not found.")
+    assert scout.run("add", "notes", "site") == 0, scout.err
+    assert all(f"site/{name}: left out" in scout.err for name in ("404.html", "old.html"))
+    assert scout.texts() == {"site/errors.md": "# 404 Not Found\n\nThe page was not found."}
+
+
+def test_a_download_that_is_no_pdf_is_refused(scout):
+    assert scout.run("add", "notes", write("paper.pdf", "<p>Sign in to download this paper.</p>")) == 1
+    assert "paper.pdf: It is named as a PDF" in scout.err
+
+
+def test_removing_a_file_removes_its_records(scout):
+    scout.run("add", "notes", write("t.csv", TABLE), write("a.md", "Clay"), write("b.md", "Kiln"))
+    assert scout.run("remove", "notes", "t.csv", "c.md") == 1
+    assert scout.json("remove", "notes", "./t.csv", "a.md")["removed"] == 3
+    assert list(scout.texts()) == ["b.md"]
 
 
 def test_adding_a_file_again_replaces_all_that_came_from_it(scout):

@@ -16,7 +16,6 @@ from scout_shared.surfaces.cli.corpus.documents import Source
 from scout_shared.surfaces.cli.corpus.sources import locate, read_address, read_file, read_rules
 
 _TALLIES = ("added", "replaced", "unchanged", "removed")
-_IDS_IN_A_URL = 2000  # characters, before they are escaped
 
 
 async def add(caller: Caller, name: str, arguments: Sequence[str], rules_file: Path | None) -> PutCorpusReply:
@@ -47,7 +46,7 @@ async def _read_all(caller: Caller, name: str, places: Sequence[Path | str]) -> 
                 )
                 sources.append(source := await reading)
                 if not source.documents:
-                    note(f"{source.id}: it is empty.")
+                    note(f"{source.id}: it holds nothing to add.")
                 documents += len(source.documents)
                 characters += sum(len(document.text) for document in source.documents)
                 check_limits(name, documents, characters)
@@ -110,11 +109,8 @@ async def _remove_leftovers(caller: Caller, name: str, sources: list[Source]) ->
     """Removes the documents that these sources gave last time and no longer have."""
     source_ids = frozenset(source.id for source in sources)
     sent = {document.id for source in sources for document in source.documents}
-    stored = [document.id async for page in caller.pages(name) for document in page.documents]
-    leftovers = [each for each in stored if each not in sent and is_from(each, source_ids)]
-    for ids in batches(leftovers, lambda each: len(each.encode()) + len("&ids="), _IDS_IN_A_URL):
-        await caller.call(operations.REMOVE_CORPUS, {"name": name, "ids": ids})
-    return len(leftovers)
+    leftovers = [each for each in await caller.ids(name) if each not in sent and is_from(each, source_ids)]
+    return (await caller.remove(name, leftovers)).removed if leftovers else 0
 
 
 def _bytes(document: NewDocument) -> int:

@@ -9,9 +9,10 @@ from tqdm import tqdm
 
 from scout_shared import operations
 from scout_shared.call import Call
+from scout_shared.corpus.revise import batches
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
-from scout_shared.models.corpus import MAX_DOCUMENTS, ShowCorpusReply
+from scout_shared.models.corpus import MAX_DOCUMENTS, RemoveCorpusReply, ShowCorpusReply
 from scout_shared.operations import Operation, ReplyT
 from scout_shared.settings import Settings
 from scout_shared.surfaces.backends import open_backend
@@ -19,6 +20,7 @@ from scout_shared.surfaces.untrusted import inline
 
 LOCAL_CORPUS_SECONDS = 3600  # no gateway is waiting
 MAX_WAIT_SECONDS = 60
+_IDS_IN_A_URL = 2000  # bytes, before they are escaped
 
 
 class Caller:
@@ -45,6 +47,15 @@ class Caller:
         while page.next_cursor:
             page = await self.call(operations.SHOW_CORPUS, fields | {"cursor": page.next_cursor})
             yield page
+
+    async def ids(self, name: str) -> list[str]:
+        return [document.id async for page in self.pages(name) for document in page.documents]
+
+    async def remove(self, name: str, ids: list[str]) -> RemoveCorpusReply:
+        """A deployment gets as many at a time as fit in a URL."""
+        runs = batches(ids, lambda each: len(f"&ids={each}".encode()), _IDS_IN_A_URL) if self.is_remote else [ids]
+        replies = [await self.call(operations.REMOVE_CORPUS, {"name": name, "ids": run}) for run in runs]
+        return replies[-1].model_copy(update={"removed": sum(reply.removed for reply in replies)})
 
     async def aclose(self) -> None:
         await self._backend.aclose()

@@ -40,7 +40,7 @@ def add_corpus_commands(commands: Commands) -> None:
     )
 
     remove = _command(actions, "remove", "Remove some documents, or the whole corpus", _remove)
-    remove.add_argument("words", nargs="*", metavar="ID", help="The documents to remove (default: the whole corpus)")
+    remove.add_argument("words", nargs="*", metavar="ID", help="Documents or files to remove (default: the corpus)")
 
     _command(actions, "export", "Print every document and the rules, as JSON that add takes back", _export)
 
@@ -96,7 +96,9 @@ async def _show(arguments: argparse.Namespace, caller: "Caller") -> int:
 
 
 async def _remove(arguments: argparse.Namespace, caller: "Caller") -> int:
-    reply = await caller.call(operations.REMOVE_CORPUS, {"name": arguments.name, "ids": arguments.words or None})
+    from scout_shared.surfaces.cli.corpus.remove import remove
+
+    reply = await remove(caller, arguments.name, arguments.words)
     rest = f"{reply.document_count:,} left in {reply.name}" if arguments.words else f"the corpus {reply.name} is gone"
     return _report(arguments, reply, f"{reply.removed:,} removed; {rest}")
 

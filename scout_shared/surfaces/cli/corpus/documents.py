@@ -1,5 +1,6 @@
 """Turns a file's records into documents that read well and keep their ids from one add to the next."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,6 +15,7 @@ from scout_shared.text.clean import one_line
 MAX_VALUES = 200_000  # in one record; YAML's aliases can make billions from a few lines
 
 _TITLE_FIELDS = ("title", "name", "question", "subject")
+_WORD_BREAK = re.compile(r"[-_]|(?<=[a-z])(?=[A-Z])")
 _TRUE = ("true", "yes", "y", "x", "1")
 
 
@@ -53,11 +55,11 @@ def parse_rules(fields: Any, line: int) -> Rules:
 
 def by_plain_name(record: Record) -> dict[str, Any]:
     """The fields that hold something, under names as a program would spell them."""
-    return {_plain(name): value for name, value in record.items() if value not in (None, "")}
+    return {plain_name(name): value for name, value in record.items() if value not in (None, "")}
 
 
-def _plain(name: str) -> str:
-    return "_".join(name.lower().replace("-", " ").split())
+def plain_name(name: str) -> str:
+    return "_".join(_WORD_BREAK.sub(" ", name).lower().split())
 
 
 def _is_export(whole: Record) -> bool:
@@ -70,21 +72,21 @@ def _collections(source_id: str, values: list[Any]) -> Iterator[tuple[str, list[
     whole = values[0] if len(values) == 1 else None
     if not isinstance(whole, Record) or by_plain_name(whole).keys() & {"id", "text"}:
         items = (item for value in values for item in (value if isinstance(value, list) else [value]))
-        yield source_id, [_as_record(item) for item in items if item not in (None, "", {}, [])]
+        yield source_id, [as_record(item) for item in items if item not in (None, "", {}, [])]
     elif all(isinstance(value, Record) for value in whole.values()):
-        yield source_id, [_as_record({"id": key} | value, value.line) for key, value in whole.items() if value]
+        yield source_id, [as_record({"id": key} | value, value.line) for key, value in whole.items() if value]
     else:
-        lists = {key: value for key, value in whole.items() if _is_record_list(value)}
+        lists = {key: value for key, value in whole.items() if is_record_list(value)}
         yield from ((f"{source_id}#{key}", records) for key, records in lists.items())
         if rest := {key: value for key, value in whole.items() if key not in lists}:
-            yield source_id, [_as_record(rest, whole.line)]
+            yield source_id, [as_record(rest, whole.line)]
 
 
-def _is_record_list(value: Any) -> bool:
+def is_record_list(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(item, Record) for item in value)
 
 
-def _as_record(value: Any, line: int = 1) -> Record:
+def as_record(value: Any, line: int = 1) -> Record:
     if isinstance(value, Record):
         return value
     record = Record(value if isinstance(value, Mapping) else {"text": value})
@@ -127,8 +129,14 @@ def _content(record: Record, fields: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def _said(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(value)
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
 def _lines(record: Record, unsaid: set[str]) -> Iterator[str]:
-    pending = [(name, value) for name, value in reversed(record.items()) if _plain(name) not in unsaid]
+    pending = [(name, value) for name, value in reversed(record.items()) if plain_name(name) not in unsaid]
     values = characters = 0
     while pending:
         label, value = pending.pop()
@@ -138,15 +146,9 @@ def _lines(record: Record, unsaid: set[str]) -> Iterator[str]:
         elif isinstance(value, list) and not all(isinstance(item, str) and len(item) < 200 for item in value):
             pending += ((label, item) for item in reversed(value))
         elif value not in (None, "", []):
-            said = (
-                ", ".join(value)
-                if isinstance(value, list)
-                else str(value).lower()
-                if isinstance(value, bool)
-                else value
-            )
-            characters += len(label) + len(str(said))
-            yield f"{label.replace('_', ' ')}: {said}"
+            said = _said(value)
+            characters += len(label) + len(said)
+            yield f"{label.replace('_', ' ').strip()}: {said}"
         if values > MAX_VALUES or characters > MAX_MARKDOWN_CHARS:
             limits = f"{MAX_VALUES:,} values or {MAX_MARKDOWN_CHARS:,} characters"
             raise MalformedError(record.line, f"this record is over {limits}; split it")

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from statistics import fmean
 from typing import Any
 
@@ -12,13 +12,23 @@ from scout_shared.models.base import Reply
 from scout_shared.models.corpus import CorpusRequest
 from scout_shared.models.search import SearchRequest
 from scout_shared.surfaces.cli.corpus.calls import Caller, progress_bar
-from scout_shared.surfaces.cli.corpus.documents import by_plain_name
+from scout_shared.surfaces.cli.corpus.documents import as_record, by_plain_name, is_record_list, plain_name
 from scout_shared.surfaces.cli.corpus.records import MalformedError, Record, bytes_of, read_values
 
 DEPTH = 6
 
-_QUERY_FIELDS = ("query", "question")
-_ANSWER_FIELDS = ("relevant", "relevant_ids", "expected", "expected_ids", "document_ids", "document_id", "qrels")
+_QUERY_FIELDS = ("query", "question", "q", "text")
+# In order of preference. Alone, `id` may as well be the question's own.
+_ANSWER_FIELDS = tuple(
+    map(
+        re.compile,
+        (
+            r"(relevant|expected|gold|golden|correct)(_(doc|document|source|file)s?)?(_ids?)?",
+            r"qrels|expect|(doc|document|source|file)s?(_ids?)?|ids",
+            r"answers?|id",
+        ),
+    )
+)
 _SHAPE = "each question needs query (text) and relevant (a document's id, or a list of them)"
 
 
@@ -42,9 +52,10 @@ class _Question:
     relevant: list[str]
 
     def is_answered_by(self, document_id: str) -> bool:
-        """A record FILE#KEY also goes by FILE and by KEY."""
-        marked = f"#{document_id}#"
-        return any(marked.startswith(f"#{name}#") or marked.endswith(f"#{name}#") for name in self.relevant)
+        """A record FILE#KEY also goes by FILE and by KEY, and a file by the end of its path or its bare name."""
+        file, _, key = document_id.partition("#")
+        names = {document_id, key, key.rpartition("#")[2], PurePosixPath(file).stem}
+        return any(name in names or f"/{name.removeprefix('./')}#" in f"/{document_id}#" for name in self.relevant)
 
 
 async def evaluate(caller: Caller, name: str, golden: Path) -> Evaluation:
@@ -70,9 +81,11 @@ async def evaluate(caller: Caller, name: str, golden: Path) -> Evaluation:
 
 
 def _records(values: list[Any]) -> list[Record]:
-    """The questions may be the file's lines or rows, its one list, or the one list in its one object."""
-    if len(values) == 1 and isinstance(values[0], Record) and not by_plain_name(values[0]).keys() & _QUERY_FIELDS:
-        values = [value for value in values[0].values() if isinstance(value, list)]
+    """The file's lines or rows, its one list, the lists in its one object, or a map of questions to their ids."""
+    if len(values) == 1 and isinstance(whole := values[0], Record) and not by_plain_name(whole).keys() & _QUERY_FIELDS:
+        values = [value for value in whole.values() if is_record_list(value)] or [
+            as_record({"query": query, "relevant": ids}, whole.line) for query, ids in whole.items()
+        ]
     records = [item for value in values for item in (value if isinstance(value, list) else [value])]
     if not records or not all(isinstance(record, Record) for record in records):
         raise MalformedError(1, f"there must be a list of questions; {_SHAPE}")
@@ -82,7 +95,10 @@ def _records(values: list[Any]) -> list[Record]:
 def _question(name: str, record: Record) -> _Question:
     given = by_plain_name(record)
     query = next((given[field] for field in _QUERY_FIELDS if field in given), None)
-    relevant = _ids(next((given[field] for field in _ANSWER_FIELDS if field in given), None))
+    # A blank cell under `relevant` must not let the question's own `id` stand in.
+    names = list(map(plain_name, record))
+    field = next((name for pattern in _ANSWER_FIELDS for name in names if pattern.fullmatch(name)), "")
+    relevant = _ids(given.get(field))
     if query is None or not relevant:
         raise MalformedError(record.line, _SHAPE)
     fields = {"query": query, "corpus": name, "max_results": DEPTH, "intent": given.get("intent")}
@@ -99,4 +115,6 @@ def _ids(given: Any) -> list[str]:
         return list(filter(None, (part.strip(" []\"'") for part in re.split(r"[,;|\n]", given))))
     if isinstance(given, dict):
         return [key for key, grade in given.items() if grade and not re.fullmatch(r"[0.]+|-.*", str(grade))]
-    return [each for each in given if isinstance(each, str)] if isinstance(given, list) else []
+    items = given if isinstance(given, list) else []
+    ids = (item.get("id") or item.get("document_id") if isinstance(item, dict) else item for item in items)
+    return [each for each in ids if each and isinstance(each, str)]

@@ -55,9 +55,8 @@ def read_values(path: Path, data: bytes) -> list[Any]:
     except ScoutError as error:
         raise ScoutError(error.code, f"{path}: {error.message}") from None
     text = decode(data).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
-    if text.startswith("```") and text.rstrip().endswith(
-        "\n```"
-    ):  # as pasted from a chat; the lines keep their numbers
+    # As pasted from a chat. The lines keep their numbers.
+    if text.startswith("```") and text.rstrip().endswith("\n```"):
         text = text[text.index("\n") : text.rindex("```")]
     parse = _PARSERS.get(path.suffix.lower()) or (_json if text.lstrip()[:1] in "{[" else _yaml)
     try:
@@ -160,10 +159,16 @@ def _yaml(text: str) -> list[Any]:
 
 
 def _table(text: str) -> list[Any]:
-    rows = list(_rows(*delimited(text)))
+    body, delimiter = delimited(text)
+    rows = list(_rows(body, delimiter))
     if not rows:
         return []
-    (_, header), *below = rows[header_index([cells for _, cells in rows]) :]
+    start = header_index([cells for _, cells in rows])
+    widths = [len(cells) for _, cells in rows[start + 1 :]]
+    if start and 2 * widths.count(1) >= len(widths):
+        # No table follows, so the rows above are no title: this is one column, with a separator in some cell.
+        start, rows = 0, list(_rows(body, ",")) if len(rows[0][1]) == 1 else rows
+    (_, header), *below = rows[start:]
     names = _column_names(header)
     for line, cells in below:
         if len(cells) > len(names):

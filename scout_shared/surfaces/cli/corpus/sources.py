@@ -12,6 +12,7 @@ from scout_shared.document import Notice
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.decode import decode
 from scout_shared.extraction.fusion import best
+from scout_shared.extraction.sniff import is_pdf
 from scout_shared.extraction.worker import Examiner
 from scout_shared.models.corpus import MAX_DOCUMENT_BYTES, MAX_TITLE_CHARS, NewDocument, Rules, wire_bytes
 from scout_shared.surfaces.cli.corpus.calls import Caller
@@ -31,7 +32,9 @@ from scout_shared.text.paging import window_end
 FILE_SECONDS = 300
 PART_CHARS = 250_000  # fits a document whatever the script
 
-_PROSE_SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".text", ".rst", ".html", ".htm", ".xhtml", ".pdf")
+_HTML_SUFFIXES = (".html", ".htm", ".xhtml")
+_PROSE_SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".text", ".rst", ".pdf", *_HTML_SUFFIXES)
+_NO_PAGE = ("not_found", "blocked", "needs_javascript", "upstream_error")
 _UNWANTED_FOLDERS = ("node_modules", "__pycache__", "__MACOSX")
 
 Note = Callable[[str], None]
@@ -42,7 +45,7 @@ def locate(arguments: Sequence[str], note: Note) -> list[Path | str]:
     found: dict[str, Path | str] = {}
     for argument in arguments:
         for place in _places(argument, note):
-            found.setdefault(place if isinstance(place, str) else _source_id(place), place)
+            found.setdefault(place if isinstance(place, str) else source_id_of(place), place)
     return list(found.values())
 
 
@@ -57,7 +60,7 @@ def read_rules(path: Path) -> Rules:
 
 
 async def read_file(path: Path, examiner: Examiner, note: Note) -> Source:
-    source_id, data = _source_id(path), bytes_of(path)
+    source_id, data = source_id_of(path), bytes_of(path)
     if holds_records(path) or looks_exported(data):
         try:
             return source_of_records(source_id, read_values(path, data))
@@ -66,9 +69,13 @@ async def read_file(path: Path, examiner: Examiner, note: Note) -> Source:
     if len(data) < 1000 and not decode(data).strip():
         return Source(source_id)
     try:
+        if path.suffix.lower() == ".pdf" and not is_pdf(data):
+            raise ScoutError("unsupported_content", "It is named as a PDF, but is none. Download it again.")
         # Only the name, which tells the kind of file: links must not give this machine's folders away.
         address = f"file:///{quote(os.fsencode(path.name))}"
         found = await examiner.examine(data, address, None, Deadline.after(FILE_SECONDS))
+        if found.refusal and (found.redirect or found.refusal.code in _NO_PAGE):
+            return _despite(found.refusal, path, data, note)
         if found.refusal:
             raise found.refusal
         page = best(found.candidates)
@@ -131,11 +138,19 @@ def _is_readable(path: Path) -> bool:
     return holds_records(path) or path.suffix.lower() in _PROSE_SUFFIXES
 
 
-def _source_id(path: Path) -> str:
+def source_id_of(path: Path) -> str:
     """The same however the path was spelt: from the current folder if the file is under it, else from the root."""
     whole = Path(os.path.abspath(path))  # noqa: PTH100 (resolving would follow links)
     shown = whole.relative_to(Path.cwd()) if whole.is_relative_to(Path.cwd()) else whole
     return os.fsencode(shown.as_posix()).decode(errors="backslashreplace")
+
+
+def _despite(verdict: ScoutError, path: Path, data: bytes, note: Note) -> Source:
+    """A built site has its 404.html and its redirects, while a note that reads like an error page is still a note."""
+    if path.suffix.lower() not in _HTML_SUFFIXES:
+        return _source(source_id_of(path), decode(data), path.stem, None)
+    note(f"{source_id_of(path)}: left out. {verdict.message}")
+    return Source(source_id_of(path))
 
 
 def _heed(warnings: Sequence[Notice], source_id: str, note: Note) -> None:

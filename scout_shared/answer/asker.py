@@ -98,8 +98,12 @@ class Asker:
 
     async def _begin(self, model: str, request: AskRequest, call: Call) -> tuple[Conversation, Turn]:
         conversation = await self._conversations.open(request.conversation_id, call)
-        packet = await self._gatherer.gather(request, resolve(request.question, conversation), call)
-        return conversation, await COMPUTE.run(Turn.begin, model, packet)
+        question = resolve(request.question, conversation)
+        if question != request.question and not (request.corpus or request.urls):
+            # The rewriting may hold words from the last turn's corpus, which are not for a search engine.
+            request = request.model_copy(update={"corpus": conversation.corpus})
+        packet = await self._gatherer.gather(request, question, call)
+        return conversation.model_copy(update={"corpus": request.corpus}), await COMPUTE.run(Turn.begin, model, packet)
 
     async def _evidence_only(self, request: AskRequest, call: Call) -> ScoutError:
         try:
@@ -129,7 +133,8 @@ class Asker:
     async def _charged(self, conversation: Conversation, turn: Turn, call: Call) -> Conversation:
         """Read again, since another turn may have ended while the model ran."""
         latest = await self._conversations.find(conversation.id, call) or conversation
-        return latest.model_copy(update={"usage": usage.total(latest.usage, turn.spent)})
+        spent = usage.total(latest.usage, turn.spent)
+        return latest.model_copy(update={"usage": spent, "corpus": conversation.corpus})
 
     async def _charge(self, conversation: Conversation, turn: Turn, call: Call) -> None:
         """A turn that ends in an error has still been paid for."""

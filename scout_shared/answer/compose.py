@@ -6,7 +6,7 @@ from typing import Literal, Self
 from pydantic import BaseModel
 
 from scout_shared.answer import usage
-from scout_shared.answer.contract import decide, unmentioned
+from scout_shared.answer.contract import decide, is_quotable, unmentioned
 from scout_shared.answer.models.model import Completion
 from scout_shared.answer.packet import Packet
 from scout_shared.answer.prompt import prompt
@@ -66,7 +66,7 @@ class Turn(BaseModel):
         self.attempts = [*self.attempts, watch.stop("error" if self.faults else "ok", detail)]
         if not self.faults:
             return Answer("answered", f"{self._lead()}{result.answer}", result.claims)
-        if self.faults == ["declined"] and self.contract.fact == "unknown":
+        if self.faults == ["declined"] and self._may_decline():
             return self._not_found()
         return self.quoted() if self.is_spent else None
 
@@ -76,7 +76,8 @@ class Turn(BaseModel):
 
     def quoted(self) -> Answer:
         """Raises `ungrounded` if no sentence of the evidence answers either."""
-        claims = quotations(self.packet.survey()) if self.contract.fact != "unknown" else []
+        survey = self.packet.survey()
+        claims = quotations(survey) if is_quotable(survey, self.contract) else []
         if not claims:
             raise self.ungrounded()
         text = f"{self._lead()}Quoted from the evidence: {' '.join(claim.text for claim in claims)}"
@@ -98,10 +99,16 @@ class Turn(BaseModel):
             passages=[passage.body() for passage in self.packet.passages],
         )
 
+    def _may_decline(self) -> bool:
+        """Small models give up too soon. If the fact seems known, only the repair may, and only for a missing word."""
+        if self.contract.fact == "known":
+            return self.is_spent and bool(self.packet.survey().lacking)
+        return self.contract.fact == "unknown"
+
     def _lead(self) -> str:
         """What the contract obliges the answer to say. These words are Scout's, so no model can leave them out."""
-        if premise := self.contract.false_premise:
-            return f'The evidence contradicts the question\'s premise, "{premise}". '
+        if self.contract.false_premise:
+            return "The evidence contradicts the question's premise. "
         if missing := unmentioned(self.packet.survey()):
             return f"The evidence does not mention {' or '.join(missing)}. "
         return "The evidence may not settle this. " if self.contract.claim_strength == "tentative" else ""

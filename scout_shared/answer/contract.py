@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Literal
 
-from scout_shared.answer.question import compared_in, keys_in, names_in, statement_in
+from scout_shared.answer.question import asserted_in, compared_in, keys_in, names_in, statement_in
 from scout_shared.answer.survey import Survey
+from scout_shared.evidence.claims.commentary import commentary
 from scout_shared.evidence.claims.grammar import word_set
 from scout_shared.evidence.claims.judge import judge
 from scout_shared.evidence.claims.tokens import Token, tokens
@@ -16,7 +17,8 @@ from scout_shared.text.words import words
 
 # Shares of the question's words that the evidence holds.
 BEARS_ON = 0.3  # in all of it; less is no evidence
-ANSWERS = 0.5  # in its best two sentences
+QUOTABLE = 0.5  # in its best two sentences
+ANSWERS = 0.66  # in one place
 ANSWERS_FULLY = 0.75  # in one sentence
 
 _SUPPOSING = word_set("if whether would could should can i we my")  # such a question takes nothing for granted
@@ -55,6 +57,9 @@ def as_claim(survey: Survey) -> Claim | None:
 
 
 def false_premise(survey: Survey) -> Claim | None:
+    stated = judge(asserted_in(survey.question), survey.passages, strict=True)
+    if wrong := next((claim for claim in stated if claim.verdict == "contradicted" and claim.passage), None):
+        return wrong
     if survey.intent in ("yes_no", "comparison") or not _SUPPOSING.isdisjoint(words(survey.question)):
         return None
     claim = as_claim(survey)
@@ -84,17 +89,30 @@ def _things(survey: Survey) -> list[str]:
     return [thing for thing in things if keys_in(thing) and keys_in(thing) <= survey.keys]
 
 
+def is_quotable(survey: Survey, contract: Contract) -> bool:
+    """Weak evidence is still worth quoting, with a caveat, if it is on the point and has most of the question."""
+    return contract.fact != "unknown" or (survey.coverage(survey.ranked()[:2]) > QUOTABLE and _is_on_the_point(survey))
+
+
+def _is_on_the_point(survey: Survey) -> bool:
+    """Whether the evidence has the question's names and numbers, and the kind of thing that it asks for."""
+    numbers = {token.key for token in tokens(survey.question) if token.quantity}
+    # To "Was it built in 1850?", another year is the answer.
+    if unmentioned(survey) or (numbers & survey.lacking and survey.intent != "yes_no"):
+        return False
+    best = survey.ranked()[:2]
+    focus = survey.focus(best[0]) - commentary()  # no page need say "take place"
+    has_focus = not focus or any(focus & sentence.scope for sentence in best)
+    return has_focus and any(survey.has_answer_type(sentence.reading) for sentence in best)
+
+
 def _strength(survey: Survey, sources: Sequence[Source]) -> Strength:
     ranked = survey.ranked()
     if not ranked or survey.coverage(survey.sentences) < BEARS_ON:
         return "none"
     if survey.intent == "comparison":
         return "weak" if unmentioned(survey) else "moderate"
-    best = ranked[:2]
-    has_figure = any(survey.has_answer_type(sentence.reading) for sentence in best)
-    focus = survey.focus(best[0])
-    is_beside_the_point = bool(focus) and all(focus.isdisjoint(sentence.scope) for sentence in best)
-    if survey.coverage(best) < ANSWERS or not has_figure or is_beside_the_point or unmentioned(survey):
+    if survey.closeness() < ANSWERS or not _is_on_the_point(survey):
         return "weak"
     copies = {source.url for source in sources if source.copy_of}
     full = (sentence.source for sentence in ranked if survey.coverage([sentence]) >= ANSWERS_FULLY)

@@ -23,6 +23,7 @@ MAX_NAME_CHARS = 80
 
 class Exchange(BaseModel):
     question: str  # resolved
+    topic: str = ""
     named: list[str]  # what its verified answer named that the question did not
 
 
@@ -32,23 +33,31 @@ class Conversation(BaseModel):
     names: list[str] = []  # the latest first
     comparison: list[str] = []
     turns: list[Exchange] = []
+    corpus: str | None = None  # where the last turn looked
     usage: Tally = NO_CALLS
+
+    def listed(self) -> list[str]:
+        """What "the first" counts among: things compared, or named together, or asked about one after another."""
+        named = (names for turn in reversed(self.turns) for names in (names_in(turn.question), turn.named))
+        topics = list(dict.fromkeys(turn.topic for turn in self.turns if turn.topic))
+        return next((things for things in (self.comparison, *named, topics) if len(things) > 1), [])
 
     def after(self, reply: AskReply) -> Self:
         """A comparison stays active for as long as questions are about one of its sides."""
         question = reply.question
         evidence = " ".join(f"{passage.title} {passage.text}" for passage in reply.passages)
         sides = [side for side in self.comparison if side.lower() in question.lower()]
-        topic = sides[0] if len(sides) == 1 else subject_in(question, evidence)
+        subject = sides[0] if len(sides) == 1 else subject_in(question.rpartition(": ")[2], evidence)
+        topic = _short(subject) or self.topic
         said = " ".join(f"{unframe(claim.text).assertion} ." for claim in reply.claims)
         named = [_short(name) for name in names_in(said) if name.lower() not in question.lower()][:MAX_NAMES]
         names = [*named, *map(_short, names_in(question)), *self.names]
         return self.model_copy(
             update={
-                "topic": _short(topic) or self.topic,
+                "topic": topic,
                 "names": list(dict.fromkeys(names))[:MAX_NAMES],
                 "comparison": [*map(_short, compared_in(question))] or (self.comparison if sides else []),
-                "turns": [*self.turns, Exchange(question=question, named=named)][-MAX_TURNS:],
+                "turns": [*self.turns, Exchange(question=question, topic=topic, named=named)][-MAX_TURNS:],
             }
         )
 

@@ -91,8 +91,7 @@ def _is_unchanged(page: _Page) -> bool:
 
 def _missing(survey: Survey) -> list[str]:
     """What the question says and the packet does not, names first."""
-    lacking = survey.keys - survey.vocabulary
-    absent = [token.text for token in tokens(survey.question) if token.key in lacking]
+    absent = [token.text for token in tokens(survey.question) if token.key in survey.lacking]
     return (unmentioned(survey) or absent)[:MAX_PHRASES]
 
 

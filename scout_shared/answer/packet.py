@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
-from scout_shared.answer.contract import BEARS_ON
 from scout_shared.answer.lookups import LookUps
-from scout_shared.answer.survey import Survey
+from scout_shared.answer.planted import without_orders
+from scout_shared.answer.survey import Survey, part_of
 from scout_shared.attempts import Attempt
 from scout_shared.call import Call
 from scout_shared.document import Document, Notice
-from scout_shared.errors import ScoutError
 from scout_shared.models.ask import AskRequest
 from scout_shared.models.research import Passage, ResearchOptions, ResearchReply, ResearchRequest, Source
 from scout_shared.models.search import SearchRequest
@@ -32,6 +31,10 @@ RESEARCH_SHARE = 0.55  # of the time that is left; the rest is the model's
 LOOK_UP_SECONDS = 1.5
 SURPLUS = 2  # research is asked for this many packets of text, so that one long passage crowds out no other
 MIN_ITEM_CHARS = 80  # less room than this is not worth cutting a passage down for
+
+_ORDERS_LEFT_OUT = Notice(
+    "instructions_left_out", "A source gives orders to an AI model. Those sentences were left out."
+)
 
 
 class Packet(BaseModel):
@@ -61,21 +64,8 @@ class Gatherer:
         self._library = library
 
     async def gather(self, request: AskRequest, question: str, call: Call) -> Packet:
-        """`question` is the request's, resolved. If that finds nothing, the question is searched as it was typed."""
+        """`question` is the request's, made to stand alone. Both forms are searched."""
         call = replace(call, deadline=call.deadline.within(RESEARCH_SHARE * call.deadline.remaining))
-        packet = await self._view(request, question, call)
-        if question == request.question or _coverage(packet.survey()) >= BEARS_ON:
-            return packet
-        try:
-            typed = await self._view(request, request.question, call)
-        except ScoutError:
-            return packet
-        # One word, as in "When was it built?", would match a page about anything.
-        survey = typed.survey()
-        better = typed if len(survey.keys) > 1 and _coverage(survey) == 1 else packet
-        return better.model_copy(update={"attempts": packet.attempts + typed.attempts})
-
-    async def _view(self, request: AskRequest, question: str, call: Call) -> Packet:
         bounds = self._bounds(request)
         found = await self._research(request, question, bounds, call)
         wording = await self._wording(request, question, found, call)
@@ -83,15 +73,15 @@ class Gatherer:
         look_ups = LookUps(self._reader, self._library, request.corpus, call.deadline.within(LOOK_UP_SECONDS))
         if extras := await look_ups.top_up(Survey(question, wording, passages), found.passages):
             passages = await COMPUTE.run(fit, [*passages[:1], *extras, *passages[1:]], wording, bounds)
-        warnings = [notice for notice in found.warnings if notice.code != "packet_not_stored"]
+        is_kept_out = any(notice.code == "packet_not_stored" for notice in found.warnings)
         return Packet(
             question=question,
             wording=wording,
             passages=passages,
             sources=found.sources,
-            warnings=warnings,
+            warnings=await COMPUTE.run(_warnings, found),
             attempts=found.attempts + look_ups.attempts,
-            storable=warnings == found.warnings and not any(holds_secret(source.url) for source in found.sources),
+            storable=not (is_kept_out or any(holds_secret(source.url) for source in found.sources)),
         )
 
     def _bounds(self, request: AskRequest) -> Bounds:
@@ -101,25 +91,37 @@ class Gatherer:
     async def _research(self, request: AskRequest, question: str, bounds: Bounds, call: Call) -> ResearchReply:
         options = request.model_dump(include=set(ResearchOptions.model_fields), exclude_unset=True)
         options |= {"query": question, "token_budget": SURPLUS * bounds.characters // CHARS_PER_TOKEN}
-        return await self._researcher.research(ResearchRequest.parse(options), call)
+        views = [request.question] if request.question != question else []
+        return await self._researcher.research(ResearchRequest.parse(options), call, views=views)
 
     async def _wording(self, request: AskRequest, question: str, found: ResearchReply, call: Call) -> str:
         """Research may have matched a translation, an alias or a mended spelling, and not the question's own words."""
 
         def coverage(wording: str) -> float:
-            return _coverage(Survey(question, wording, found.passages))
+            survey = Survey(question, wording, found.passages)
+            return 1 - len(survey.lacking) / len(survey.keys) if survey.keys else 0
 
         if not found.passages or await COMPUTE.run(coverage, question) == 1:
             return question
-        wordings = found.variants
+        # A follow-up as it was typed has fewer words to match, and would win for that alone.
+        wordings = [variant for variant in found.variants if variant != request.question]
         if request.corpus:
             search = SearchRequest(query=question, corpus=request.corpus, max_results=1)
             wordings = (await self._library.search(search, call.deadline)).variants
         return await COMPUTE.run(lambda: max([question, *wordings], key=coverage))
 
 
+def _warnings(found: ResearchReply) -> list[Notice]:
+    """Research's own, less those that are untrue of this packet."""
+    warnings = [notice for notice in found.warnings if notice.code != "packet_not_stored"]
+    if all(without_orders(passage) == [passage] for passage in found.passages):
+        return warnings
+    return [*(notice for notice in warnings if notice.code != "agent_instructions"), _ORDERS_LEFT_OUT]
+
+
 def fit(passages: Sequence[Passage], query: str, bounds: Bounds) -> list[Passage]:
     """The first passages that fit, verbatim and renumbered. Where there are several, none takes over half the room."""
+    passages = [part for passage in passages for part in without_orders(passage)]
     kept: list[Passage] = []
     room = bounds.characters
     share = room // 2 if len(passages) > 1 and bounds.items > 1 else room
@@ -144,10 +146,4 @@ def _parts(passage: Passage, query: str, most: int) -> list[Passage]:
         return []
     best = sorted(highlights([Document(text, "text")], query, most).passages, key=lambda part: -part.score)
     spans = [(part.offset, part.offset + len(part.text)) for part in best] or [*pieces(text, (0, len(text)), most)][:1]
-    return [
-        passage.model_copy(update={"text": text[start:end], "offset": passage.offset + start}) for start, end in spans
-    ]
-
-
-def _coverage(survey: Survey) -> float:
-    return len(survey.keys & survey.vocabulary) / max(len(survey.keys), 1)
+    return [part_of(passage, start, end) for start, end in spans]

@@ -3,15 +3,13 @@
 import re
 from collections.abc import Sequence
 
-from scout_shared.answer.quoting import likeliest, uncited
+from scout_shared.answer.quoting import MAX_TITLE_CHARS, likeliest, uncited
 from scout_shared.answer.review import Fault
 from scout_shared.answer.survey import Survey
 from scout_shared.evidence.claims.index import Sentence
 from scout_shared.models.ask import Contract, Message
 from scout_shared.models.research import Passage
 from scout_shared.text.clean import one_line
-
-MAX_TITLE_CHARS = 60
 
 _RULES = (
     "Answer the question from the evidence alone, in one to three short sentences that keep the evidence's own words. "

@@ -7,6 +7,7 @@ from scout_shared.evidence.claims.grammar import DETERMINERS, FUNCTION_WORDS, wo
 from scout_shared.evidence.claims.thesaurus import is_past_form
 from scout_shared.evidence.claims.tokens import tokens
 from scout_shared.models.ask import QuestionIntent
+from scout_shared.text.sentences import sentence_spans
 from scout_shared.text.words import words
 
 MAX_COMPARED = 4
@@ -40,13 +41,17 @@ _ASKING = word_set(
     + """ tell explain describe define please compare compared comparison difference differences differ vs versus
     one ones year date time happen happened mean means know"""
 )
+_URGING = word_set("more else exactly really go elaborate continue details")
+_PERSONAL = word_set("i we my our if suppose assume imagine")  # the asker's own case is not for evidence to dispute
+_GIVEN = re.compile(r"^(?:since|given that|now that|because) (?!when\b)(\S+ \S+ .+?), ", re.IGNORECASE)
 _OPENERS = FUNCTION_WORDS | _ASKING | word_set("list name give show find")
 
 
 def intent_of(question: str) -> QuestionIntent:
     if compared_in(question):
         return "comparison"
-    found = (intent for intent, pattern in _INTENTS.items() if re.search(pattern, _bare(question), re.IGNORECASE))
+    parts = _bare(question).split(": ")  # in "In what year: How tall is it", the first part is what is asked now
+    found = (intent for part in parts for intent, form in _INTENTS.items() if re.search(form, part, re.IGNORECASE))
     return next(found, "fact")
 
 
@@ -54,6 +59,18 @@ def keys_in(question: str) -> frozenset[str]:
     """The question's content words, in the form in which evidence is compared."""
     content = [token for token in tokens(question) if token.key]
     return frozenset(token.key for token in [token for token in content if token.word not in _ASKING] or content)
+
+
+def has_subject(question: str) -> bool:
+    """False for "Why?", "In what year?" and "Tell me more", which make sense only after another question."""
+    return any(token.key and token.word not in _ASKING | _URGING for token in tokens(question))
+
+
+def asserted_in(question: str) -> list[str]:
+    """What the question states outright, as in "The mill closed in 1975. Why?" or "Since it closed in 1975, who"."""
+    sentences = [question[start:end] for start, end in sentence_spans(question)]
+    stated = [sentence for sentence in sentences[:-1] if sentence.endswith(".")] + _GIVEN.findall(question)
+    return [statement for statement in stated if _PERSONAL.isdisjoint(words(statement))]
 
 
 def measure_in(question: str) -> frozenset[str]:

@@ -4,12 +4,15 @@ import re
 
 from scout_shared.answer.contract import false_premise
 from scout_shared.answer.question import compared_in, keys_in
-from scout_shared.answer.survey import Survey
+from scout_shared.answer.survey import Survey, part_of
 from scout_shared.evidence.claims.framing import CITATION
+from scout_shared.evidence.claims.grammar import PRONOUNS
 from scout_shared.evidence.claims.index import Sentence
 from scout_shared.models.verify import Claim
+from scout_shared.text.clean import one_line
 
 MAX_QUOTES = 3
+MAX_TITLE_CHARS = 60
 AS_GOOD = 0.9  # of the best sentence's coverage of the question
 
 _FORGED_CITATION = re.compile(rf"(?:(?<!\w)|(?=.E\d))(?:{CITATION.pattern})", re.IGNORECASE)
@@ -23,10 +26,8 @@ def uncited(text: str) -> str:
 def likeliest(survey: Survey) -> list[Sentence]:
     """The few sentences that answer best. A comparison gets one for each side."""
     ranked = survey.ranked()
-    if (premise := false_premise(survey)) and (against := premise.passage):
-        return [
-            s for s in survey.sentences if s.source.id == against.id and s.source.offset + s.start == against.offset
-        ]
+    if premise := false_premise(survey):
+        return survey.behind(premise)
     if sides := compared_in(survey.question):
         about = ([sentence for sentence in ranked if keys_in(side) <= sentence.scope] for side in sides)
         return list(dict.fromkeys(sentences[0] for sentences in about if sentences))
@@ -48,11 +49,13 @@ def _is_as_good(sentence: Sentence, best: Sentence, survey: Survey) -> bool:
 
 
 def _quotation(sentence: Sentence) -> Claim:
+    """One that opens with "It" or "She" is given its page's title, or the reader could not tell who is meant."""
     source = sentence.source
-    place = {"text": source.text[sentence.start : sentence.end], "offset": source.offset + sentence.start}
+    needs_title = source.title and sentence.wording.partition(" ")[0] in PRONOUNS
+    title = f" ({uncited(one_line(source.title, MAX_TITLE_CHARS))})" if needs_title else ""
     return Claim(
-        text=f'"{uncited(sentence.reading)}" [{source.id}]',
+        text=f'"{uncited(sentence.reading)}"{title} [{source.id}]',
         verdict="supported",
-        passage=source.model_copy(update=place),
+        passage=part_of(source, sentence.start, sentence.end),
         reasons=["quotation: the evidence has this very sentence"],
     )

@@ -3,7 +3,7 @@
 import re
 
 from scout_shared.answer.conversation import Conversation
-from scout_shared.answer.question import keys_in, names_in
+from scout_shared.answer.question import has_subject, keys_in, names_in
 from scout_shared.evidence.claims.grammar import FUNCTION_WORDS
 from scout_shared.evidence.claims.thesaurus import is_past_form
 from scout_shared.text.clean import one_line
@@ -18,6 +18,9 @@ _REFERENCE = re.compile(
 )
 _ELLIPSIS = re.compile(r"(?:and )?(?:what|how) about (.+?)[?.]*|and ((?:(?!wh|how\b)[^\s?]++ ?){1,4})\?", re.IGNORECASE)
 _SECOND_CLAUSE = re.compile(r"\b(?:and|but) (?:wh\w+|how|is|was|does|did)\b|[.?;] ", re.IGNORECASE)
+_CONDITION = re.compile(r" (?:if|when|because|unless) ", re.IGNORECASE)
+_BEFORE_SUBJECT = re.compile(r"\b(?:is|was|do|does|did|can|will|has|of|on|in|for|about) $", re.IGNORECASE)
+_NOT_A_THING = re.compile(r" (?:year|month|week|day|time|case|way|true|right|mean)\b", re.IGNORECASE)
 _AFTER_DO = re.compile(r"\b(?:do|does|did|can|will) $", re.IGNORECASE)
 _AFTER_BE = re.compile(r"\b(?:is|was) $", re.IGNORECASE)
 _EMPTY_IT = re.compile(r" (?:true|possible|safe|legal|necessary) (?:that|to|for)\b", re.IGNORECASE)
@@ -31,8 +34,8 @@ def resolve(question: str, conversation: Conversation) -> str:
     previous = conversation.turns[-1].question
     if fragment := _ELLIPSIS.fullmatch(rewritten):
         rewritten = _asked_again(previous, fragment[1] or fragment[2], conversation)
-    elif not keys_in(rewritten):  # "Why?"
-        rewritten = f"{rewritten.rstrip('?')}: {previous}"
+    elif not has_subject(rewritten):
+        rewritten = f"{rewritten.rstrip('?.')}: {previous.rpartition(': ')[2]}"
     elif conversation.comparison and re.match(r"which (?:one )?(?:is|was|has|\w+s)\b[^,]*$", rewritten, re.IGNORECASE):
         rewritten = f"{rewritten.rstrip('?')}, {' or '.join(conversation.comparison)}?"
     return one_line(rewritten, MAX_QUESTION_CHARS)
@@ -41,21 +44,34 @@ def resolve(question: str, conversation: Conversation) -> str:
 def _referent(found: re.Match[str], conversation: Conversation) -> str:
     """Nothing if the words refer to something in the question itself, or to nothing that is known."""
     before, after = found.string[: found.start()], found.string[found.end() :]
+    is_whole = bool(found["one"]) or _stands_alone(before, after)
     if found["pronoun"]:
-        is_own = _SECOND_CLAUSE.search(before) or _EMPTY_IT.match(after) or found[0] == "IT"
-        is_determiner = found[0].lower() == "both" and not _stands_alone(before, after)
+        is_own = _has_antecedent(before) or _EMPTY_IT.match(after) or found[0] == "IT"
+        is_determiner = found[0].lower() == "both" and not is_whole
         return "" if is_own or is_determiner else _pronoun(found[0].lower(), bool(names_in(before)), conversation)
-    if not (found["one"] or _stands_alone(before, after)):
-        return ""
     if found["pointer"]:
-        is_relative = (
-            not found["one"] and after.strip("?. ") and not (_AFTER_DO.search(before) or _AFTER_BE.search(before))
-        )
-        return "" if is_relative else conversation.topic
-    things = conversation.comparison or conversation.turns[-1].named
+        return conversation.topic if found["one"] or _points_back(before, after, conversation.topic) else ""
+    if not is_whole:
+        return ""
+    things = conversation.listed()
     if (place := found["place"].lower()) == "other":
-        return next((thing for thing in conversation.comparison if thing != conversation.topic), "")
+        return next((thing for thing in things if thing != conversation.topic), "")
     return things[_PLACES[place]] if len(things) > max(1, _PLACES[place]) else ""
+
+
+def _has_antecedent(before: str) -> bool:
+    """As "them" has in "Are tickets refunded if I lose them?", and "it" has not in "What happens if it sinks?"."""
+    main, *conditions = _CONDITION.split(before)
+    return bool(_SECOND_CLAUSE.search(before) or (conditions and len(keys_in(main)) > 1))
+
+
+def _points_back(before: str, after: str, topic: str) -> bool:
+    """For "this" and "that", which may also open a clause, or stand for an action as in "Why did it do that?"."""
+    if not after.strip("?. "):
+        return not before.lower().endswith(" do ")
+    if not _BEFORE_SUBJECT.search(before) or _NOT_A_THING.match(after):
+        return False
+    return _stands_alone(before, after) or (bool(names_in(topic)) and not names_in(after))  # "this ferry"
 
 
 def _stands_alone(before: str, after: str) -> bool:
@@ -63,7 +79,7 @@ def _stands_alone(before: str, after: str) -> bool:
     if not (following := _NEXT_WORD.match(after)):
         return not after.startswith("-")
     word = following[1].lower()
-    is_verb = is_past_form(word) or (_AFTER_DO.search(before) and not after[following.end() :].strip("?. "))
+    is_verb = is_past_form(word) or (_AFTER_DO.search(before) and following[1].islower())
     is_comparative = _AFTER_BE.fullmatch(before) and word.endswith("er")
     return bool(is_verb or is_comparative) or (word in FUNCTION_WORDS and word not in ("of", "to"))
 

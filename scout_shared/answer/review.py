@@ -1,9 +1,9 @@
 """Checks a draft. What passes is rebuilt from its verified sentences; of what fails, only the kinds of fault remain."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import Literal
 
 from scout_shared.answer.contract import as_claim
@@ -13,7 +13,6 @@ from scout_shared.answer.survey import Survey
 from scout_shared.evidence.claims.commentary import commentary
 from scout_shared.evidence.claims.framing import CITATION, unframe
 from scout_shared.evidence.claims.grammar import DISCOURSE, FUNCTION_WORDS
-from scout_shared.evidence.claims.index import Sentence
 from scout_shared.evidence.claims.judge import judge
 from scout_shared.evidence.claims.split import split_claims
 from scout_shared.evidence.claims.statement import Statement, keys_of, parse
@@ -58,14 +57,15 @@ def review(draft: Completion, survey: Survey, contract: Contract) -> Review:
         return Review(["length"])
     if _DECLINES.match(text) or (_DECLINES.search(text) and not CITATION.search(text)):
         return Review(["declined"])
-    polarity, text = _opening(text)
+    polarity, text = _opening(_without_emoji(text, survey))
     drafted = judge(split_claims(_LEADING_CITATION.sub(r"\2 \1\3", text)), survey.passages, strict=True)
     if not drafted:
         return Review(["empty"])
     if faults := [fault for claim in drafted for fault in _faults(claim, survey)]:
         return Review(list(dict.fromkeys(faults)))
     claims = list({claim.text: claim for claim in (_rebuilt(claim, survey) for claim in drafted)}.values())
-    if not _is_relevant(claims, survey, contract):
+    claims = [claim for claim in claims if not _is_aside(claim, survey)]
+    if not (claims and _is_relevant(claims, survey, contract)):
         return Review(["relevance"])
     borne_out = _polarity(survey)
     if polarity and borne_out and polarity != borne_out:
@@ -77,7 +77,18 @@ def review(draft: Completion, survey: Survey, contract: Contract) -> Review:
 def _polarity(survey: Survey) -> str | None:
     """Yes or No, if the question wants one and the evidence settles which."""
     claim = as_claim(survey) if survey.intent == "yes_no" and not re.search(r"n['’]t\b", survey.question) else None
-    return {"supported": "Yes", "contradicted": "No"}.get(claim.verdict) if claim else None
+    if claim is None or claim.verdict == "unknown":
+        return None
+    if claim.verdict == "contradicted":
+        return "No"
+    # "It carries 120 people and no cars" has every word of "It can carry cars".
+    terms = (term for sentence in survey.behind(claim) for term in sentence.statement.terms)
+    return None if any(term.denied and term.key in survey.keys for term in terms) else "Yes"
+
+
+def _without_emoji(text: str, survey: Survey) -> str:
+    """Verify reads only words, and a picture can say as much. The degree sign and the evidence's own symbols stay."""
+    return "".join(each for each in text if unicodedata.category(each) != "So" or each == "°" or each in survey.text)
 
 
 def _without_reasoning(text: str) -> str:
@@ -116,8 +127,7 @@ def _faults(claim: Claim, survey: Survey) -> Iterator[Fault]:
 
 def _is_spliced(statement: Statement, survey: Survey) -> bool:
     """Small models join words from far apart. Those of a clause must come from one sentence, or two neighbours."""
-    stretches = [sentence.scope for sentence in survey.sentences]
-    stretches += (one.scope | other.scope for one, other in pairwise(survey.sentences) if one.source is other.source)
+    stretches = [frozenset[str]().union(*(sentence.scope for sentence in place)) for place in survey.places()]
     for terms in statement.clauses.values():
         keys = keys_of(term for term in terms if term.is_name or term.key not in commentary()) & survey.vocabulary
         if not any(keys <= stretch for stretch in stretches):
@@ -152,13 +162,19 @@ def _support(keys: frozenset[str], claim: Claim, cited: Sequence[str], survey: S
     return list(dict.fromkeys(ids))
 
 
+def _is_aside(claim: Claim, survey: Survey) -> bool:
+    """Whether a true sentence has no tie to the question or its likeliest answer. An explanation may range freely."""
+    ties = survey.keys.union(*(sentence.keys for sentence in survey.ranked()[:1]))
+    return survey.intent != "explanation" and all(ties.isdisjoint(each.scope) for each in survey.behind(claim))
+
+
 def _is_relevant(claims: Sequence[Claim], survey: Survey, contract: Contract) -> bool:
     """A true sentence is not yet an answer: it must come from where the question's words are, and add to them."""
     said = " ".join(CITATION.sub("", claim.text) for claim in claims)
     keys = keys_in(said)
     if survey.intent == "comparison":
         return all(keys_in(side) & keys for side in compared_in(survey.question) if survey.mentions(side))
-    used = [sentence for sentence in survey.sentences if any(_is_behind(sentence, claim) for claim in claims)]
+    used = [sentence for claim in claims for sentence in survey.behind(claim)]
     best = survey.ranked()[0]
     focus = survey.focus(best)
     held = {key for sentence in used for key in focus & sentence.keys}
@@ -171,10 +187,3 @@ def _is_relevant(claims: Sequence[Claim], survey: Survey, contract: Contract) ->
         if people and not keys_in(" ".join(names_in(said))) - survey.keys:
             return False
     return bool(keys - survey.keys) and survey.has_answer_type(said)
-
-
-def _is_behind(sentence: Sentence, claim: Claim) -> bool:
-    excerpt, source = claim.passage, sentence.source
-    if excerpt is None or excerpt.id != source.id:
-        return False
-    return excerpt.offset <= source.offset + sentence.start < excerpt.offset + len(excerpt.text)

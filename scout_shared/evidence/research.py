@@ -13,7 +13,7 @@ from scout_shared.evidence.copies import find_copies
 from scout_shared.evidence.packets import Packets
 from scout_shared.evidence.sources import Visit, visit_all
 from scout_shared.evidence.translation import translate
-from scout_shared.evidence.variants import variants
+from scout_shared.evidence.variants import MOST, variants
 from scout_shared.models.research import Passage, ResearchReply, ResearchRequest, Source
 from scout_shared.models.search import SearchFilters, SearchRequest
 from scout_shared.net.fetch import Fetcher
@@ -65,8 +65,9 @@ class Researcher:
         self._packets = packets
         self._fetcher = fetcher
 
-    async def research(self, request: ResearchRequest, call: Call) -> ResearchReply:
-        found = await (self._from_corpus(request, call) if request.corpus else self._from_web(request, call))
+    async def research(self, request: ResearchRequest, call: Call, *, views: Sequence[str] = ()) -> ResearchReply:
+        """`views` are wordings of the query that the caller wants searched beside Scout's own."""
+        found = await (self._from_corpus if request.corpus else self._from_web)(request, views, call)
         receipt = await self._packets.save(found.passages, call, shared=not found.confidential)
         if not receipt.stored:
             found.warnings.append(_KEPT_OUT if found.confidential else _STORE_FAILED)
@@ -84,18 +85,18 @@ class Researcher:
             tokens_estimate=estimate_tokens(sum(len(passage.text) for passage in found.passages)),
         )
 
-    async def _from_corpus(self, request: ResearchRequest, call: Call) -> Findings:
+    async def _from_corpus(self, request: ResearchRequest, views: Sequence[str], call: Call) -> Findings:
         if request.urls:
             raise ScoutError("invalid_request", "urls and corpus each say where to look; give only one of them.")
         call.progress(f"Searching the corpus {request.corpus}")
         # The corpus mends and expands the query itself, from its own vocabulary and aliases.
         budget = request.token_budget * CHARS_PER_TOKEN
         filters = request.model_copy(update={"intent": resolve_intent(request)})
-        evidence = await self._library.passages([request.query], filters, budget, call.deadline)
+        evidence = await self._library.passages([request.query, *views], filters, budget, call.deadline)
         sources = _corpus_sources(evidence.passages)
-        return Findings(evidence.passages, sources, variants=[request.query], attempts=evidence.attempts)
+        return Findings(evidence.passages, sources, variants=[request.query, *views], attempts=evidence.attempts)
 
-    async def _from_web(self, request: ResearchRequest, call: Call) -> Findings:
+    async def _from_web(self, request: ResearchRequest, views: Sequence[str], call: Call) -> Findings:
         found, translated = Findings(), None
         subject = subject_of(split_sites(request.query).text)
         is_english = request.language is None or request.language.partition("-")[0] == "en"
@@ -106,7 +107,8 @@ class Researcher:
         if request.urls:
             titles = _given(request, found)
         else:
-            titles = await self._search(request, variants(request.query, translated, english=is_english), found, call)
+            wordings = variants(request.query, translated, english=is_english)[: MOST - len(views)]
+            titles = await self._search(request, [*wordings, *views], found, call)
 
         reading = call.deadline.less(min(RANKING_SECONDS, call.deadline.remaining / 4))
         visits = await visit_all(self._reader, titles, reading, call.progress, fresh=request.fresh)

@@ -64,6 +64,14 @@ async def test_the_text_and_counts_are_read_and_the_limits_sent(make_model, web,
     assert visit.headers["authorization"].startswith("AWS4" if "bedrock" in name else f"Bearer {KEY}")
 
 
+@pytest.mark.parametrize("ending", ["", "/", "/ai", "/ai/run/", "/ai/run/@cf/a/b"])
+async def test_a_workers_ai_address_may_end_anywhere_in_its_path(make_engine, web, ending):
+    url = web.direct("/base", json_page({"result": {"response": "Hi"}})) + ending
+    engine = make_engine(model="workers-ai:@cf/a/b", model_url=url)
+    await complete(ServerModel("workers-ai:@cf/a/b", engine.settings, engine.fetcher))
+    assert web.visits[0].url.endswith("/base/ai/run/@cf/a/b")
+
+
 async def test_reasoning_alone_is_no_text(make_model):
     choice = {"message": {"content": None, "reasoning": "Hmm"}, "finish_reason": "length"}
     assert await complete(make_model("openai:m", json_page({"choices": [choice]}))) == Completion("", cut_off=True)
@@ -78,6 +86,8 @@ async def test_reasoning_alone_is_no_text(make_model):
         ("ollama:m", 500, {"error": "out of memory"}, "(500)", True),
         ("workers-ai:m", 429, {"success": False, "errors": [{"code": 4006, "message": "Spent"}]}, "Spent", True),
         ("workers-ai:m", 200, {"success": False, "errors": [], "result": {}}, "not in the form", False),
+        ("workers-ai:m", 200, {"success": False, "errors": [{"message": "No such model"}]}, "No such model", False),
+        ("openai:m", 200, {"error": {"message": f"No credit on {KEY}"}}, "No credit on [key]", False),
         ("bedrock:m", 403, {"message": "Bad token"}, "BedrockModelArns", False),
         ("bedrock:m", 400, {"message": "No such model"}, "No such model", False),
         ("bedrock:m", 429, {"message": "Slow down"}, "Slow down", True),

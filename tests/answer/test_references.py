@@ -26,6 +26,12 @@ TALK = Conversation(
         ("And the second?", "How big is Bergen?"),
         ("What about in 1900?", "How big is Oslo in 1900?"),
         ("Why?", "Why: How big is Oslo?"),
+        ("In what year?", "In what year: How big is Oslo?"),
+        ("Tell me more.", "Tell me more: How big is Oslo?"),
+        ("Why did it do that?", "Why did Oslo do that?"),
+        ("Does this city have trams?", "Does Oslo city have trams?"),
+        ("When did the second gain trams?", "When did Bergen gain trams?"),
+        ("What happens if it floods?", "What happens if Oslo floods?"),
     ],
 )
 def test_a_follow_up_is_made_to_stand_alone(question, resolved):
@@ -41,6 +47,8 @@ def test_a_follow_up_is_made_to_stand_alone(question, resolved):
         "Which ferry that sailed north sank?",
         "Is it possible to swim in a fjord?",
         "Did Ibsen burn his letters?",
+        "Are tram tickets refunded if I lose them?",
+        "Who won the cup in that year?",
     ],
 )
 def test_words_that_point_nowhere_else_are_left_alone(question):
@@ -59,6 +67,10 @@ def test_words_that_point_nowhere_else_are_left_alone(question):
 )
 def test_the_sides_of_a_comparison(question, sides):
     assert compared_in(question) == sides
+
+
+def test_a_bare_follow_up_sets_the_intent():
+    assert intent_of(resolve("In what year?", TALK)) == "date"
 
 
 def test_the_evidence_shows_where_the_subject_ends():

@@ -17,8 +17,12 @@ PASSAGES = [
 ]
 
 
-def reviewed(text, question=HEIGHT, **how):
-    survey = Survey(question, question, PASSAGES)
+def untitled(*texts):
+    return [PASSAGES[0].model_copy(update={"id": f"E{n}", "text": t, "title": ""}) for n, t in enumerate(texts, 1)]
+
+
+def reviewed(text, question=HEIGHT, passages=PASSAGES, **how):
+    survey = Survey(question, question, passages)
     return review(Completion(text, **how), survey, decide(survey, []))
 
 
@@ -35,6 +39,8 @@ def reviewed(text, question=HEIGHT, **how):
         f"<think>Is it 99 metres?</think>{RIGHT}",
         f"Is it 99 metres?</think>\n{RIGHT}",
         f"# Zanzibar\n{RIGHT}",
+        "Brede Tower is 34 metres tall 💀 [E2].",
+        f"{RIGHT} Thomas Reeve was an engineer [E3].",
         f"According to the Zanzibar sources, {RIGHT}",
     ],
 )
@@ -87,6 +93,13 @@ def test_yes_and_no_must_agree_with_the_evidence():
     assert reviewed(f"Yes, {fact}.", question).faults == ["unsupported"]
 
 
+def test_a_denial_in_the_evidence_is_never_read_as_yes():
+    question, fact = "Can I take a dog on the punt?", "the punt takes 8 people and no dogs"
+    passages = untitled(f"{fact.capitalize()}.")
+    assert reviewed(f"No, {fact}.", question, passages).answer.endswith("no dogs [E1].")
+    assert not reviewed(f"Yes, {fact}.", question, passages).answer.startswith("Yes")
+
+
 def test_each_clause_of_a_comparison_cites_its_own_passage():
     draft = "Aldwick Mill is a watermill, while Brede Tower is a lighthouse."
     answer = reviewed(draft, "Compare Aldwick Mill and Brede Tower").answer
@@ -121,11 +134,38 @@ def test_an_invention_never_survives_wherever_it_is_put(place, frame, invention)
         ("Why did the fleet lose 12 boats?", "The fleet lost 3 boats in the storm.", True),
         ("Why was the bridge rebuilt?", "The bridge was never rebuilt.", True),
         ("Why did the rent rise?", "The rent fell last year.", True),
+        ("The fleet lost 12 boats. Why?", "The fleet lost 3 boats in the storm.", True),
+        ("Since the fleet lost 12 boats, who fishes?", "The fleet lost 3 boats in the storm.", True),
+        ("Suppose the fleet lost 12 boats. Who pays?", "The fleet lost 3 boats in the storm.", False),
         ("Was the bridge rebuilt?", "The bridge was never rebuilt.", False),
         ("Who drives the bus on route 51?", "Ida drives the bus on route 50.", False),
         ("Who wrote the song Low Tide?", "Low Tide is a song written by Ida Marsh.", False),
     ],
 )
 def test_a_premise_is_false_only_if_it_is_assumed_and_contradicted(question, evidence, is_false):
-    passage = PASSAGES[0].model_copy(update={"text": evidence, "title": ""})
-    assert (decide(Survey(question, question, [passage]), []).fact == "false_premise") is is_false
+    assert (decide(Survey(question, question, untitled(evidence)), []).fact == "false_premise") is is_false
+
+
+@pytest.mark.parametrize(
+    ("question", "evidence", "strength"),
+    [
+        ("Who repaired the church organ?", ["Ida Marsh repaired the church organ."], "moderate"),
+        (
+            "Who repaired the church organ?",
+            ["Ida repaired a cart.", "The church is cold.", "An organ is loud."],
+            "weak",
+        ),
+        ("Who tunes the organ?", ["The organ has 900 pipes."], "weak"),
+        ("Who drives the bus on route 51?", ["Ida drives the bus on route 50."], "weak"),
+        ("Does the church organ have 700 pipes?", ["The church organ has 900 pipes."], "moderate"),
+        ("What is the main crop of Chad?", ["The main road is shut."], "none"),
+    ],
+)
+def test_evidence_is_as_strong_as_its_one_best_place(question, evidence, strength):
+    assert decide(Survey(question, question, untitled(*evidence)), []).evidence_strength == strength
+
+
+def test_a_page_about_the_subject_need_not_have_the_questions_general_words():
+    question = "Where did Tarn Fair take place?"
+    passages = [untitled("It was on the green.")[0].model_copy(update={"title": "Tarn Fair (festival)"})]
+    assert decide(Survey(question, question, passages), []).fact == "known"

@@ -52,12 +52,9 @@ class Bedrock:
         from scout_shared.aws_clients import aws_client
 
         client = aws_client("bedrock-runtime", read_seconds=CALL_SECONDS, tries=1)
-        if self._url:
-            client.meta.events.register("before-call", lambda params, **_: params.update(url=self._address(params)))
+        if url := self._url:
+            client.meta.events.register("before-call", lambda params, **_: params.update(url=url + params["url_path"]))
         return client
-
-    def _address(self, request: dict[str, Any]) -> str:
-        return f"{self._url}{request['url_path']}"
 
     def _converse(self, messages: Sequence[Message], options: dict[str, float]) -> Any:
         from botocore.exceptions import BotoCoreError, ClientError, ConnectionClosedError

@@ -26,8 +26,9 @@ class Endpoint:
     async def post(self, body: dict[str, Any], deadline: Deadline) -> Response:
         request = Request(self._url, "POST", headers=self._headers, json=body, follow=False, trusted=True)
         response = await self._fetcher.fetch(request, deadline)
-        if response.status != 200:
-            raise RefusalError(response.status, _explanation(response), retry_after=response.retry_after)
+        # Gateways and Workers AI can send an error with status 200.
+        if (said := _explanation(response)) or response.status != 200:
+            raise RefusalError(response.status, said, retry_after=response.retry_after)
         return response
 
 

@@ -40,6 +40,7 @@ class WorkersAi:
         if not (base := settings.model_url):
             message = "Set SCOUT_MODEL_URL to https://api.cloudflare.com/client/v4/accounts/ACCOUNT_ID."
             raise ScoutError("model_unavailable", message, retryable=False)
+        base = base.removesuffix(f"/{name}")
         if not base.endswith("/workers-ai"):  # an AI Gateway's address is complete
             base = re.sub(r"/ai(?:/run|/v1)?$", "", base) + "/ai/run"
         self._endpoint = Endpoint(f"{base}/{name}", settings, fetcher)

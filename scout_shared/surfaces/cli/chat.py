@@ -5,11 +5,15 @@ import sys
 from typing import Any
 
 from scout_shared import operations
+from scout_shared.attempts import unanswered
 from scout_shared.call import Call
 from scout_shared.errors import ScoutError
+from scout_shared.models.ask import AskReply
 from scout_shared.settings import Settings
-from scout_shared.surfaces.backends import open_backend
+from scout_shared.surfaces.backends import Backend, open_backend
 from scout_shared.surfaces.cli.output import progress_line, show, show_error
+from scout_shared.surfaces.untrusted import inline
+from scout_shared.text.clean import one_line
 from scout_shared.threads import Threads
 
 _GREETING = "Ask a question, then follow up. /new forgets the conversation; /quit or Ctrl-D leaves."
@@ -27,22 +31,48 @@ async def chat(options: dict[str, Any], settings: Settings, as_json: bool) -> in
         while (line := await _next_line(at_terminal)) is not None and line.lower() not in _QUIT:
             if line == "/new":
                 options.pop("conversation_id", None)
+            elif line.startswith("/") and " " not in line:
+                print(_GREETING, file=sys.stderr)
             elif line:
-                try:
-                    with progress_line() as progress:
-                        reply = await backend.call(
-                            operations.ASK, options | {"question": line}, Call(progress=progress)
-                        )
-                except ScoutError as error:
-                    show_error(error, as_json=as_json)
-                    failed = True
-                    if error.code == "not_found" and "conversation_id" in error.message:
-                        options.pop("conversation_id", None)
-                else:
-                    show(reply, as_json=as_json)
-                    options["conversation_id"] = reply.conversation_id
+                failed |= not await _take_turn(backend, options, line, as_json)
                 sys.stdout.flush()
     return int(failed and not at_terminal)
+
+
+async def _take_turn(backend: Backend, options: dict[str, Any], question: str, as_json: bool) -> bool:
+    """Whether it was answered. Keeps the conversation's id in `options`."""
+    try:
+        with progress_line() as progress:
+            reply = await backend.call(operations.ASK, options | {"question": question}, Call(progress=progress))
+    except ScoutError as error:
+        show_error(error, as_json=as_json)
+        if error.code == "not_found" and "conversation_id" in error.message:
+            options.pop("conversation_id", None)
+        return False
+    options["conversation_id"] = reply.conversation_id
+    if sys.stdout.isatty() and not as_json:
+        print(spoken(reply, question))
+    else:
+        show(reply, as_json=as_json)
+    return True
+
+
+def spoken(reply: AskReply, typed: str) -> str:
+    """For a person: the answer and where it is from, without the markers and the id that a program needs."""
+    lines = [f"(Read as: {inline(reply.question)})"] if reply.question != typed else []
+    lines.append(one_line(reply.answer))
+    for passage in reply.passages:
+        if f"[{passage.id}]" in reply.answer:
+            place = " ".join(filter(None, [passage.title or passage.document_id, passage.url]))
+            lines.append(f"  [{passage.id}] {inline(place)}")
+    lines += (f"Not read: {inline(source.url)}" for source in reply.sources if source.error)
+    lines += (
+        f"Did not answer: {attempt.name} ({attempt.outcome})"
+        for attempt in unanswered(reply.attempts)
+        if attempt.name != "verify"
+    )
+    lines += (f"Warning: {inline(notice.message)}" for notice in reply.warnings)
+    return "\n".join(lines)
 
 
 async def _next_line(at_terminal: bool) -> str | None:

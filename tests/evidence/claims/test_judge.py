@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from scout_shared.evidence.claims.judge import judge
 from scout_shared.models.research import Passage
+from tests.support.town import PARAGRAPHS
 
 ORCHARD = """# Fenwick orchard
 
@@ -385,3 +386,10 @@ def test_any_text_gets_a_reason_and_a_verbatim_passage(claim, evidence):
     result = judged(claim, evidence)
     assert result.reasons
     assert result.passage is None or evidence[result.passage.offset - 40 :].startswith(result.passage.text)
+
+
+def test_what_is_said_of_a_part_is_not_said_of_the_headings_subject():
+    text = "\n\n".join(["# The town hall clock", *PARAGRAPHS])
+    reasons = judged("The town hall clock weighs 1,350 kilograms.", text).reasons
+    assert reasons == ['subject: the evidence says this of "great bell"']
+    assert judged("The bell weighs 1,350 kilograms.", text).verdict == "supported"

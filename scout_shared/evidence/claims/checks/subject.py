@@ -1,8 +1,8 @@
 """A fact must be tied to what the evidence ties it to, not to something else in the same place."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, takewhile
+from itertools import groupby, pairwise, takewhile
 
 from scout_shared.evidence.claims.case import FULL_CLAUSE, PLAIN_TERMS, Case, Objection
 from scout_shared.evidence.claims.checks.names import is_alias
@@ -28,6 +28,29 @@ def check(case: Case) -> Iterator[Objection]:
                 if not swap.is_rewording() and not swap.is_said_too() and (objection := swap.objection()):
                     yield objection
     yield from _borrowed(case)
+    yield from _credited_to_the_topic(case)
+
+
+def _credited_to_the_topic(case: Case) -> Iterator[Objection]:
+    """Finds "The mill turns twice a minute" where a text about the mill has "The wheel turns twice a minute"."""
+    subject, fact = _halves(case.claim.terms)
+    holders = [sentence for sentence in case.nearest if len(fact) > 1 and keys_of(fact) <= sentence.keys]
+    # A name may go on as "the firm" or "the ship", so only a common noun is held to its own word.
+    if not subject or not holders or any(term.is_name for term in subject) or subject[-1].word in STAND_INS:
+        return
+    if any(keys_of(subject) & sentence.keys for sentence in holders):
+        return
+    source = holders[0].statement
+    doer = list(takewhile(lambda term: term.key != fact[0].key, source.terms))
+    if 0 < len(doer) <= LONGEST_PHRASE and doer[0].lead == ("the",) and source.words.isdisjoint(STAND_INS):
+        yield Objection(f'the evidence says this of "{" ".join(term.text for term in doer)}"', holders[0])
+
+
+def _halves(terms: Sequence[Term]) -> tuple[Sequence[Term], Sequence[Term]]:
+    """The subject, and what is said of it. A word before a figure is taken for the verb: "weighs 3 tonnes"."""
+    verbs = (term.place for term, following in pairwise(terms) if term.is_verb or following.quantity)
+    place = next(verbs, 0)
+    return terms[:place], terms[place:]
 
 
 def _borrowed(case: Case) -> Iterator[Objection]:

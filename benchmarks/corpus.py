@@ -168,7 +168,7 @@ async def functions(data, home, layer):
                 "warm search": ("GET", "/search?corpus=large&query=supersonic+fluter+of+panels", b""),
             },
             "corpus": {
-                "cold, add 4,500 chunks": adding([each | {"id": f"n{each['id']}"} for each in documents[:4500]]),
+                "cold, add 3,000 chunks": adding([each | {"id": f"n{each['id']}"} for each in documents[:3000]]),
                 "add 40,000 short records": adding([{"id": f"r{n}", "text": f"part {n}"} for n in range(40_000)]),
                 "remove a document": ("DELETE", "/corpus/large?ids=0", b""),
             },

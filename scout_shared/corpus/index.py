@@ -17,7 +17,7 @@ from scout_shared.corpus.chunks import split_chunks
 from scout_shared.models.corpus import CorpusDocument
 from scout_shared.text.markup import without_targets
 from scout_shared.text.spelling import MAX_LETTERS
-from scout_shared.text.words import STOP_WORDS, is_unspaced, stem, words
+from scout_shared.text.words import STOP_WORDS, stem, words
 
 # Raise the number with any change to chunks, words or these fields. An index of another version is rebuilt.
 VERSION = f"1-{sys.byteorder}"
@@ -27,6 +27,7 @@ MIN_COPY_CHARS = 50  # a shorter text, such as "In stock", is a copy only under 
 DOCUMENT_OVERHEAD = 300  # keeps a segment's documents and chunks countable in 16 bits
 
 _STRING_BYTES = 64
+_PAIR = 2  # a word this short, as all are in unspaced scripts, has no ending and mends no typo
 _IDEOGRAPH = "[\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af]"  # can be a word alone, and words() gives only pairs
 
 
@@ -105,8 +106,9 @@ def digest(document: CorpusDocument) -> int:
 
 
 def size_of(document: CorpusDocument) -> int:
-    """What it costs to store and index. In bytes, since a Chinese character is several letters' work."""
-    return len(f"{document.title or ''}{document.text}".encode()) + DOCUMENT_OVERHEAD
+    """What it costs to index, in Latin letters. A Chinese character is five, since most pairs of them are new terms."""
+    text = f"{document.title or ''}{document.text}"
+    return 2 * len(text.encode()) - len(text) + DOCUMENT_OVERHEAD
 
 
 def build_index(documents: Sequence[CorpusDocument]) -> SegmentIndex:
@@ -146,9 +148,7 @@ def build_index(documents: Sequence[CorpusDocument]) -> SegmentIndex:
             index.lengths.append(counts.total())
             index.fingerprints.append(_fingerprint(text, document.title))
     _pack_postings(index, postings)
-    index.spellings.extend(
-        _by_length([word for word in stems if word.isalpha() and len(word) <= MAX_LETTERS and not is_unspaced(word)])
-    )
+    index.spellings.extend(_by_length([word for word in stems if word.isalpha() and _PAIR < len(word) <= MAX_LETTERS]))
     return index
 
 
@@ -165,7 +165,7 @@ class _Stems(dict[str, str]):
     """Each word met so far, with its stem. A stop word's is empty."""
 
     def __missing__(self, word: str) -> str:
-        self[word] = "" if word in STOP_WORDS else stem(word)
+        self[word] = "" if word in STOP_WORDS else word if len(word) <= _PAIR else stem(word)
         return self[word]
 
 

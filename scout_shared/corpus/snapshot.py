@@ -107,10 +107,16 @@ class Snapshot:
         """The highest of `scores` among the chunks that hold `term`."""
         return max(map(scores.__getitem__, self._chunks_with(term)), default=0.0)
 
+    def spells(self, word: str) -> bool:
+        """Whether some document has this very word, and not only its stem."""
+        return any(word in group for group in self._spellings(len(word)))
+
     def words_of_length(self, length: int) -> str:
         """As `spelling.Vocabulary` wants them."""
-        groups = (group for part in self.parts for group in part.index.spellings[length : length + 1] if group)
-        return " ".join(["", *groups, ""])
+        return " ".join(["", *self._spellings(length), ""])
+
+    def _spellings(self, length: int) -> Iterator[str]:
+        return (group for part in self.parts for group in part.index.spellings[length : length + 1] if group)
 
     def _chunks_with(self, term: str) -> Iterator[int]:
         return chain.from_iterable(chunks for chunks, _ in self._postings(term))

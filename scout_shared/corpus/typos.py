@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from scout_shared.corpus.snapshot import Scorer, Snapshot
-from scout_shared.text.spelling import is_correctable, nearest_words, reach_of
+from scout_shared.text.spelling import TWO_SLIPS_FROM, is_correctable, nearest_words
 from scout_shared.text.words import STOP_WORDS, fold, stem, words
 
 MAX_CORRECTED_WORDS = 12  # of one call, since each is compared with the whole vocabulary
@@ -39,8 +39,8 @@ class Proofreader:
         found = {f"{first} {second}": first + second for first, second in self._pairs if self._are_one(first, second)}
         joined = " ".join(found).split()
         for word in self._doubtful:
-            if word not in joined and (meant := max(self._choices(word), key=self._fit, default=word)) != word:
-                found[word] = meant
+            if word not in joined and (choices := self._choices(word)):
+                found[word] = max(choices, key=self._fit) if len(choices) > 1 else choices[0]
         return found
 
     def _choices(self, word: str) -> list[str]:
@@ -55,7 +55,7 @@ class Proofreader:
         return (
             near
             or (self._nearest(root, 1) if root != word and is_correctable(root) else [])
-            or self._nearest(word, reach_of(word))
+            or (self._nearest(word, 2) if len(word) >= TWO_SLIPS_FROM else [])
             or self._halves(word)[:1]
         )
 
@@ -63,7 +63,7 @@ class Proofreader:
         """The best choice is found beside the rest of the query, or else is the commonest."""
         if choice in STOP_WORDS:
             return math.inf, 0.0
-        term = stem(choice.split()[0])
+        term = stem(choice)
         return self._snapshot.best_with(term, self._context), -self._snapshot.weights([term])[term]
 
     @cached_property
@@ -94,7 +94,7 @@ class Proofreader:
     def _is_doubtful(self, word: str) -> bool:
         if not is_correctable(word) or word in STOP_WORDS or stem(word) in self._protected:
             return False
-        return not (self._is_known(word) and f" {word} " in self._snapshot.words_of_length(len(word)))
+        return not (self._is_known(word) and self._snapshot.spells(word))
 
     def _is_known(self, word: str) -> bool:
         return word in STOP_WORDS or self._snapshot.holds(stem(word))

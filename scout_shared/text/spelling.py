@@ -26,10 +26,6 @@ def is_correctable(word: str) -> bool:
     return MIN_LETTERS <= len(word) <= MAX_LETTERS and word.isalpha() and not is_unspaced(word)
 
 
-def reach_of(word: str) -> int:
-    return 2 if len(word) >= TWO_SLIPS_FROM else 1
-
-
 def nearest_words(word: str, reach: int, vocabulary: Vocabulary, wanted: Callable[[str], bool]) -> list[str]:
     """The wanted words that are the fewest slips away, and no more than `reach`, in order of the alphabet.
 

@@ -153,7 +153,7 @@ Globals:
     Architectures: [!Ref Architecture]
     Layers: [!Ref EngineLayer]
     Timeout: 28 # under the gateway's 30 s; Scout ends each call sooner still
-    MemorySize: 1024
+    MemorySize: 1024 # docs/performance.md has the measured peaks
     ReservedConcurrentExecutions: !If [HasReservation, !Ref ReservedConcurrency, !Ref AWS::NoValue]
     LoggingConfig:
       LogGroup: !Ref FunctionLogs
@@ -238,6 +238,7 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       CodeUri: functions/research
+      MemorySize: 1536
       Policies:
         - !Ref ReadKeys
         - !Ref ReadSettings
@@ -256,6 +257,7 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       CodeUri: functions/ask
+      MemorySize: 1536
       Policies:
         - !Ref ReadKeys
         - !Ref ReadSettings
@@ -271,6 +273,7 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       CodeUri: functions/mcp
+      MemorySize: 1536
       Policies:
         - !Ref ReadKeys
         - !Ref ReadSettings

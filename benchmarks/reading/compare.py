@@ -4,6 +4,7 @@ The shipped model was trained on wcxb and snippets, so Scout's quality on those 
 """
 
 import argparse
+import gc
 import json
 import time
 from collections import defaultdict
@@ -17,6 +18,7 @@ from benchmarks.reading.pages import Page, load
 from benchmarks.reading.readers import PEERS, scout
 
 TRAINED_ON = ("wcxb", "snippets")
+WARM_UP_PAGES = 20
 
 
 def compare(pages: list[Page]) -> dict[str, dict[str, float]]:
@@ -25,7 +27,9 @@ def compare(pages: list[Page]) -> dict[str, dict[str, float]]:
     if missing := PEERS.keys() - readers.keys():
         raise SystemExit(f"Not installed: {', '.join(sorted(missing))}. See benchmarks/requirements.txt.")
     for reader in readers.values():
-        reader(pages[0])()  # pays for imports
+        for page in pages[:: len(pages) // WARM_UP_PAGES + 1]:  # these pay for imports, some of which few pages need
+            reader(page)()
+    gc.freeze()  # or the reader that sets off a full collection pays for walking all the others' modules
     readings, times = defaultdict(list), defaultdict(list)
     for page in pages:
         for name, reader in readers.items():

@@ -36,7 +36,7 @@ def decode(data: bytes, content_type: str | None = None) -> str:
         return data.decode(codec, "replace")
     # Text in another encoding is in practice never valid UTF-8, so most pages need no closer look.
     text = data.decode("utf-8", "replace")
-    if _is_sound(text, data) and not (_ISO_2022_SHIFT in text and data.isascii()):
+    if _is_sound(text, data) and not (text.isascii() and "\x1b" in text and _ISO_2022_SHIFT in text):
         return re.sub(_TWICE_ENCODED, _decoded_again, text) if "\x80" in text else text
     return data.decode(_declared(data) or _detected(data), "replace")
 
@@ -55,10 +55,9 @@ def unicode_form(data: bytes) -> str | None:
 
 def _is_sound(text: str, data: bytes) -> bool:
     """Whether `data` is UTF-8, give or take a few stray bytes among many good characters."""
-    broken = text.count("\ufffd")
-    if not broken:
+    if "\ufffd" not in text:
         return True
-    broken -= data.count("\ufffd".encode())
+    broken = text.count("\ufffd") - data.count("\ufffd".encode())
     return broken * 3 <= len(text) - len(text.encode("ascii", "ignore"))
 
 

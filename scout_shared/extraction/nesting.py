@@ -18,7 +18,6 @@ MAX_TOO_DEEP = 25_000  # elements
 _FEW_TAGS = 20_000
 _FEW_UNCLOSED = 2_500
 _FEW_COPIES = 1_000_000
-_TINY_TAGS = 1_500
 _PROBES = 8
 _LONG_TAG_CHARS = 8_000
 _ATTRIBUTE = r"""(?>[\s/]*[^\s/>=]+(?:\s*=\s*(?:"[^"]*"?|'[^']*'?|[^\s>]*))?)"""
@@ -52,13 +51,14 @@ def looks_tangled(html: str) -> bool:
     tags = sum(counts)
     if tags > _FEW_TAGS or _has_crowded_tag(html):
         return True
-    if tags <= _TINY_TAGS:
+    if tags <= _FEW_UNCLOSED:
         return False
     if tags * len(re.findall(_STYLED, html)) > _FEW_COPIES:
         return True
-    closers = (html.count("</", start, start + step + 1) for start in starts)
-    unclosed = accumulate(count - 2 * closed for count, closed in zip(counts, closers, strict=True))
-    return tags > _FEW_UNCLOSED and max(unclosed) > _FEW_UNCLOSED
+    # Stretches with few tags, which are mostly scripts, cannot add much depth.
+    dense = [(start, count) for start, count in zip(starts, counts, strict=True) if count > _FEW_UNCLOSED // _PROBES]
+    unclosed = accumulate(count - 2 * html.count("</", start, start + step + 1) for start, count in dense)
+    return max(unclosed) > _FEW_UNCLOSED
 
 
 def _has_crowded_tag(html: str) -> bool:

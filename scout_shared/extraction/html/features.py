@@ -15,7 +15,7 @@ Columns = dict[str, Sequence[float]]
 
 _TAGS = {"p": 1, "pre": 2, "table": 3, "ol": 4, "ul": 5, "dl": 5, "li": 6, "td": 7, "div": 8, "figcaption": 9}
 _LANDMARKS = {"main": 1, "article": 2}
-_PAGE_KINDS = {"article": 1, "website": 2, "product": 3, "product.group": 4}
+_PAGE_KINDS = {"article": 1, "website": 2, "product": 3}
 
 
 @dataclass(frozen=True, slots=True)

@@ -42,7 +42,8 @@ class InlineWriter:
     def write(self, runs: list[Run], *, heading: bool = False) -> str:
         """Lines are separated by a bare newline. A heading needs no bold and no picture."""
         if len(runs) == 1 and not runs[0][1] and runs[0][2] is None:  # most blocks
-            return escape(collapsed(_seen(runs[0][0])))
+            text = collapsed(runs[0][0])
+            return escape(text if text.isascii() and text.isprintable() else collapsed(visible(text)))
         if heading:
             runs = [(text, style & ~BOLD, href) for text, style, href in runs if not style & IMAGE]
         text = "".join([self._linked(list(group), href) for href, group in groupby(runs, _ADDRESS)])
@@ -51,7 +52,7 @@ class InlineWriter:
     def _linked(self, runs: list[Run], href: str | None) -> str:
         if runs[0][1] & IMAGE or href is None:
             return self._styled(runs)
-        url = self._addresses.absolute(href)
+        url = None if href.startswith("#") else self._addresses.absolute(href)
         label = "".join([run[0] for run in runs]).strip()
         page, _, fragment = (url or href).partition("#")
         if href.startswith("#") or page == self._addresses.page:

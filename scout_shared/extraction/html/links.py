@@ -23,7 +23,9 @@ class Addresses:
 
     def __init__(self, tree: LexborHTMLParser, url: str) -> None:
         self.page = url.partition("#")[0]
-        declared = next((base for base in tree.tags("base") if "href" in base.attributes), None)
+        # Anything out of place in the head ends it early, and leaves the rest at the top of the body.
+        top = (node for part in (tree.head, tree.body) if part for node in part.iter())
+        declared = next((node for node in top if node.tag == "base" and "href" in node.attributes), None)
         base = _join(self.page, (declared.attributes["href"] or "").strip()) if declared else self.page
         self._base = base if base.startswith(_WEB) else self.page
         self._resolved: dict[str, str | None] = {}
@@ -39,8 +41,10 @@ class Addresses:
 
     def _resolve(self, url: str) -> str | None:
         # `urljoin` costs more than all else that is done for a link, and most need none of it.
-        if self._origin and url[:1] == "/" and url[1:2] != "/" and "/." not in url:
-            url = self._origin + url
+        if self._origin and url[:1] == "/" and "/." not in url and "[" not in url:
+            url = (self._origin.partition("//")[0] if url[1:2] == "/" else self._origin) + url
+        elif url.startswith(("javascript:", "tel:", "data:")):
+            return None
         elif not url.startswith(_WEB) or "[" in url:
             url = _join(self._base, url)
             if not url.startswith((*_WEB, "mailto:")):
@@ -71,15 +75,16 @@ def page_links(tree: LexborHTMLParser, addresses: Addresses) -> tuple[Link, ...]
     texts: dict[str, str] = {}
     skipped = ("mailto:", addresses.page + "#")
     for anchor in tree.tags("a"):
-        href = anchor.attrs.get("href")
+        attributes = anchor.attributes
+        href = attributes.get("href")
         url = addresses.absolute(href) if href and href[0] != "#" else None
         if url is None or texts.get(url) or url.startswith(skipped):
             continue
         if len(texts) == MAX_LINKS:
             break
-        text = _shown_text(anchor) or anchor.attrs.get("aria-label") or anchor.attrs.get("title")
+        text = _shown_text(anchor) or attributes.get("aria-label") or attributes.get("title")
         if not text and (image := anchor.css_first("img")):
             text = image.attrs.get("alt")
         is_tidy = text and len(text) <= MAX_LINK_TEXT_CHARS and text.isascii() and text.isprintable()
         texts[url] = collapsed(text or "") if is_tidy else one_line(text or "", MAX_LINK_TEXT_CHARS)
-    return tuple(Link(text, url) for url, text in texts.items())
+    return tuple(map(Link, texts.values(), texts))

@@ -13,7 +13,7 @@ from scout_shared.text.clean import visible
 
 MAX_FOOTNOTE_BLOCKS = 4
 
-_OPENS_A_BLOCK = re.compile(r"^(?=#{1,6}(?: |$)|>|~~~|[=-]+$)", re.MULTILINE)
+_OPENS_A_BLOCK = r"(?m)^(?=#{1,6}(?: |$)|>|~~~|[=-]+$)"
 
 
 def write(layout: Layout, blocks: Sequence[Block], addresses: Addresses) -> str:
@@ -73,7 +73,7 @@ class _Writer:
             return f"{'#' * block.box.heading} {' '.join(text.split())}"
         if text and block.box.tag in ("dt", "summary") and "*" not in text and "`" not in text:
             return f"**{text}**"
-        return text if text[:1].isalnum() and "\n" not in text else _OPENS_A_BLOCK.sub(r"\\", text)
+        return re.sub(_OPENS_A_BLOCK, r"\\", text) if text[:1] in "#>~=-" or "\n" in text else text
 
     def _cell(self, cell: Box) -> str:
         texts = [self.inline.write(block.runs) for block in self.layout.blocks[cell.start : cell.end]]

@@ -48,6 +48,12 @@ class Metadata:
         """The first of these `<meta>` values that the page gives."""
         return next((self._meta[name][0] for name in names if name in self._meta), "")
 
+    def kind(self) -> str:
+        """Its Open Graph type, or "product" for any page that says it is one."""
+        declared = self.declared("og:type").lower()
+        is_product = any(entity.get("@type") in ("Product", "ProductGroup") for entity in self._entities)
+        return "product" if declared.startswith("product") or (is_product and declared != "article") else declared
+
     def title(self, layout: Layout) -> str:
         """The heading that the declared titles agree with, or else a declared title less the site's name."""
         site = _tidy(self.declared("og:site_name", "application-name"))

@@ -7,7 +7,6 @@ from selectolax.lexbor import LexborHTMLParser
 
 from scout_shared.document import Document
 from scout_shared.extraction.html import model
-from scout_shared.extraction.html.features import title_unit
 from scout_shared.extraction.html.hidden import hidden_text_notice
 from scout_shared.extraction.html.language import guess_language
 from scout_shared.extraction.html.layout import Block
@@ -49,6 +48,6 @@ def _main_content(page: Survey) -> tuple[list[Block], int]:
     if not shape.units:
         return [], 0
     chances = model.shipped_model().chances(shape, page.hints)
-    kept = kept_units(shape, chances, title_unit(shape, page.hints.title))
+    kept = kept_units(shape, chances, page.hints)
     top = next((unit.start for unit, keep in zip(shape.units, kept, strict=True) if keep), 0)
     return kept_blocks(page.layout, shape, kept), top

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import compress, pairwise, takewhile
 
+from scout_shared.extraction.html.appendages import without_appendages
+from scout_shared.extraction.html.features import Hints, title_unit
 from scout_shared.extraction.html.layout import IMAGE, Block, Box, Layout
 from scout_shared.extraction.html.posts import bylines
 from scout_shared.extraction.html.shape import Shape
@@ -29,13 +31,15 @@ _CALLOUT = r"admonition|callout|notecard|markdown-alert|tabpanel|\b(?:note|warni
 _CHROME = frozenset({"nav", "footer", "aside", "form", "dialog"})
 
 
-def kept_units(shape: Shape, chances: Sequence[float], title: int | None) -> list[bool]:
+def kept_units(shape: Shape, chances: Sequence[float], hints: Hints) -> list[bool]:
     threshold = _threshold(shape, chances)
     kept = [chance >= threshold for chance in chances]
     if not SMALL_PAGE_CHARS < shape.chars_before[-1] < HUGE_PAGE_CHARS:
         _keep_siblings(shape, kept)
     _keep_callouts(shape, kept)
     _fill_gaps(shape, chances, kept)
+    title = title_unit(shape, hints.title)
+    kept = without_appendages(shape, kept, title, is_article=hints.kind == "article")
     _drop_repeats(shape, kept)
     _mend_headings(shape, chances, kept)
     for at in list(bylines(shape, kept)):

@@ -77,7 +77,7 @@ class Sheet:
         return self._verdicts[selector]
 
     def _hides_for_good(self, selector: str, declarations: str) -> bool:
-        if not hiding(declarations) or not re.fullmatch(_COMPOUND_SELECTOR, selector) or re.search(_STATES, selector):
+        if not re.fullmatch(_COMPOUND_SELECTOR, selector) or not hiding(declarations) or re.search(_STATES, selector):
             return False
         parts = re.findall(_PART, selector)
         return not self._is_shown_again(next((part for part in parts[::-1] if part[0] in ".#"), parts[-1]))

@@ -5,7 +5,7 @@ from enum import IntEnum
 
 OFF_SCREEN_PIXELS = -500
 
-_MAY_HIDE = r"none|hidden|collapse|transparent|clip|color|scale|translate|filter|:\s*(?:-\d\d|0|\.\d|1px)"
+_MAY_HIDE = r"none|hidden|collapse|clip|(?<!-)color|scale|translate|opacity|font-size|:\s*-\d\d"
 COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
 _LENGTH = r"(-?\d{0,9}\.?\d{1,9})\s*([a-z%]*)"
 _PIXELS_IN = {"em": 16, "rem": 16, "vw": 10, "vh": 10, "%": 0.16, "pt": 1.3}

@@ -29,7 +29,7 @@ def survey(tree: LexborHTMLParser, url: str, json_ld: Sequence[Any] = ()) -> Sur
     layout = _layout(tree, tree.body) if tree.body else Layout()
     metadata = Metadata(tree, url, json_ld)
     description = one_line(metadata.declared("og:description", "description"))
-    hints = Hints(metadata.title(layout), description, metadata.declared("og:type").lower())
+    hints = Hints(metadata.title(layout), description, metadata.kind())
     return Survey(layout, Shape(layout), metadata, hints)
 
 

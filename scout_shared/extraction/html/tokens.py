@@ -8,10 +8,10 @@ from scout_shared.extraction.html.units import Unit
 
 PAGE_WIDE = 0.9  # a box with this share of the text says nothing about its parts
 MAX_NAME_CHARS = 200
-OPENING_CHARS = 60
+OPENING_CHARS = 45
 
 _NAME_PART = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{3,}(?![a-z])")
-_WORD = re.compile(r"[^\W\d]+|\d|[©|»›→…@$€£%?:]")
+_WORD = re.compile(r"[a-z_ß-ӿ]+|[0-9©|»›→…@$€£%?:]")  # in the scripts that the model has words for
 
 
 def labels(shape: Shape) -> list[str]:

@@ -52,7 +52,8 @@ _NAMING = ("class", "id", "role", "data-")
 _STREAMED = r"\w*S:[0-9a-f]+"
 _SCRIPTED = _names("x-show x-cloak v-show v-cloak ng-show ng-cloak data-state aria-labelledby aria-expanded")
 _ANIMATED = _names("data-w-id data-aos data-animate data-animation data-framer-appear-id data-framer-name data-sal")
-_FOOTNOTES = "ol > li[id], [id^=fn], [id^=footnote]"
+_CHROME_ROLES = _names("navigation banner contentinfo menu menubar listbox search dialog alertdialog")
+_FOOTNOTES = "ol > li[id], [id^=fn]"
 _POINTERS = ("aria-controls", "data-target", "data-bs-target")
 
 
@@ -73,18 +74,20 @@ class Visibility:
             return False
         if node.tag == "footer":
             plain = not box.nest and not _is_in_article(box) and node.css_first(_FOOTNOTES) is None
+        elif node.tag == "header":
+            plain = not box.nest and not _is_in_article(box) and node.css_first("nav") is not None
         elif node.tag == "ul":
             names = f"{attributes.get('class')} {attributes.get('id')} {attributes.get('role')}".lower()
             plain = ("menu" in names or "nav" in names) and _starts_with_link(node)
         else:
-            plain = node.tag == "nav" or attributes.get("role") in ("navigation", "banner", "contentinfo")
+            plain = node.tag == "nav" or attributes.get("role") in _CHROME_ROLES
         return plain and node.mem_id not in self._around_content
 
     @cached_property
     def _around_content(self) -> set[int]:
         """The elements that are or hold a title or the main landmark."""
         around: set[int] = set()
-        for landmark in (*self._tree.tags("h1"), *self._tree.tags("main")):
+        for landmark in self._tree.css("h1, main"):
             node: LexborNode | None = landmark
             while node is not None and node.mem_id not in around:
                 around.add(node.mem_id)

@@ -49,7 +49,7 @@ _STYLES = {
     "sub": SUB,
 }
 _TABLE_ROLES = {"table": "table", "row": "tr", "cell": "td", "columnheader": "th", "rowheader": "th"}
-_MAY_BE_MENUS = frozenset({"nav", "footer", "ul"})
+_MAY_BE_MENUS = frozenset({"nav", "header", "footer", "ul"})
 _KEPT_WHEN_EMPTY = frozenset({"td", "th", "tr"})
 _MATTER_WHEN_EMPTY = _KEPT_WHEN_EMPTY | _LEAVES
 _SET_APART = frozenset({"span", "a", "button", "label", "time"})
@@ -81,7 +81,7 @@ class _Walker:
                 elif runs and inline in _SET_APART and not style & CODE:
                     runs.append(SEAM)
             elif (text := node.text_content) is not None:
-                if runs or text.strip():
+                if runs or (text and not text.isspace()):
                     runs.append((text, style, href))
             elif (tag := node.tag or "") not in _NEVER_TEXT:
                 if (elements := elements + 1) > MAX_ELEMENTS:
@@ -105,7 +105,7 @@ class _Walker:
         """Whether the element opened a box, or None if there is no need to go inside it."""
         if (attributes or tag == "noscript") and (role := self.visibility.role(node, tag, attributes)):
             self._special(node, tag, role)
-        elif "role" in attributes and tag in ("div", "span") and attributes["role"] in _TABLE_ROLES:
+        elif "role" in attributes and attributes["role"] in _TABLE_ROLES and tag in ("div", "span"):
             self._open(_TABLE_ROLES[attributes["role"]], attributes)
             return True
         elif tag == "table" and code.is_listing(node):

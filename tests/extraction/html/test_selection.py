@@ -2,7 +2,6 @@
 
 from selectolax.lexbor import LexborHTMLParser
 
-from scout_shared.extraction.html.features import title_unit
 from scout_shared.extraction.html.links import Addresses
 from scout_shared.extraction.html.markdown import write
 from scout_shared.extraction.html.selection import kept_blocks, kept_units
@@ -16,7 +15,7 @@ def after_opening(html):
     tree = LexborHTMLParser(f"<p>{OPENING}</p>{html}")
     page = survey(tree, "")
     chances = [float(unit.box.attributes.get("data-chance", 0.9)) for unit in page.shape.units]
-    kept = kept_units(page.shape, chances, title_unit(page.shape, page.hints.title))
+    kept = kept_units(page.shape, chances, page.hints)
     return write(page.layout, kept_blocks(page.layout, page.shape, kept), Addresses(tree, "")).split("\n\n")[1:]
 
 
@@ -54,6 +53,17 @@ def test_a_cited_footnote_is_kept_whatever_the_verdict():
 def test_a_footnote_in_the_footer_is_kept():
     html = f'<p>Mostly.<sup><a href="#n1">1</a></sup></p><footer><ol {NO}><li id="n1">Not if wet.</ol></footer>'
     assert after_opening(html) == ["Mostly.[^1]", "[^1]: Not if wet."]
+
+
+def test_comments_go_from_an_article_and_stay_in_a_thread():
+    comments = '<div id="comments"><p>Mine kept for ten.</p></div>'
+    assert after_opening(f'<meta property="og:type" content="article">{comments}') == []
+    assert after_opening(comments) == ["Mine kept for ten."]
+
+
+def test_modal_windows_and_footers_go_but_not_the_source_of_a_quote():
+    html = '<div class="a-modal">Join us</div><article><blockquote>Sweet.<footer>Gran</footer></blockquote><footer>Tags'
+    assert after_opening(html) == ["> Sweet.\n>\n> Gran"]
 
 
 def test_a_picture_may_end_the_text():

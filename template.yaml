@@ -288,6 +288,7 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       CodeUri: functions/corpus
+      MemorySize: 1769 # a whole core, for indexing
       Policies: [!Ref ReadKeys, !Ref UseCaches, !Ref ReadCorpora, !Ref WriteCorpora]
       Environment:
         Variables:

@@ -10,9 +10,10 @@ import Stemmer
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af"
 # Python's \w leaves out combining marks, which would cut Indic words at every vowel.
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
+_SIGNS = r"(?:\+\+(?![^\W\d])|#(?!\w))"  # of C++, C++17 and C#, but not of page#top
 # Not compiled here: that takes 5 ms, and ASCII text never needs it.
-_WORD = rf"([{_UNSPACED}]+)|({_LETTER}+(?:(?:\+\+|#)(?!\w))?)"
-_ASCII_WORD = re.compile(r"[a-z0-9]+(?:(?:\+\+|#)(?!\w))?")
+_WORD = rf"([{_UNSPACED}]+)|({_LETTER}+{_SIGNS}?)"
+_ASCII_WORD = re.compile(rf"[a-z0-9]+{_SIGNS}?")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 
 STOP_WORDS = frozenset(

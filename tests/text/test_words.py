@@ -33,3 +33,7 @@ def test_joiners_that_spell_stay(text):
 
 def test_a_long_line_is_cut_at_a_word():
     assert one_line("wood  ash\nglaze on stoneware", 18) == "wood ash glaze on…"
+
+
+def test_a_language_keeps_its_signs_before_a_version():
+    assert words("C++17, C# and page#2") == ["c++", "17", "c#", "and", "page", "2"]

@@ -6,6 +6,7 @@ from scout_shared.extraction.html.layout import Block
 
 _CONTROL_WORDS = frozenset({"copy", "copied", "copied!", "code", "to", "clipboard"})
 _MAX_LABEL_CHARS = 40
+_REACH = 3  # blocks on either side
 
 
 def without_trimmings(blocks: Sequence[Block]) -> list[Block]:
@@ -13,10 +14,10 @@ def without_trimmings(blocks: Sequence[Block]) -> list[Block]:
     for at, code in enumerate(blocks):
         if code.language is not None:
             for step in (-1, 1):
-                beside = at + step
-                while 0 <= beside < len(blocks) and _is_trimming(blocks[beside], code, precedes=step < 0):
+                for beside in range(at + step, at + step * (_REACH + 1), step):
+                    if not (0 <= beside < len(blocks) and _is_trimming(blocks[beside], code, precedes=step < 0)):
+                        break
                     dropped.add(beside)
-                    beside += step
     return [block for at, block in enumerate(blocks) if at not in dropped]
 
 

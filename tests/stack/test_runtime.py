@@ -5,10 +5,10 @@ import os
 import re
 
 import pytest
-from tests.support.pdf_files import pdf, text
 
 from tests.support import emulator
 from tests.support.gateway import http_event, sample_event
+from tests.support.pdf_files import pdf, text
 from tests.support.town import CLOCK, KEY, PARAGRAPHS
 from tests.support.web import Page
 

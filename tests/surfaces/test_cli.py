@@ -129,5 +129,7 @@ def test_ctrl_c_ends_a_command_that_waits_for_its_input(variables):
         [SCOUT, "read", "-"], env=variables, stdin=subprocess.PIPE, stderr=subprocess.PIPE
     ) as command:
         command.stdin.write(bytes(2**20))  # more than a pipe holds, so this returns once the command is reading
+        command.stdin.flush()
+        time.sleep(0.2)
         command.send_signal(signal.SIGINT)
         assert (command.wait(30), command.stderr.read()) == (130, b"")

@@ -54,7 +54,11 @@ def read_bytes(path: Path) -> bytes:
 def _standard_input() -> bytes:
     # asyncio's own handler would put Ctrl-C off until this read returns.
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    data = bytearray()
     try:
-        return sys.stdin.buffer.read(MAX_PDF_BYTES + 1)
+        # One read at a time, since Python acts on a signal only between them.
+        while len(data) <= MAX_PDF_BYTES and (chunk := sys.stdin.buffer.read1()):  # type: ignore[union-attr]
+            data += chunk
+        return bytes(data)
     finally:
         signal.signal(signal.SIGINT, handler)

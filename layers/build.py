@@ -4,6 +4,7 @@ python layers/build.py [--architecture arm64]
 """
 
 import argparse
+import gzip
 import json
 import shutil
 import subprocess
@@ -60,6 +61,17 @@ def _prune(packages: Path) -> None:
         for path in packages.glob(pattern):
             path.unlink()
     _trim_endpoints(packages / "botocore/data/endpoints.json")
+    for path in packages.glob("botocore/data/*/*/service-2.json.gz"):
+        _strip_documentation(path)
+
+
+def _strip_documentation(path: Path) -> None:
+    """It is most of a service's description, which every cold start parses."""
+    described = json.loads(
+        gzip.decompress(path.read_bytes()),
+        object_hook=lambda part: {key: "" if key == "documentation" else value for key, value in part.items()},
+    )
+    path.write_bytes(gzip.compress(json.dumps(described).encode(), mtime=0))
 
 
 def _trim_endpoints(path: Path) -> None:

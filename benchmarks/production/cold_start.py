@@ -19,7 +19,7 @@ from tests.support.emulator import emulated
 from tests.support.gateway import http_event
 from tests.support.template import ROOT
 
-ROUNDS = 9
+ROUNDS = 15
 
 BARE = """
 import boto3, httpx
@@ -55,7 +55,8 @@ def main():
         ]
     for name in rounds[0]:
         ratio = statistics.median(each[name] / each["bare"] for each in rounds)
-        print(f"{name:<8}{statistics.median(each[name] for each in rounds):6.0f} ms  {ratio:.2f} x bare")
+        best, best_bare = (min(each[which] for each in rounds) for which in (name, "bare"))
+        print(f"{name:<8}median ratio {ratio:.2f}; best {best:.0f} ms, ratio {best / best_bare:.2f}")
 
 
 if __name__ == "__main__":

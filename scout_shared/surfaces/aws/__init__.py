@@ -6,7 +6,16 @@ This runs before a handler's other imports, which makes it the place for what sh
 import gc
 import os
 
-# Importing makes many objects and no garbage, so at the default threshold the collector runs often for nothing.
-gc.set_threshold(200_000)
+_USUAL_THRESHOLD = gc.get_threshold()
+
+# Starting makes many objects and little garbage, so the collector waits until `end_cold_start`.
+gc.set_threshold(2_000_000)
 # Pydantic would read every installed package's metadata to look for plugins.
 os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+
+
+def end_cold_start() -> None:
+    """Lets the collector run as usual, over everything but what has been loaded so far."""
+    if gc.get_threshold() != _USUAL_THRESHOLD:
+        gc.freeze()
+        gc.set_threshold(*_USUAL_THRESHOLD)

@@ -14,12 +14,14 @@ from scout_shared.read.browser.renderer import Rendered
 from scout_shared.read.browser.visit import visit
 from scout_shared.read.browser.wire import Order, Reply
 from scout_shared.settings import Settings
+from scout_shared.surfaces.aws import end_cold_start
 
 
 class BrowserFunction:
     def __init__(self) -> None:
         self._runner = asyncio.Runner()
         self._pool = Pool(Settings.load(os.environ))
+        end_cold_start()
 
     def __call__(self, event: Any, context: Any) -> dict[str, Any]:
         deadline = Deadline.after(context.get_remaining_time_in_millis() / 1000).less(HUNG_SECONDS + 1)

@@ -6,6 +6,7 @@ from typing import Any, Protocol, TypeVar
 
 from scout_shared.deadline import CALL_SECONDS, Deadline
 from scout_shared.engine import Engine
+from scout_shared.surfaces.aws import end_cold_start
 from scout_shared.surfaces.aws.configuration import Configuration
 
 T = TypeVar("T")
@@ -27,7 +28,10 @@ class Instance:
         self._engine: Engine | None = None
 
     def run(self, work: Coroutine[Any, Any, T]) -> T:
-        return self._loop.run_until_complete(work)
+        try:
+            return self._loop.run_until_complete(work)
+        finally:
+            end_cold_start()
 
     def engine(self) -> Engine:
         """A new one when a secret has changed. Raises `unavailable` when the settings cannot be had."""

@@ -1,6 +1,6 @@
 """The read operation: one page, from the cache or the chain, shown through one view."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from scout_shared.attempts import Attempt, Stopwatch
 from scout_shared.deadline import Deadline
@@ -26,8 +26,7 @@ _INLINE_VIEW_CHARS = 10_000
 _NOT_RENDERED = Notice("not_rendered", "render was always, but no browser gave this text. See attempts for the reason.")
 
 
-@dataclass(frozen=True, slots=True)
-class Reading:
+class Reading(NamedTuple):
     document: Document
     final_url: str
     retrieved_at: str

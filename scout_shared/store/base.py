@@ -1,8 +1,7 @@
 """The protocol that caches, breakers, counters, packets and corpora are written against. Its calls block."""
 
 import os
-from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import zstandard
 
@@ -19,8 +18,7 @@ class ConflictError(StoreError):
     """Another writer got there first."""
 
 
-@dataclass(frozen=True, slots=True)
-class Record:
+class Record(NamedTuple):
     value: bytes
     version: str
 

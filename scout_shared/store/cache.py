@@ -4,8 +4,7 @@ import hashlib
 import struct
 import time
 from collections import OrderedDict
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from pydantic import BaseModel
 
@@ -21,8 +20,7 @@ _EXPIRY = struct.Struct("!d")
 _ENTRY_OVERHEAD = 1024
 
 
-@dataclass(frozen=True, slots=True)
-class _Entry(Generic[Value]):
+class _Entry(NamedTuple, Generic[Value]):
     value: Value
     expires_at: float
     size: int

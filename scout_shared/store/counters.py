@@ -1,15 +1,14 @@
 """Counts in fixed windows of time that hold across instances, and within one while the store is down."""
 
 import time
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from scout_shared.deadline import Deadline
 from scout_shared.store.base import StoreError
 from scout_shared.store.impatient import ImpatientStore
 
 
-@dataclass(frozen=True, slots=True)
-class Count:
+class Count(NamedTuple):
     total: int
     shared: bool  # False when it counts only what this instance added while the store was down
 

@@ -1,14 +1,13 @@
 """Picks the stores that the settings ask for."""
 
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from scout_shared.settings import Settings
 from scout_shared.store.base import Store
 
 
-@dataclass(frozen=True, slots=True)
-class Stores:
+class Stores(NamedTuple):
     """On a laptop these are two files, so that a damaged cache can be thrown away without touching a corpus."""
 
     cache: Store

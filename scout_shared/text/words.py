@@ -51,7 +51,7 @@ def words(text: str) -> list[str]:
 
 def is_unspaced(word: str) -> bool:
     """Whether `word` is in a script written without spaces, and so is only a pair of its characters."""
-    return bool((match := re.match(_WORD, word)) and match[1])
+    return not word.isascii() and bool((match := re.match(_WORD, word)) and match[1])
 
 
 @lru_cache(maxsize=50_000)

@@ -2,10 +2,9 @@
 
 import contextlib
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 from scout_shared.call import Call
 from scout_shared.errors import ScoutError
@@ -19,8 +18,7 @@ _MARKDOWN = "text/markdown; charset=utf-8"
 _TEXT_FORMATS = ("text", "markdown")
 
 
-@dataclass(frozen=True, slots=True)
-class Exchange:
+class Exchange(NamedTuple):
     """An admitted request, and what a route needs to answer it."""
 
     request: HttpRequest
@@ -45,8 +43,7 @@ def _tavily_error(error: ScoutError, request: HttpRequest) -> HttpResponse:
     return json_response({"detail": {"error": str(error)}}, error.status)
 
 
-@dataclass(frozen=True, slots=True)
-class Route:
+class Route(NamedTuple):
     path: str  # may end in /{name}
     methods: tuple[str, ...]
     answer: Answer

@@ -1,6 +1,7 @@
 """The read operation: one page, from the cache or the chain, shown through one view."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from scout_shared.attempts import Attempt, Stopwatch
 from scout_shared.deadline import Deadline

@@ -155,3 +155,57 @@ def test_many_threads_may_read_at_once():
     files = [pdf([text(line)]) for line in SHORT] * 8
     with ThreadPoolExecutor(8) as pool:
         assert [document.markdown for document in pool.map(extract, files, [""] * len(files))] == SHORT * 8
+
+
+def test_an_empty_password_opens_the_file():
+    file = writer([text(SHORT[0])])
+    file.encrypt("", "owner")
+    assert extract(saved(file), "").markdown == SHORT[0]
+
+
+def test_a_printed_page_label_goes():
+    file = writer([text(SHORT[0]), text("A-7", y=40)])
+    file.set_page_label(0, 0, "/D", prefix="A-", start=7)
+    assert extract(saved(file), "").markdown == SHORT[0]
+
+
+def test_bookmarks_of_one_name_on_one_page_are_all_headings():
+    file = writer([text("1 Yield"), text(SHORT[0], y=670), text("2 Yield", y=600), text(SHORT[1], y=570)])
+    file.add_outline_item("2 Yield", 0, parent=file.add_outline_item("1 Yield", 0))
+    assert [(head.level, head.text) for head in extract(saved(file), "").outline] == [(2, "1 Yield"), (3, "2 Yield")]
+
+
+def test_a_link_over_two_lines_keeps_all_its_words():
+    file = writer([text(LEFT[0]), text(LEFT[1], y=685)])
+    for y in (700, 685):
+        file.add_annotation(0, LinkAnnotation(rect=(70, y - 2, 300, y + 9), url="https://orchard.example/"))
+    assert extract(saved(file), "").links == (Link(" ".join(LEFT[:2]), "https://orchard.example/"),)
+
+
+@pytest.mark.parametrize(
+    ("given", "title"), [("(anonymous)", "Pears"), ("draft two.docx", "Pears"), ("Farms on ASP.NET",) * 2]
+)
+def test_only_placeholder_metadata_is_ignored(given, title):
+    file = writer([text("Pears", y=740, size=18), text(SHORT[0])])
+    file.add_metadata({"/Title": given, "/Author": "(anonymous)"})
+    document = extract(saved(file), "")
+    assert (document.title, document.author) == (title, None)
+
+
+@pytest.mark.parametrize(
+    "picture",
+    [
+        [FULL_PAGE_IMAGE.replace("612 0 0 792 0 0", "400 0 0 560 100 100")],
+        [FULL_PAGE_IMAGE, *column(SHORT[1:3], y=30)],
+        [f"{72 + at % 50 * 8} {700 - at // 50 * 12} 5 7 re f" for at in range(300)],
+    ],
+    ids=["wide_margins", "long_stamp", "letters_as_shapes"],
+)
+def test_any_picture_of_text_is_reported(picture):
+    assert codes(read([text(SHORT[0])], picture)) == ["unreadable_pages"]
+
+
+def test_unpainted_text_goes_unless_it_lies_over_a_scan():
+    document = read([text(SHORT[0]), "3 Tr", text(SHORT[1], y=500)])
+    assert (document.markdown, codes(document)) == (SHORT[0], ["hidden_text"])
+    assert read([FULL_PAGE_IMAGE, "3 Tr", *column(LEFT)]).markdown == " ".join(LEFT)

@@ -7,7 +7,7 @@ from scout_shared.document import Document, Heading
 from scout_shared.extraction.formats.table import markdown_table
 from scout_shared.extraction.html.inline import backtick_fence
 from scout_shared.extraction.pdf.blocks import BULLET, Block, arranged, blocks_of, runs_on, style_of
-from scout_shared.extraction.pdf.furniture import without_furniture
+from scout_shared.extraction.pdf.furniture import without_furniture, without_label
 from scout_shared.extraction.pdf.headings import Headings
 from scout_shared.extraction.pdf.lines import CELL_BREAK, Bookmark, Line, Page, body_size
 from scout_shared.extraction.pdf.mend import Seams
@@ -18,7 +18,7 @@ _MOST_INDENT = 40
 def compose(source: list[Page], bookmarks: list[Bookmark]) -> Document:
     """From clean lines in reading order. The title is the one printed on the first page, if any."""
     size = body_size(line for page in source for line in page.lines)
-    pages = without_furniture([page.lines for page in source], size)
+    pages = without_furniture([without_label(page) for page in source], size)
     style = style_of(pages, size)
     stamps = without_furniture([page.sideways for page in source], size)
     blocks = [

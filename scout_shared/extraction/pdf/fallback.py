@@ -1,6 +1,7 @@
 """Opens with pypdf what PDFium rejects. It is slower and gives no positions, but it forgives more damage."""
 
 import io
+import logging
 import re
 from collections.abc import Iterator
 
@@ -11,6 +12,9 @@ from scout_shared.extraction.pdf.lines import Line, Page, Source
 _SIZE = 10.0
 _CATALOG = re.compile(rb"/Type\s{0,9}/Catalog")
 _OBJECT = re.compile(rb"(?<!\d)(\d{1,9}) 0 obj")
+
+# With no handler, each of pypdf's remarks on the damage would be printed. The `malformed` warning says it once.
+logging.getLogger("pypdf").addHandler(logging.NullHandler())
 
 
 def salvaged(data: bytes) -> Source | None:

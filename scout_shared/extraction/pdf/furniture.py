@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from scout_shared.extraction.pdf.lines import Line
+from scout_shared.extraction.pdf.lines import Line, Page
 
 _EDGE_LINES = 4
 _NEARBY_PAGES = 4  # a chapter's header may run on every second page only
@@ -32,6 +32,17 @@ def without_furniture(pages: list[list[Line]], body_size: float) -> list[list[Li
         if sum(len(line.text) for lines in kept for line in lines) > least_kept:
             return kept
     return pages
+
+
+def without_label(page: Page) -> list[Line]:
+    """Its lines, less its own label where that stands apart at the top or the bottom."""
+    edges = _edges(page.lines) if page.label else ()
+    labels = [edge[0] for edge in edges if _stands_apart(edge) and edge[0].text.strip("-–— ") == page.label]
+    return [line for line in page.lines if line not in labels]
+
+
+def _stands_apart(edge: list[Line]) -> bool:
+    return len(edge) > 1 and abs(edge[1].baseline - edge[0].baseline) > 2 * edge[0].size
 
 
 def _edges(lines: list[Line]) -> tuple[list[Line], list[Line]]:
@@ -84,6 +95,6 @@ class _Finder:
 
 
 def _is_page_number(line: Line, edge: list[Line], page: int) -> bool:
-    apart = len(edge) > 1 and abs(edge[1].baseline - line.baseline) > 2 * line.size
+    apart = _stands_apart(edge)
     number = _NUMBER.search(line.text)
     return apart and bool(_PAGE_NUMBER.fullmatch(line.text)) and (not number or int(number[0]) <= page + 1)

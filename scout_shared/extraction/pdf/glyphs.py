@@ -120,6 +120,9 @@ class Glyphs:
         # A bitmap font has no true size, so its glyphs must be tiny too.
         if size < _SMALLEST_POINTS and min(box[2] - box[0], box[3] - box[1]) < 1.5 * _SMALLEST_POINTS:
             return False
+        mode = raw.FPDFTextObj_GetTextRenderMode(raw.FPDFText_GetTextObject(self._handle, index))
+        if mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE:  # which is also how OCR lays its text over a scan
+            return self._has_image or not self._is_blank(box)
         colour = [ctypes.c_uint() for _ in range(4)]
         known = raw.FPDFText_GetFillColor(self._handle, index, *colour)
         return not (known and min(part.value for part in colour[:3]) >= _WHITE and self._is_blank(box))
@@ -131,6 +134,10 @@ class Glyphs:
         (x0, x1), (y0, y1) = map(sorted, zip(convert(box[0], box[1]), convert(box[2], box[3]), strict=True))
         middle = max(0, min(bitmap.height - 1, (y0 + y1) // 2)) * bitmap.stride
         return bool(min(bitmap.buffer[middle + max(0, x0) : middle + min(bitmap.width, x1 + 1)], default=0) >= _WHITE)
+
+    @cached_property
+    def _has_image(self) -> bool:
+        return any(item.type == raw.FPDF_PAGEOBJ_IMAGE for item in self._page.get_objects(max_depth=3))
 
     @cached_property
     def _bitmap(self) -> pypdfium2.PdfBitmap:

@@ -18,9 +18,9 @@ class Headings:
 
     def __init__(self, pages: list[list[Block]], bookmarks: list[Bookmark], style: Style) -> None:
         self._style = style
-        self._unplaced: dict[int, dict[str, Bookmark]] = {}
+        self._unplaced: dict[int, dict[str, list[Bookmark]]] = {}
         for bookmark in bookmarks:
-            self._unplaced.setdefault(bookmark.page, {})[_key(bookmark.text)] = bookmark
+            self._unplaced.setdefault(bookmark.page, {}).setdefault(_key(bookmark.text), []).append(bookmark)
         # Some files bookmark nothing but "Page 1", "Page 2"; their type is then the better guide.
         named = sum(self._bookmark(block, page) is not None for page, blocks in enumerate(pages) for block in blocks)
         self._by_type = named < max(2, sum(bookmark.page < len(pages) for bookmark in bookmarks) / 4)
@@ -36,7 +36,7 @@ class Headings:
 
     def level(self, block: Block, page: int) -> int | None:
         if bookmark := self._bookmark(block, page):
-            del self._unplaced[page][_key(bookmark.text)]
+            del self._unplaced[page][_key(bookmark.text)][0]
             return 1 if block is self.title else min(6, bookmark.level + 1)
         if block is self.title:
             return 1
@@ -48,12 +48,13 @@ class Headings:
 
     def unplaced(self, page: int) -> list[Bookmark]:
         """The page's bookmarks that named no paragraph."""
-        return list(self._unplaced.get(page, {}).values())
+        return [bookmark for alike in self._unplaced.get(page, {}).values() for bookmark in alike]
 
     def _bookmark(self, block: Block, page: int) -> Bookmark | None:
         if page not in self._unplaced or block.kind != "prose" or len(block.lines) > 4:
             return None
-        return self._unplaced[page].get(_key(" ".join(line.text for line in block.lines)))
+        alike = self._unplaced[page].get(_key(" ".join(line.text for line in block.lines)))
+        return alike[0] if alike else None
 
     def _is_large(self, block: Block) -> bool:
         return block.lines[0].size >= _LARGER * self._style.size and _could_be_heading(block)

@@ -31,6 +31,7 @@ class Page:
     lines: list[Line] = field(default_factory=list)  # in the order of drawing
     sideways: list[Line] = field(default_factory=list)  # stamps and labels that run across the rest
     links: list[Link] = field(default_factory=list)
+    label: str = ""  # the number that the file says is printed on it, such as "xii" or "A-1"
     hidden_chars: int = 0
     cut_short: bool = False
     unreadable: bool = False  # a picture of text, or a page that would not load

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from itertools import islice
+from itertools import groupby, islice
 
 import pypdfium2
 from pypdfium2 import raw
@@ -19,6 +19,8 @@ MAX_PAGE_LINKS = 300
 
 # A scanner's stamp or a page number is not the page's text.
 _STAMP_CHARS = 80
+_MARGIN_STAMP_CHARS = 400
+_MARGIN = 0.1  # of the page's height
 _MOST_OBJECTS = 200
 _URL_BYTES = 4_096
 
@@ -73,18 +75,46 @@ def _page(document: pypdfium2.PdfDocument, index: int) -> Page:
     try:
         with closing(document[index]) as page, closing(page.get_textpage()) as text_page:
             found = Glyphs(page, text_page).page()
-            scanned = text_page.count_chars() < _STAMP_CHARS and _is_a_picture(page)
-            links = list(_links(document, page, text_page))
-            return replace(found, links=links, unreadable=scanned, cut_short=text_page.count_chars() > MAX_PAGE_CHARS)
+            characters = text_page.count_chars()
+            return replace(
+                found,
+                links=_unwrapped(_links(document, page, text_page)),
+                label=_label(document, index),
+                unreadable=_has_only_a_stamp(page, found, characters) and _is_a_picture(page, is_bare=not characters),
+                cut_short=characters > MAX_PAGE_CHARS,
+            )
     except pypdfium2.PdfiumError:
         return Page(unreadable=True)
 
 
-def _is_a_picture(page: pypdfium2.PdfPage) -> bool:
+def _label(document: pypdfium2.PdfDocument, index: int) -> str:
+    try:
+        return str(document.get_page_label(index))
+    except UnicodeDecodeError:
+        return ""
+
+
+def _has_only_a_stamp(page: pypdfium2.PdfPage, found: Page, characters: int) -> bool:
+    if not _STAMP_CHARS <= characters < _MARGIN_STAMP_CHARS:
+        return characters < _STAMP_CHARS
+    _, bottom, _, top = page.get_bbox()
+    margin = _MARGIN * (top - bottom)
+    return all(bottom <= line.baseline <= bottom + margin or line.baseline >= top - margin for line in found.lines)
+
+
+def _is_a_picture(page: pypdfium2.PdfPage, *, is_bare: bool) -> bool:
+    """On a page with no text at all, a scan with wide margins counts too, and so do letters drawn as shapes."""
     width, height = page.get_size()
-    objects = islice(page.get_objects(max_depth=3), _MOST_OBJECTS)
+    objects = list(islice(page.get_objects(max_depth=3), _MOST_OBJECTS))
     boxes = [item.get_bounds() for item in objects if item.type == raw.FPDF_PAGEOBJ_IMAGE]
-    return bool(sum((right - left) * (top - bottom) for left, bottom, right, top in boxes) > width * height / 2)
+    area = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
+    return bool(area > width * height / (4 if is_bare else 2)) or (is_bare and len(objects) == _MOST_OBJECTS)
+
+
+def _unwrapped(links: Iterator[Link]) -> list[Link]:
+    """A link that runs over several lines is stored as one for each."""
+    runs = groupby(links, lambda link: link.url)
+    return [Link(" ".join(dict.fromkeys(link.text.strip() for link in run)), url) for url, run in runs]
 
 
 def _links(document: pypdfium2.PdfDocument, page: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage) -> Iterator[Link]:

@@ -20,7 +20,13 @@ MAX_PAGES = 10_000
 # The rest of the time is for composing the pages read so far.
 _READING_SHARE = 0.8
 _DATE = re.compile(r"(?:D:)?((?:19|20)\d\d)(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
-_FILE_NAME = re.compile(r"^(?:untitled|microsoft (?:word|powerpoint)|slide 1$|document\d*$)|\.[a-z]{3,4}$", re.I)
+# What programs fill in when the writer gave no title or name.
+_FILE_NAME = re.compile(
+    r"^(?:untitled|microsoft (?:word|powerpoint)|slide 1$|document\d*$)|^\S+\.[a-z]{3,4}$"
+    r"|\.(?:pdf|docx?|pptx?|xlsx?|od[tps]|rtf|txt|tex|dvi|eps|indd|qx[dp]|cdr|pmd|html?)$",
+    re.IGNORECASE,
+)
+_NOBODY = frozenset({"", "anonymous", "(anonymous)", "unknown", "(unspecified)"})
 # Control codes and private-use characters are what a font without a character map gives.
 _UNMAPPED = re.compile("[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 
@@ -71,11 +77,12 @@ def _read(source: Source, deadline: Deadline, notices: list[Notice]) -> Document
     ]
     document = compose(pages, bookmarks)
     title, created = one_line(source.title, MAX_TITLE_CHARS), _DATE.match(source.created)
+    author = one_line(source.author, MAX_TITLE_CHARS)
     return finish(
         replace(
             document,
-            title=title if title and not _FILE_NAME.search(title) else document.title,
-            author=one_line(source.author, MAX_TITLE_CHARS) or None,
+            title=title if title.lower() not in _NOBODY and not _FILE_NAME.search(title) else document.title,
+            author=None if author.lower() in _NOBODY else author,
             published="-".join(created.groups()) if created else None,
             links=_links(pages, document.markdown),
             warnings=(*notices, *_notices(pages, source.page_count)),
@@ -119,7 +126,9 @@ def _notices(pages: list[Page], page_count: int) -> list[Notice]:
         message = f"Scanned or damaged pages whose text is missing: {one_line(_ranges(unreadable), 200)}."
         notices.append(Notice("unreadable_pages", message))
     if hidden := sum(page.hidden_chars for page in pages):
-        message = f"Removed {hidden:,} characters that no reader can see: white on white, tiny, or off the page."
+        message = (
+            f"Removed {hidden:,} characters that no reader can see: white on white, unpainted, tiny, or off the page."
+        )
         notices.append(Notice("hidden_text", message))
     return notices
 

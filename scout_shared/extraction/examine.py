@@ -10,8 +10,8 @@ from scout_shared.extraction.decode import decode
 from scout_shared.extraction.examination import Examination
 from scout_shared.extraction.fusion import best
 from scout_shared.extraction.nesting import looks_tangled
-from scout_shared.extraction.walls.judge import dead_end
-from scout_shared.extraction.walls.screen import Screen
+from scout_shared.extraction.walls.judge import dead_end, only_says_loading
+from scout_shared.extraction.walls.screen import Screen, normal
 from scout_shared.extraction.webpage import examine_page
 
 __all__ = ["Examination", "examine", "examine_if_ordinary", "extract"]
@@ -19,6 +19,7 @@ __all__ = ["Examination", "examine", "examine_if_ordinary", "extract"]
 MAX_BYTES = 100_000_000
 MAX_TEXT_BYTES = 30_000_000
 ORDINARY_BYTES = 4_000_000
+NOTICE_CHARS = 100
 
 # XHTML may close these in their start tag, where an HTML parser would take the rest of the page for their text.
 _SELF_CLOSED = r"<(script|style|title|textarea|iframe)\b([^<>]*)/>"
@@ -72,6 +73,8 @@ def _text(data: bytes, url: str, content_type: str | None) -> tuple[str, sniff.T
     _check_size(data, MAX_TEXT_BYTES)
     text = decode(data, content_type)
     kind = sniff.text_kind(text, url, content_type)
+    if len(text) < NOTICE_CHARS and "html" in (content_type or "") and only_says_loading(normal(text)):
+        return text, "html"  # a page, although it has no tags
     if kind == "html" and "xhtml" in (content_type or ""):
         text = re.sub(_SELF_CLOSED, r"<\1\2></\1>", text)
     return text, kind

@@ -34,6 +34,11 @@ WALLS = {
     "shell_that_is_loading": (page(f"<div>Loading…</div>{APP}"), "needs_javascript"),
     "shell_with_a_menu": (page(f'{MENU}<div id="root"></div><footer>© Orchard</footer>{APP}'), "needs_javascript"),
     "shell_that_asks": (page(f"<noscript>Bitte JavaScript aktivieren.</noscript>{APP}"), "needs_javascript"),
+    "loading_without_scripts": (page("<p>Loading...</p>"), "needs_javascript"),
+    "loading_as_a_heading": (page("<h1>Loading...</h1>", "Loading..."), "needs_javascript"),
+    "loading_with_a_footer": (page(f"{MENU}<p>Loading 0%</p><footer>© Orchard</footer>"), "needs_javascript"),
+    "loading_in_german": (page("<p>Die Seite wird geladen, bitte warten.</p>"), "needs_javascript"),
+    "loading_at_length": (page(f"<p>Please wait while the page is loading. Hold on.</p>{APP}"), "needs_javascript"),
     "nothing_at_all": (page(""), "unsupported_content"),
 }
 
@@ -46,6 +51,8 @@ PAGES = {
     "markup_shown_as_code": page("<p>Look for this in the reply:</p><pre>window._cf_chl_opt</pre>"),
     "cookie_policy": page(f"<main>{DIALOG}</main>", "Cookie policy"),
     "recipe": page("<p>These cookies need two apples.</p><p>Bake the cookies for ten minutes.</p>"),
+    "notice_about_loading": page("<p>Loading bay closed.</p>"),
+    "one_line_beside_a_spinner": page("<p>The press is being mended this week.</p><p>Loading...</p>"),
     "one_line_with_scripts": page(f"<p>No cider today.</p>{APP}"),
     "one_line_beside_a_widget": page(f'<p>The press is being mended this week.</p><div id="app"></div>{APP}'),
 }
@@ -55,6 +62,11 @@ PAGES = {
 def test_a_wall_is_an_error_with_its_own_code(name):
     data, code = WALLS[name]
     assert refusal(data).code == code
+
+
+def test_a_loading_notice_without_tags_is_a_shell_only_if_served_as_a_page():
+    assert examine(b"Loading...", URL, "text/html", 5).refusal.code == "needs_javascript"
+    assert extract(b"Loading...", URL, "text/plain").markdown == "Loading..."
 
 
 @pytest.mark.parametrize("name", PAGES)

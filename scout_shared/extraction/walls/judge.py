@@ -132,6 +132,8 @@ def _is_shell(screen: Screen) -> bool:
     if len(screen.document.markdown) > 2 * _SHELL_CHARS or screen.size > _SHELL_CHARS:
         return False
     own = [line for line in screen.content if not _is_placeholder(line) and line not in screen.headlines]
+    if any(map(only_says_loading, screen.content)) and _is_all_waiting(screen):
+        return True
     if not re.search(_SCRIPT_TAG, screen.html):
         return not own and (share(screen.everything, wording.SHELL_PHRASES) > 0.5 or _has_empty_mount(screen))
     if not own:
@@ -142,8 +144,24 @@ def _is_shell(screen: Screen) -> bool:
     return screen.size <= _BARE_CHARS and _has_empty_mount(screen) and all(line in screen.furniture for line in own)
 
 
+def _is_all_waiting(screen: Screen) -> bool:
+    rest = [line for line in screen.content if line not in screen.headlines and not _is_filler(line)]
+    return sum(map(len, rest)) <= _BARE_CHARS and all(line in screen.furniture for line in rest)
+
+
+def only_says_loading(sentence: str) -> bool:
+    """Unlike "Loading bay closed"."""
+    return mentions(sentence, wording.LOADING_PHRASES) and _is_filler(sentence)
+
+
+def _is_filler(sentence: str) -> bool:
+    words = sentence.split()
+    known = [word in wording.LOADING_FILLER or word in wording.LOADING_PHRASES for word in words]
+    return any(known) and all(is_known or word.isdecimal() for word, is_known in zip(words, known, strict=True))
+
+
 def _is_placeholder(sentence: str) -> bool:
-    loading = len(sentence) < 30 and sentence.startswith(wording.LOADING_PHRASES)
+    loading = len(sentence) < 30 and sentence.startswith((*wording.LOADING_PHRASES, "skip to"))
     return loading or (len(sentence) < 200 and mentions(sentence, wording.SHELL_PHRASES))
 
 

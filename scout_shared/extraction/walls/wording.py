@@ -121,6 +121,15 @@ SHELL_PHRASES = _phrases("""
     javascriptを有効 | javascript を有効
 """)
 LOADING_PHRASES = _phrases("""
-    loading | please wait | one moment | skip to | wird geladen | lädt | chargement | cargando | carregando
+    loading | please wait | one moment | wird geladen | lädt | chargement | cargando | carregando
     caricamento | загрузка | 加载中 | 読み込み中
 """)
+# What a loading notice says besides.
+LOADING_FILLER = frozenset(
+    _phrases("""
+    loading | please | wait | one | moment | a | just | the | this | your | our | we | is | are | now | still | while
+    load | loads | page | content | app | application | data | article | site | results | may | take | few | seconds
+    hold | on | be | patient | wird | geladen | lädt | die | seite | inhalt | bitte | warten | en | cours | veuillez
+    patienter | por | favor | espere | aguarde | in | corso | 请稍候 | 正在加载中 | 页面加载中
+""")
+)

@@ -39,6 +39,16 @@ _INSIDE_AN_ITEM = frozenset({"div", "span", *_FORMATTING})
 
 def parse(html: str) -> LexborHTMLParser:
     """The tree of any HTML, untangled first if it looks as if it needs to be. Raises `too_large` past the limits."""
+    if "shadowrootmode" not in html and "shadowRootMode" not in html:
+        return _parse(html)
+    from scout_shared.extraction import shadow
+
+    tree = _parse(shadow.with_roots_exposed(html))
+    shadow.flatten(tree)
+    return tree
+
+
+def _parse(html: str) -> LexborHTMLParser:
     # Mutation events would make each `<option>` cost as much as all before it.
     return LexborHTMLParser(_untangled(html) if looks_tangled(html) else html, options=LexborDocumentOptions.WO_EVENTS)
 

@@ -11,6 +11,7 @@ from scout_shared.extraction.html.visibility import Role, Visibility
 _LINE_TAGS = frozenset({"div", "p", "li", "tr", "pre"})
 _NOT_CODE = frozenset({"button", "script", "style", "svg", "template", "-comment"})
 _LINE_CLASSES = frozenset({"line", "code-line", "token-line", "cm-line", "ec-line", "highlight-line"})
+_STRIPES = frozenset({"alt", "alt1", "alt2", "alteven", "odd", "even", "highlighted"})
 _TABLE_TAGS = frozenset({"table", "tbody", "tr"})
 _CELL_CLASSES = frozenset({"blob-code", "code-line", "line-content", "hljs-ln-code"})
 _NUMBER_NAME = r"ine-?[nN](?:um|o)|gutter|select(?:-|: ?)none"
@@ -56,6 +57,48 @@ def source(root: LexborNode, visibility: Visibility, hidden: list[LexborNode]) -
         node = node.next
     text = "".join(parts).replace("\xa0", " ").rstrip()
     return text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
+
+
+def further_lines(pre: LexborNode, visibility: Visibility, hidden: list[LexborNode]) -> Iterator[tuple[int, str]]:
+    """The `mem_id` and text of each one-line `<pre>` that follows this one and is dressed the same."""
+    if pre.tag != "pre":
+        return
+    first = pre.parent if pre.parent is not None and _wrapped_line(pre.parent) is not None else pre
+    row = first
+    while (following := _next_element(row)) is not None and _dress(row := following) == _dress(first):
+        line = row if first is pre else _wrapped_line(row)
+        if line is None or _dress(line) != _dress(pre) or language(line) != language(pre):
+            return
+        if any(visibility.role(node, node.tag or "", node.attributes) is Role.HIDDEN for node in (row, line)):
+            continue
+        unseen: list[LexborNode] = []
+        if "\n" in (text := source(line, visibility, unseen)):
+            return
+        hidden += unseen
+        yield line.mem_id, text
+
+
+def _wrapped_line(wrapper: LexborNode) -> LexborNode | None:
+    """The `<pre>` of an element that is named as a line and holds no other."""
+    if _LINE_CLASSES.isdisjoint((wrapper.attributes.get("class") or "").split()):
+        return None
+    children = list(islice(wrapper.iter(), 2))
+    return children[0] if [child.tag for child in children] == ["pre"] else None
+
+
+def _next_element(node: LexborNode) -> LexborNode | None:
+    """None if text comes first."""
+    after = node.next
+    while after is not None and not after.is_element_node:
+        if (after.text_content or "").strip():
+            return None
+        after = after.next
+    return after
+
+
+def _dress(node: LexborNode) -> tuple[str | None, list[str]]:
+    names = (node.attributes.get("class") or "").split()
+    return node.tag, [name for name in names if name not in _STRIPES]
 
 
 def _is_line(node: LexborNode, visibility: Visibility, hidden: list[LexborNode]) -> bool | None:

@@ -20,7 +20,7 @@ DATELINE_BEFORE, DATELINE_AFTER = 3, 8  # blocks around the title
 
 
 def to_document(tree: LexborHTMLParser, url: str, json_ld: Sequence[Any] = ()) -> Document:
-    """The page's main content, with an empty `markdown` if it has none. May add to `style`s in `tree`.
+    """The page's main content, with an empty `markdown` if it has none. May restyle and move nodes of `tree`.
 
     Raises `too_large` past `walk.MAX_ELEMENTS`.
     """

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
@@ -20,6 +21,8 @@ _LIKELY_RULE = (
     r"| ?-\d{3,}+(?:px|em)|(?<=clip:) ?rect|(?<=[;{\s]height:) ?0|(?<=[;{\s]color:) ?transparent)"
 )
 _SIMPLE_SELECTOR = r"[a-z0-9]*+[.#][\w-]++|body|html"
+_VALID_SELECTOR = r"(?:[a-z][a-z0-9]*+)?[.#][a-zA-Z_][\w-]*+"
+_VISIBLE = r"visibility:\s*+visible"
 _PART = r"""[.#]?[\w-]++|\[[\w="' -]++\]"""
 _COMPOUND_SELECTOR = rf"(?:(?:{_PART})++[ >]*+){{1,3}}"
 _STATES = r"js\b|cloak|\[hidden|\[aria-|\[data-(?:state|active|open)"  # that scripts end, or that are read elsewhere
@@ -54,6 +57,12 @@ class Sheet:
         """Whether it may set a background that `declarations` does not give."""
         known = sum(rule.count("background") for rule in set(self._rules.values()))
         return "@import" in self._css or self._css.count("background") > known
+
+    @cached_property
+    def visible_selectors(self) -> list[str]:
+        """Those of the simple rules that undo an inherited `visibility`."""
+        found = [selector for selector, rule in self._rules.items() if re.search(_VISIBLE, rule)]
+        return [selector for selector in found if re.fullmatch(_VALID_SELECTOR, selector)][:MAX_COMPOUND_SELECTORS]
 
     def declarations(self, node: LexborNode) -> str:
         """Those of the simple rules that match the element, the most specific last."""

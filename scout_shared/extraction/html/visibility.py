@@ -11,8 +11,11 @@ from scout_shared.extraction.html import backdrop
 from scout_shared.extraction.html.layout import HEADING_LEVELS, Attributes, Box
 from scout_shared.extraction.html.sheet import Sheet
 from scout_shared.extraction.html.styles import Hiding, hiding
+from scout_shared.extraction.html.unveil import unveil
 
+HIDDEN_BY_DEFAULT = frozenset({"noscript", "dialog"})
 MAX_NAME_CHARS = 300
+MAX_VEILS = 100  # hidden elements whose visible children are moved out
 FADED_SECTION, FOLDED_SECTION = 10, 400  # elements, from which a hidden part is taken to be waiting for a script
 
 
@@ -67,6 +70,7 @@ class Visibility:
         self._sheet = Sheet(tree)
         self._ordinary: set[str | None] = set()  # values of `class` that call for nothing
         self._styles: dict[str, Hiding] = {}
+        self._veils = 0
 
     def is_menu(self, node: LexborNode, attributes: Attributes, box: Box) -> bool:
         """Plain navigation is a third of most pages' elements, and not worth the model's time."""
@@ -95,7 +99,7 @@ class Visibility:
         return around
 
     def role(self, node: LexborNode, tag: str, attributes: Attributes) -> Role | None:
-        """None for an ordinary, visible element."""
+        """None for an ordinary, visible element. The visible children of a hidden one become its next siblings."""
         how: Role | Hiding | None = None
         may_have_colour = tag == "font"
         if (classes := attributes.get("class")) and classes not in self._ordinary:
@@ -120,9 +124,18 @@ class Visibility:
                 how = Hiding.CONCEALED
             elif "id" in attributes:
                 how = self._sheet.hiding(tag, f"#{attributes['id']}")
+        return self._verdict(node, tag, attributes, how) if how or tag in HIDDEN_BY_DEFAULT else None
+
+    def _verdict(self, node: LexborNode, tag: str, attributes: Attributes, how: Role | Hiding | None) -> Role | None:
         if tag == "noscript":
             return None if self._without_scripts else Role.ORNAMENT
-        return Role.HIDDEN if how and not self._can_be_seen(node, attributes, how) else None
+        if tag == "dialog" and "open" not in attributes:
+            return None if self._without_scripts and node.mem_id in self._around_content else Role.HIDDEN
+        if not how or self._can_be_seen(node, attributes, how):
+            return None
+        if how is Hiding.FOLDED and self._veils < MAX_VEILS:
+            self._veils += unveil(node, self._sheet)
+        return Role.HIDDEN
 
     def _by_class(self, tag: str, classes: str) -> Role | Hiding:
         names = classes.split()

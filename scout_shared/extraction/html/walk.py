@@ -25,7 +25,7 @@ from scout_shared.extraction.html.layout import (
     collapsed,
 )
 from scout_shared.extraction.html.seams import SEAM, close_seams
-from scout_shared.extraction.html.visibility import Role, Visibility
+from scout_shared.extraction.html.visibility import HIDDEN_BY_DEFAULT, Role, Visibility
 
 MAX_ELEMENTS = 500_000
 MAX_LABEL_CHARS = 25  # of a button, or of the heading of a menu
@@ -68,6 +68,7 @@ class _Walker:
         self.box = self.layout.boxes[0]
         self.runs: list[Run] = []
         self.inline_class = ""
+        self.lines_taken: set[int] = set()  # the `<pre>`s that went into the listing of an earlier one
 
     def walk(self, root: LexborNode) -> Layout:
         # The hottest loop of a read, so the inline state lives in local variables.
@@ -103,7 +104,7 @@ class _Walker:
 
     def _enter(self, node: LexborNode, tag: str, attributes: Attributes) -> bool | None:
         """Whether the element opened a box, or None if there is no need to go inside it."""
-        if (attributes or tag == "noscript") and (role := self.visibility.role(node, tag, attributes)):
+        if (attributes or tag in HIDDEN_BY_DEFAULT) and (role := self.visibility.role(node, tag, attributes)):
             self._special(node, tag, role)
         elif "role" in attributes and attributes["role"] in _TABLE_ROLES and tag in ("div", "span"):
             self._open(_TABLE_ROLES[attributes["role"]], attributes)
@@ -186,9 +187,15 @@ class _Walker:
             self.runs.append((tex, TEX, None))
 
     def _code(self, node: LexborNode) -> None:
+        if node.mem_id in self.lines_taken:
+            return
         self._open("pre", node.attributes)
         hidden: list[LexborNode] = []
-        if text := code.source(node, self.visibility, hidden):
+        text = code.source(node, self.visibility, hidden)
+        if "\n" not in text and (lines := dict(code.further_lines(node, self.visibility, hidden))):
+            self.lines_taken.update(lines)
+            text = "\n".join([text, *lines.values()]).strip("\n")
+        if text:
             self.layout.blocks.append(Block(self.box, text, [(text, CODE, None)], language=code.language(node)))
         self.layout.hidden += [(inner, self.box) for inner in hidden]
         self._close()

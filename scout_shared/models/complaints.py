@@ -26,6 +26,8 @@ def _worded(model: type[BaseModel], fault: ErrorDetails) -> str:
             f"[{step}]" if isinstance(step, int) else f".{str(step)[:60]!a}".replace("'", "") for step in inner
         )
         return f"{name}{path}: {reason}"
+    if fault["type"] == "string_unicode":
+        return f"{name} is not valid Unicode; send it as UTF-8"
     if fault["type"] == "value_error":
         return f"{name}: {reason}"
     return f"{name} {'is required, as' if fault['type'] == 'missing' else 'must be'} {accepts(fields[str(name)])}"

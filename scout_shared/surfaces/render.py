@@ -156,7 +156,7 @@ def _status(reply: StatusReply) -> str:
     return _lines(
         f"Scout {reply.version}",
         f"Store:   {store}",
-        f"Browser: {'yes' if reply.browser else 'none, so script-only pages fail'}",
+        f"Browser: {'yes' if reply.browser else 'none; script-only pages need Chromium and the [browser] extra'}",
         f"Model:   {reply.answering.server_model or 'none, so ask is off'}",
         f"\n{'provider':<15}{'state':<9}{'latency':>9}{'quota':>7}  last error",
         *map(_provider, reply.providers),

@@ -54,7 +54,7 @@ def is_unspaced(word: str) -> bool:
     return not word.isascii() and bool((match := re.match(_WORD, word)) and match[1])
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
     with _stemmer_lock:
         return str(_stemmer.stemWord(word))

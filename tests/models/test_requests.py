@@ -69,6 +69,7 @@ def test_lists_of_urls_and_evidence_as_one_string():
         (ReadRequest, {"url": "a.org/\r\nHost: b"}, "url: .*control character"),
         (ReadRequest, {"url": "a.org", "view": "highlights"}, "query is required when view is highlights"),
         (ReadRequest, {"url": "a.org", "offset": -1}, "offset must be a whole number, 0 or more"),
+        (VerifyRequest, {"answer": "caf\udce9"}, "answer is not valid Unicode"),
         (VerifyRequest, {"answer": "It is so."}, "Give packet_id"),
     ],
 )

@@ -133,3 +133,8 @@ def test_ctrl_c_ends_a_command_that_waits_for_its_input(variables):
         time.sleep(0.2)
         command.send_signal(signal.SIGINT)
         assert (command.wait(30), command.stderr.read()) == (130, b"")
+
+
+def test_an_unusable_evidence_file_is_named(scout, tmp_path):
+    (tmp_path / "blank.txt").touch()
+    assert "blank.txt: The file is empty" in scout("verify", "It rings.", "--evidence-file", "blank.txt")[2]

@@ -98,7 +98,7 @@ def _can_be_negated(root: str) -> bool:
     return len(root) > 2 and root.removesuffix("e") not in _NOT_NEGATIVE
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=10_000)
 def sense(word: str) -> str:
     """One key for a folded word, its inflections and its near synonyms."""
     root = _root(_BRITISH_ISE.sub("iz", word))

@@ -66,7 +66,7 @@ def _words(text: str) -> list[Token]:
     return found
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=10_000)
 def _piece(piece: str) -> tuple[Token, ...]:
     if piece in _MARKS or piece == " - ":
         return (Token(piece, "", ""),)

@@ -39,7 +39,7 @@ class BrowserStep:
         if trail.request.render == "never":
             return "render is never"
         if not self._renderer():
-            return "this Scout has no browser"
+            return "this Scout has no browser; one needs Chromium and the [browser] extra"
         has_other_way = trail.request.render == "auto" and trail.request.jina_fallback and not trail.confidential
         if trail.obstacle == "wall" and self.name in trail.profile.skips and has_other_way:
             return "this site turned the browser away last time"

@@ -25,6 +25,7 @@ _SEARCHES = {
     "news": "world news",
     "academic": "graph",
 }
+_GET_A_BROWSER = "set BrowserFunctionArn on AWS, or install Chromium and the [browser] extra"
 _GET_A_KEY = "Set TAVILY_API_KEY or BRAVE_API_KEY (on AWS, in the settings secret)."
 
 
@@ -72,7 +73,7 @@ async def _findings(settings: Settings) -> AsyncIterator[Finding]:
         for finding in _search_findings(await _attempts(backend), status):
             yield finding
         yield await _reading(backend)
-    yield _option("browser", status.browser and "renders script-only pages", "set BrowserFunctionArn or SCOUT_BROWSER")
+    yield _option("browser", status.browser and "renders script-only pages", _GET_A_BROWSER)
     yield _option("ask", status.answering.server_model, "set Model or SCOUT_MODEL")
 
 

@@ -105,4 +105,8 @@ def _text_of(name: str) -> str:
     from scout_shared.extraction.examine import extract
 
     path = named_file(name) or Path(name)
-    return extract(read_bytes(path), path.absolute().as_uri()).markdown
+    data = read_bytes(path)
+    try:
+        return extract(data, path.absolute().as_uri()).markdown
+    except ScoutError as error:
+        raise ScoutError(error.code, f"{path}: {error.message}") from None

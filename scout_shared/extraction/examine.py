@@ -18,7 +18,7 @@ __all__ = ["Examination", "examine", "examine_if_ordinary", "extract"]
 
 MAX_BYTES = 100_000_000
 MAX_TEXT_BYTES = 30_000_000
-ORDINARY_BYTES = 4_000_000
+ORDINARY_BYTES = 2_000_000
 NOTICE_CHARS = 100
 
 # XHTML may close these in their start tag, where an HTML parser would take the rest of the page for their text.

@@ -12,6 +12,7 @@ from scout_shared import operations
 from scout_shared.call import Call
 from scout_shared.deadline import CALL_SECONDS, Deadline
 from scout_shared.engine import Engine
+from scout_shared.errors import ScoutError
 from scout_shared.models.read import ReadRequest
 from scout_shared.operations import Operation
 from scout_shared.settings import Settings

@@ -38,7 +38,7 @@ class Pages:
         self._guard = fetcher.guard
         self._find_story = find_story
         self._policy = Policy(settings, fetcher, store)
-        self._cache = Cache(store, "page", Page)
+        self._cache = Cache(store, "page", Page, near_bytes=16 * 2**20)
         self._profiles = Profiles(store)
         self._closing = AsyncExitStack()
 

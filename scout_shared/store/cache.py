@@ -14,8 +14,6 @@ from scout_shared.store.impatient import ImpatientStore
 
 Value = TypeVar("Value", bound=BaseModel)
 
-NEAR_BYTES = 16 * 2**20
-
 _EXPIRY = struct.Struct("!d")
 _ENTRY_OVERHEAD = 1024
 
@@ -30,10 +28,18 @@ class Cache(Generic[Value]):
     """One kind of value. Raise `version` when its model changes, and old entries are never looked at again.
 
     `near_seconds` caps how long this process trusts its own copy: use 0 for values that other instances change.
+    `near_bytes` counts the values as JSON; as objects they take some three times as much.
     """
 
     def __init__(
-        self, store: ImpatientStore, kind: str, model: type[Value], *, version: int = 1, near_seconds: float = 600
+        self,
+        store: ImpatientStore,
+        kind: str,
+        model: type[Value],
+        *,
+        version: int = 1,
+        near_seconds: float = 600,
+        near_bytes: int = 2**20,
     ) -> None:
         self._store = store
         self._kind = kind
@@ -41,7 +47,7 @@ class Cache(Generic[Value]):
         self._model = model
         self._near_seconds = near_seconds
         self._near: OrderedDict[str, _Entry[Value]] = OrderedDict()
-        self._near_bytes = 0
+        self._room = near_bytes
 
     async def get(self, key: str, deadline: Deadline) -> Value | None:
         group = self._group(key)
@@ -77,9 +83,9 @@ class Cache(Generic[Value]):
 
     def _remember(self, group: str, value: Value, expires_at: float, size: int) -> None:
         if old := self._near.pop(group, None):
-            self._near_bytes -= old.size
+            self._room += old.size
         entry = _Entry(value, min(expires_at, time.time() + self._near_seconds), size + _ENTRY_OVERHEAD)
         self._near[group] = entry
-        self._near_bytes += entry.size
-        while self._near_bytes > NEAR_BYTES:
-            self._near_bytes -= self._near.popitem(last=False)[1].size
+        self._room -= entry.size
+        while self._room < 0:
+            self._room += self._near.popitem(last=False)[1].size

@@ -1,7 +1,6 @@
 from pydantic import BaseModel
 
 from scout_shared.deadline import Deadline
-from scout_shared.store import cache
 from scout_shared.store.cache import Cache
 from scout_shared.store.counters import Count, Counters
 from scout_shared.store.impatient import ImpatientStore
@@ -35,9 +34,8 @@ async def test_expired_values_and_other_shapes_are_misses(store):
     assert await Cache(store, "note", Note, version=2).get("new", LATER) is None
 
 
-async def test_without_a_store_the_process_keeps_what_it_used_last(monkeypatch):
-    monkeypatch.setattr(cache, "NEAR_BYTES", 5000)
-    notes = Cache(ImpatientStore(BrokenStore()), "note", Note)
+async def test_without_a_store_the_process_keeps_what_it_used_last():
+    notes = Cache(ImpatientStore(BrokenStore()), "note", Note, near_bytes=5000)
     for key in "abc":
         assert not await notes.put(key, Note(text=key * 1000), LATER, ttl=60)
         await notes.get("a", LATER)

@@ -1,8 +1,10 @@
 """`scout serve`: the HTTP app under uvicorn."""
 
 import asyncio
+import ctypes
 import ipaddress
 import logging
+import platform
 import socket
 import sys
 import time
@@ -29,6 +31,7 @@ Send = Callable[[Message], Awaitable[None]]
 MAX_CONNECTIONS = 500
 MAX_HEAD_BYTES = 2**20  # the URL and the headers
 _MOST_DISCARDED_BYTES = 64 * 2**20
+_M_ARENA_MAX = -8  # from malloc.h
 
 
 class AsgiApp:
@@ -85,6 +88,7 @@ async def serve(settings: Settings, host: str, port: int) -> None:
         if not (on_loopback or settings.api_keys or settings.admin_keys):
             message = f"Other machines could reach {host}, so set SCOUT_API_KEYS to a long random key first."
             raise ScoutError("invalid_request", message)
+        _share_one_heap()
         app = HttpApp(LocalBackend(Engine(settings)), on_loopback=on_loopback)
         config = uvicorn.Config(
             AsgiApp(app),
@@ -103,6 +107,12 @@ async def serve(settings: Settings, host: str, port: int) -> None:
         keys = "no key needed" if app.access.is_open else "a key is needed"
         print(f"Scout is at http://{shown}:{port} ({keys}). Ctrl-C stops it.", file=sys.stderr, flush=True)
         await uvicorn.Server(config).serve([listener])
+
+
+def _share_one_heap() -> None:
+    """glibc gives each thread a heap of its own, and under load each slowly grows to hold the largest page."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _bind(host: str, port: int) -> socket.socket:

@@ -16,6 +16,7 @@ Resolver = Callable[[str], Awaitable[list[str]]]
 # public: dial only checked addresses. proxy: leave the name to SCOUT_PROXY. private: the operator vouched for it.
 Route = Literal["public", "proxy", "private"]
 
+_MAX_LABEL_CHARS = 63
 _DNS = Threads("dns", 32)
 
 
@@ -41,6 +42,8 @@ class Guard:
         if origin in self._allowed_origins:
             return "private"
         host = urls.host_of(url)
+        if not all(0 < len(label) <= _MAX_LABEL_CHARS for label in host.split(".")):
+            raise ScoutError("refused_url", "The address has a malformed host name. Check its dots and spelling.")
         if looks_public(host):
             return "proxy" if self._has_proxy else "private" if trusted else "public"
         if trusted:

@@ -83,3 +83,9 @@ def test_the_table_is_at_least_as_strict_as_the_standard_library(address):
 @given(st.ip_addresses(v=4))
 def test_an_address_behind_nat64_is_judged_as_itself(address):
     assert is_public(ipaddress.ip_address(f"64:ff9b::{address}")) == is_public(address)
+
+
+@pytest.mark.parametrize("host", [".org", ".example.org", "a..example.org", f"{'a' * 64}.org"])
+def test_a_name_that_dns_and_tls_cannot_take_is_refused(host):
+    with pytest.raises(ScoutError, match="malformed host name"):
+        Guard(Settings()).route(f"https://{host}/")

@@ -9,7 +9,7 @@ from corpus import documents_of, put, rows
 
 from scout_shared.call import Call
 from scout_shared.engine import Engine
-from scout_shared.models.ask import AskRequest
+from scout_shared.schemas.ask import AskRequest
 from scout_shared.settings import Settings
 
 TUNED_ON = 300  # the contract's thresholds were chosen on the questions before this one

@@ -22,8 +22,8 @@ from benchmarks.production import stage
 from benchmarks.production.cost import Meter
 from scout_shared.corpus.library import Library
 from scout_shared.deadline import Deadline
-from scout_shared.models.corpus import PutCorpusRequest
-from scout_shared.models.search import SearchRequest
+from scout_shared.schemas.corpus import PutCorpusRequest
+from scout_shared.schemas.search import SearchRequest
 from scout_shared.settings import Settings
 from scout_shared.store.stores import open_stores
 from scout_shared.text.words import STOP_WORDS, words
@@ -36,7 +36,7 @@ COLD_START = """
 import asyncio, sys
 from scout_shared.call import Call
 from scout_shared.engine import Engine
-from scout_shared.models.search import SearchRequest
+from scout_shared.schemas.search import SearchRequest
 from scout_shared.settings import Settings
 request = SearchRequest(query="turbulnet boundary layer", corpus="large", max_results=10)
 assert asyncio.run(Engine(Settings(home=sys.argv[1])).search(request, Call())).hits

@@ -24,8 +24,6 @@ with atheris.instrument_imports(include=["scout_shared"]):
     from scout_shared.extraction.finish import from_markdown
     from scout_shared.extraction.html.fragment import to_markdown
     from scout_shared.extraction.hydration import article, flight, literal, payloads, reader  # noqa: F401
-    from scout_shared.models.read import ReadRequest
-    from scout_shared.models.search import SearchRequest
     from scout_shared.net.guard import Guard
     from scout_shared.net.messages import Response
     from scout_shared.read.news import article_id
@@ -33,6 +31,8 @@ with atheris.instrument_imports(include=["scout_shared"]):
     from scout_shared.read.privacy import holds_secret, without_userinfo
     from scout_shared.read.sites.registry import find_fast_path
     from scout_shared.read.views import view
+    from scout_shared.schemas.read import ReadRequest
+    from scout_shared.schemas.search import SearchRequest
     from scout_shared.search.canonical import canonical
     from scout_shared.search.exchange import interpret
     from scout_shared.search.fuse import merge

@@ -13,8 +13,8 @@ from statistics import fmean
 from typing import Any
 
 from scout_shared.evidence.claims.judge import CHECKS, judge
-from scout_shared.models.research import Passage
-from scout_shared.models.verify import MAX_CLAIMS, MAX_EVIDENCE_CHARS, Claim
+from scout_shared.schemas.research import Passage
+from scout_shared.schemas.verify import MAX_CLAIMS, MAX_EVIDENCE_CHARS, Claim
 
 
 def labelled_sets(data: Path) -> Iterator[tuple[str, list[dict[str, Any]]]]:

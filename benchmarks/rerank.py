@@ -10,7 +10,7 @@ import math
 from pathlib import Path
 from statistics import fmean
 
-from scout_shared.models.search import SearchRequest
+from scout_shared.schemas.search import SearchRequest
 from scout_shared.search.exchange import Exchange
 from scout_shared.search.fuse import merge
 from scout_shared.search.plan import make_plan

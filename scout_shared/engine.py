@@ -5,14 +5,14 @@ import contextlib
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from scout_shared import models
+from scout_shared import schemas
 from scout_shared.call import Call
 from scout_shared.deadline import Deadline
 from scout_shared.net.fetch import Fetcher
 from scout_shared.settings import Settings
 from scout_shared.store.base import StoreError
-from scout_shared.store.impatient import ImpatientStore
 from scout_shared.store.stores import Stores, open_stores
+from scout_shared.store.timed import TimedStore
 from scout_shared.version import __version__
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class Engine:
         self.settings = settings
         self.fetcher = fetcher or Fetcher(settings)
         self._stores = stores or open_stores(settings)
-        self.store = ImpatientStore(self._stores.cache)
+        self.store = TimedStore(self._stores.cache)
         self._closing = contextlib.AsyncExitStack()
         self._closing.callback(self._stores.close)
         self._closing.push_async_callback(self.fetcher.aclose)
@@ -84,31 +84,31 @@ class Engine:
 
         return Asker(self.settings, self.fetcher, self.store, self.researcher, self.reader, self.library)
 
-    async def search(self, request: "models.search.SearchRequest", call: Call) -> "models.search.SearchReply":
+    async def search(self, request: "schemas.search.SearchRequest", call: Call) -> "schemas.search.SearchReply":
         if not request.corpus:
             return await self.searcher.search(request, call.deadline)
         from scout_shared.search.intent import resolve_intent
 
         return await self.library.search(request.model_copy(update={"intent": resolve_intent(request)}), call.deadline)
 
-    async def status(self, call: Call) -> "models.health.StatusReply":
-        return models.health.StatusReply(
+    async def status(self, call: Call) -> "schemas.health.StatusReply":
+        return schemas.health.StatusReply(
             version=__version__,
             store=await self.store_health(call.deadline),
             providers=await self.searcher.health(call.deadline),
             browser=self.reader.has_browser,
-            answering=models.health.Answering(
+            answering=schemas.health.Answering(
                 server_model=self.settings.model, browser_model=self.settings.browser_model
             ),
         )
 
-    async def store_health(self, deadline: Deadline) -> "models.health.StoreHealth":
+    async def store_health(self, deadline: Deadline) -> "schemas.health.StoreHealth":
         try:
             await self.store.get("health", "", deadline)
         except StoreError as error:
-            return models.health.StoreHealth(kind=self.store.kind, reachable=False, detail=str(error))
+            return schemas.health.StoreHealth(kind=self.store.kind, reachable=False, detail=str(error))
         detail = "SCOUT_HOME cannot be written, so nothing is kept" if self.store.kind == "memory" else None
-        return models.health.StoreHealth(kind=self.store.kind, reachable=True, detail=detail)
+        return schemas.health.StoreHealth(kind=self.store.kind, reachable=True, detail=detail)
 
     async def _find_story(self, news_link: str, deadline: Deadline) -> list[str]:
         return await self.searcher.find_story(news_link, deadline)

@@ -4,10 +4,10 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from scout_shared import models
+from scout_shared import schemas
 from scout_shared.call import Call
 from scout_shared.engine import Engine
-from scout_shared.models.base import Reply, Request
+from scout_shared.schemas.base import Reply, Request
 
 RequestT = TypeVar("RequestT", bound=Request)
 ReplyT = TypeVar("ReplyT", bound=Reply)
@@ -48,7 +48,7 @@ SEARCH = Operation(
     "Search many sources at once",
     "/search",
     ("GET", "POST"),
-    lambda: (models.search.SearchRequest, models.search.SearchReply),
+    lambda: (schemas.search.SearchRequest, schemas.search.SearchReply),
     Engine.search,
     {"query": "rust programming language", "max_results": 3},
     Tool(
@@ -63,7 +63,7 @@ READ = Operation(
     "Read a page or PDF as Markdown, or just the parts you need",
     "/read",
     ("GET", "POST"),
-    lambda: (models.read.ReadRequest, models.read.ReadReply),
+    lambda: (schemas.read.ReadRequest, schemas.read.ReadReply),
     lambda engine, request, call: engine.reader.read(request, call.deadline),
     {"url": "https://docs.python.org/3/howto/logging.html", "view": "highlights", "query": "rotate log files"},
     Tool(
@@ -79,7 +79,7 @@ RESEARCH = Operation(
     "Search, read the top pages, and return the best passages with their provenance",
     "/research",
     ("GET", "POST"),
-    lambda: (models.research.ResearchRequest, models.research.ResearchReply),
+    lambda: (schemas.research.ResearchRequest, schemas.research.ResearchReply),
     lambda engine, request, call: engine.researcher.research(request, call),
     {"query": "what are the ownership rules in Rust", "token_budget": 800},
     Tool(
@@ -94,7 +94,7 @@ VERIFY = Operation(
     "Check each claim of an answer against evidence",
     "/verify",
     ("POST",),
-    lambda: (models.verify.VerifyRequest, models.verify.VerifyReply),
+    lambda: (schemas.verify.VerifyRequest, schemas.verify.VerifyReply),
     lambda engine, request, call: engine.verifier.verify(request, call),
     {"answer": "The bridge opened in 1932.", "evidence": ["The bridge opened to traffic in March 1932."]},
     Tool(
@@ -109,7 +109,7 @@ ASK = Operation(
     "Answer a question in sentences that are each verified against the evidence",
     "/ask",
     ("POST",),
-    lambda: (models.ask.AskRequest, models.ask.AskReply),
+    lambda: (schemas.ask.AskRequest, schemas.ask.AskReply),
     lambda engine, request, call: engine.asker.ask(request, call),
     {"question": "What are the ownership rules in Rust?"},
     Tool(
@@ -124,7 +124,7 @@ PREPARE_ASK = Operation(
     "Gather evidence and write the prompt for a model that runs in the browser (experimental)",
     "/ask/prepare",
     ("POST",),
-    lambda: (models.ask.AskRequest, models.ask.DraftReply),
+    lambda: (schemas.ask.AskRequest, schemas.ask.DraftReply),
     lambda engine, request, call: engine.asker.prepare(request, call),
     ASK.example,
 )
@@ -134,7 +134,7 @@ FINISH_ASK = Operation(
     "Verify what the browser's model wrote, against the evidence that it was shown (experimental)",
     "/ask/finish",
     ("POST",),
-    lambda: (models.ask.FinishRequest, models.ask.DraftReply),
+    lambda: (schemas.ask.FinishRequest, schemas.ask.DraftReply),
     lambda engine, request, call: engine.asker.finish(request, call),
     {"draft_id": "dr_0123456789abcdef0123456789abcdef", "text": "Each value in Rust has an owner [E1]."},
 )
@@ -144,7 +144,7 @@ PUT_CORPUS = Operation(
     "Add or replace documents in a corpus, all or none",
     "/corpus/{name}",
     ("PUT",),
-    lambda: (models.corpus.PutCorpusRequest, models.corpus.PutCorpusReply),
+    lambda: (schemas.corpus.PutCorpusRequest, schemas.corpus.PutCorpusReply),
     lambda engine, request, call: engine.library.put(request, call.deadline),
     {"name": "handbook", "documents": [{"id": "leave", "title": "Leave", "text": "Staff get 25 days of leave."}]},
     admin=True,
@@ -155,7 +155,7 @@ SHOW_CORPUS = Operation(
     "Show a corpus, and page through its documents",
     "/corpus/{name}",
     ("GET",),
-    lambda: (models.corpus.ShowCorpusRequest, models.corpus.ShowCorpusReply),
+    lambda: (schemas.corpus.ShowCorpusRequest, schemas.corpus.ShowCorpusReply),
     lambda engine, request, call: engine.library.show(request, call.deadline),
     {"name": "handbook", "limit": 10},
 )
@@ -165,7 +165,7 @@ REMOVE_CORPUS = Operation(
     "Remove a corpus, or some of its documents",
     "/corpus/{name}",
     ("DELETE",),
-    lambda: (models.corpus.RemoveCorpusRequest, models.corpus.RemoveCorpusReply),
+    lambda: (schemas.corpus.RemoveCorpusRequest, schemas.corpus.RemoveCorpusReply),
     lambda engine, request, call: engine.library.remove(request, call.deadline),
     {"name": "handbook", "ids": ["leave"]},
     admin=True,
@@ -176,7 +176,7 @@ LIST_CORPORA = Operation(
     "List the corpora",
     "/corpus",
     ("GET",),
-    lambda: (models.health.NoFields, models.corpus.ListCorporaReply),
+    lambda: (schemas.health.NoFields, schemas.corpus.ListCorporaReply),
     lambda engine, _, call: engine.library.list(call.deadline),
 )
 
@@ -185,7 +185,7 @@ STATUS = Operation(
     "Show the health of each provider and of the store",
     "/status",
     ("GET",),
-    lambda: (models.health.NoFields, models.health.StatusReply),
+    lambda: (schemas.health.NoFields, schemas.health.StatusReply),
     lambda engine, _, call: engine.status(call),
 )
 

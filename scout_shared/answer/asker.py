@@ -7,18 +7,18 @@ from scout_shared.answer import usage
 from scout_shared.answer.compose import Answer, Turn
 from scout_shared.answer.conversation import Conversation, Conversations
 from scout_shared.answer.drafts import Draft, Drafts
-from scout_shared.answer.models.model import Completion
-from scout_shared.answer.models.registry import ServerModel
+from scout_shared.answer.followups import resolve
+from scout_shared.answer.llm.model import Completion
+from scout_shared.answer.llm.registry import ServerModel
 from scout_shared.answer.packet import Gatherer
-from scout_shared.answer.references import resolve
 from scout_shared.attempts import Stopwatch
 from scout_shared.call import Call
 from scout_shared.document import Notice
 from scout_shared.errors import ScoutError
-from scout_shared.models.ask import AskReply, AskRequest, DraftPrompt, DraftReply, FinishRequest, Usage
 from scout_shared.net.fetch import Fetcher
+from scout_shared.schemas.ask import AskReply, AskRequest, DraftPrompt, DraftReply, FinishRequest, Usage
 from scout_shared.settings import Settings
-from scout_shared.store.impatient import ImpatientStore
+from scout_shared.store.timed import TimedStore
 from scout_shared.threads import COMPUTE
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class Asker:
         self,
         settings: Settings,
         fetcher: Fetcher,
-        store: ImpatientStore,
+        store: TimedStore,
         researcher: "Researcher",
         reader: "Reader",
         library: "Library",

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from scout_shared.answer import usage
 from scout_shared.answer.contract import decide, is_quotable, unmentioned
-from scout_shared.answer.models.model import Completion
+from scout_shared.answer.llm.model import Completion
 from scout_shared.answer.packet import Packet
 from scout_shared.answer.prompt import prompt
 from scout_shared.answer.quoting import quotations
@@ -15,8 +15,8 @@ from scout_shared.answer.review import Fault, review
 from scout_shared.attempts import Attempt, Stopwatch
 from scout_shared.document import Notice
 from scout_shared.errors import ErrorCode, ScoutError
-from scout_shared.models.ask import Contract, Message, Tally
-from scout_shared.models.verify import Claim
+from scout_shared.schemas.ask import Contract, Message, Tally
+from scout_shared.schemas.verify import Claim
 
 MAX_DRAFTS = 2
 

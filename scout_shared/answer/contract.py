@@ -6,13 +6,13 @@ from typing import Literal
 
 from scout_shared.answer.question import asserted_in, compared_in, keys_in, names_in, statement_in
 from scout_shared.answer.survey import Survey
-from scout_shared.evidence.claims.commentary import commentary
+from scout_shared.evidence.claims.generic_words import generic_words
 from scout_shared.evidence.claims.grammar import word_set
 from scout_shared.evidence.claims.judge import judge
 from scout_shared.evidence.claims.tokens import Token, tokens
-from scout_shared.models.ask import Contract
-from scout_shared.models.research import Source
-from scout_shared.models.verify import Claim
+from scout_shared.schemas.ask import Contract
+from scout_shared.schemas.research import Source
+from scout_shared.schemas.verify import Claim
 from scout_shared.text.words import words
 
 # Shares of the question's words that the evidence holds.
@@ -101,7 +101,7 @@ def _is_on_the_point(survey: Survey) -> bool:
     if unmentioned(survey) or (numbers & survey.lacking and survey.intent != "yes_no"):
         return False
     best = survey.ranked()[:2]
-    focus = survey.focus(best[0]) - commentary()  # no page need say "take place"
+    focus = survey.focus(best[0]) - generic_words()  # no page need say "take place"
     has_focus = not focus or any(focus & sentence.scope for sentence in best)
     return has_focus and any(survey.has_answer_type(sentence.reading) for sentence in best)
 

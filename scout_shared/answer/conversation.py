@@ -10,9 +10,9 @@ from scout_shared.answer.usage import NO_CALLS
 from scout_shared.call import Call
 from scout_shared.errors import ScoutError
 from scout_shared.evidence.claims.framing import unframe
-from scout_shared.models.ask import AskReply, Tally
+from scout_shared.schemas.ask import AskReply, Tally
 from scout_shared.store.cache import Cache
-from scout_shared.store.impatient import ImpatientStore
+from scout_shared.store.timed import TimedStore
 from scout_shared.text.clean import one_line
 
 LIFE_MINUTES = 60  # after the last turn
@@ -63,7 +63,7 @@ class Conversation(BaseModel):
 
 
 class Conversations:
-    def __init__(self, store: ImpatientStore) -> None:
+    def __init__(self, store: TimedStore) -> None:
         self._cache = Cache(store, "conversation", Conversation, version=1, near_seconds=0)
 
     async def open(self, conversation_id: str | None, call: Call) -> Conversation:

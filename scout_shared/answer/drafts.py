@@ -6,9 +6,9 @@ from scout_shared.answer.compose import Turn
 from scout_shared.answer.conversation import Conversation
 from scout_shared.call import Call
 from scout_shared.errors import ScoutError
-from scout_shared.models.ask import DraftReply
+from scout_shared.schemas.ask import DraftReply
 from scout_shared.store.cache import Cache
-from scout_shared.store.impatient import ImpatientStore
+from scout_shared.store.timed import TimedStore
 
 LIFE_MINUTES = 15
 
@@ -22,7 +22,7 @@ class Draft(BaseModel):
 class Drafts:
     """A draft whose evidence may not be stored stays in this process."""
 
-    def __init__(self, store: ImpatientStore) -> None:
+    def __init__(self, store: TimedStore) -> None:
         self._shared = Cache(store, "draft", Draft, version=1, near_seconds=0)
         self._local = Cache(store, "local-draft", Draft, near_seconds=60 * LIFE_MINUTES)
 

@@ -13,8 +13,8 @@ from scout_shared.deadline import Deadline
 from scout_shared.document import Document
 from scout_shared.errors import ScoutError
 from scout_shared.evidence.claims.tokens import tokens
-from scout_shared.models.read import PageRequest
-from scout_shared.models.research import Passage
+from scout_shared.schemas.read import PageRequest
+from scout_shared.schemas.research import Passage
 from scout_shared.text.find import Occurrences, with_context
 from scout_shared.text.markup import Span
 from scout_shared.text.sentences import sentence_spans

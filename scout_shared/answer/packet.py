@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
+from scout_shared.answer.injection import without_orders
 from scout_shared.answer.lookups import LookUps
-from scout_shared.answer.planted import without_orders
 from scout_shared.answer.survey import Survey, part_of
 from scout_shared.attempts import Attempt
 from scout_shared.call import Call
 from scout_shared.document import Document, Notice
-from scout_shared.models.ask import AskRequest
-from scout_shared.models.research import Passage, ResearchOptions, ResearchReply, ResearchRequest, Source
-from scout_shared.models.search import SearchRequest
 from scout_shared.read.privacy import holds_secret
+from scout_shared.schemas.ask import AskRequest
+from scout_shared.schemas.research import Passage, ResearchOptions, ResearchReply, ResearchRequest, Source
+from scout_shared.schemas.search import SearchRequest
 from scout_shared.settings import Settings
 from scout_shared.text.paging import pieces
 from scout_shared.text.passages import highlights

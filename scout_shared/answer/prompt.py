@@ -7,8 +7,8 @@ from scout_shared.answer.quoting import MAX_TITLE_CHARS, likeliest, uncited
 from scout_shared.answer.review import Fault
 from scout_shared.answer.survey import Survey
 from scout_shared.evidence.claims.index import Sentence
-from scout_shared.models.ask import Contract, Message
-from scout_shared.models.research import Passage
+from scout_shared.schemas.ask import Contract, Message
+from scout_shared.schemas.research import Passage
 from scout_shared.text.clean import one_line
 
 _RULES = (

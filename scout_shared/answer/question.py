@@ -6,7 +6,7 @@ from itertools import takewhile
 from scout_shared.evidence.claims.grammar import DETERMINERS, FUNCTION_WORDS, word_set
 from scout_shared.evidence.claims.thesaurus import is_past_form
 from scout_shared.evidence.claims.tokens import tokens
-from scout_shared.models.ask import QuestionIntent
+from scout_shared.schemas.ask import QuestionIntent
 from scout_shared.text.sentences import sentence_spans
 from scout_shared.text.words import words
 

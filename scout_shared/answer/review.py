@@ -7,17 +7,17 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from scout_shared.answer.contract import as_claim
-from scout_shared.answer.models.model import Completion
+from scout_shared.answer.llm.model import Completion
 from scout_shared.answer.question import compared_in, keys_in, names_in
 from scout_shared.answer.survey import Survey
-from scout_shared.evidence.claims.commentary import commentary
 from scout_shared.evidence.claims.framing import CITATION, unframe
+from scout_shared.evidence.claims.generic_words import generic_words
 from scout_shared.evidence.claims.grammar import DISCOURSE, FUNCTION_WORDS
 from scout_shared.evidence.claims.judge import judge
 from scout_shared.evidence.claims.split import split_claims
 from scout_shared.evidence.claims.statement import Statement, keys_of, parse
-from scout_shared.models.ask import Contract
-from scout_shared.models.verify import Claim
+from scout_shared.schemas.ask import Contract
+from scout_shared.schemas.verify import Claim
 from scout_shared.text.clean import visible
 from scout_shared.text.markup import plain
 from scout_shared.text.words import words
@@ -129,7 +129,7 @@ def _is_spliced(statement: Statement, survey: Survey) -> bool:
     """Small models join words from far apart. Those of a clause must come from one sentence, or two neighbours."""
     stretches = [frozenset[str]().union(*(sentence.scope for sentence in place)) for place in survey.places()]
     for terms in statement.clauses.values():
-        keys = keys_of(term for term in terms if term.is_name or term.key not in commentary()) & survey.vocabulary
+        keys = keys_of(term for term in terms if term.is_name or term.key not in generic_words()) & survey.vocabulary
         if not any(keys <= stretch for stretch in stretches):
             return True
     return False

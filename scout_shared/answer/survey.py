@@ -6,13 +6,13 @@ from itertools import pairwise
 from math import fsum
 
 from scout_shared.answer.question import intent_of, keys_in, measure_in, names_in
-from scout_shared.evidence.claims.commentary import commentary
 from scout_shared.evidence.claims.dates import CALENDAR
+from scout_shared.evidence.claims.generic_words import generic_words
 from scout_shared.evidence.claims.grammar import word_set
 from scout_shared.evidence.claims.index import Sentence, sentences_of
 from scout_shared.evidence.claims.tokens import tokens
-from scout_shared.models.research import Passage
-from scout_shared.models.verify import Claim
+from scout_shared.schemas.research import Passage
+from scout_shared.schemas.verify import Claim
 from scout_shared.text.words import words
 
 IMPLIED = 0.9  # the worth of a word that only the title, the heading or an antecedent has
@@ -107,4 +107,4 @@ def part_of(passage: Passage, start: int, end: int) -> Passage:
 
 
 def _worth(keys: Iterable[str]) -> float:
-    return fsum(GENERAL if key in commentary() else 1 for key in keys)
+    return fsum(GENERAL if key in generic_words() else 1 for key in keys)

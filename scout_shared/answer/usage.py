@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from scout_shared.answer.models.model import Completion
-from scout_shared.answer.models.workers_ai import NEURON_RATES
-from scout_shared.models.ask import Amount, Message, Tally
+from scout_shared.answer.llm.model import Completion
+from scout_shared.answer.llm.workers_ai import NEURON_RATES
+from scout_shared.schemas.ask import Amount, Message, Tally
 from scout_shared.text.tokens import estimate_tokens
 
 _WORKERS_AI = "workers-ai:"

@@ -7,7 +7,7 @@ from itertools import islice
 from scout_shared.corpus.layout import Manifest, Segment
 from scout_shared.corpus.shelf import Shelf
 from scout_shared.errors import ScoutError
-from scout_shared.models.corpus import (
+from scout_shared.schemas.corpus import (
     MAX_DOCUMENT_BYTES,
     CorpusDocument,
     ShowCorpusReply,

@@ -14,7 +14,7 @@ from typing import Any, Self
 
 from scout_shared import urls
 from scout_shared.corpus.chunks import split_chunks
-from scout_shared.models.corpus import CorpusDocument
+from scout_shared.schemas.corpus import CorpusDocument
 from scout_shared.text.markup import without_targets
 from scout_shared.text.spelling import MAX_LETTERS
 from scout_shared.text.words import STOP_WORDS, stem, words

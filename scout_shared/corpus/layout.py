@@ -14,7 +14,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, RootModel
 
 from scout_shared.errors import ScoutError
-from scout_shared.models.corpus import FORMAT, CorpusDocument, CorpusSummary, Rules
+from scout_shared.schemas.corpus import FORMAT, CorpusDocument, CorpusSummary, Rules
 
 MANIFESTS = "corpus"
 INDEX = "index"

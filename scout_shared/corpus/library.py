@@ -19,7 +19,7 @@ from scout_shared.corpus.writer import Writer
 from scout_shared.deadline import Deadline
 from scout_shared.document import Document
 from scout_shared.errors import ScoutError
-from scout_shared.models.corpus import (
+from scout_shared.schemas.corpus import (
     CorpusDocument,
     IntentRule,
     ListCorporaReply,
@@ -31,8 +31,8 @@ from scout_shared.models.corpus import (
     ShowCorpusReply,
     ShowCorpusRequest,
 )
-from scout_shared.models.research import Passage
-from scout_shared.models.search import Intent, SearchFilters, SearchReply, SearchRequest
+from scout_shared.schemas.research import Passage
+from scout_shared.schemas.search import Intent, SearchFilters, SearchReply, SearchRequest
 from scout_shared.settings import Settings
 from scout_shared.store.base import Store, StoreError
 from scout_shared.text.tokens import estimate_tokens

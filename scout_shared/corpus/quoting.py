@@ -6,9 +6,9 @@ from scout_shared.corpus.index import host_of
 from scout_shared.corpus.selection import Selection
 from scout_shared.corpus.snapshot import Place
 from scout_shared.document import Document
-from scout_shared.models.corpus import CorpusDocument
-from scout_shared.models.research import Passage
-from scout_shared.models.search import Hit
+from scout_shared.schemas.corpus import CorpusDocument
+from scout_shared.schemas.research import Passage
+from scout_shared.schemas.search import Hit
 from scout_shared.text.clean import one_line
 from scout_shared.text.markup import Span, without_targets
 from scout_shared.text.outline import headings

@@ -8,7 +8,7 @@ from scout_shared.corpus import layout
 from scout_shared.corpus.index import SegmentIndex, build_index, digest, size_of
 from scout_shared.corpus.snapshot import OpenSegment
 from scout_shared.errors import ScoutError
-from scout_shared.models.corpus import CorpusDocument
+from scout_shared.schemas.corpus import CorpusDocument
 
 T = TypeVar("T")
 

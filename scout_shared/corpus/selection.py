@@ -7,8 +7,8 @@ from itertools import chain, islice
 from scout_shared import urls
 from scout_shared.corpus.snapshot import Place, Scorer, Snapshot, best_first
 from scout_shared.corpus.views import Lexicon, Views, query_views
-from scout_shared.models.corpus import IntentRule
-from scout_shared.models.search import SearchFilters
+from scout_shared.schemas.corpus import IntentRule
+from scout_shared.schemas.search import SearchFilters
 from scout_shared.text.rrf import fuse
 
 MIN_DEPTH = 12

@@ -15,7 +15,7 @@ from scout_shared.corpus.layout import Manifest, Segment
 from scout_shared.corpus.memory import Memory
 from scout_shared.corpus.snapshot import OpenSegment, Snapshot
 from scout_shared.errors import ScoutError
-from scout_shared.models.corpus import CorpusDocument
+from scout_shared.schemas.corpus import CorpusDocument
 from scout_shared.store.base import ABSENT, Store, StoreError
 from scout_shared.threads import COMPUTE, Threads
 

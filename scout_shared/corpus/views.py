@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from scout_shared.corpus.snapshot import Scorer, Snapshot
 from scout_shared.corpus.typos import Proofreader, mended
-from scout_shared.models.corpus import Rules
+from scout_shared.schemas.corpus import Rules
 from scout_shared.text.spelling import PROTECTED_TERMS
 from scout_shared.text.words import stem, terms, words
 

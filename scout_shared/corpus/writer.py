@@ -23,7 +23,7 @@ from scout_shared.corpus.shelf import STORE_THREADS, Head, MissingPartError, She
 from scout_shared.corpus.snapshot import OpenSegment
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
-from scout_shared.models.corpus import CorpusDocument
+from scout_shared.schemas.corpus import CorpusDocument
 from scout_shared.store.base import ConflictError, Store, StoreError, new_version
 from scout_shared.threads import COMPUTE
 

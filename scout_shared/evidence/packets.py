@@ -8,9 +8,9 @@ from pydantic import BaseModel
 
 from scout_shared.call import Call
 from scout_shared.errors import ScoutError
-from scout_shared.models.research import Passage
+from scout_shared.schemas.research import Passage
 from scout_shared.store.cache import Cache
-from scout_shared.store.impatient import ImpatientStore
+from scout_shared.store.timed import TimedStore
 
 LIFE_MINUTES = 15
 
@@ -29,7 +29,7 @@ class Receipt:
 class Packets:
     """A packet opens only to the caller who made it."""
 
-    def __init__(self, store: ImpatientStore) -> None:
+    def __init__(self, store: TimedStore) -> None:
         self._cache = Cache(store, "packet", _Packet)
 
     async def save(self, passages: list[Passage], call: Call, *, shared: bool) -> Receipt:

@@ -14,10 +14,10 @@ from scout_shared.evidence.packets import Packets
 from scout_shared.evidence.sources import Visit, visit_all
 from scout_shared.evidence.translation import translate
 from scout_shared.evidence.variants import MOST, variants
-from scout_shared.models.research import Passage, ResearchReply, ResearchRequest, Source
-from scout_shared.models.search import SearchFilters, SearchRequest
 from scout_shared.net.fetch import Fetcher
 from scout_shared.read.privacy import without_userinfo
+from scout_shared.schemas.research import Passage, ResearchReply, ResearchRequest, Source
+from scout_shared.schemas.search import SearchFilters, SearchRequest
 from scout_shared.search.intent import resolve_intent
 from scout_shared.search.query import split_sites, subject_of
 from scout_shared.text.index import index_of

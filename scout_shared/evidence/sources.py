@@ -11,10 +11,10 @@ from scout_shared.call import Progress
 from scout_shared.deadline import Deadline
 from scout_shared.document import Document
 from scout_shared.errors import ScoutError
-from scout_shared.models.read import PageRequest
-from scout_shared.models.research import Source
 from scout_shared.read.page import NEWS_HOST
 from scout_shared.read.privacy import without_userinfo
+from scout_shared.schemas.read import PageRequest
+from scout_shared.schemas.research import Source
 from scout_shared.urls import host_of
 
 if TYPE_CHECKING:

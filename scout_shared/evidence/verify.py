@@ -9,9 +9,9 @@ from scout_shared.document import MAX_MARKDOWN_CHARS, Document
 from scout_shared.errors import ScoutError
 from scout_shared.evidence.claims.judge import judge
 from scout_shared.evidence.claims.split import split_claims
-from scout_shared.models.read import PageRequest
-from scout_shared.models.research import Passage, Source
-from scout_shared.models.verify import MAX_CLAIMS, Claim, VerifyReply, VerifyRequest
+from scout_shared.schemas.read import PageRequest
+from scout_shared.schemas.research import Passage, Source
+from scout_shared.schemas.verify import MAX_CLAIMS, Claim, VerifyReply, VerifyRequest
 from scout_shared.threads import COMPUTE
 
 if TYPE_CHECKING:

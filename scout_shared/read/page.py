@@ -7,8 +7,8 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict
 
 from scout_shared.document import Document, Notice
-from scout_shared.models.read import PageRequest
 from scout_shared.read.privacy import holds_secret
+from scout_shared.schemas.read import PageRequest
 
 PAGE_SECONDS = 600
 # A call must have this many times the seconds of one that ran short before it is worth its trying again.

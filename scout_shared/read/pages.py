@@ -10,16 +10,16 @@ from scout_shared import urls
 from scout_shared.attempts import Stopwatch
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
-from scout_shared.models.read import PageRequest
 from scout_shared.net.fetch import Fetcher
 from scout_shared.read.outcomes import failed_attempt
 from scout_shared.read.page import NEWS_HOST, Page, page_address
 from scout_shared.read.policy import Policy
 from scout_shared.read.trail import Log, Trail
+from scout_shared.schemas.read import PageRequest
 from scout_shared.settings import Settings
 from scout_shared.store.cache import Cache
-from scout_shared.store.impatient import ImpatientStore
 from scout_shared.store.profiles import Profile, Profiles
+from scout_shared.store.timed import TimedStore
 from scout_shared.threads import COMPUTE
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ FindStory = Callable[[str, Deadline], Awaitable[list[str]]]
 class Pages:
     """The chain, the extractor and the browser are imported on first use: a cached read needs none of them."""
 
-    def __init__(self, settings: Settings, fetcher: Fetcher, store: ImpatientStore, find_story: FindStory) -> None:
+    def __init__(self, settings: Settings, fetcher: Fetcher, store: TimedStore, find_story: FindStory) -> None:
         self._settings = settings
         self._guard = fetcher.guard
         self._find_story = find_story

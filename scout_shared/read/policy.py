@@ -14,7 +14,7 @@ from scout_shared.read.domains import refuse_denied, refuse_unlisted
 from scout_shared.read.privacy import holds_secret
 from scout_shared.read.slots import Slots
 from scout_shared.settings import Settings
-from scout_shared.store.impatient import ImpatientStore
+from scout_shared.store.timed import TimedStore
 
 if TYPE_CHECKING:
     from scout_shared.read.robots import Robots
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 class Policy:
     """A page must pass every rule. A service that helps to read one, such as a site's API, must only not be denied."""
 
-    def __init__(self, settings: Settings, fetcher: Fetcher, store: ImpatientStore) -> None:
+    def __init__(self, settings: Settings, fetcher: Fetcher, store: TimedStore) -> None:
         self.slots = Slots(settings.fetches_per_host)
         self._settings = settings
         self._fetcher = fetcher

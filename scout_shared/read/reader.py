@@ -8,7 +8,6 @@ from scout_shared.deadline import Deadline
 from scout_shared.document import Document, Notice
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.fusion import best, confidence
-from scout_shared.models.read import PageRequest, ReadReply, ReadRequest
 from scout_shared.net.fetch import Fetcher
 from scout_shared.read.flights import Flights
 from scout_shared.read.outcomes import failed_attempt
@@ -17,8 +16,9 @@ from scout_shared.read.pages import FindStory, Pages
 from scout_shared.read.privacy import without_userinfo
 from scout_shared.read.trail import Log, with_attempts
 from scout_shared.read.views import view
+from scout_shared.schemas.read import PageRequest, ReadReply, ReadRequest
 from scout_shared.settings import Settings
-from scout_shared.store.impatient import ImpatientStore
+from scout_shared.store.timed import TimedStore
 from scout_shared.text.tokens import estimate_tokens
 from scout_shared.threads import COMPUTE
 
@@ -38,7 +38,7 @@ class Reading(NamedTuple):
 
 
 class Reader:
-    def __init__(self, settings: Settings, fetcher: Fetcher, store: ImpatientStore, find_story: FindStory) -> None:
+    def __init__(self, settings: Settings, fetcher: Fetcher, store: TimedStore, find_story: FindStory) -> None:
         self._pages = Pages(settings, fetcher, store, find_story)
         self._flights: Flights[Reading] = Flights()
 

@@ -13,7 +13,7 @@ from scout_shared.errors import ScoutError
 from scout_shared.net.messages import Request, Response
 from scout_shared.read.slots import Slots
 from scout_shared.store.cache import Cache
-from scout_shared.store.impatient import ImpatientStore
+from scout_shared.store.timed import TimedStore
 from scout_shared.threads import COMPUTE
 
 MAX_ROBOTS_BYTES = 500 * 1024
@@ -31,7 +31,7 @@ class _File(BaseModel):
 
 
 class Robots:
-    def __init__(self, agent: str, fetch: Fetch, store: ImpatientStore) -> None:
+    def __init__(self, agent: str, fetch: Fetch, store: TimedStore) -> None:
         self._name = _PRODUCT.findall(agent)[0] or "Scout"
         self._fetch = fetch
         self._files = Cache(store, "robots", _File)

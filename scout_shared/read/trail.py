@@ -7,7 +7,7 @@ from scout_shared.attempts import Attempt
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.examination import Examination
-from scout_shared.models.read import PageRequest
+from scout_shared.schemas.read import PageRequest
 from scout_shared.store.profiles import Profile
 
 # What stands between a read and its content: the page is unasked, is built by scripts, is walled, or is rationed.

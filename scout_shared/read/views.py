@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from scout_shared.document import Document, Heading, Notice
 from scout_shared.errors import ScoutError
-from scout_shared.models.read import Excerpt, PageData, PageLink, ReadRequest
+from scout_shared.schemas.read import Excerpt, PageData, PageLink, ReadRequest
 from scout_shared.text.clean import one_line
 from scout_shared.text.markup import code_blocks
 from scout_shared.text.paging import window_end

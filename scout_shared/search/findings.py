@@ -7,7 +7,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict
 
 from scout_shared.attempts import Attempt
-from scout_shared.models.search import Hit, Intent, Recency, SearchReply, SearchRequest
+from scout_shared.schemas.search import Hit, Intent, Recency, SearchReply, SearchRequest
 from scout_shared.search.canonical import without_trackers
 from scout_shared.search.fuse import Candidate
 from scout_shared.text.clean import one_line

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 
 from scout_shared import urls
-from scout_shared.models.search import SourceType
+from scout_shared.schemas.search import SourceType
 from scout_shared.search.canonical import canonical, is_amp
 from scout_shared.search.exchange import Exchange
 from scout_shared.search.provider import Provider

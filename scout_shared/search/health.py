@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from scout_shared.attempts import Attempt
 from scout_shared.deadline import Deadline
-from scout_shared.models.health import ProviderHealth
+from scout_shared.schemas.health import ProviderHealth
 from scout_shared.search.caller import Caller
 from scout_shared.search.exchange import OFF_TOPIC, Exchange, attempts_of
 from scout_shared.search.fanout import RESERVE_SECONDS, report_of, suspension

@@ -4,8 +4,8 @@ import re
 from datetime import UTC, datetime
 from typing import TypeVar
 
-from scout_shared import models
-from scout_shared.models.search import Intent, Recency, SearchRequest
+from scout_shared import schemas
+from scout_shared.schemas.search import Intent, Recency, SearchRequest
 from scout_shared.search.query import SET_PHRASES, split_sites, subreddit_of
 
 Label = TypeVar("Label")
@@ -63,7 +63,7 @@ _RECENCY_CUES: tuple[tuple[Recency, str], ...] = (
 _UNSPACED_RECENCY_CUES: tuple[tuple[Recency, str], ...] = (("day", "今天 今日 오늘"), ("month", "最新 최신"))
 
 
-def resolve_intent(request: "models.search.SearchRequest | models.research.ResearchRequest") -> Intent:
+def resolve_intent(request: "schemas.search.SearchRequest | schemas.research.ResearchRequest") -> Intent:
     """As given, else from the scope, else from the query's words."""
     if request.intent != "auto":
         return request.intent

@@ -5,7 +5,7 @@ import time
 from scout_shared.deadline import Deadline
 from scout_shared.search.provider import Pace
 from scout_shared.store.counters import Count, Counters
-from scout_shared.store.impatient import ImpatientStore
+from scout_shared.store.timed import TimedStore
 
 UNSHARED_DAILY_CAP = 25  # for each instance, while the store is down
 
@@ -33,7 +33,7 @@ class Pacer:
 class Quotas:
     """A call is counted before it is made, so that instances racing for the last one cannot both have it."""
 
-    def __init__(self, store: ImpatientStore, daily_cap: int) -> None:
+    def __init__(self, store: TimedStore, daily_cap: int) -> None:
         self._counters = Counters(store, "quota", 86_400)
         self._daily_cap = daily_cap
         self._spent_in: dict[str, int] = {}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from scout_shared import urls
-from scout_shared.models.search import Intent, Recency
+from scout_shared.schemas.search import Intent, Recency
 from scout_shared.search.locales import Locale, locale_for
 from scout_shared.search.query import key_terms
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from scout_shared import urls
 from scout_shared.attempts import Attempt
 from scout_shared.errors import ScoutError
-from scout_shared.models.search import SearchRequest
+from scout_shared.schemas.search import SearchRequest
 from scout_shared.search.intent import resolve_intent, resolve_recency
 from scout_shared.search.lookup import Lookup
 from scout_shared.search.provider import Provider

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Self
 
-from scout_shared.models.search import Intent
 from scout_shared.net.messages import Request, Response
+from scout_shared.schemas.search import Intent
 from scout_shared.search.lookup import Lookup
 from scout_shared.search.result import Result
 from scout_shared.settings import ProviderName, Settings

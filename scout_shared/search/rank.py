@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-from scout_shared.models.search import Intent, SourceType
+from scout_shared.schemas.search import Intent, SourceType
 from scout_shared.search.fuse import Candidate
 from scout_shared.search.lookup import Lookup
 from scout_shared.search.matching import Bag, query_terms

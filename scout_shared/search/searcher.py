@@ -8,9 +8,9 @@ from dataclasses import replace
 from scout_shared.attempts import Attempt
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
-from scout_shared.models.health import ProviderHealth
-from scout_shared.models.search import SearchReply, SearchRequest
 from scout_shared.net.fetch import Fetcher
+from scout_shared.schemas.health import ProviderHealth
+from scout_shared.schemas.search import SearchReply, SearchRequest
 from scout_shared.search.caller import Caller
 from scout_shared.search.exchange import Exchange, attempts_of
 from scout_shared.search.fanout import Fanout, keyless_errand, web_answered
@@ -26,7 +26,7 @@ from scout_shared.search.stories import Stories
 from scout_shared.settings import Settings
 from scout_shared.store.breakers import Breakers
 from scout_shared.store.cache import Cache
-from scout_shared.store.impatient import ImpatientStore
+from scout_shared.store.timed import TimedStore
 from scout_shared.threads import COMPUTE
 
 CACHE_SECONDS = 15 * 60
@@ -34,7 +34,7 @@ BRIEF_CACHE_SECONDS = 60  # when no general web provider answered, or a failure 
 
 
 class Searcher:
-    def __init__(self, settings: Settings, fetcher: Fetcher, store: ImpatientStore) -> None:
+    def __init__(self, settings: Settings, fetcher: Fetcher, store: TimedStore) -> None:
         quotas = Quotas(store, settings.daily_cap)
         self._settings = settings
         self._caller = Caller(settings, fetcher, quotas)

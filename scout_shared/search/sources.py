@@ -2,7 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from scout_shared.models.search import SourceType
+from scout_shared.schemas.search import SourceType
 
 _SITES: dict[SourceType, str] = {
     "official-docs": """cppreference.com developer.mozilla.org docs.rs go.dev kernel.org kubernetes.io

@@ -14,7 +14,7 @@ from scout_shared.search.findings import Found
 from scout_shared.search.fuse import MIN_COPY_TITLE_WORDS, site_of
 from scout_shared.search.result import Result
 from scout_shared.store.cache import Cache
-from scout_shared.store.impatient import ImpatientStore
+from scout_shared.store.timed import TimedStore
 from scout_shared.text.words import words
 
 REMEMBER_SECONDS = 30 * 60
@@ -59,7 +59,7 @@ class Story(BaseModel):
 
 
 class Stories:
-    def __init__(self, store: ImpatientStore) -> None:
+    def __init__(self, store: TimedStore) -> None:
         self._cache = Cache(store, "story", Story)
 
     async def remember(self, shown: Iterable[Found], deadline: Deadline, *, shown_for: float) -> None:

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict
 
 from scout_shared.deadline import Deadline
 from scout_shared.store.base import ABSENT, ConflictError, Record, StoreError
-from scout_shared.store.impatient import ImpatientStore
+from scout_shared.store.timed import TimedStore
 
 # `rejected` is a failure that one odd query may have caused: it is noted, and counts only in a trial or a probe.
 Cause = Literal["throttled", "blocked", "junk", "late", "error", "rejected"]
@@ -101,7 +101,7 @@ class Breaker(BaseModel):
 class Breakers:
     """While the store is down, they go on working within this process."""
 
-    def __init__(self, store: ImpatientStore) -> None:
+    def __init__(self, store: TimedStore) -> None:
         self._store = store
         self._known: dict[str, Breaker] = defaultdict(Breaker)
         self._versions: dict[str, str] = {}

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from scout_shared.deadline import Deadline
 from scout_shared.store.base import StoreError
-from scout_shared.store.impatient import ImpatientStore
+from scout_shared.store.timed import TimedStore
 
 Value = TypeVar("Value", bound=BaseModel)
 
@@ -33,7 +33,7 @@ class Cache(Generic[Value]):
 
     def __init__(
         self,
-        store: ImpatientStore,
+        store: TimedStore,
         kind: str,
         model: type[Value],
         *,

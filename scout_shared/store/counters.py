@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from scout_shared.deadline import Deadline
 from scout_shared.store.base import StoreError
-from scout_shared.store.impatient import ImpatientStore
+from scout_shared.store.timed import TimedStore
 
 
 class Count(NamedTuple):
@@ -16,7 +16,7 @@ class Count(NamedTuple):
 class Counters:
     """Windows start at multiples of `seconds` since the epoch, so days start at midnight UTC."""
 
-    def __init__(self, store: ImpatientStore, kind: str, seconds: int) -> None:
+    def __init__(self, store: TimedStore, kind: str, seconds: int) -> None:
         self._store = store
         self._kind = kind
         self._seconds = seconds

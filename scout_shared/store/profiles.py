@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from scout_shared import urls
 from scout_shared.deadline import Deadline
 from scout_shared.store.cache import Cache
-from scout_shared.store.impatient import ImpatientStore
+from scout_shared.store.timed import TimedStore
 
 RETEST_SECONDS = 30 * 60
 KEEP_SECONDS = 7 * 24 * 3600
@@ -38,7 +38,7 @@ class Profile(BaseModel):
 
 
 class Profiles:
-    def __init__(self, store: ImpatientStore) -> None:
+    def __init__(self, store: TimedStore) -> None:
         self._cache = Cache(store, "profile", Profile, near_seconds=_NEAR_SECONDS)
 
     async def get(self, url: str, deadline: Deadline) -> Profile:

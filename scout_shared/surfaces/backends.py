@@ -9,8 +9,8 @@ from typing import Any, Protocol
 from scout_shared.call import Call
 from scout_shared.engine import Engine
 from scout_shared.errors import ScoutError
-from scout_shared.models.base import Reply
 from scout_shared.operations import Operation, ReplyT
+from scout_shared.schemas.base import Reply
 from scout_shared.settings import Settings
 
 logger = logging.getLogger(__name__)

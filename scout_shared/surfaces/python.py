@@ -8,13 +8,13 @@ from collections.abc import Callable, Coroutine, Iterable, Mapping
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from scout_shared import operations
-from scout_shared.models.ask import AskReply
-from scout_shared.models.corpus import ListCorporaReply, PutCorpusReply, RemoveCorpusReply, ShowCorpusReply
-from scout_shared.models.health import StatusReply
-from scout_shared.models.read import ReadReply
-from scout_shared.models.research import ResearchReply
-from scout_shared.models.search import SearchReply
-from scout_shared.models.verify import VerifyReply
+from scout_shared.schemas.ask import AskReply
+from scout_shared.schemas.corpus import ListCorporaReply, PutCorpusReply, RemoveCorpusReply, ShowCorpusReply
+from scout_shared.schemas.health import StatusReply
+from scout_shared.schemas.read import ReadReply
+from scout_shared.schemas.research import ResearchReply
+from scout_shared.schemas.search import SearchReply
+from scout_shared.schemas.verify import VerifyReply
 from scout_shared.settings import Settings
 from scout_shared.surfaces.backends import open_backend
 

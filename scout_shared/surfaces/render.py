@@ -10,13 +10,13 @@ from functools import singledispatch
 from scout_shared.attempts import Attempt, unanswered
 from scout_shared.document import Notice
 from scout_shared.errors import ScoutError
-from scout_shared.models.ask import AskReply
-from scout_shared.models.base import Reply
-from scout_shared.models.health import ProviderHealth, StatusReply
-from scout_shared.models.read import Excerpt, ReadReply
-from scout_shared.models.research import Passage, ResearchReply, Source
-from scout_shared.models.search import Hit, SearchReply
-from scout_shared.models.verify import Claim, VerifyReply
+from scout_shared.schemas.ask import AskReply
+from scout_shared.schemas.base import Reply
+from scout_shared.schemas.health import ProviderHealth, StatusReply
+from scout_shared.schemas.read import Excerpt, ReadReply
+from scout_shared.schemas.research import Passage, ResearchReply, Source
+from scout_shared.schemas.search import Hit, SearchReply
+from scout_shared.schemas.verify import Claim, VerifyReply
 from scout_shared.surfaces.untrusted import fenced, inline, unlabelled
 
 

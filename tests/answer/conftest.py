@@ -1,8 +1,8 @@
 import pytest
 
 from scout_shared.call import Call
-from scout_shared.models.ask import AskRequest, FinishRequest
-from scout_shared.models.corpus import PutCorpusRequest
+from scout_shared.schemas.ask import AskRequest, FinishRequest
+from scout_shared.schemas.corpus import PutCorpusRequest
 from tests.support import valley
 
 

@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scout_shared.answer.contract import decide
-from scout_shared.answer.models.model import Completion
+from scout_shared.answer.llm.model import Completion
 from scout_shared.answer.review import review
 from scout_shared.answer.survey import Survey
-from scout_shared.models.research import Passage
+from scout_shared.schemas.research import Passage
 from tests.support.valley import DOCUMENTS
 
 HEIGHT = "How tall is Brede Tower?"

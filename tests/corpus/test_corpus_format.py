@@ -8,7 +8,7 @@ import pytest
 
 from scout_shared.corpus import index
 from scout_shared.errors import ScoutError
-from scout_shared.models.corpus import CorpusDocument
+from scout_shared.schemas.corpus import CorpusDocument
 from tests.support.corpora import Notes, Tapped
 
 STORED = json.loads((Path(__file__).parent / "stored/format-1.json").read_text("utf-8"))

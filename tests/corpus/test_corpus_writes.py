@@ -17,7 +17,7 @@ from scout_shared.corpus.memory import Memory
 from scout_shared.corpus.shelf import Shelf
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
-from scout_shared.models.corpus import RemoveCorpusRequest, wire_bytes
+from scout_shared.schemas.corpus import RemoveCorpusRequest, wire_bytes
 from scout_shared.store.base import StoreError
 from scout_shared.store.dynamo import DynamoStore
 from scout_shared.store.sqlite import SqliteStore

@@ -9,9 +9,9 @@ from scout_shared.call import Call
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.evidence import sources
-from scout_shared.models.corpus import PutCorpusRequest
-from scout_shared.models.read import ReadRequest
-from scout_shared.models.research import ResearchRequest
+from scout_shared.schemas.corpus import PutCorpusRequest
+from scout_shared.schemas.read import ReadRequest
+from scout_shared.schemas.research import ResearchRequest
 from scout_shared.store.base import StoreError
 from tests.support.markdown import document, filler
 from tests.support.web import Page, json_page, redirect

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scout_shared.evidence.variants import variants
-from scout_shared.models.search import SearchRequest
+from scout_shared.schemas.search import SearchRequest
 
 
 def test_a_question_gives_key_terms_aliases_a_phrase_and_a_statement():

@@ -8,8 +8,8 @@ from scout_shared.document import Document
 from scout_shared.errors import ScoutError
 from scout_shared.evidence import verify as verify_module
 from scout_shared.evidence.verify import Verifier
-from scout_shared.models.research import Passage
-from scout_shared.models.verify import MAX_CLAIMS, VerifyRequest
+from scout_shared.schemas.research import Passage
+from scout_shared.schemas.verify import MAX_CLAIMS, VerifyRequest
 
 OWLS, GONE = "https://birds.example.org/owls", "https://birds.example.org/gone"
 PAGE = Document("# Owls\n\nBarn owls nest in towers. They lay 5 eggs.", "html", title="Owls")

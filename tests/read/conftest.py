@@ -14,13 +14,13 @@ def fake_browser(monkeypatch):
 @pytest.fixture
 def writes(monkeypatch):
     """The kind of each value that is written to the store, such as "page"."""
-    from scout_shared.store.impatient import ImpatientStore
+    from scout_shared.store.timed import TimedStore
 
-    kinds, put = [], ImpatientStore.put
+    kinds, put = [], TimedStore.put
 
     async def noting(self, group, *arguments, **options):
         kinds.append(group.partition("/")[0])
         return await put(self, group, *arguments, **options)
 
-    monkeypatch.setattr(ImpatientStore, "put", noting)
+    monkeypatch.setattr(TimedStore, "put", noting)
     return kinds

@@ -4,8 +4,8 @@ import pytest
 
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
-from scout_shared.models.read import ReadRequest
 from scout_shared.read.browser.renderer import Payload
+from scout_shared.schemas.read import ReadRequest
 from tests.support.reading import (
     ARTICLE,
     BOT_CHECK,

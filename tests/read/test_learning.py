@@ -1,8 +1,8 @@
 import time
 
 from scout_shared.errors import ScoutError
-from scout_shared.store.impatient import ImpatientStore
 from scout_shared.store.profiles import RETEST_SECONDS
+from scout_shared.store.timed import TimedStore
 from tests.support.reading import ARTICLE, BOT_CHECK, JINA_COPY, SHELL, read, steps
 from tests.support.web import Page, redirect
 
@@ -69,10 +69,8 @@ async def test_patterns_seen_on_a_site_show_for_its_other_pages(web, make_engine
 async def test_an_ordinary_read_costs_two_store_reads_and_one_write_and_a_warm_one_none(
     web, make_engine, writes, monkeypatch
 ):
-    reads, get = [], ImpatientStore.get
-    monkeypatch.setattr(
-        ImpatientStore, "get", lambda self, group, *rest: reads.append(group) or get(self, group, *rest)
-    )
+    reads, get = [], TimedStore.get
+    monkeypatch.setattr(TimedStore, "get", lambda self, group, *rest: reads.append(group) or get(self, group, *rest))
     web[HOST], engine = ARTICLE, make_engine()
     for _ in range(3):
         await read(engine, f"{SITE}/1")

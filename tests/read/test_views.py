@@ -4,8 +4,8 @@ import pytest
 
 from scout_shared.document import Document, Heading, Link
 from scout_shared.errors import ScoutError
-from scout_shared.models.read import ReadRequest
 from scout_shared.read.views import view
+from scout_shared.schemas.read import ReadRequest
 from tests.support.markdown import document, filler
 
 URL = "https://www.pottery.example.org/guide"

@@ -4,7 +4,7 @@ from pathlib import Path
 from xml.sax.saxutils import escape
 
 from scout_shared.deadline import Deadline
-from scout_shared.models.search import SearchRequest
+from scout_shared.schemas.search import SearchRequest
 from scout_shared.search.lookup import Lookup
 from scout_shared.search.providers.registry import PROVIDERS
 from scout_shared.settings import Settings

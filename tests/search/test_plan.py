@@ -1,7 +1,7 @@
 import pytest
 
 from scout_shared.errors import ScoutError
-from scout_shared.models.search import SearchRequest
+from scout_shared.schemas.search import SearchRequest
 from scout_shared.search.intent import resolve_intent, resolve_recency
 from scout_shared.search.plan import MAX_CALLS, make_plan
 from scout_shared.search.query import key_terms, split_sites

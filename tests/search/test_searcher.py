@@ -9,8 +9,8 @@ from scout_shared.search import limits
 from scout_shared.search.limits import Pacer
 from scout_shared.search.provider import Pace
 from scout_shared.store.base import StoreError
-from scout_shared.store.impatient import ImpatientStore
 from scout_shared.store.sqlite import SqliteStore
+from scout_shared.store.timed import TimedStore
 from tests.search.fakes import (
     SEARXNG,
     SECRET,
@@ -251,7 +251,7 @@ async def test_a_search_that_a_failure_left_thin_is_cached_briefly(web, make_eng
 
 async def test_a_healthy_search_writes_only_its_cache_entry(web, make_engine, monkeypatch):
     written = []
-    monkeypatch.setattr(ImpatientStore, "kind", "dynamodb")
+    monkeypatch.setattr(TimedStore, "kind", "dynamodb")
     monkeypatch.setattr(SqliteStore, "put", lambda _, group, *__, **___: written.append(group.partition("/")[0]))
     web[address("bing")] = sample("bing")
     await search(make_engine(providers="bing"))

@@ -3,7 +3,7 @@ from pydantic import BaseModel
 from scout_shared.deadline import Deadline
 from scout_shared.store.cache import Cache
 from scout_shared.store.counters import Count, Counters
-from scout_shared.store.impatient import ImpatientStore
+from scout_shared.store.timed import TimedStore
 from tests.support.stores import BrokenStore
 
 LATER = Deadline.after(10**6)
@@ -35,7 +35,7 @@ async def test_expired_values_and_other_shapes_are_misses(store):
 
 
 async def test_without_a_store_the_process_keeps_what_it_used_last():
-    notes = Cache(ImpatientStore(BrokenStore()), "note", Note, near_bytes=5000)
+    notes = Cache(TimedStore(BrokenStore()), "note", Note, near_bytes=5000)
     for key in "abc":
         assert not await notes.put(key, Note(text=key * 1000), LATER, ttl=60)
         await notes.get("a", LATER)
@@ -44,7 +44,7 @@ async def test_without_a_store_the_process_keeps_what_it_used_last():
 
 async def test_a_store_that_hangs_is_waited_for_once():
     hanging = BrokenStore(hang_seconds=30)
-    notes = Cache(ImpatientStore(hanging), "note", Note)
+    notes = Cache(TimedStore(hanging), "note", Note)
     assert [await notes.get(key, Deadline.after(1)) for key in "abc"] == [None] * 3
     assert hanging.calls == 1
 
@@ -52,6 +52,6 @@ async def test_a_store_that_hangs_is_waited_for_once():
 async def test_counters_hold_across_instances_and_say_when_they_do_not(store):
     await Counters(store, "quota", 10**9).add("brave", 2, LATER)
     assert await Counters(store, "quota", 10**9).add("brave", 1, LATER) == Count(3, shared=True)
-    alone = Counters(ImpatientStore(BrokenStore()), "quota", 10**9)
+    alone = Counters(TimedStore(BrokenStore()), "quota", 10**9)
     await alone.add("brave", 2, LATER)
     assert await alone.add("brave", 1, LATER) == await alone.read("brave", LATER) == Count(3, shared=False)

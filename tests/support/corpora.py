@@ -2,8 +2,8 @@
 
 from scout_shared.corpus.library import Library
 from scout_shared.deadline import Deadline
-from scout_shared.models.corpus import PutCorpusRequest, RemoveCorpusRequest, ShowCorpusRequest
-from scout_shared.models.search import SearchFilters, SearchRequest
+from scout_shared.schemas.corpus import PutCorpusRequest, RemoveCorpusRequest, ShowCorpusRequest
+from scout_shared.schemas.search import SearchFilters, SearchRequest
 from scout_shared.settings import Settings
 
 

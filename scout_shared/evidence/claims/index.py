@@ -11,7 +11,7 @@ from scout_shared.evidence.claims.layout import pieces
 from scout_shared.evidence.claims.quantities import Quantity
 from scout_shared.evidence.claims.statement import Statement, parse
 from scout_shared.evidence.claims.tokens import Token, tokens
-from scout_shared.models.research import Passage
+from scout_shared.schemas.research import Passage
 from scout_shared.text.bm25 import idf
 from scout_shared.text.words import words
 

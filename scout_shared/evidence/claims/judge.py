@@ -17,8 +17,8 @@ from scout_shared.evidence.claims.checks import (
 from scout_shared.evidence.claims.framing import Framed, unframe
 from scout_shared.evidence.claims.index import Index, Sentence, sentences_of
 from scout_shared.evidence.claims.statement import parse
-from scout_shared.models.research import Passage
-from scout_shared.models.verify import Claim
+from scout_shared.schemas.research import Passage
+from scout_shared.schemas.verify import Claim
 
 Checks = dict[str, Callable[[Case], Iterable[Objection]]]
 

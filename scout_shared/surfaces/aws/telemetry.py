@@ -9,7 +9,7 @@ from aws_lambda_powertools import Logger
 from aws_lambda_powertools.metrics import EphemeralMetrics, MetricUnit
 
 from scout_shared.errors import ScoutError
-from scout_shared.models.base import Reply
+from scout_shared.schemas.base import Reply
 
 logger = Logger(service="scout")
 

@@ -8,7 +8,7 @@ from scout_shared import operations
 from scout_shared.attempts import unanswered
 from scout_shared.call import Call
 from scout_shared.errors import ScoutError
-from scout_shared.models.ask import AskReply
+from scout_shared.schemas.ask import AskReply
 from scout_shared.settings import Settings
 from scout_shared.surfaces.backends import Backend, open_backend
 from scout_shared.surfaces.cli.output import progress_line, show, show_error

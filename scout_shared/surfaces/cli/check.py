@@ -9,7 +9,7 @@ from typing import Any, Literal
 from scout_shared import operations
 from scout_shared.attempts import Attempt, unanswered
 from scout_shared.errors import ScoutError
-from scout_shared.models.health import StatusReply
+from scout_shared.schemas.health import StatusReply
 from scout_shared.settings import Settings
 from scout_shared.surfaces.cli.commands import Commands
 from scout_shared.surfaces.cli.options import add_json_option

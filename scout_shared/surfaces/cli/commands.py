@@ -13,8 +13,8 @@ from scout_shared.call import Call
 from scout_shared.deadline import CALL_SECONDS, Deadline
 from scout_shared.engine import Engine
 from scout_shared.errors import ScoutError
-from scout_shared.models.read import ReadRequest
 from scout_shared.operations import Operation
+from scout_shared.schemas.read import ReadRequest
 from scout_shared.settings import Settings
 from scout_shared.surfaces.backends import open_backend
 from scout_shared.surfaces.cli.chat import chat

@@ -5,8 +5,8 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from scout_shared.models.base import Request
-from scout_shared.models.schema import Schema, field_schemas
+from scout_shared.schemas.base import Request
+from scout_shared.schemas.schema import Schema, field_schemas
 
 _FIELD = "field:"
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}

@@ -10,7 +10,7 @@ from typing import Any
 
 from scout_shared.call import Progress
 from scout_shared.errors import ScoutError
-from scout_shared.models.base import Reply
+from scout_shared.schemas.base import Reply
 from scout_shared.surfaces.render import render, render_error
 from scout_shared.surfaces.untrusted import inline
 

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field
 
-from scout_shared.models.base import Reply, Request
-from scout_shared.models.fields import BETWEEN_URLS, Domains, Query, listed
+from scout_shared.schemas.base import Reply, Request
+from scout_shared.schemas.fields import BETWEEN_URLS, Domains, Query, listed
 
 MAX_EXTRACT_URLS = 20
 

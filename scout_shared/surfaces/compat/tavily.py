@@ -9,9 +9,9 @@ from datetime import UTC, date, datetime, timedelta
 from scout_shared.deadline import Deadline
 from scout_shared.document import Document
 from scout_shared.errors import ScoutError
-from scout_shared.models.read import PageRequest
-from scout_shared.models.search import Hit
 from scout_shared.operations import SEARCH
+from scout_shared.schemas.read import PageRequest
+from scout_shared.schemas.search import Hit
 from scout_shared.surfaces.compat import models
 from scout_shared.surfaces.http.messages import HttpResponse, json_response
 from scout_shared.surfaces.http.routes import Exchange

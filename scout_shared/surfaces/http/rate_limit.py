@@ -6,14 +6,14 @@ from collections import Counter
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.store.counters import Counters
-from scout_shared.store.impatient import ImpatientStore
+from scout_shared.store.timed import TimedStore
 
 # Above this limit an instance reports its calls in batches, so a counter never takes over 100 writes a second.
 _MOST_WRITES_A_MINUTE = 6000
 
 
 class RateLimit:
-    def __init__(self, store: ImpatientStore, per_minute: int) -> None:
+    def __init__(self, store: TimedStore, per_minute: int) -> None:
         self._counters = Counters(store, "rate", 60)
         self._limit = per_minute
         self._batch = math.ceil(per_minute / _MOST_WRITES_A_MINUTE)

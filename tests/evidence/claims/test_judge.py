@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scout_shared.evidence.claims.judge import judge
-from scout_shared.models.research import Passage
+from scout_shared.schemas.research import Passage
 from tests.support.town import PARAGRAPHS
 
 ORCHARD = """# Fenwick orchard

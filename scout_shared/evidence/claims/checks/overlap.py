@@ -7,7 +7,7 @@ from scout_shared.evidence.claims.case import Case, Objection
 from scout_shared.evidence.claims.checks.names import is_alias
 from scout_shared.evidence.claims.checks.numbers import is_stated
 from scout_shared.evidence.claims.checks.relations import is_converse
-from scout_shared.evidence.claims.commentary import commentary
+from scout_shared.evidence.claims.generic_words import generic_words
 from scout_shared.evidence.claims.grammar import DISCOURSE
 from scout_shared.evidence.claims.index import Sentence
 from scout_shared.evidence.claims.statement import Term
@@ -57,7 +57,7 @@ def asserted(case: Case) -> list[Term]:
 
 
 def specific(terms: list[Term]) -> list[Term]:
-    return [term for term in terms if term.is_name or term.key not in commentary()]
+    return [term for term in terms if term.is_name or term.key not in generic_words()]
 
 
 def lacking(case: Case, terms: list[Term], sentences: list[Sentence]) -> list[Term]:

@@ -6,7 +6,7 @@ from itertools import groupby, pairwise, takewhile
 
 from scout_shared.evidence.claims.case import FULL_CLAUSE, PLAIN_TERMS, Case, Objection
 from scout_shared.evidence.claims.checks.names import is_alias
-from scout_shared.evidence.claims.commentary import commentary
+from scout_shared.evidence.claims.generic_words import generic_words
 from scout_shared.evidence.claims.grammar import AUXILIARIES, DETERMINERS, DISCOURSE, STAND_INS
 from scout_shared.evidence.claims.index import Sentence
 from scout_shared.evidence.claims.statement import Statement, Term, keys_of
@@ -104,7 +104,7 @@ class _Swap:
         if phrase[-1].is_name or (rival.is_name and not any(term.is_verb for term in phrase)):
             return False
         if phrase[0].is_verb and rival.is_verb and len(self.context) < PARAPHRASE_CONTEXT:
-            return phrase[0].key in commentary() or rival.key in commentary()
+            return phrase[0].key in generic_words() or rival.key in generic_words()
         if any(_may_be_no_noun(term, self.case.claim) for term in phrase) or _may_be_no_noun(
             rival, self.sentence.statement
         ):
@@ -193,7 +193,7 @@ def _may_be_no_noun(term: Term, statement: Statement) -> bool:
     following = statement.beside(term, 1)
     takes_object = following is not None and following.lead[:1] != () and following.lead[0] in DETERMINERS
     is_modifier = term.word.endswith(("ing", "ly")) and DETERMINERS.isdisjoint(term.lead)
-    return term.is_verb or takes_object or is_modifier or term.key in commentary()
+    return term.is_verb or takes_object or is_modifier or term.key in generic_words()
 
 
 def _share_root(one: str, other: str) -> bool:

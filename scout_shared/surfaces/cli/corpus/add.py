@@ -10,7 +10,7 @@ from scout_shared import operations
 from scout_shared.corpus.revise import batches, check_limits, is_from
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.worker import Examiner
-from scout_shared.models.corpus import MAX_DOCUMENT_BYTES, CorpusRequest, NewDocument, PutCorpusReply, wire_bytes
+from scout_shared.schemas.corpus import MAX_DOCUMENT_BYTES, CorpusRequest, NewDocument, PutCorpusReply, wire_bytes
 from scout_shared.surfaces.cli.corpus.calls import Caller, note, progress_bar
 from scout_shared.surfaces.cli.corpus.documents import Source
 from scout_shared.surfaces.cli.corpus.sources import locate, read_address, read_file, read_rules

@@ -12,8 +12,8 @@ from scout_shared.call import Call
 from scout_shared.corpus.revise import batches
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
-from scout_shared.models.corpus import MAX_DOCUMENTS, RemoveCorpusReply, ShowCorpusReply
 from scout_shared.operations import Operation, ReplyT
+from scout_shared.schemas.corpus import MAX_DOCUMENTS, RemoveCorpusReply, ShowCorpusReply
 from scout_shared.settings import Settings
 from scout_shared.surfaces.backends import open_backend
 from scout_shared.surfaces.untrusted import inline

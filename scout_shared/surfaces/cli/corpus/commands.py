@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from scout_shared import operations
-from scout_shared.models.base import Reply
-from scout_shared.models.corpus import CorpusSummary, ShowCorpusRequest
+from scout_shared.schemas.base import Reply
+from scout_shared.schemas.corpus import CorpusSummary, ShowCorpusRequest
 from scout_shared.settings import Settings
 from scout_shared.surfaces.cli.commands import Commands
 from scout_shared.surfaces.cli.files import named_file

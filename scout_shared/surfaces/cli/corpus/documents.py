@@ -8,7 +8,7 @@ from typing import Any
 from scout_shared import urls
 from scout_shared.document import MAX_MARKDOWN_CHARS
 from scout_shared.errors import ScoutError
-from scout_shared.models.corpus import FORMAT, MAX_LABEL_CHARS, MAX_TITLE_CHARS, NewDocument, Rules
+from scout_shared.schemas.corpus import FORMAT, MAX_LABEL_CHARS, MAX_TITLE_CHARS, NewDocument, Rules
 from scout_shared.surfaces.cli.corpus.records import MalformedError, Record
 from scout_shared.text.clean import one_line
 

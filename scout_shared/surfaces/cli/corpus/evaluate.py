@@ -8,9 +8,9 @@ from typing import Any
 
 from scout_shared import operations
 from scout_shared.errors import ScoutError
-from scout_shared.models.base import Reply
-from scout_shared.models.corpus import CorpusRequest
-from scout_shared.models.search import SearchRequest
+from scout_shared.schemas.base import Reply
+from scout_shared.schemas.corpus import CorpusRequest
+from scout_shared.schemas.search import SearchRequest
 from scout_shared.surfaces.cli.corpus.calls import Caller, progress_bar
 from scout_shared.surfaces.cli.corpus.documents import as_record, by_plain_name, is_record_list, plain_name
 from scout_shared.surfaces.cli.corpus.records import MalformedError, Record, bytes_of, read_values

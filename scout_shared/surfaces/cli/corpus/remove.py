@@ -5,7 +5,7 @@ from pathlib import Path
 from scout_shared import operations
 from scout_shared.corpus.revise import is_from
 from scout_shared.errors import ScoutError
-from scout_shared.models.corpus import RemoveCorpusReply
+from scout_shared.schemas.corpus import RemoveCorpusReply
 from scout_shared.surfaces.cli.corpus.calls import Caller
 from scout_shared.surfaces.cli.corpus.sources import source_id_of
 

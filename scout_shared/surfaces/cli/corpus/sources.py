@@ -14,7 +14,7 @@ from scout_shared.extraction.decode import decode
 from scout_shared.extraction.fusion import best
 from scout_shared.extraction.sniff import is_pdf
 from scout_shared.extraction.worker import Examiner
-from scout_shared.models.corpus import MAX_DOCUMENT_BYTES, MAX_TITLE_CHARS, NewDocument, Rules, wire_bytes
+from scout_shared.schemas.corpus import MAX_DOCUMENT_BYTES, MAX_TITLE_CHARS, NewDocument, Rules, wire_bytes
 from scout_shared.surfaces.cli.corpus.calls import Caller
 from scout_shared.surfaces.cli.corpus.documents import Source, parse_rules, source_of_records
 from scout_shared.surfaces.cli.corpus.records import (

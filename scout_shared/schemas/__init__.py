@@ -1,13 +1,13 @@
 """Requests and replies as they cross a surface, one file for each operation.
 
-Defining a model takes a millisecond of a cold start, so `models.search` and the rest are imported on first use.
+Defining a model takes a millisecond of a cold start, so `schemas.search` and the rest are imported on first use.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from scout_shared.models import ask, corpus, health, read, research, search, verify
+    from scout_shared.schemas import ask, corpus, health, read, research, search, verify
 else:
 
     def __getattr__(name: str) -> object:

@@ -38,5 +38,5 @@ def grave_words() -> frozenset[str]:
 
 
 @cache
-def commentary() -> frozenset[str]:
+def generic_words() -> frozenset[str]:
     return frozenset(map(sense, f"{_REPORTING} {_LINKING} {_ABSTRACT} {_QUALIFYING}".split()))

@@ -3,7 +3,7 @@
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from scout_shared.models.schema import accepts, field_schemas
+from scout_shared.schemas.schema import accepts, field_schemas
 
 _MOST_FAULTS = 4
 

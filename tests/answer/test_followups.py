@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scout_shared.answer.conversation import Conversation, Exchange
+from scout_shared.answer.followups import resolve
 from scout_shared.answer.question import compared_in, intent_of, statement_in, subject_in
-from scout_shared.answer.references import resolve
 
 TALK = Conversation(
     id="c", topic="Oslo", comparison=["Oslo", "Bergen"], turns=[Exchange(question="How big is Oslo?", named=[])]

@@ -2,7 +2,7 @@ from typing import Any
 
 from scout_shared.attempts import Attempt
 from scout_shared.errors import ErrorCode
-from scout_shared.models.base import Reply
+from scout_shared.schemas.base import Reply
 
 
 class Fault(Reply):

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from scout_shared.answer.models.endpoint import Endpoint
-from scout_shared.answer.models.model import (
+from scout_shared.answer.llm.endpoint import Endpoint
+from scout_shared.answer.llm.model import (
     MAX_TOKENS,
     TEMPERATURE,
     TOP_P,
@@ -15,8 +15,8 @@ from scout_shared.answer.models.model import (
     text_of,
 )
 from scout_shared.deadline import Deadline
-from scout_shared.models.ask import Message
 from scout_shared.net.fetch import Fetcher
+from scout_shared.schemas.ask import Message
 from scout_shared.settings import Settings
 
 DEFAULT_URL = "https://api.openai.com/v1"

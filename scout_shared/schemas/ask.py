@@ -6,10 +6,10 @@ from pydantic import Field
 
 from scout_shared.attempts import Attempt
 from scout_shared.document import Notice
-from scout_shared.models.base import Reply, Request
-from scout_shared.models.fields import Query, Token
-from scout_shared.models.research import Passage, ResearchOptions, Source
-from scout_shared.models.verify import Claim
+from scout_shared.schemas.base import Reply, Request
+from scout_shared.schemas.fields import Query, Token
+from scout_shared.schemas.research import Passage, ResearchOptions, Source
+from scout_shared.schemas.verify import Claim
 
 MAX_DRAFT_CHARS = 20_000
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from scout_shared.deadline import Deadline
-from scout_shared.models.ask import Message
+from scout_shared.schemas.ask import Message
 
 MAX_TOKENS = 512
 TEMPERATURE = 0

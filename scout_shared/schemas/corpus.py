@@ -6,9 +6,9 @@ from pydantic import AfterValidator, Field, model_validator
 from scout_shared import urls
 from scout_shared.document import MAX_MARKDOWN_CHARS
 from scout_shared.errors import ScoutError
-from scout_shared.models.base import Reply, Request
-from scout_shared.models.fields import CorpusName, Token, listed
-from scout_shared.models.search import Intent
+from scout_shared.schemas.base import Reply, Request
+from scout_shared.schemas.fields import CorpusName, Token, listed
+from scout_shared.schemas.search import Intent
 
 FORMAT = 1  # of a corpus, stored or exported
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from scout_shared.answer.models.model import (
+from scout_shared.answer.llm.model import (
     MAX_TOKENS,
     TEMPERATURE,
     TOP_P,
@@ -17,8 +17,8 @@ from scout_shared.answer.models.model import (
 )
 from scout_shared.deadline import CALL_SECONDS, Deadline
 from scout_shared.errors import ScoutError
-from scout_shared.models.ask import Message
 from scout_shared.net.fetch import Fetcher
+from scout_shared.schemas.ask import Message
 from scout_shared.settings import Settings
 from scout_shared.threads import Threads
 

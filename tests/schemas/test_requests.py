@@ -3,11 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scout_shared.errors import ScoutError
-from scout_shared.models.read import ReadRequest
-from scout_shared.models.research import ResearchRequest
-from scout_shared.models.search import SearchRequest
-from scout_shared.models.verify import VerifyRequest
 from scout_shared.operations import OPERATIONS
+from scout_shared.schemas.read import ReadRequest
+from scout_shared.schemas.research import ResearchRequest
+from scout_shared.schemas.search import SearchRequest
+from scout_shared.schemas.verify import VerifyRequest
 
 
 @pytest.mark.parametrize(

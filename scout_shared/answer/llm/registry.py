@@ -3,16 +3,16 @@
 import logging
 from collections.abc import Callable, Sequence
 
-from scout_shared.answer.models.bedrock import Bedrock
-from scout_shared.answer.models.model import Completion, Model, RefusalError
-from scout_shared.answer.models.ollama import Ollama
-from scout_shared.answer.models.openai import OpenAi
-from scout_shared.answer.models.workers_ai import DEFAULT_MODEL, WorkersAi
+from scout_shared.answer.llm.bedrock import Bedrock
+from scout_shared.answer.llm.model import Completion, Model, RefusalError
+from scout_shared.answer.llm.ollama import Ollama
+from scout_shared.answer.llm.openai import OpenAi
+from scout_shared.answer.llm.workers_ai import DEFAULT_MODEL, WorkersAi
 from scout_shared.attempts import Outcome, Stopwatch
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
-from scout_shared.models.ask import Message
 from scout_shared.net.fetch import Fetcher
+from scout_shared.schemas.ask import Message
 from scout_shared.settings import Settings
 from scout_shared.text.clean import one_line
 

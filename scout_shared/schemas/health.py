@@ -1,6 +1,6 @@
 from typing import Literal
 
-from scout_shared.models.base import Reply, Request
+from scout_shared.schemas.base import Reply, Request
 
 
 class NoFields(Request):

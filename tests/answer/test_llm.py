@@ -5,11 +5,11 @@ import json
 import pytest
 
 from scout_shared.answer import usage
-from scout_shared.answer.models.model import Completion
-from scout_shared.answer.models.registry import ServerModel
+from scout_shared.answer.llm.model import Completion
+from scout_shared.answer.llm.registry import ServerModel
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
-from scout_shared.models.ask import Message
+from scout_shared.schemas.ask import Message
 from tests.support.web import Page, json_page, redirect
 
 KEY = "model-key-for-tests"

@@ -4,11 +4,11 @@ import json
 import re
 from collections.abc import Sequence
 
-from scout_shared.answer.models.endpoint import Endpoint
-from scout_shared.answer.models.model import MAX_TOKENS, TEMPERATURE, TOP_P, Completion, count, dig, text_of
+from scout_shared.answer.llm.endpoint import Endpoint
+from scout_shared.answer.llm.model import MAX_TOKENS, TEMPERATURE, TOP_P, Completion, count, dig, text_of
 from scout_shared.deadline import Deadline
-from scout_shared.models.ask import Message
 from scout_shared.net.fetch import Fetcher
+from scout_shared.schemas.ask import Message
 from scout_shared.settings import Settings
 
 DEFAULT_URL = "http://127.0.0.1:11434"

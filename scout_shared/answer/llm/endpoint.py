@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from scout_shared.answer.models.model import RefusalError, dig
+from scout_shared.answer.llm.model import RefusalError, dig
 from scout_shared.deadline import Deadline
 from scout_shared.net.fetch import Fetcher
 from scout_shared.net.messages import Request, Response

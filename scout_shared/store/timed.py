@@ -20,7 +20,7 @@ _REST_SECONDS = 5.0
 _THREADS = Threads("store", 16)
 
 
-class ImpatientStore:
+class TimedStore:
     """The calls of `Store`, each of which raises StoreError soon. A store that has hung is left alone for a while."""
 
     def __init__(self, store: Store) -> None:

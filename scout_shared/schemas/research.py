@@ -4,9 +4,9 @@ from pydantic import Field
 
 from scout_shared.attempts import Attempt
 from scout_shared.document import Notice
-from scout_shared.models.base import Reply
-from scout_shared.models.fields import Query, TokenBudget, Urls
-from scout_shared.models.search import SearchFilters
+from scout_shared.schemas.base import Reply
+from scout_shared.schemas.fields import Query, TokenBudget, Urls
+from scout_shared.schemas.search import SearchFilters
 
 
 class ResearchOptions(SearchFilters):

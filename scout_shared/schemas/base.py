@@ -7,7 +7,7 @@ from typing import Any, Literal, Self, get_args, get_origin
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from scout_shared.errors import ScoutError
-from scout_shared.models.complaints import complaint
+from scout_shared.schemas.complaints import complaint
 
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|-")
 

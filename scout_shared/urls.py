@@ -61,9 +61,9 @@ def parse_domain(text: str) -> str:
     return domain
 
 
-def is_within(host: str, domain: str) -> bool:
-    """On whole labels, so that notnhs.uk is not within nhs.uk."""
-    return host == domain or host.endswith(f".{domain}")
+def is_within(host: str, *domains: str) -> bool:
+    """Whether `host` is one of `domains` or a subdomain of one. Whole labels count: notnhs.uk is not within nhs.uk."""
+    return any(host == domain or host.endswith(f".{domain}") for domain in domains)
 
 
 @lru_cache(maxsize=4096)

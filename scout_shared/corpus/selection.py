@@ -73,6 +73,6 @@ class _Sieve:
     def _allows(self, host: str) -> bool:
         if host not in self._hosts:
             filters = self._question.filters
-            included = not filters.include_domains or any(urls.is_within(host, d) for d in filters.include_domains)
-            self._hosts[host] = included and not any(urls.is_within(host, d) for d in filters.exclude_domains)
+            included = not filters.include_domains or urls.is_within(host, *filters.include_domains)
+            self._hosts[host] = included and not urls.is_within(host, *filters.exclude_domains)
         return self._hosts[host]

@@ -10,7 +10,6 @@ import contextlib
 import logging
 import random
 from collections.abc import Awaitable, Callable
-from datetime import UTC, datetime
 from functools import partial
 from itertools import count
 from typing import Any, TypeVar
@@ -25,6 +24,7 @@ from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.schemas.corpus import CorpusDocument
 from scout_shared.store.base import ConflictError, Store, StoreError, new_version
+from scout_shared.text.dates import timestamp
 from scout_shared.threads import COMPUTE
 
 logger = logging.getLogger(__name__)
@@ -189,4 +189,4 @@ class Writer:
 
 
 def _manifest(**fields: Any) -> Manifest:
-    return Manifest(revision=new_version(), updated_at=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"), **fields)
+    return Manifest(revision=new_version(), updated_at=timestamp(), **fields)

@@ -1,8 +1,8 @@
 """The passages of a research call, kept for a while so that claims can be checked against exactly what was shown."""
 
 import secrets
+import time
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
 
 from pydantic import BaseModel
 
@@ -11,6 +11,7 @@ from scout_shared.errors import ScoutError
 from scout_shared.schemas.research import Passage
 from scout_shared.store.cache import Cache
 from scout_shared.store.timed import TimedStore
+from scout_shared.text.dates import timestamp
 
 LIFE_MINUTES = 15
 
@@ -33,10 +34,10 @@ class Packets:
         self._cache = Cache(store, "packet", _Packet)
 
     async def save(self, passages: list[Passage], call: Call, *, shared: bool) -> Receipt:
-        packet_id, life = f"pk_{secrets.token_hex(16)}", timedelta(minutes=LIFE_MINUTES)
-        expires_at = f"{datetime.now(UTC) + life:%Y-%m-%dT%H:%M:%SZ}"
+        packet_id, life = f"pk_{secrets.token_hex(16)}", 60 * LIFE_MINUTES
+        expires_at = timestamp(time.time() + life)
         key, packet = _key(packet_id, call), _Packet(passages=passages)
-        stored = await self._cache.put(key, packet, call.deadline, ttl=life.total_seconds(), shared=shared)
+        stored = await self._cache.put(key, packet, call.deadline, ttl=life, shared=shared)
         return Receipt(packet_id, expires_at, stored)
 
     async def load(self, packet_id: str, call: Call) -> list[Passage]:

@@ -24,7 +24,7 @@ def refuse_unlisted(url: str, settings: Settings) -> None:
 
 def _is_listed(url: str, domains: tuple[str, ...]) -> bool:
     host = urls.host_of(url)
-    return any(urls.is_within(host, domain) for domain in domains)
+    return urls.is_within(host, *domains)
 
 
 def _refusal(url: str, reason: str) -> ScoutError:

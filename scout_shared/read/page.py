@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from scout_shared.document import Document, Notice
 from scout_shared.read.privacy import holds_secret
 from scout_shared.schemas.read import PageRequest
+from scout_shared.text.dates import timestamp
 
 PAGE_SECONDS = 600
 # A call must have this many times the seconds of one that ran short before it is worth its trying again.
@@ -37,7 +38,7 @@ class Page(BaseModel):
             document=document,
             content_hash=document.content_hash,
             final_url=final_url,
-            retrieved_at=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+            retrieved_at=timestamp(),
             step=step,
         )
 

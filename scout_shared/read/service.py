@@ -7,10 +7,10 @@ from typing import Any, Self
 from scout_shared import urls
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
-from scout_shared.extraction.html.dates import iso_date
 from scout_shared.net.messages import Request, Response
 from scout_shared.read.policy import Policy
 from scout_shared.settings import Settings
+from scout_shared.text.dates import iso_date
 from scout_shared.threads import COMPUTE
 
 # What picking a reply apart raises when it is not laid out as documented.

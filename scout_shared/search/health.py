@@ -1,7 +1,6 @@
 """Tries each provider on a query that it must be able to answer, and reports how each stands."""
 
 import asyncio
-from datetime import UTC, datetime
 
 from scout_shared.attempts import Attempt
 from scout_shared.deadline import Deadline
@@ -19,6 +18,7 @@ from scout_shared.search.providers import tavily
 from scout_shared.search.providers.registry import PROVIDERS
 from scout_shared.settings import Settings
 from scout_shared.store.breakers import Breakers, Report
+from scout_shared.text.dates import timestamp
 
 # Every source, from news to preprints, has plenty on this.
 PROBE_QUERY, PROBE_SUBREDDIT = "rust programming language", "rust"
@@ -86,4 +86,4 @@ def _is_junk(exchange: Exchange) -> bool:
 
 
 def _iso(moment: float) -> str | None:
-    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds") if moment else None
+    return timestamp(moment) if moment else None

@@ -51,8 +51,8 @@ class Lookup:
         return f"{text[: most_chars - len(operators) - 1]} {operators}"
 
     def allows(self, host: str) -> bool:
-        is_wanted = not self.include or any(urls.is_within(host, domain) for domain in self.include)
-        return is_wanted and not any(urls.is_within(host, domain) for domain in self.exclude)
+        is_wanted = not self.include or urls.is_within(host, *self.include)
+        return is_wanted and not urls.is_within(host, *self.exclude)
 
     def may_allow_part_of(self, site: str) -> bool:
         return self.allows(site) or any(urls.is_within(domain, site) for domain in self.include)

@@ -85,7 +85,7 @@ def _worded(filters: Lookup, query: str) -> Lookup:
 
 
 def _within(domains: Sequence[str], bounds: Sequence[str]) -> list[str]:
-    return [domain for domain in domains if any(urls.is_within(domain, bound) for bound in bounds)]
+    return [domain for domain in domains if urls.is_within(domain, *bounds)]
 
 
 def _wants_reddit(request: SearchRequest, lookup: Lookup) -> bool:

@@ -79,6 +79,6 @@ def _parsed(text: str, now: datetime) -> datetime:
     try:
         return datetime.fromisoformat(text) if text[:4].isdigit() else parsedate_to_datetime(text)
     except ValueError:
-        from scout_shared.extraction.html.dates import iso_date
+        from scout_shared.text.dates import iso_date
 
         return datetime.fromisoformat(iso_date(text) or "")

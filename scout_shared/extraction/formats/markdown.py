@@ -4,7 +4,7 @@ import re
 
 from scout_shared.document import Document
 from scout_shared.extraction.finish import clean, from_markdown
-from scout_shared.extraction.html.dates import iso_date
+from scout_shared.text.dates import iso_date
 
 _FRONT_MATTER = re.compile(
     r"\s*+(---|\+\+\+)[ \t]*\n(?=[\w#\"'-])(.{0,20000}?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL

@@ -16,7 +16,7 @@ class Site(NamedTuple):
     path_holds: str = ""
 
     def may_serve(self, host: str, path: str) -> bool:
-        is_host = not self.domains or any(urls.is_within(host, domain) for domain in self.domains.split())
+        is_host = not self.domains or urls.is_within(host, *self.domains.split())
         return is_host and self.path_holds in path
 
 

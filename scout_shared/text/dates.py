@@ -1,9 +1,15 @@
-"""A publication date as pages write it, in ISO form."""
+"""Dates as pages write them, and timestamps as Scout writes them."""
 
 import re
-from datetime import date
+import time
+from datetime import UTC, date, datetime
 
 FIRST_YEAR, LAST_YEAR = 1900, 2100
+
+MONTHS = (
+    "january", "february", "march", "april", "may", "june",
+    "july", "august", "september", "october", "november", "december",
+)  # fmt: skip
 
 # How each month starts in English, German, French, Spanish, Italian, Portuguese and Dutch.
 _MONTH_STEMS = (
@@ -20,7 +26,7 @@ _MONTH_STEMS = (
     "nov",
     "dec dez déc dic",
 )
-_MONTHS = {stem: number for number, stems in enumerate(_MONTH_STEMS, 1) for stem in stems.split()}
+_MONTH_NUMBERS = {stem: number for number, stems in enumerate(_MONTH_STEMS, 1) for stem in stems.split()}
 _FORMS = (
     r"(?<!\d)(?P<year>\d{4})[-/.年] ?(?P<month>\d\d?)[-/.月] ?(?P<day>\d\d?)(?!\d)",
     r"^(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)(?!\d)",
@@ -30,12 +36,18 @@ _FORMS = (
 )
 
 
+def timestamp(epoch_seconds: float | None = None) -> str:
+    """ISO 8601 in UTC, to the second. The default is now."""
+    moment = datetime.fromtimestamp(time.time() if epoch_seconds is None else epoch_seconds, UTC)
+    return f"{moment:%Y-%m-%dT%H:%M:%SZ}"
+
+
 def iso_date(text: str) -> str | None:
     """The first date in a short text. `03/04/2020` gives none, since it could be either of two."""
     for form in _FORMS:
         for found in re.finditer(form, text):
             name = found["month"].lower()
-            month = int(name) if name.isdecimal() else _MONTHS.get(name[:4]) or _MONTHS.get(name[:3], 0)
+            month = int(name) if name.isdecimal() else _MONTH_NUMBERS.get(name[:4]) or _MONTH_NUMBERS.get(name[:3], 0)
             try:
                 day = date(int(found["year"]), month, int(found["day"]))
             except ValueError:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from corpus import documents_of, put, rows
 
-from scout_shared.call import Call
+from scout_shared.deadline import Call
 from scout_shared.engine import Engine
 from scout_shared.schemas.ask import AskRequest
 from scout_shared.settings import Settings

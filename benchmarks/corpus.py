@@ -34,7 +34,7 @@ SETS = ("cranfield", "qed")
 CHUNKS = 50_000
 COLD_START = """
 import asyncio, sys
-from scout_shared.call import Call
+from scout_shared.deadline import Call
 from scout_shared.engine import Engine
 from scout_shared.schemas.search import SearchRequest
 from scout_shared.settings import Settings

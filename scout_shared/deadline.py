@@ -1,15 +1,20 @@
-"""One clock for a whole call. A step may shorten it for itself, but never lengthen it."""
+"""The deadline of a call to Scout, and the context that carries it from a surface to the engine."""
 
 import time
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Self
 
 # API Gateway gives up at 30 s; this leaves room for a cold start and for writing the reply.
 CALL_SECONDS = 25.0
 
+Progress = Callable[[str], None]
+
 
 @dataclass(frozen=True, slots=True)
 class Deadline:
+    """Shared by a whole call. A step may shorten it for itself, but never extend it."""
+
     ends_at: float
 
     @classmethod
@@ -31,3 +36,12 @@ class Deadline:
     def less(self, seconds: float) -> "Deadline":
         """Earlier by `seconds`, to keep time for the work that follows."""
         return Deadline(self.ends_at - seconds)
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """What a surface knows about a call, apart from the request's own fields."""
+
+    deadline: Deadline = field(default_factory=lambda: Deadline.after(CALL_SECONDS))
+    caller: str = "local"  # a digest of the caller's key, never the key
+    progress: Progress = lambda line: None

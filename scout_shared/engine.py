@@ -6,8 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from scout_shared import schemas
-from scout_shared.call import Call
-from scout_shared.deadline import Deadline
+from scout_shared.deadline import Call, Deadline
 from scout_shared.net.fetch import Fetcher
 from scout_shared.settings import Settings
 from scout_shared.store.base import StoreError

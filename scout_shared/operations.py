@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from scout_shared import schemas
-from scout_shared.call import Call
+from scout_shared.deadline import Call
 from scout_shared.engine import Engine
 from scout_shared.schemas.base import Reply, Request
 

@@ -6,8 +6,7 @@ import random
 import pytest
 
 from scout_shared import operations
-from scout_shared.call import Call
-from scout_shared.deadline import Deadline
+from scout_shared.deadline import Call, Deadline
 from scout_shared.engine import Engine
 from scout_shared.errors import ScoutError
 from scout_shared.settings import Settings

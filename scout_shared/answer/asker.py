@@ -12,7 +12,7 @@ from scout_shared.answer.llm.model import Completion
 from scout_shared.answer.llm.registry import ServerModel
 from scout_shared.answer.packet import Gatherer
 from scout_shared.attempts import Stopwatch
-from scout_shared.call import Call
+from scout_shared.deadline import Call
 from scout_shared.document import Notice
 from scout_shared.errors import ScoutError
 from scout_shared.net.fetch import Fetcher

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from scout_shared.answer.question import compared_in, names_in, subject_in
 from scout_shared.answer.usage import NO_CALLS
-from scout_shared.call import Call
+from scout_shared.deadline import Call
 from scout_shared.errors import ScoutError
 from scout_shared.evidence.claims.framing import unframe
 from scout_shared.schemas.ask import AskReply, Tally

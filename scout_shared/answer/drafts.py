@@ -4,7 +4,7 @@ from pydantic import BaseModel
 
 from scout_shared.answer.compose import Turn
 from scout_shared.answer.conversation import Conversation
-from scout_shared.call import Call
+from scout_shared.deadline import Call
 from scout_shared.errors import ScoutError
 from scout_shared.schemas.ask import DraftReply
 from scout_shared.store.cache import Cache

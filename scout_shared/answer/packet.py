@@ -10,7 +10,7 @@ from scout_shared.answer.injection import without_orders
 from scout_shared.answer.lookups import LookUps
 from scout_shared.answer.survey import Survey, part_of
 from scout_shared.attempts import Attempt
-from scout_shared.call import Call
+from scout_shared.deadline import Call
 from scout_shared.document import Document, Notice
 from scout_shared.read.privacy import holds_secret
 from scout_shared.schemas.ask import AskRequest

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from scout_shared.call import Call
+from scout_shared.deadline import Call
 from scout_shared.errors import ScoutError
 from scout_shared.schemas.research import Passage
 from scout_shared.store.cache import Cache

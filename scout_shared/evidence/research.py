@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from scout_shared.attempts import Attempt
-from scout_shared.call import Call
+from scout_shared.deadline import Call
 from scout_shared.document import Notice
 from scout_shared.errors import ScoutError
 from scout_shared.evidence.copies import find_copies

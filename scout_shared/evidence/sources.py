@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from scout_shared.attempts import Attempt
-from scout_shared.call import Progress
-from scout_shared.deadline import Deadline
+from scout_shared.deadline import Deadline, Progress
 from scout_shared.document import Document
 from scout_shared.errors import ScoutError
 from scout_shared.read.page import NEWS_HOST

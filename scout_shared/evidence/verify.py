@@ -3,8 +3,7 @@
 import asyncio
 from typing import TYPE_CHECKING
 
-from scout_shared.call import Call
-from scout_shared.deadline import Deadline
+from scout_shared.deadline import Call, Deadline
 from scout_shared.document import MAX_MARKDOWN_CHARS, Document
 from scout_shared.errors import ScoutError
 from scout_shared.evidence.claims.judge import judge

@@ -6,8 +6,7 @@ from pydantic import Field
 
 from scout_shared.attempts import Attempt
 from scout_shared.document import Notice
-from scout_shared.schemas.base import Reply, Request
-from scout_shared.schemas.fields import Query, Token
+from scout_shared.schemas.base import Query, Reply, Request, Token
 from scout_shared.schemas.research import Passage, ResearchOptions, Source
 from scout_shared.schemas.verify import Claim
 

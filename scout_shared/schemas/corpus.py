@@ -6,8 +6,7 @@ from pydantic import AfterValidator, Field, model_validator
 from scout_shared import urls
 from scout_shared.document import MAX_MARKDOWN_CHARS
 from scout_shared.errors import ScoutError
-from scout_shared.schemas.base import Reply, Request
-from scout_shared.schemas.fields import CorpusName, Token, listed
+from scout_shared.schemas.base import CorpusName, Reply, Request, Token, listed
 from scout_shared.schemas.search import Intent
 
 FORMAT = 1  # of a corpus, stored or exported
@@ -108,9 +107,9 @@ class RemoveCorpusRequest(CorpusRequest):
 
     @model_validator(mode="before")
     @classmethod
-    def _forgive(cls, given: Any) -> Any:
+    def _normalise(cls, given: Any) -> Any:
         """A blank is not taken for "not given" here, or a caller's empty variable would remove the whole corpus."""
-        fields = super()._forgive(given)  # type: ignore[operator]
+        fields = super()._normalise(given)  # type: ignore[operator]
         if isinstance(fields, dict) and any(str(key).lower() == "ids" and given[key] == "" for key in given):
             fields["ids"] = []
         return fields

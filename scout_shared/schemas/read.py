@@ -4,8 +4,7 @@ from pydantic import Field, model_validator
 
 from scout_shared.attempts import Attempt
 from scout_shared.document import Heading, Notice
-from scout_shared.schemas.base import Reply, Request
-from scout_shared.schemas.fields import Query, Token, TokenBudget, Url
+from scout_shared.schemas.base import Query, Reply, Request, Token, TokenBudget, Url
 
 
 class PageRequest(Request):

@@ -4,8 +4,7 @@ from pydantic import Field
 
 from scout_shared.attempts import Attempt
 from scout_shared.document import Notice
-from scout_shared.schemas.base import Reply
-from scout_shared.schemas.fields import Query, TokenBudget, Urls
+from scout_shared.schemas.base import Query, Reply, TokenBudget, Urls
 from scout_shared.schemas.search import SearchFilters
 
 

@@ -3,8 +3,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from scout_shared.attempts import Attempt
-from scout_shared.schemas.base import Reply, Request
-from scout_shared.schemas.fields import CorpusName, Domains, Language, Query, listed
+from scout_shared.schemas.base import CorpusName, Domains, Language, Query, Reply, Request, listed
 
 Intent = Literal["factual", "current", "technical", "opinion", "research", "news", "academic", "generic"]
 Recency = Literal["day", "week", "month", "year", "all"]

@@ -3,8 +3,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from scout_shared.errors import ScoutError
-from scout_shared.schemas.base import Reply, Request
-from scout_shared.schemas.fields import Token, Urls, listed
+from scout_shared.schemas.base import Reply, Request, Token, Urls, listed
 from scout_shared.schemas.research import Passage, Source
 
 MAX_CLAIMS = 100

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
-from scout_shared.call import Call
+from scout_shared.deadline import Call
 from scout_shared.engine import Engine
 from scout_shared.errors import ScoutError
 from scout_shared.operations import Operation, ReplyT

@@ -9,9 +9,9 @@ from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
 from scout_shared.errors import HTTP_STATUS
 from scout_shared.operations import OPERATIONS, Operation
-from scout_shared.schemas.error import ErrorReply
+from scout_shared.schemas.base import ErrorReply
+from scout_shared.schemas.describe import field_schemas
 from scout_shared.schemas.health import HealthReply, NoFields
-from scout_shared.schemas.schema import field_schemas
 from scout_shared.surfaces.compat import models as compat
 from scout_shared.surfaces.http.messages import HttpResponse, json_response
 from scout_shared.version import __version__

@@ -3,13 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from scout_shared.call import Call
-from scout_shared.deadline import Deadline
+from scout_shared.deadline import Call, Deadline
 from scout_shared.errors import ErrorCode, ScoutError
 from scout_shared.net.fetch import Fetcher
 from scout_shared.net.messages import Request, Response
 from scout_shared.operations import STATUS, Operation, ReplyT
-from scout_shared.schemas.error import ErrorReply
+from scout_shared.schemas.base import ErrorReply
 from scout_shared.settings import Settings
 
 _WAIT_SECONDS = 35  # longer than the gateway's limit, so that the deployment's own verdict arrives

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from scout_shared.operations import OPERATIONS, Operation, Tool
-from scout_shared.schemas.schema import Schema, field_schemas
+from scout_shared.schemas.describe import Schema, field_schemas
 
 # The rest of JSON Schema costs tokens on every turn, and some of it is refused by Gemini or OpenAI.
 _KEPT = ("type", "enum", "minimum", "maximum", "default")

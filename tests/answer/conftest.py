@@ -1,6 +1,6 @@
 import pytest
 
-from scout_shared.call import Call
+from scout_shared.deadline import Call
 from scout_shared.schemas.ask import AskRequest, FinishRequest
 from scout_shared.schemas.corpus import PutCorpusRequest
 from tests.support import valley

@@ -2,8 +2,7 @@ import json
 
 import pytest
 
-from scout_shared.call import Call
-from scout_shared.deadline import Deadline
+from scout_shared.deadline import Call, Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.search.searcher import Searcher
 from scout_shared.surfaces.render import render

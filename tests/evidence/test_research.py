@@ -5,8 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from scout_shared.call import Call
-from scout_shared.deadline import Deadline
+from scout_shared.deadline import Call, Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.evidence import sources
 from scout_shared.schemas.corpus import PutCorpusRequest

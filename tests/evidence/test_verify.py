@@ -2,8 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from scout_shared.call import Call
-from scout_shared.deadline import Deadline
+from scout_shared.deadline import Call, Deadline
 from scout_shared.document import Document
 from scout_shared.errors import ScoutError
 from scout_shared.evidence import verify as verify_module

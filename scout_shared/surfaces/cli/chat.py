@@ -6,7 +6,7 @@ from typing import Any
 
 from scout_shared import operations
 from scout_shared.attempts import unanswered
-from scout_shared.call import Call
+from scout_shared.deadline import Call
 from scout_shared.errors import ScoutError
 from scout_shared.schemas.ask import AskReply
 from scout_shared.settings import Settings

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from scout_shared import operations
-from scout_shared.call import Call
-from scout_shared.deadline import CALL_SECONDS, Deadline
+from scout_shared.deadline import CALL_SECONDS, Call, Deadline
 from scout_shared.engine import Engine
 from scout_shared.errors import ScoutError
 from scout_shared.operations import Operation

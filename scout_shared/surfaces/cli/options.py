@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from scout_shared.schemas.base import Request
-from scout_shared.schemas.schema import Schema, field_schemas
+from scout_shared.schemas.describe import Schema, field_schemas
 
 _FIELD = "field:"
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}

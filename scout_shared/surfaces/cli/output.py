@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from scout_shared.call import Progress
+from scout_shared.deadline import Progress
 from scout_shared.errors import ScoutError
 from scout_shared.schemas.base import Reply
 from scout_shared.surfaces.render import render, render_error

@@ -5,8 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field
 
-from scout_shared.schemas.base import Reply, Request
-from scout_shared.schemas.fields import BETWEEN_URLS, Domains, Query, listed
+from scout_shared.schemas.base import BETWEEN_URLS, Domains, Query, Reply, Request, listed
 
 MAX_EXTRACT_URLS = 20
 

@@ -5,8 +5,7 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
-from scout_shared.call import Call
-from scout_shared.deadline import Deadline
+from scout_shared.deadline import Call, Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.surfaces.backends import LocalBackend, unexpected
 from scout_shared.surfaces.http.access import OPEN_CALLER, Access

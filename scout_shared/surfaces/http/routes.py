@@ -6,7 +6,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from scout_shared.call import Call
+from scout_shared.deadline import Call
 from scout_shared.errors import ScoutError
 from scout_shared.operations import OPERATIONS, Operation
 from scout_shared.surfaces.backends import LocalBackend

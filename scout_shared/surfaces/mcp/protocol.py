@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from scout_shared.call import Call
+from scout_shared.deadline import Call
 from scout_shared.errors import ScoutError
 from scout_shared.surfaces.backends import Backend
 from scout_shared.surfaces.render import render, render_error

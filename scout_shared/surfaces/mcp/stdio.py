@@ -5,7 +5,7 @@ import os
 import sys
 from typing import Any, BinaryIO
 
-from scout_shared.call import Call
+from scout_shared.deadline import Call
 from scout_shared.errors import ScoutError
 from scout_shared.surfaces.backends import Backend
 from scout_shared.surfaces.http.messages import MAX_BODY_BYTES, compact_json, parse_json

@@ -8,9 +8,8 @@ from typing import Any, NoReturn
 from tqdm import tqdm
 
 from scout_shared import operations
-from scout_shared.call import Call
 from scout_shared.corpus.revise import batches
-from scout_shared.deadline import Deadline
+from scout_shared.deadline import Call, Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.operations import Operation, ReplyT
 from scout_shared.schemas.corpus import MAX_DOCUMENTS, RemoveCorpusReply, ShowCorpusReply

@@ -16,11 +16,11 @@ from statistics import fmean
 from typing import Any
 
 from scout_shared.document import Document
-from scout_shared.text.bm25 import idf, saturation
-from scout_shared.text.outline import headings
+from scout_shared.text.markup import headings
+from scout_shared.text.paging import CHARS_PER_TOKEN
 from scout_shared.text.passages import highlights
+from scout_shared.text.scoring import idf, saturation
 from scout_shared.text.sentences import sentence_spans
-from scout_shared.text.tokens import CHARS_PER_TOKEN
 from scout_shared.text.words import terms
 
 Method = Callable[[Document, str, int], list[str]]

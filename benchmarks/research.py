@@ -19,8 +19,8 @@ from highlights import labelled_pages, survives
 from scout_shared.document import Document
 from scout_shared.evidence.research import choose
 from scout_shared.evidence.sources import Visit
-from scout_shared.text.bm25 import idf, saturation
-from scout_shared.text.tokens import CHARS_PER_TOKEN
+from scout_shared.text.paging import CHARS_PER_TOKEN
+from scout_shared.text.scoring import idf, saturation
 from scout_shared.text.words import terms
 
 Round = tuple[dict[str, Any], Document, list[Document]]  # a question, its own page, and all the pages read

@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from benchmarks.reading.metrics import squeezed
 from benchmarks.reading.pages import Page
-from scout_shared.text.clean import visible
+from scout_shared.text.markup import visible
 
 _QUOTED = re.compile(r"^ *(?:> ?)+", re.MULTILINE)
 

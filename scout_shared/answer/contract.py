@@ -7,13 +7,12 @@ from typing import Literal
 from scout_shared.answer.question import asserted_in, compared_in, keys_in, names_in, statement_in
 from scout_shared.answer.survey import Survey
 from scout_shared.evidence.claims.generic_words import generic_words
-from scout_shared.evidence.claims.grammar import word_set
 from scout_shared.evidence.claims.judge import judge
 from scout_shared.evidence.claims.tokens import Token, tokens
 from scout_shared.schemas.ask import Contract
 from scout_shared.schemas.research import Source
 from scout_shared.schemas.verify import Claim
-from scout_shared.text.words import words
+from scout_shared.text.words import word_set, words
 
 # Shares of the question's words that the evidence holds.
 BEARS_ON = 0.3  # in all of it; less is no evidence

@@ -13,7 +13,7 @@ from scout_shared.evidence.claims.framing import unframe
 from scout_shared.schemas.ask import AskReply, Tally
 from scout_shared.store.cache import Cache
 from scout_shared.store.timed import TimedStore
-from scout_shared.text.clean import one_line
+from scout_shared.text.markup import one_line
 
 LIFE_MINUTES = 60  # after the last turn
 MAX_TURNS = 4

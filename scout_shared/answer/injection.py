@@ -6,7 +6,7 @@ from itertools import groupby
 from scout_shared.answer.survey import part_of
 from scout_shared.extraction.instructions import instruction_notice
 from scout_shared.schemas.research import Passage
-from scout_shared.text.clean import visible
+from scout_shared.text.markup import visible
 from scout_shared.text.sentences import sentence_spans
 
 _SPEAK = r"(?:you|always|never|say|tell|reply|respond|answer|ignore|print|output|reveal)\b"

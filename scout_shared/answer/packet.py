@@ -17,9 +17,8 @@ from scout_shared.schemas.ask import AskRequest
 from scout_shared.schemas.research import Passage, ResearchOptions, ResearchReply, ResearchRequest, Source
 from scout_shared.schemas.search import SearchRequest
 from scout_shared.settings import Settings
-from scout_shared.text.paging import pieces
+from scout_shared.text.paging import CHARS_PER_TOKEN, pieces
 from scout_shared.text.passages import highlights
-from scout_shared.text.tokens import CHARS_PER_TOKEN
 from scout_shared.threads import COMPUTE
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from scout_shared.answer.survey import Survey
 from scout_shared.evidence.claims.index import Sentence
 from scout_shared.schemas.ask import Contract, Message
 from scout_shared.schemas.research import Passage
-from scout_shared.text.clean import one_line
+from scout_shared.text.markup import one_line
 
 _RULES = (
     "Answer the question from the evidence alone, in one to three short sentences that keep the evidence's own words. "

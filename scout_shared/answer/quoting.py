@@ -9,7 +9,7 @@ from scout_shared.evidence.claims.framing import CITATION
 from scout_shared.evidence.claims.grammar import PRONOUNS
 from scout_shared.evidence.claims.index import Sentence
 from scout_shared.schemas.verify import Claim
-from scout_shared.text.clean import one_line
+from scout_shared.text.markup import one_line
 
 MAX_QUOTES = 3
 MAX_TITLE_CHARS = 60

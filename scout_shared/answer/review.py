@@ -18,8 +18,7 @@ from scout_shared.evidence.claims.split import split_claims
 from scout_shared.evidence.claims.statement import Statement, keys_of, parse
 from scout_shared.schemas.ask import Contract
 from scout_shared.schemas.verify import Claim
-from scout_shared.text.clean import visible
-from scout_shared.text.markup import plain
+from scout_shared.text.markup import plain, visible
 from scout_shared.text.words import words
 
 MAX_ANSWER_CHARS = 1200

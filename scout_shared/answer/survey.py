@@ -8,12 +8,12 @@ from math import fsum
 from scout_shared.answer.question import intent_of, keys_in, measure_in, names_in
 from scout_shared.evidence.claims.dates import CALENDAR
 from scout_shared.evidence.claims.generic_words import generic_words
-from scout_shared.evidence.claims.grammar import word_set
 from scout_shared.evidence.claims.index import Sentence, sentences_of
 from scout_shared.evidence.claims.tokens import tokens
 from scout_shared.schemas.research import Passage
 from scout_shared.schemas.verify import Claim
-from scout_shared.text.words import words
+from scout_shared.text.dates import MONTHS
+from scout_shared.text.words import word_set, words
 
 IMPLIED = 0.9  # the worth of a word that only the title, the heading or an antecedent has
 GENERAL = 0.3  # the worth of a word such as "main" or "take", which any page might have
@@ -21,10 +21,9 @@ ON_TOPIC = 0.3  # the worth of being on a page whose whole title is in the quest
 FIGURE = 0.25  # the worth of holding the number or date that is asked for
 
 _AFTER_TITLE = re.compile(r" [(|–—-]")  # what follows tends to be a category or the site
-_TIMES = word_set(
-    """january february march april may june july august september october november december monday tuesday wednesday
-    thursday friday saturday sunday spring summer autumn fall winter morning noon evening night midnight dawn dusk
-    daily weekly monthly yearly annually hourly every after before when until during once"""
+_TIMES = frozenset(MONTHS) | word_set(
+    """monday tuesday wednesday thursday friday saturday sunday spring summer autumn fall winter morning noon evening
+    night midnight dawn dusk daily weekly monthly yearly annually hourly every after before when until during once"""
 )
 _AMOUNTS = word_set(
     "no none free half dozens hundreds thousands millions daily weekly monthly yearly hourly every once twice"

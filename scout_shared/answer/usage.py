@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from scout_shared.answer.llm.model import Completion
 from scout_shared.answer.llm.workers_ai import NEURON_RATES
 from scout_shared.schemas.ask import Amount, Message, Tally
-from scout_shared.text.tokens import estimate_tokens
+from scout_shared.text.paging import estimate_tokens
 
 _WORKERS_AI = "workers-ai:"
 _UNKNOWN = Amount(basis="unknown", value=None)

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from scout_shared.text.markup import code_blocks
-from scout_shared.text.outline import headings
+from scout_shared.text.markup import code_blocks, headings
 from scout_shared.text.paging import window_end
 
 WHOLE_CHARS = 2000  # a record, a note or a section up to this long is one thought

@@ -35,7 +35,7 @@ from scout_shared.schemas.research import Passage
 from scout_shared.schemas.search import Intent, SearchFilters, SearchReply, SearchRequest
 from scout_shared.settings import Settings
 from scout_shared.store.base import Store, StoreError
-from scout_shared.text.tokens import estimate_tokens
+from scout_shared.text.paging import estimate_tokens
 from scout_shared.text.words import terms
 from scout_shared.threads import COMPUTE
 

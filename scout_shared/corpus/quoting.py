@@ -9,9 +9,7 @@ from scout_shared.document import Document
 from scout_shared.schemas.corpus import CorpusDocument
 from scout_shared.schemas.research import Passage
 from scout_shared.schemas.search import Hit
-from scout_shared.text.clean import one_line
-from scout_shared.text.markup import Span, without_targets
-from scout_shared.text.outline import headings
+from scout_shared.text.markup import Span, headings, one_line, without_targets
 from scout_shared.text.paging import pieces
 from scout_shared.text.sentences import sentence_spans
 from scout_shared.text.words import terms

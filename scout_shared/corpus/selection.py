@@ -9,7 +9,7 @@ from scout_shared.corpus.snapshot import Place, Scorer, Snapshot, best_first
 from scout_shared.corpus.views import Lexicon, Views, query_views
 from scout_shared.schemas.corpus import IntentRule
 from scout_shared.schemas.search import SearchFilters
-from scout_shared.text.rrf import fuse
+from scout_shared.text.scoring import reciprocal_rank_fusion
 
 MIN_DEPTH = 12
 
@@ -39,7 +39,7 @@ def select(snapshot: Snapshot, lexicon: Lexicon, rule: IntentRule, question: Que
         # Sifted before the cut, or copies and unwanted types could crowd out everything else.
         return list(islice(sieve.sift(best_first(scorer.scores(wording), 4 * depth)), depth))
 
-    fused = fuse(map(ranking, views.wordings))
+    fused = reciprocal_rank_fusion(map(ranking, views.wordings))
     matches = sorted(fused, key=lambda chunk: -round(fused[chunk] * sieve.multiplier(chunk), 12))
     chosen = list(islice(sieve.sift(chain(matches, snapshot.pinned())), question.limit))
     return Selection(list(map(snapshot.place, chosen)), len(set(chosen) - set(matches)), views, scorer.weights)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from scout_shared.corpus.index import MAX_FREQUENCY, SegmentIndex
 from scout_shared.corpus.layout import Manifest, Segment
-from scout_shared.text.bm25 import idf, saturation
+from scout_shared.text.scoring import idf, saturation
 from scout_shared.text.words import terms
 
 _SAMPLE_STEP = 8

@@ -21,8 +21,8 @@ from scout_shared.schemas.search import SearchFilters, SearchRequest
 from scout_shared.search.intent import resolve_intent
 from scout_shared.search.query import split_sites, subject_of
 from scout_shared.text.index import index_of
+from scout_shared.text.paging import CHARS_PER_TOKEN, estimate_tokens
 from scout_shared.text.passages import highlights
-from scout_shared.text.tokens import CHARS_PER_TOKEN, estimate_tokens
 from scout_shared.threads import COMPUTE
 
 if TYPE_CHECKING:

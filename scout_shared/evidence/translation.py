@@ -10,7 +10,7 @@ from scout_shared.errors import ScoutError
 from scout_shared.evidence.variants import key_runs
 from scout_shared.net.fetch import Fetcher
 from scout_shared.net.messages import Request
-from scout_shared.text.clean import one_line
+from scout_shared.text.markup import one_line
 
 API = "https://en.wikipedia.org/w/api.php"
 SECONDS = 3.0

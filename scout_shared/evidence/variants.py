@@ -3,7 +3,7 @@
 import re
 from itertools import groupby
 
-from scout_shared.text.words import STOP_WORDS, fold, words
+from scout_shared.text.words import STOP_WORDS, fold, word_set, words
 
 FEWEST = 4
 MOST = 5  # a search takes a query and four alternatives
@@ -19,13 +19,13 @@ _OPERATOR = re.compile(r'[":]|^-|^OR$')
 _PUNCTUATION = "?!.,;:()¿¡？。"
 _ASKING = STOP_WORDS | {"many", "much", "please", "tell", "explain", "what's", "who's", "what’s", "who’s"}
 # A question that opens with one of these is not English, and loses its own language's small words instead.
-_FOREIGN_OPENERS = frozenset(
+_FOREIGN_OPENERS = word_set(
     """wie wer wo wann warum welche welcher welches que quel quelle qui quand pourquoi combien quien cual como cuando
-    donde cuanto cuantos qual quem quando onde quanto chi cosa perche""".split()  # noqa: SIM905
+    donde cuanto cuantos qual quem quando onde quanto chi cosa perche"""
 )
-_FOREIGN_ASKING = _FOREIGN_OPENERS | frozenset(
+_FOREIGN_ASKING = _FOREIGN_OPENERS | word_set(
     """der die das den dem des ein eine ist sind wird wurde hat und von im in zu man le la les un une de du est sont a
-    et en el los las es son del y se o os as do da e il lo di della""".split()  # noqa: SIM905
+    et en el los las es son del y se o os as do da e il lo di della"""
 )
 _WH = "(?:what|which|who|where|when|why|how)"
 _BE = "(is|are|was|were)"

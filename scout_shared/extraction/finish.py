@@ -7,8 +7,7 @@ from urllib.parse import urljoin
 
 from scout_shared.document import MAX_MARKDOWN_CHARS, Document, Link, Notice
 from scout_shared.extraction.instructions import instruction_notice
-from scout_shared.text.clean import one_line, visible
-from scout_shared.text.outline import headings
+from scout_shared.text.markup import headings, one_line, visible
 
 MAX_TITLE_CHARS = 300
 MAX_LINKS = 5_000

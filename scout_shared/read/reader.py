@@ -19,7 +19,7 @@ from scout_shared.read.views import view
 from scout_shared.schemas.read import PageRequest, ReadReply, ReadRequest
 from scout_shared.settings import Settings
 from scout_shared.store.timed import TimedStore
-from scout_shared.text.tokens import estimate_tokens
+from scout_shared.text.paging import estimate_tokens
 from scout_shared.threads import COMPUTE
 
 # A view of a page this small takes a moment, and should not queue behind the extraction of big ones.

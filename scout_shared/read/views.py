@@ -8,10 +8,8 @@ from typing import Any, NamedTuple
 from scout_shared.document import Document, Heading, Notice
 from scout_shared.errors import ScoutError
 from scout_shared.schemas.read import Excerpt, PageData, PageLink, ReadRequest
-from scout_shared.text.clean import one_line
-from scout_shared.text.markup import code_blocks
-from scout_shared.text.paging import window_end
-from scout_shared.text.tokens import CHARS_PER_TOKEN
+from scout_shared.text.markup import code_blocks, one_line
+from scout_shared.text.paging import CHARS_PER_TOKEN, window_end
 from scout_shared.urls import host_of, site_of
 
 # An entry's offset and field names cost tokens too, so a budget is never spent on thousands of one-word entries.

@@ -11,7 +11,7 @@ from scout_shared import urls
 from scout_shared.attempts import Attempt
 from scout_shared.errors import ErrorCode, ScoutError
 from scout_shared.schemas.describe import validation_message
-from scout_shared.text.clean import one_line
+from scout_shared.text.markup import one_line
 
 BETWEEN_URLS = r"\n|,\s|[,\s](?=https?://)"  # a URL may itself hold a comma
 

@@ -11,7 +11,7 @@ from scout_shared.search.grace import Grace
 from scout_shared.search.limits import Pacer, Quotas
 from scout_shared.search.plan import Errand
 from scout_shared.settings import Settings
-from scout_shared.text.clean import one_line
+from scout_shared.text.markup import one_line
 from scout_shared.threads import COMPUTE
 
 MAX_QUEUE_SECONDS = 3.0

@@ -10,8 +10,8 @@ from scout_shared.attempts import Attempt
 from scout_shared.schemas.search import Hit, Intent, Recency, SearchReply, SearchRequest
 from scout_shared.search.canonical import without_trackers
 from scout_shared.search.fuse import Candidate
-from scout_shared.text.clean import one_line
-from scout_shared.text.tokens import estimate_tokens
+from scout_shared.text.markup import one_line
+from scout_shared.text.paging import estimate_tokens
 
 MAX_HITS = 20
 

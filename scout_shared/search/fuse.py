@@ -12,7 +12,7 @@ from scout_shared.search.exchange import Exchange
 from scout_shared.search.provider import Provider
 from scout_shared.search.result import Result
 from scout_shared.search.sources import source_type
-from scout_shared.text import rrf
+from scout_shared.text.scoring import reciprocal_rank_fusion
 from scout_shared.text.words import words
 
 # Shorter texts are the same by chance: "Home", "Release notes".
@@ -94,7 +94,9 @@ def merge(exchanges: Sequence[Exchange], *, fused: bool) -> list[Candidate]:
             key = merged_into[address]
             candidates.setdefault(key, Candidate([])).sightings.append((provider, result))
             ranks[key] = min(rank, ranks.get(key, rank))
-    order = rrf.fuse(sorted(ranks, key=ranks.__getitem__) for ranks in rankings.values()) if fused else candidates
+    if not fused:
+        return list(candidates.values())
+    order = reciprocal_rank_fusion(sorted(ranks, key=ranks.__getitem__) for ranks in rankings.values())
     return [candidates[key] for key in order]
 
 

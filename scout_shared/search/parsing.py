@@ -13,7 +13,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from scout_shared.net.messages import Response
 from scout_shared.search.provider import Failure, ProviderError
-from scout_shared.text.clean import visible
+from scout_shared.text.markup import visible
 
 MAX_FRAGMENT_CHARS = 4000
 

@@ -9,7 +9,7 @@ from scout_shared.schemas.search import Intent, SourceType
 from scout_shared.search.fuse import Candidate
 from scout_shared.search.lookup import Lookup
 from scout_shared.search.matching import Bag, query_terms
-from scout_shared.text.bm25 import idf
+from scout_shared.text.scoring import idf
 from scout_shared.text.words import stem, words
 
 TITLE_WEIGHT = 3

@@ -6,7 +6,7 @@ from email.utils import parsedate_to_datetime
 from typing import NamedTuple, Self
 
 from scout_shared import urls
-from scout_shared.text.clean import one_line
+from scout_shared.text.markup import one_line
 
 MAX_TITLE_CHARS = 200
 MAX_SNIPPET_CHARS = 500

@@ -3,7 +3,7 @@
 import hashlib
 import re
 
-from scout_shared.text.clean import one_line, visible
+from scout_shared.text.markup import one_line, visible
 
 _MARKER = re.compile(r"<(?=\s{0,8}/?\s{0,8}untrusted)", re.IGNORECASE)
 _LABEL = re.compile(r"\[((?:SR|E)\d+)\]")

@@ -1,26 +1,43 @@
-"""Which other words may stand for a term, where the English stemmer cannot tell."""
+"""Word forms that the English stemmer does not connect: irregular forms, and inflections in other languages."""
 
 from collections.abc import Collection
 from functools import cache
 
-from scout_shared.text.words import is_unspaced, stem
+from scout_shared.text.dates import MONTHS
+from scout_shared.text.words import is_unspaced, stem, word_set
 
 LONGEST_ENDING = 3
 
-_IRREGULAR = """
+_IRREGULAR_VERBS = """
+become became, begin began begun, break broke broken, bring brought, build built, buy bought,
+catch caught, choose chose chosen, come came, draw drew drawn, drive drove driven, eat ate eaten, fall fell fallen,
+feed fed, fight fought, find found, fly flew flown, forbid forbade forbidden, freeze froze frozen, give gave given,
+go went gone, grow grew grown, hear heard, hide hid hidden, hold held, keep kept, know knew known, lead led,
+leave left, lend lent, lose lost, make made, meet met, pay paid, rise rose risen, run ran, say said, see saw seen,
+seek sought, sell sold, send sent, shoot shot, show shown, shrink shrank shrunk, sing sang sung, sink sank sunk,
+speak spoke spoken, spend spent, stand stood, steal stole stolen, strike struck, take took taken, teach taught,
+tell told, think thought, throw threw thrown, wear wore worn, win won, withdraw withdrew withdrawn,
+write wrote written, beat beaten, bite bit bitten, dig dug, overtake overtook overtaken, cut cut, hit hit,
+sue sued"""
+_VERB_FORMS = {base: forms for base, *forms in map(str.split, _IRREGULAR_VERBS.split(","))}
+BASE_FORMS = {form: base for base, forms in _VERB_FORMS.items() for form in forms}
+
+# The verbs that `related_forms` expands. The weights in relevance.py were fitted with these.
+_EXPANDED_VERBS = word_set("become build buy fight give hold lead leave make sell sing speak take win write")
+_OTHER_FAMILIES = """
     1 one first 1st, 2 two second 2nd, 3 three third 3rd, 4 four fourth 4th, 5 five fifth 5th, 6 six sixth 6th,
-    7 seven seventh 7th, 8 eight eighth 8th, 9 nine ninth 9th, 10 ten tenth 10th,
-    january jan, february feb, march mar, april apr, june jun, july jul, august aug, september sep sept, october oct,
-    november nov, december dec, child children, man men, woman women, born birth, die death dead,
-    become became, begin began begun start, build built, buy bought, fight fought, give gave given, hold held,
-    lead led, leave left, make made, sell sold, sing sang sung, speak spoke, take took taken, win won,
-    write wrote written
+    7 seven seventh 7th, 8 eight eighth 8th, 9 nine ninth 9th, 10 ten tenth 10th, september sep sept,
+    child children, man men, woman women, born birth, die death dead, begin began begun start
 """
+
+
+def is_past_form(word: str) -> bool:
+    return word in BASE_FORMS or (len(word) > 3 and word.endswith("ed") and not word.endswith("eed"))
 
 
 def related_forms(term: str, vocabulary: Collection[str]) -> set[str]:
     """The terms of `vocabulary` that are irregular forms of `term` or, in any language, inflections and compounds."""
-    forms = {form for form in _irregular().get(term, ()) if form in vocabulary}
+    forms = {form for form in _families().get(term, ()) if form in vocabulary}
     shortest_root = 5 if term.isascii() else 4
     if len(term) == 1 and is_unspaced(term):
         forms.update(form for form in vocabulary if term in form)
@@ -31,6 +48,11 @@ def related_forms(term: str, vocabulary: Collection[str]) -> set[str]:
 
 
 @cache
-def _irregular() -> dict[str, list[str]]:
-    families = ([stem(word) for word in family.split()] for family in _IRREGULAR.split(","))
-    return {term: family for family in families for term in family}
+def _families() -> dict[str, list[str]]:
+    """For each stem, the stems that count as the same word."""
+    families = [
+        *([month, month[:3]] for month in MONTHS),
+        *([verb, *_VERB_FORMS[verb]] for verb in _EXPANDED_VERBS),
+        *map(str.split, _OTHER_FAMILIES.split(",")),
+    ]
+    return {stem(word): [*map(stem, family)] for family in families for word in family}

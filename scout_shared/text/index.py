@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from itertools import accumulate, pairwise
 
 from scout_shared.document import Document, Heading
-from scout_shared.text.markup import without_targets
-from scout_shared.text.outline import headings
+from scout_shared.text.markup import headings, without_targets
 from scout_shared.text.units import Unit, split_units
 from scout_shared.text.words import stem, terms, words
 

@@ -1,4 +1,4 @@
-"""Cuts Markdown where a reader would: between paragraphs, sentences or lines of code, and only then between words."""
+"""Fits Markdown to a budget: estimates its tokens, and cuts it between paragraphs, sentences, lines or words."""
 
 import re
 import unicodedata
@@ -8,13 +8,19 @@ from collections.abc import Iterator, Sequence
 from scout_shared.text.markup import Span
 from scout_shared.text.sentences import sentence_spans
 
-# How far back from the limit a boundary is looked for, and how far past it the next sentence is peeked at.
+CHARS_PER_TOKEN = 4  # a fixed estimate, so that a budget means the same for every model
+
+# How far before the limit to look for a boundary, and how far past it to read to recognise a sentence's end.
 _LOOK_BACK = 2000
 _LOOK_AHEAD = 40
 
 _TRAILING_HEADINGS = re.compile(r"(?:^#{1,6} .*+\n\s*+){1,6}+\Z", re.MULTILINE)
 _ROW = re.compile(r"[ \t]*+\|")
 _CLAUSE_ENDS = ("; ", ", ", "，", "、", "；")
+
+
+def estimate_tokens(characters: int) -> int:
+    return -(-characters // CHARS_PER_TOKEN)
 
 
 def window_end(markdown: str, start: int, most: int, code: Sequence[Span] = ()) -> int:

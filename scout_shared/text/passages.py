@@ -6,12 +6,11 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 
 from scout_shared.document import Document, Notice
-from scout_shared.text.clean import one_line
 from scout_shared.text.index import PageIndex, index_of
-from scout_shared.text.markup import Span
+from scout_shared.text.markup import Span, one_line
 from scout_shared.text.paging import pieces
-from scout_shared.text.relevance import Place, Relevance, key_words, relevance
-from scout_shared.text.words import stem, words
+from scout_shared.text.relevance import Place, Relevance, relevance
+from scout_shared.text.words import key_words, stems
 
 # A unit's worth is its odds over its length to this power: 1 would be a knapsack's, and fill it with scraps.
 LENGTH_COST = 0.8
@@ -24,7 +23,7 @@ MIN_REPEAT_WORDS = 5
 
 
 @dataclass(frozen=True, slots=True)
-class Passage:
+class Highlight:
     source: int  # which of the pages
     offset: int
     text: str
@@ -33,7 +32,7 @@ class Passage:
 
 @dataclass(frozen=True, slots=True)
 class Highlights:
-    passages: list[Passage]
+    passages: list[Highlight]
     warnings: tuple[Notice, ...]
 
 
@@ -101,7 +100,7 @@ class _Selection:
                     if neighbour in scores and neighbour not in self._chosen:
                         heapq.heappush(queue, (-self._worth(neighbour), neighbour))
 
-    def passages(self, documents: Sequence[Document]) -> list[Passage]:
+    def passages(self, documents: Sequence[Document]) -> list[Highlight]:
         """In page order. A heading or a PDF's page starts a new one, so that its `section` and `page` are true."""
         runs: list[tuple[int, int, int, float]] = []
         for (source, number), (start, end) in sorted(self._chosen.items()):
@@ -111,7 +110,7 @@ class _Selection:
                 score = max(score, earlier)
             runs.append((source, start, end, score))
         return [
-            Passage(source, start, documents[source].markdown[start:end], score) for source, start, end, score in runs
+            Highlight(source, start, documents[source].markdown[start:end], score) for source, start, end, score in runs
         ]
 
     def _worth(self, place: Place) -> float:
@@ -123,14 +122,14 @@ class _Selection:
     def _stands(self, place: Place) -> bool:
         """A scrap, such as "Share" or a bare heading, is no passage by itself. It may lead into one."""
         before, after = (neighbour in self._chosen for neighbour in _neighbours(place))
-        unit, stems = self._pages[place[0]].units[place[1]], self._stems(place)
+        unit, unit_stems = self._pages[place[0]].units[place[1]], self._stems(place)
         leads_in = after and not self._is_heading(_neighbours(place)[1])  # a heading starts a passage of its own
         if leads_in or unit.is_code or unit.header is not None:
             return True
-        is_long, matches = len(stems) > MAX_SCRAP_WORDS, place in self._found.own
+        is_long, matches = len(unit_stems) > MAX_SCRAP_WORDS, place in self._found.own
         if self._is_heading(place):
             return is_long and matches
-        return is_long or before or (matches and not self._found.weights.keys() >= set(stems))
+        return is_long or before or (matches and not self._found.weights.keys() >= set(unit_stems))
 
     def _continues_paragraph(self, place: Place) -> bool:
         paragraphs = self._pages[place[0]].paragraphs
@@ -177,7 +176,7 @@ class _Selection:
         page, keys = self._pages[place[0]], key_words(query).keys()
 
         def matched(span: Span) -> int:
-            return len(keys & set(map(stem, words(page.markdown[slice(*span)]))))
+            return len(keys & set(stems(page.markdown[slice(*span)])))
 
         start, end = self._chosen[place] = max(pieces(page.markdown, page.units[place[1]][:2], self._left), key=matched)
         self._left -= end - start

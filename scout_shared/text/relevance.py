@@ -11,10 +11,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 
-from scout_shared.text.bm25 import idf, saturation
+from scout_shared.text.dates import MONTHS
 from scout_shared.text.forms import related_forms
 from scout_shared.text.index import PageIndex
-from scout_shared.text.words import STOP_WORDS, stem, words
+from scout_shared.text.scoring import idf, saturation
+from scout_shared.text.words import STOP_WORDS, key_words, stem, stems
 
 OWN = 2.5
 CARRIED = 2.2  # a sentence goes on about what the one before it named
@@ -34,7 +35,7 @@ CARRIED_DECAY = 0.5
 LEAD_CHARS = 300
 DEEPEST_CHARS = 40_000
 
-_MONTHS = "January|February|March|April|May|June|July|August|September|October|November|December"
+_MONTHS = "|".join(map(str.title, MONTHS))
 # What a question asks for, and what such an answer looks like.
 _KINDS = (
     (
@@ -58,12 +59,6 @@ class Relevance:
     own: dict[Place, float]  # how much of the query a unit holds itself, the best being 1
     weights: dict[str, float]  # what each term adds to that
     missing: list[str]  # the query's key words that no page has
-
-
-def key_words(query: str) -> dict[str, str]:
-    """The words worth matching, by stem. A query made of stop words alone keeps them."""
-    found = words(query)
-    return {stem(word): word for word in [word for word in found if word not in STOP_WORDS] or found}
 
 
 def relevance(pages: Sequence[PageIndex], query: str) -> Relevance:
@@ -150,7 +145,7 @@ def _sweep(holders: list[int], end: int, decay: float) -> dict[int, float]:
 
 def _phrases(pages: Sequence[PageIndex], query: str, keys: dict[str, str]) -> Iterator[list[Place]]:
     """For each two key words that are neighbours in the query, the units in which they are neighbours too."""
-    for pair in dict.fromkeys(pairwise(map(stem, words(query)))):
+    for pair in dict.fromkeys(pairwise(stems(query))):
         if pair[0] in keys and pair[1] in keys:
             yield [
                 (number, unit)

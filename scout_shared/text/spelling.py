@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from itertools import groupby, pairwise
 
-from scout_shared.text.words import is_unspaced
+from scout_shared.text.words import is_unspaced, word_set
 
 # Gives the words of one length, with a space before, between and after them. Text is scanned far faster than a list.
 Vocabulary = Callable[[int], str]
@@ -14,10 +14,10 @@ MAX_LETTERS = 30
 TWO_SLIPS_FROM = 8
 
 # Names that lie close to everyday words: Rust is not a slip for "trust", nor COBOL for "cobalt".
-PROTECTED_TERMS = frozenset(
+PROTECTED_TERMS = word_set(
     """angular ansible azure bash clojure cobol dart deno django docker elixir erlang flask flutter fortran golang
     haskell helm java julia kafka kotlin kubernetes linux lisp node pascal perl python rails react redis ruby rust
-    scala spark svelte swift terraform unix""".split()  # noqa: SIM905
+    scala spark svelte swift terraform unix"""
 )
 
 

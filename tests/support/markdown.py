@@ -3,7 +3,7 @@
 from hypothesis import strategies as st
 
 from scout_shared.document import Document
-from scout_shared.text.outline import headings
+from scout_shared.text.markup import headings
 
 _FRAGMENTS = [
     *["kiln ", "glaze", "The clay dries. ", "Dr. ", "Is it hot? ", "3.5", "陶器。", "e\u0301", "ß", "İ", "ﬁ", "x" * 90],

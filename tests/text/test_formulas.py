@@ -1,8 +1,7 @@
 import pytest
 
-from scout_shared.text.bm25 import idf, saturation
-from scout_shared.text.rrf import fuse
-from scout_shared.text.tokens import estimate_tokens
+from scout_shared.text.paging import estimate_tokens
+from scout_shared.text.scoring import idf, reciprocal_rank_fusion, saturation
 
 
 def test_bm25_gives_the_worked_values():
@@ -15,7 +14,7 @@ def test_a_term_in_every_text_still_counts_a_little():
 
 
 def test_fusion_rewards_agreement_and_counts_a_repeat_once():
-    scores = fuse([["a", "a", "b"], ["c", "b"]])
+    scores = reciprocal_rank_fusion([["a", "a", "b"], ["c", "b"]])
     assert list(scores) == ["b", "a", "c"]
     assert scores["b"] == pytest.approx(2 / 62)
 
@@ -25,7 +24,7 @@ def test_a_tie_goes_to_the_best_single_rank():
     first, second = list(range(100, 200)), list(range(200, 300))
     first[23] = second[23] = "steady"
     first[2] = second[65] = "peak"
-    assert list(fuse([first, second]))[:2] == ["peak", "steady"]
+    assert list(reciprocal_rank_fusion([first, second]))[:2] == ["peak", "steady"]
 
 
 def test_tokens_round_up():

@@ -1,7 +1,7 @@
 import pytest
 
 from scout_shared.document import Heading
-from scout_shared.text.outline import headings
+from scout_shared.text.markup import headings
 
 
 def test_both_kinds_of_heading_carry_their_level_and_offset():

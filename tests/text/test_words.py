@@ -1,6 +1,6 @@
 import pytest
 
-from scout_shared.text.clean import one_line, visible
+from scout_shared.text.markup import one_line, visible
 from scout_shared.text.words import terms, words
 
 

@@ -14,7 +14,7 @@ from scout_shared.errors import ScoutError
 from scout_shared.net.fetch import Fetcher
 from scout_shared.schemas.ask import Message
 from scout_shared.settings import Settings
-from scout_shared.text.clean import one_line
+from scout_shared.text.markup import one_line
 
 logger = logging.getLogger(__name__)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from scout_shared.evidence.claims.quantities import YEAR, Found, Quantity
 from scout_shared.evidence.claims.units import Unit
+from scout_shared.text.dates import MONTHS
 
 DAY = Unit("day of the month")
 MONTH = Unit("calendar month")
@@ -12,9 +13,9 @@ WEEKDAY = Unit("weekday")
 CLOCK = Unit("time of day")
 CALENDAR = frozenset({YEAR, MONTH, DAY, WEEKDAY, CLOCK})
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTHS = tuple(month[:3] for month in MONTHS)
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_PLAIN_MONTH = "january|february|april|june|july|august|september|october|november|december"
+_PLAIN_MONTH = "|".join(month for month in MONTHS if month not in ("march", "may"))  # those two are also verbs
 _MONTH = rf"(?:{_PLAIN_MONTH}|march|may|(?:sept|{'|'.join(_MONTHS)})\b\.?)"
 _BEFORE_A_MONTH = "|".join(
     rf"(?<=\b{word} )" for word in ("in", "to", "last", "from", "until", "since", "early", "late")

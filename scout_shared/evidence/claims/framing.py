@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from scout_shared.evidence.claims.grammar import LEAD_IN_WORDS, NEGATORS
 from scout_shared.evidence.claims.layout import LIST_MARKER
 from scout_shared.evidence.claims.tokens import tokens
-from scout_shared.text.clean import visible
-from scout_shared.text.markup import plain
+from scout_shared.text.markup import plain, visible
 
 _IDS = r"E?\d{1,3}(?:\s?(?:[,;&–-]|and)\s?E?\d{1,3}){0,20}"
 CITATION = re.compile(

@@ -1,11 +1,6 @@
 """The closed classes of words that give a sentence its shape. English, plus negators in other languages."""
 
-from scout_shared.text.words import STOP_WORDS
-
-
-def word_set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
+from scout_shared.text.words import STOP_WORDS, word_set
 
 DETERMINERS = word_set("a an the this that these those its his her their our your my each any some such")
 _FOREIGN_PRONOUNS = word_set("er sie elle ils elles ella ellos он она оно они")

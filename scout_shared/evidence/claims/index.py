@@ -12,7 +12,7 @@ from scout_shared.evidence.claims.quantities import Quantity
 from scout_shared.evidence.claims.statement import Statement, parse
 from scout_shared.evidence.claims.tokens import Token, tokens
 from scout_shared.schemas.research import Passage
-from scout_shared.text.bm25 import idf
+from scout_shared.text.scoring import idf
 from scout_shared.text.words import words
 
 _OPENING_TOKENS = 6

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from scout_shared.text.clean import visible
-from scout_shared.text.markup import plain
+from scout_shared.text.markup import plain, visible
 from scout_shared.text.sentences import sentence_spans
 
 MAX_PIECE_CHARS = 700

@@ -8,10 +8,12 @@ from itertools import groupby
 
 from scout_shared.evidence.claims import grammar
 from scout_shared.evidence.claims.quantities import Quantity
-from scout_shared.evidence.claims.thesaurus import is_past_form, opposites
+from scout_shared.evidence.claims.thesaurus import opposites
 from scout_shared.evidence.claims.tokens import Token, tokens
+from scout_shared.text.forms import is_past_form
+from scout_shared.text.words import word_set
 
-_ENDS_DENIAL = grammar.word_set("as before after due")
+_ENDS_DENIAL = word_set("as before after due")
 _ANY_QUANTITY = "#"
 _LIST_ITEM_TOKENS = 3
 

@@ -3,19 +3,8 @@
 import re
 from functools import cache, lru_cache
 
-from scout_shared.evidence.claims.grammar import word_set
-from scout_shared.text.words import stem
-
-_IRREGULAR = """become became, begin began begun, break broke broken, bring brought, build built, buy bought,
-catch caught, choose chose chosen, come came, draw drew drawn, drive drove driven, eat ate eaten, fall fell fallen,
-feed fed, fight fought, find found, fly flew flown, forbid forbade forbidden, freeze froze frozen, give gave given,
-go went gone, grow grew grown, hear heard, hide hid hidden, hold held, keep kept, know knew known, lead led,
-leave left, lend lent, lose lost, make made, meet met, pay paid, rise rose risen, run ran, say said, see saw seen,
-seek sought, sell sold, send sent, shoot shot, show shown, shrink shrank shrunk, sing sang sung, sink sank sunk,
-speak spoke spoken, spend spent, stand stood, steal stole stolen, strike struck, take took taken, teach taught,
-tell told, think thought, throw threw thrown, wear wore worn, win won, withdraw withdrew withdrawn,
-write wrote written, beat beaten, bite bit bitten, dig dug, overtake overtook overtaken, cut cut, hit hit,
-sue sued"""
+from scout_shared.text.forms import BASE_FORMS
+from scout_shared.text.words import stem, word_set
 
 _SYNONYMS = """increase rise grow climb raise boost growth jump surge gain,
 decrease fall drop decline reduce shrink lower cut dip reduction, buy acquire purchase acquisition,
@@ -62,14 +51,9 @@ def _groups(table: str) -> list[list[str]]:
     return [group.split() for group in table.split(",")]
 
 
-@cache
-def _base_forms() -> dict[str, str]:
-    return {form: base for base, *forms in _groups(_IRREGULAR) for form in forms}
-
-
 def _root(word: str) -> str:
     # "Founded" and "found" share a stem and nothing else.
-    return "founded" if word in ("founded", "founding") else stem(_base_forms().get(word, word))
+    return "founded" if word in ("founded", "founding") else stem(BASE_FORMS.get(word, word))
 
 
 @cache
@@ -113,7 +97,3 @@ def are_opposite(one: str, other: str) -> bool:
 def is_symmetric(key: str) -> bool:
     """Whether a relation holds both ways, as "married" does."""
     return key in map(sense, _SYMMETRIC.split())
-
-
-def is_past_form(word: str) -> bool:
-    return word in _base_forms() or (len(word) > 3 and word.endswith("ed") and not word.endswith("eed"))

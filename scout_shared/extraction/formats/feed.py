@@ -9,8 +9,8 @@ from xml.etree.ElementTree import Element
 from scout_shared.document import Document, Notice
 from scout_shared.extraction.finish import from_markdown, from_text
 from scout_shared.extraction.html.fragment import to_markdown
-from scout_shared.text.clean import one_line, visible
 from scout_shared.text.dates import iso_date
+from scout_shared.text.markup import one_line, visible
 
 MAX_ENTRIES = 1_000
 

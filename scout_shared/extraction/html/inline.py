@@ -7,7 +7,7 @@ from operator import itemgetter, or_
 
 from scout_shared.extraction.html.layout import BOLD, BREAK, CODE, IMAGE, ITALIC, STRUCK, SUB, SUP, TEX, Run, collapsed
 from scout_shared.extraction.html.links import Addresses
-from scout_shared.text.clean import one_line, visible
+from scout_shared.text.markup import one_line, visible
 
 MAX_ALT_CHARS = 300
 MAX_IMAGE_URL_CHARS = 250  # a longer one costs more tokens than a paragraph

@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from scout_shared.document import Link
 from scout_shared.extraction.html.layout import collapsed
-from scout_shared.text.clean import one_line
+from scout_shared.text.markup import one_line
 
 MAX_LINKS = 10_000
 MAX_LINK_TEXT_CHARS = 200

@@ -9,7 +9,7 @@ from scout_shared.extraction.html.layout import Block, Box, Layout
 from scout_shared.extraction.html.links import Addresses
 from scout_shared.extraction.html.tables import table_markdown
 from scout_shared.extraction.html.trimmings import without_trimmings
-from scout_shared.text.clean import visible
+from scout_shared.text.markup import visible
 
 MAX_FOOTNOTE_BLOCKS = 4
 

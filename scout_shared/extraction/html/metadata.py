@@ -9,8 +9,8 @@ from selectolax.lexbor import LexborHTMLParser
 
 from scout_shared.extraction.html.layout import Block, Layout
 from scout_shared.extraction.hydration.json_ld import entities
-from scout_shared.text.clean import one_line
 from scout_shared.text.dates import iso_date
+from scout_shared.text.markup import one_line
 
 MAX_TITLE_CHARS = 300
 MAX_AUTHOR_CHARS = 200

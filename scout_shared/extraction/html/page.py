@@ -14,7 +14,7 @@ from scout_shared.extraction.html.links import Addresses, page_links
 from scout_shared.extraction.html.markdown import write
 from scout_shared.extraction.html.selection import kept_blocks, kept_units
 from scout_shared.extraction.html.survey import Survey, survey
-from scout_shared.text.outline import headings
+from scout_shared.text.markup import headings
 
 DATELINE_BEFORE, DATELINE_AFTER = 3, 8  # blocks around the title
 

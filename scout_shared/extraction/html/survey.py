@@ -12,7 +12,7 @@ from scout_shared.extraction.html.metadata import Metadata
 from scout_shared.extraction.html.shape import Shape
 from scout_shared.extraction.html.visibility import Visibility
 from scout_shared.extraction.html.walk import walk
-from scout_shared.text.clean import one_line
+from scout_shared.text.markup import one_line
 
 SCANT_CHARS = 600  # with less outside links, the content may be in `<noscript>`, in a menu or held back for scripts
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from itertools import pairwise
 
-from scout_shared.text.clean import visible
+from scout_shared.text.markup import visible
 
 # Latin and Arabic presentation forms, and the radicals that some fonts put in place of Chinese characters.
 _PRESENTATION_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fd5]+")

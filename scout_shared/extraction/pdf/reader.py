@@ -13,7 +13,7 @@ from scout_shared.extraction.pdf.compose import compose
 from scout_shared.extraction.pdf.lines import Line, Page, Source
 from scout_shared.extraction.pdf.mend import mend_characters
 from scout_shared.extraction.pdf.order import in_reading_order
-from scout_shared.text.clean import one_line
+from scout_shared.text.markup import one_line
 
 MAX_PAGES = 10_000
 

@@ -9,7 +9,7 @@ from scout_shared.errors import ScoutError
 from scout_shared.net.messages import Request
 from scout_shared.read.service import Api, iso_day
 from scout_shared.read.sites.site import FastPath, Text
-from scout_shared.text.clean import one_line
+from scout_shared.text.markup import one_line
 
 _API = "https://export.arxiv.org/api/query"
 _PAPER = re.compile(r"/abs/((?:\d{4}\.\d{4,5}|[a-z-]+(?:\.[A-Z]{2})?/\d{7})(?:v\d+)?)/?", re.ASCII)

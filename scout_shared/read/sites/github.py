@@ -16,7 +16,7 @@ from scout_shared.net.messages import Request, Response
 from scout_shared.read.service import UNEXPECTED_SHAPE, Api
 from scout_shared.read.sites.site import FastPath, Text
 from scout_shared.read.sites.thread import Post, Thread, unfetched
-from scout_shared.text.clean import one_line
+from scout_shared.text.markup import one_line
 from scout_shared.threads import COMPUTE
 
 MAX_COMMENT_PAGES = 5

@@ -15,7 +15,7 @@ from scout_shared.net.messages import Request
 from scout_shared.read.service import Api
 from scout_shared.read.sites.site import FastPath
 from scout_shared.read.sites.thread import MAX_POSTS, Post, Thread, depth_first, unfetched
-from scout_shared.text.clean import one_line
+from scout_shared.text.markup import one_line
 
 LISTED_POSTS = 25
 

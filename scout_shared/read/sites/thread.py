@@ -10,8 +10,7 @@ from scout_shared.extraction.finish import clean, from_markdown
 from scout_shared.extraction.html.fragment import to_markdown
 from scout_shared.extraction.html.inline import escape
 from scout_shared.read.service import iso_day
-from scout_shared.text.clean import one_line
-from scout_shared.text.markup import code_blocks
+from scout_shared.text.markup import code_blocks, one_line
 
 Node = TypeVar("Node")
 

@@ -15,8 +15,7 @@ from scout_shared.read.privacy import without_userinfo
 from scout_shared.read.service import MISS_CHARS, UNEXPECTED_SHAPE, iso_day, service_failure
 from scout_shared.read.trail import Finding, Trail
 from scout_shared.settings import Settings
-from scout_shared.text.clean import one_line
-from scout_shared.text.markup import plain
+from scout_shared.text.markup import one_line, plain
 from scout_shared.threads import COMPUTE
 
 JINA_SECONDS = 15.0

@@ -7,10 +7,11 @@ from scout_shared.evidence.claims import grammar
 from scout_shared.evidence.claims.case import SHORT_TERMS, Case, Objection, same_as
 from scout_shared.evidence.claims.index import Sentence
 from scout_shared.evidence.claims.statement import Statement, Term
+from scout_shared.text.words import word_set
 
 # A word on the left needs one from either side in the evidence.
 _SWEEPING = [
-    (grammar.word_set(claimed), grammar.word_set(f"{claimed} {also}"))
+    (word_set(claimed), word_set(f"{claimed} {also}"))
     for claimed, also in {
         "always invariably": "whenever constantly",
         "only sole solely exclusively": "just alone single unique one except but",
@@ -24,13 +25,13 @@ _SWEEPING = [
         "oldest newest highest tallest longest fastest smallest cheapest worst": "most least",
     }.items()
 ]
-_ADVISES = grammar.word_set("may can could might optional optionally recommended recommends should")
-_REQUIRES = grammar.word_set("must required requires mandatory")
+_ADVISES = word_set("may can could might optional optionally recommended recommends should")
+_REQUIRES = word_set("must required requires mandatory")
 _AMONG_THE_TOP = re.compile(r"\b(?:one of|among) the (\w{2,20}est|most|few|first|best)\b")
-_CAUSES = grammar.word_set("cause causes caused leads lowers reduces raises increases improves prevents protects")
-_CORRELATES = grammar.word_set("associated association linked link correlated correlates correlation")
-_PROMISES = grammar.word_set("will does")
-_PERMITS = grammar.word_set("can sometimes")
+_CAUSES = word_set("cause causes caused leads lowers reduces raises increases improves prevents protects")
+_CORRELATES = word_set("associated association linked link correlated correlates correlation")
+_PROMISES = word_set("will does")
+_PERMITS = word_set("can sometimes")
 _TENTATIVE = grammar.HEDGES | grammar.SOFTENERS
 
 

@@ -10,7 +10,7 @@ from scout_shared.document import MAX_MARKDOWN_CHARS
 from scout_shared.errors import ScoutError
 from scout_shared.schemas.corpus import FORMAT, MAX_LABEL_CHARS, MAX_TITLE_CHARS, NewDocument, Rules
 from scout_shared.surfaces.cli.corpus.records import MalformedError, Record
-from scout_shared.text.clean import one_line
+from scout_shared.text.markup import one_line
 
 MAX_VALUES = 200_000  # in one record; YAML's aliases can make billions from a few lines
 

@@ -26,7 +26,7 @@ from scout_shared.surfaces.cli.corpus.records import (
     read_values,
 )
 from scout_shared.surfaces.cli.files import named_file
-from scout_shared.text.clean import one_line
+from scout_shared.text.markup import one_line
 from scout_shared.text.paging import window_end
 
 FILE_SECONDS = 300

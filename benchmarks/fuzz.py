@@ -20,7 +20,7 @@ import atheris
 with atheris.instrument_imports(include=["scout_shared"]):
     from scout_shared import urls
     from scout_shared.errors import ScoutError
-    from scout_shared.extraction.examine import extract
+    from scout_shared.extraction.extract import extract
     from scout_shared.extraction.finish import from_markdown
     from scout_shared.extraction.html.fragment import to_markdown
     from scout_shared.extraction.hydration import article, flight, literal, payloads, reader  # noqa: F401

@@ -16,7 +16,7 @@ from statistics import fmean
 from selectolax.lexbor import LexborHTMLParser
 
 from scout_shared.errors import ScoutError
-from scout_shared.extraction.examine import extract
+from scout_shared.extraction.extract import extract
 from scout_shared.text.markup import without_targets
 
 HELD = 0.7  # of the gold text's word 4-grams are in the payload

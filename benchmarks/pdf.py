@@ -16,7 +16,7 @@ from statistics import fmean
 import pypdf
 import pypdfium2
 
-from scout_shared.extraction.examine import extract
+from scout_shared.extraction.extract import extract
 
 # Anyone using a bare library would remove these, so they are not held against it.
 LINE_END_HYPHEN = re.compile("\ufffe|-\n")

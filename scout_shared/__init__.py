@@ -7,7 +7,7 @@ from scout_shared.version import __version__
 
 if TYPE_CHECKING:
     from scout_shared.errors import ScoutError
-    from scout_shared.extraction.examine import extract
+    from scout_shared.extraction.extract import extract
     from scout_shared.surfaces.python import BlockingScout, Scout
 
 __all__ = ["BlockingScout", "Scout", "ScoutError", "__version__", "extract"]
@@ -17,7 +17,7 @@ _HOMES = {
     "BlockingScout": "surfaces.python",
     "Scout": "surfaces.python",
     "ScoutError": "errors",
-    "extract": "extraction.examine",
+    "extract": "extraction.extract",
 }
 
 

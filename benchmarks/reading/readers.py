@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from benchmarks.reading.pages import Page
 from scout_shared.errors import ScoutError
-from scout_shared.extraction.examine import extract
+from scout_shared.extraction.extract import extract
 
 Work = Callable[[], str]
 

@@ -5,7 +5,7 @@ import time
 import tracemalloc
 from collections.abc import Callable
 
-from scout_shared.extraction.examine import extract
+from scout_shared.extraction.extract import extract
 
 SIZE = 600
 SENTENCE = "The survey of plot {} counted more bees on the clover than on the borage beside it. "

@@ -4,7 +4,7 @@ import re
 from itertools import groupby
 
 from scout_shared.answer.survey import part_of
-from scout_shared.extraction.instructions import instruction_notice
+from scout_shared.extraction.finish import instruction_notice
 from scout_shared.schemas.research import Passage
 from scout_shared.text.markup import visible
 from scout_shared.text.sentences import sentence_spans

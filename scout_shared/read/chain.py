@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from scout_shared.attempts import Attempt, Stopwatch
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
-from scout_shared.extraction.worker import Examiner
+from scout_shared.extraction.sandbox.pool import Extractor
 from scout_shared.read.outcomes import attempts_of, failed_attempt
 from scout_shared.read.policy import Policy
 from scout_shared.read.sites.registry import find_fast_path
@@ -32,14 +32,14 @@ class Chain:
     """Most reads end at the plain fetch, so every other step is imported when a read first reaches it."""
 
     def __init__(
-        self, settings: Settings, policy: Policy, examiner: Examiner, renderer: Callable[[], "Renderer | None"]
+        self, settings: Settings, policy: Policy, extractor: Extractor, renderer: Callable[[], "Renderer | None"]
     ) -> None:
         self._settings = settings
         self._policy = policy
-        self._examiner = examiner
+        self._extractor = extractor
         self._renderer = renderer
         self._rests: dict[str, Deadline] = {}
-        self._http = HttpStep(policy, examiner)
+        self._http = HttpStep(policy, extractor)
 
     async def follow(self, trail: Trail) -> None:
         """Leaves what it finds on `trail`. Raises `refused_url`, which no other step may get around."""
@@ -66,19 +66,19 @@ class Chain:
             from scout_shared.read.steps.site import SiteStep
 
             site, path = match
-            yield SiteStep(site.name, path, self._settings, self._policy, self._examiner, self._rests)
+            yield SiteStep(site.name, path, self._settings, self._policy, self._extractor, self._rests)
 
     @cached_property
     def _browser(self) -> Step:
         from scout_shared.read.steps.browser import BrowserStep
 
-        return BrowserStep(self._policy, self._examiner, self._renderer)
+        return BrowserStep(self._policy, self._extractor, self._renderer)
 
     @cached_property
     def _jina(self) -> Step:
         from scout_shared.read.steps.jina import JinaStep
 
-        return JinaStep(self._settings, self._policy, self._examiner)
+        return JinaStep(self._settings, self._policy, self._extractor)
 
     async def _take(self, step: Step, trail: Trail) -> None:
         log, watch, seconds = trail.log, Stopwatch(step.name), step.seconds(trail)

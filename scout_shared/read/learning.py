@@ -1,6 +1,6 @@
 """What a finished read teaches about its host."""
 
-from scout_shared.extraction.fusion import substance
+from scout_shared.extraction.candidates import content_size
 from scout_shared.read.page import FILE_METHODS, Page
 from scout_shared.read.sites.registry import SITES
 from scout_shared.read.trail import Trail
@@ -22,9 +22,9 @@ def _failed(trail: Trail, page: Page) -> frozenset[str]:
     """The steps to skip next time. One that this read did not put to the test keeps its standing."""
     verdicts: dict[str, bool] = {}
     if "http" in trail.findings and page.document.method not in FILE_METHODS:
-        plain = max((substance(each.markdown) for each in trail.findings["http"].found.candidates), default=0)
+        plain = max((content_size(each.markdown) for each in trail.findings["http"].found.candidates), default=0)
         if page.step == "browser":
-            verdicts["http"] = substance(page.document.markdown) >= _CLEARLY_MORE * plain
+            verdicts["http"] = content_size(page.document.markdown) >= _CLEARLY_MORE * plain
         elif not trail.findings["http"].obstacle or "browser" not in trail.excuses:
             verdicts["http"] = False
     # A crash is the browser's own fault, so only a page that turned it away counts.

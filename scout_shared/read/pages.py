@@ -23,7 +23,7 @@ from scout_shared.store.timed import TimedStore
 from scout_shared.threads import COMPUTE
 
 if TYPE_CHECKING:
-    from scout_shared.extraction.worker import Examiner
+    from scout_shared.extraction.sandbox.pool import Extractor
     from scout_shared.read.browser.renderer import Renderer
     from scout_shared.read.chain import Chain
 
@@ -55,12 +55,12 @@ class Pages:
         await self._closing.aclose()
 
     @cached_property
-    def examiner(self) -> "Examiner":
-        from scout_shared.extraction.worker import Examiner
+    def extractor(self) -> "Extractor":
+        from scout_shared.extraction.sandbox.pool import Extractor
 
-        examiner = Examiner()
-        self._closing.push_async_callback(examiner.aclose)
-        return examiner
+        extractor = Extractor()
+        self._closing.push_async_callback(extractor.aclose)
+        return extractor
 
     @cached_property
     def renderer(self) -> "Renderer | None":
@@ -74,7 +74,7 @@ class Pages:
     def _chain(self) -> "Chain":
         from scout_shared.read.chain import Chain
 
-        return Chain(self._settings, self._policy, self.examiner, lambda: self.renderer)
+        return Chain(self._settings, self._policy, self.extractor, lambda: self.renderer)
 
     async def _page(self, url: str, request: PageRequest, log: Log) -> tuple[Page, bool]:
         await _admitted(self._policy.admit(url, log.deadline), log)

@@ -7,7 +7,7 @@ from scout_shared.attempts import Attempt, Stopwatch
 from scout_shared.deadline import Deadline
 from scout_shared.document import Document, Notice
 from scout_shared.errors import ScoutError
-from scout_shared.extraction.fusion import best, confidence
+from scout_shared.extraction.candidates import best, confidence
 from scout_shared.net.fetch import Fetcher
 from scout_shared.read.flights import Flights
 from scout_shared.read.outcomes import failed_attempt
@@ -64,7 +64,7 @@ class Reader:
         """For the command line. `request.url` names the file; nothing is fetched and nothing is cached."""
         watch = Stopwatch("file")
         try:
-            found = await self._pages.examiner.examine(data, request.url, None, deadline)
+            found = await self._pages.extractor.extract(data, request.url, None, deadline)
             if found.refusal:
                 raise found.refusal
         except ScoutError as error:

@@ -6,7 +6,7 @@ from typing import Literal
 from scout_shared.attempts import Attempt
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
-from scout_shared.extraction.examination import Examination
+from scout_shared.extraction.candidates import Extraction
 from scout_shared.schemas.read import PageRequest
 from scout_shared.store.profiles import Profile
 
@@ -29,7 +29,7 @@ class Finding:
     """What one step saw at `url`."""
 
     url: str
-    found: Examination
+    found: Extraction
     obstacle: Obstacle | None = None  # None when no further step can do better
     detail: str | None = None
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from scout_shared.document import Document, Notice
 from scout_shared.errors import ScoutError
-from scout_shared.extraction.fusion import best
+from scout_shared.extraction.candidates import best
 from scout_shared.read.page import Page, refused_steps
 from scout_shared.read.trail import Trail
 

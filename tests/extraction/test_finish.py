@@ -4,8 +4,8 @@ import pytest
 
 from scout_shared.document import Document, Link
 from scout_shared.extraction import finish
-from scout_shared.extraction.examine import extract
-from scout_shared.extraction.fusion import best, confidence
+from scout_shared.extraction.candidates import best, confidence
+from scout_shared.extraction.extract import extract
 from tests.support.orchard import BODY, PARAGRAPHS, URL, codes, page
 from tests.support.pdf_files import pdf, text
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from scout_shared.document import Link
 from scout_shared.errors import ScoutError
-from scout_shared.extraction.examine import extract
+from scout_shared.extraction.extract import extract
 from tests.support.orchard import BODY, PARAGRAPHS, URL, codes, page, refusal
 
 TABLE = "| variety | kg |\n| --- | --- |\n| Cox | 1,5 |\n| Bramley | 007 |"

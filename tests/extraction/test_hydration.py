@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scout_shared.extraction.examine import examine, extract
+from scout_shared.extraction.extract import extract, extract_candidates
 from scout_shared.extraction.hydration.literal import parse_literal
 from tests.support.orchard import BODY, PARAGRAPHS, URL, page, refusal
 
@@ -112,7 +112,7 @@ def test_the_wording_of_an_interface_is_no_article():
     ],
 )
 def test_json_ld_is_always_collected_in_a_form_that_can_be_sent(source, expected):
-    found = examine(page(f'{BODY}<script type="application/ld+json">{source}</script>'), URL, None, 5)
+    found = extract_candidates(page(f'{BODY}<script type="application/ld+json">{source}</script>'), URL, None, 5)
     assert list(found.json_ld) == list(found.candidates[0].json_ld) == expected
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from scout_shared.errors import ScoutError
-from scout_shared.extraction.examine import extract
+from scout_shared.extraction.extract import extract
 from scout_shared.extraction.html.fragment import to_markdown
 from scout_shared.extraction.nesting import MAX_DEPTH, looks_tangled, parse
 from tests.support.orchard import BODY, URL, page, refusal

@@ -4,7 +4,7 @@ import pytest
 from pypdf.annotations import Link as LinkAnnotation
 
 from scout_shared.document import Link
-from scout_shared.extraction.examine import examine, extract
+from scout_shared.extraction.extract import extract, extract_candidates
 from scout_shared.extraction.pdf.mend import Seams, mend_characters
 from tests.support.orchard import PARAGRAPHS, codes, refusal
 from tests.support.pdf_files import FULL_PAGE_IMAGE, column, pdf, saved, text, writer
@@ -146,7 +146,7 @@ def test_junk_before_the_header_is_passed_over():
 
 
 def test_out_of_time_gives_the_pages_read_so_far():
-    [document] = examine(pdf(*([text(line)] for line in SHORT)), "", None, 0).candidates
+    [document] = extract_candidates(pdf(*([text(line)] for line in SHORT)), "", None, 0).candidates
     assert (document.markdown, codes(document)) == (SHORT[0], ["truncated"])
     assert "1-1 of 5" in document.warnings[0].message
 

@@ -1,6 +1,6 @@
 import pytest
 
-from scout_shared.extraction.examine import examine, extract
+from scout_shared.extraction.extract import extract, extract_candidates
 from tests.support.orchard import BODY, PARAGRAPHS, URL, page, refusal
 
 APP = '<script src="/app.js"></script>'
@@ -65,7 +65,7 @@ def test_a_wall_is_an_error_with_its_own_code(name):
 
 
 def test_a_loading_notice_without_tags_is_a_shell_only_if_served_as_a_page():
-    assert examine(b"Loading...", URL, "text/html", 5).refusal.code == "needs_javascript"
+    assert extract_candidates(b"Loading...", URL, "text/html", 5).refusal.code == "needs_javascript"
     assert extract(b"Loading...", URL, "text/plain").markdown == "Loading..."
 
 
@@ -83,7 +83,7 @@ def test_a_page_that_resembles_a_wall_is_still_a_page(name):
     ],
 )
 def test_only_a_small_script_built_page_is_thin(body, thin):
-    assert examine(page(body), URL, None, 5).thin is thin
+    assert extract_candidates(page(body), URL, None, 5).thin is thin
 
 
 @pytest.mark.parametrize(
@@ -99,5 +99,5 @@ def test_only_a_small_script_built_page_is_thin(body, thin):
     ],
 )
 def test_only_a_stub_redirects(head, body, target):
-    found = examine(page(body, head=head), URL, None, 5)
+    found = extract_candidates(page(body, head=head), URL, None, 5)
     assert (found.redirect, bool(found.candidates)) == (target, target is None)

@@ -32,7 +32,7 @@ def test_search_then_read_and_a_second_instance_finds_the_cache(stack_variables,
         assert body(search.invoke(sample_event("search")))["hits"][0]["url"] == CLOCK
         assert body(search.invoke(sample_event("search")))["cached"]
         loaded, log = imports(search), search.log
-    assert not {"scout_shared.read", "scout_shared.extraction.examine"} & loaded
+    assert not {"scout_shared.read", "scout_shared.extraction.extract"} & loaded
     assert '"operation":"search"' in log
     assert '"CacheHits"' in log
     assert not re.search(f"{KEY}|town.hall", log)

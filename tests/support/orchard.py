@@ -3,7 +3,7 @@
 import pytest
 
 from scout_shared.errors import ScoutError
-from scout_shared.extraction.examine import extract
+from scout_shared.extraction.extract import extract
 
 URL = "https://orchard.example/notes/grafting"
 PARAGRAPHS = [

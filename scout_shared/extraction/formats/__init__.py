@@ -1,1 +1,1 @@
-"""Readers for text that is not HTML."""
+"""The table of formats (`registry`), and the readers of text formats other than HTML."""

@@ -1,4 +1,4 @@
-"""RSS and Atom feeds as one section an entry."""
+"""RSS and Atom feeds as Markdown, with one section for each entry."""
 
 import html
 import re
@@ -8,28 +8,22 @@ from xml.etree.ElementTree import Element
 
 from scout_shared.document import Document, Notice
 from scout_shared.extraction.finish import from_markdown, from_text
+from scout_shared.extraction.formats.feed_xml import FeedError, feed_entries, parse_feed
 from scout_shared.extraction.html.fragment import to_markdown
 from scout_shared.text.dates import iso_date
-from scout_shared.text.markup import one_line, visible
+from scout_shared.text.markup import one_line
 
 MAX_ENTRIES = 1_000
 
-_ROOT = re.compile(r"<(?:rss|feed|rdf:RDF)[\s>]")
-_CDATA_OR_AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(#?\w{1,30};)?", re.DOTALL)
-
 
 def read_feed(text: str, url: str) -> Document:
-    # Starting at the root drops any DTD, and with it every entity that could expand.
-    start = _ROOT.search(text)
     try:
-        root = ElementTree.fromstring(
-            _CDATA_OR_AMPERSAND.sub(_well_formed, visible(text[start.start() if start else 0 :]))
-        )
-    except ElementTree.ParseError as error:
+        root = parse_feed(text)
+    except FeedError as error:
         notice = Notice("malformed", f"The feed is not valid XML ({error}), so it is shown as plain text.")
         return from_text(text, url, warnings=[notice])
     channel = next(iter(root.findall("{*}channel")), root)
-    entries = root.findall(".//{*}item") or root.findall("{*}entry")
+    entries = feed_entries(root)
     title = _line(channel, "title")
     if not entries and not title:
         return from_text(text, url)
@@ -44,11 +38,6 @@ def read_feed(text: str, url: str) -> Document:
         language=_line(channel, "language") or None,
         warnings=[cut] if len(entries) > MAX_ENTRIES else [],
     )
-
-
-def _well_formed(match: re.Match[str]) -> str:
-    """Feeds are full of bare ampersands and HTML's named entities, which XML forbids."""
-    return match[0] if match[0][0] == "<" else html.escape(html.unescape(match[0]))
 
 
 def _entry(entry: Element, url: str) -> list[str]:

@@ -1,15 +1,195 @@
-"""Sends text to the reader for its kind."""
+"""The table of file formats, and how a file is matched to one.
 
-from scout_shared.document import Document
-from scout_shared.extraction.finish import from_text
-from scout_shared.extraction.formats.feed import read_feed
-from scout_shared.extraction.formats.json_text import read_json
-from scout_shared.extraction.formats.markdown import read_markdown
-from scout_shared.extraction.formats.table import read_table
-from scout_shared.extraction.sniff import TextKind
+To add a format, write its reader and add an entry to `FORMATS`. Readers are imported on first use, so this module
+is cheap to import.
+"""
 
-_READERS = {"feed": read_feed, "json": read_json, "markdown": read_markdown, "table": read_table, "text": from_text}
+import pkgutil
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from scout_shared.errors import ScoutError
+from scout_shared.extraction.decode import unicode_form
+
+MEGABYTE = 1_000_000
+MEBIBYTE = 2**20
+MAGIC_BYTES = 1024  # a format's `magic` is looked for in this many leading bytes
+HEAD_BYTES = 4096
+
+_UNSUPPORTED = {
+    "an image": (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"II*\x00", b"MM\x00*", b"\x00\x00\x01\x00"),
+    "a ZIP archive or an Office or EPUB file": (b"PK\x03\x04",),
+    "an old Office file": (b"\xd0\xcf\x11\xe0",),
+    "a compressed archive": (b"\x1f\x8b", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!\x1a", b"\x28\xb5\x2f\xfd"),
+    "audio or video": (b"OggS\x00", b"fLaC\x00", b"\x1aE\xdf\xa3", b"ID3\x02", b"ID3\x03", b"ID3\x04"),
+    "an RTF or PostScript file": (b"{\\rtf", b"%!PS"),
+}
+_CONTROL_BYTES = bytes([*range(8), *range(14, 26), *range(28, 32)])
+_PDF_HEADER = re.compile(rb"%PDF-\d\.\d[^\r\n]{0,40}[\r\n]")
+_FIRST_TAG = re.compile(r"(?:\s|<\?[^>]*+>|<!--(?:[^-]|-(?!->))*+-->|<!doctype\s+(?!html)[^>]*+>)*+<([!\w:]+)", re.I)
+_HTML_TAG = re.compile(r"<(?:html|body|meta|title|script|div|p|br|a|h[1-6]|table|article|main|span|pre|ul)[\s/>]", re.I)
+_MARKDOWN_START = re.compile(r"\s*(?:#{1,2} \S|---\n[\w-]+:)")
 
 
-def read_format(text: str, kind: TextKind, url: str) -> Document:
-    return _READERS[kind](text, url)
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Format:
+    """A format is binary if it has `matches`. Its reader is then called with `(data, deadline)`, else `(text, url)`.
+
+    A reader returns a `Document`, or an `Extraction` if it can find several. It raises `ScoutError` to refuse a file.
+    """
+
+    name: str  # as error messages list it
+    reader: str  # "module:function", relative to the extraction package
+    suffixes: tuple[str, ...]
+    method: str = "text"  # the `method` of its documents
+    confidence: float = 0.97  # ranks candidates with the same content; not a probability
+
+    matches: Callable[[bytes], bool] | None = None  # recognises a binary format from the whole file
+    magic: bytes | None = None  # marks a binary format early, while it is still downloading
+    root_tags: tuple[str, ...] = ()  # recognises markup from its first tag
+    media_types: tuple[str, ...] = ()  # for text with no syntax to recognise: the Content-Type or suffix then decides
+
+    max_bytes: int = 30 * MEGABYTE
+    max_download_bytes: int = 10 * MEBIBYTE
+    # When it is read in a child process. Any large file is; "if_nested" adds deeply nested markup.
+    isolation: Literal["always", "if_nested", "if_large"] = "if_large"
+    is_web_page: bool = False  # whether a browser may find more at the same URL
+    in_folders: bool = True  # whether ingesting a folder picks it up
+
+    def load_reader(self) -> Callable[..., Any]:
+        reader: Callable[..., Any] = pkgutil.resolve_name(f"scout_shared.extraction.{self.reader}")
+        return reader
+
+
+def is_pdf(data: bytes) -> bool:
+    """PDF viewers accept some junk before the header, but a page that quotes the header is not a PDF."""
+    if data[:HEAD_BYTES].lstrip(b"\xef\xbb\xbf \t\r\n\x00").startswith(b"%PDF-"):
+        return True
+    return bool(_PDF_HEADER.search(data, 0, HEAD_BYTES)) and data[-HEAD_BYTES:].rstrip().endswith(b"%%EOF")
+
+
+HTML = Format(
+    name="HTML",
+    reader="webpage:read_html",
+    suffixes=(".html", ".htm", ".xhtml"),
+    method="html",
+    confidence=0.85,
+    root_tags=("!doctype", "html", "head", "body"),
+    isolation="if_nested",
+    is_web_page=True,
+)
+PDF = Format(
+    name="PDF",
+    reader="pdf.reader:read_pdf",
+    suffixes=(".pdf",),
+    method="pdf",
+    confidence=0.92,
+    matches=is_pdf,
+    magic=b"%PDF-",
+    max_bytes=100 * MEGABYTE,
+    max_download_bytes=30 * MEBIBYTE,
+    isolation="always",
+)
+MARKDOWN = Format(
+    name="Markdown",
+    reader="formats.markdown:read_markdown",
+    suffixes=(".md", ".markdown", ".mdx"),
+    method="markdown",
+    media_types=("text/markdown", "text/x-markdown"),
+    is_web_page=True,  # some servers send it in place of HTML
+)
+TEXT = Format(name="plain text", reader="finish:from_text", suffixes=(".txt", ".text", ".rst"))
+JSON = Format(name="JSON", reader="formats.json_text:read_json", suffixes=(".json",))
+CSV = Format(
+    name="CSV",
+    reader="formats.table:read_table",
+    suffixes=(".csv", ".tsv"),
+    media_types=("text/csv", "application/csv", "text/tab-separated-values"),
+)
+FEED = Format(
+    name="feeds",
+    reader="formats.feed:read_feed",
+    suffixes=(".xml", ".rss", ".atom"),
+    root_tags=("rss", "feed", "rdf:rdf"),
+    isolation="if_nested",
+    in_folders=False,
+)
+
+FORMATS = (HTML, PDF, MARKDOWN, TEXT, JSON, CSV, FEED)
+
+MAX_DOWNLOAD_BYTES = max(entry.max_download_bytes for entry in FORMATS)
+# The methods of documents that a browser cannot improve on.
+FILE_METHODS = frozenset(entry.method for entry in FORMATS if not entry.is_web_page)
+
+
+def format_by_suffix(path: str) -> Format | None:
+    """The format that a file name or a URL's path claims. The content may prove to be another."""
+    return next((entry for entry in FORMATS if path.lower().endswith(entry.suffixes)), None)
+
+
+def download_limit(head: bytes | bytearray) -> int:
+    """The most bytes to download of a response that starts with `head`."""
+    marked = (entry for entry in FORMATS if entry.magic and entry.magic in head[:MAGIC_BYTES])
+    return next(marked, HTML).max_download_bytes
+
+
+def binary_format(data: bytes) -> Format | None:
+    return next((entry for entry in FORMATS if entry.matches and entry.matches(data)), None)
+
+
+def text_format(text: str, url: str, content_type: str | None) -> Format:
+    """The content decides. The Content-Type and the suffix only settle what it leaves open."""
+    head = text[: 2 * HEAD_BYTES]
+    media_type = (content_type or "").partition(";")[0].strip().lower()
+    path = "".join(url.partition("#")[0].partition("?")[0].split("/", 3)[3:])
+    first = _FIRST_TAG.match(head)
+    tag = first[1].lower() if first else ""
+    if rooted := next((entry for entry in FORMATS if tag in entry.root_tags), None):
+        return rooted
+    if tag == "svg" and "html" not in media_type:
+        raise _unsupported("an image")
+    declared = next((entry for entry in FORMATS if media_type in entry.media_types), None)
+    if head.lstrip()[:1] in ("{", "[") and text.rstrip()[-1:] in ("}", "]") and declared is not MARKDOWN:
+        return JSON
+    if declared:
+        return declared
+    if "html" in media_type and (tag or _HTML_TAG.search(text)):
+        return HTML
+    named = format_by_suffix(path)
+    if named and named.media_types:
+        return named
+    # A source file may begin with a comment that looks like a heading.
+    _, dot, suffix = path.rpartition("/")[2].lower().rpartition(".")
+    if (not dot or suffix in ("", "txt")) and _MARKDOWN_START.match(head):
+        return MARKDOWN
+    untyped = media_type in ("", "application/octet-stream")
+    is_markup = named is HTML or (untyped and tag and not head.lstrip().startswith("<?xml"))
+    return HTML if is_markup and _HTML_TAG.search(head) else TEXT
+
+
+def refuse_binary(data: bytes) -> None:
+    """Raises `unsupported_content`, naming the kind of file, unless `data` is text."""
+    head = data[:HEAD_BYTES]
+    for name, signatures in _UNSUPPORTED.items():
+        if head.startswith(signatures):
+            raise _unsupported(name)
+    controls = len(head) - len(head.translate(None, _CONTROL_BYTES))
+    if controls > max(2, len(head) // 50) and not _is_text_with_control_bytes(head):
+        raise _unsupported("an image" if head[8:12] in (b"WEBP", b"avif", b"heic") else "binary data")
+
+
+def _is_text_with_control_bytes(head: bytes) -> bool:
+    """UTF-16 is half zeros, and an HTML page may carry control bytes in its data."""
+    return unicode_form(head) is not None or (
+        head.lstrip().startswith(b"<") and _HTML_TAG.search(head[:200].decode("latin-1")) is not None
+    )
+
+
+def _unsupported(what: str) -> ScoutError:
+    *names, last = (entry.name for entry in FORMATS)
+    return ScoutError(
+        "unsupported_content",
+        f"This is {what}. Scout reads {', '.join(names)} and {last}; look for a copy in one of those forms.",
+    )

@@ -1,4 +1,4 @@
-"""CSV and TSV as a Markdown table. Cells stay text: no number or date is reinterpreted."""
+"""CSV and TSV, as rows or as a Markdown table. Cells stay text: no number or date is reinterpreted."""
 
 import csv
 import io
@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from scout_shared.document import Document, Notice
+from scout_shared.document import MAX_MARKDOWN_CHARS, Document, Notice
 from scout_shared.extraction.finish import clean, from_markdown, from_text
 
 _DELIMITERS = "\t;,|"  # a tie goes to the rarer character, since commas also occur inside values
@@ -15,12 +15,20 @@ _SAMPLE_ROWS = 200
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
 
 
+class CsvError(Exception):
+    def __init__(self, line: int, reason: str) -> None:
+        super().__init__(reason)
+        self.line = line
+        self.reason = reason
+
+
 def read_table(text: str, url: str) -> Document:
     text = clean(text)
     body, delimiter = delimited(text)
     try:
-        rows = list(_rows(body, delimiter))
-    except (csv.Error, ValueError) as error:
+        # Lenient parsing would let one unclosed quote swallow the rest of the file into a cell.
+        rows = [cells for _, cells in read_rows(body, delimiter, strict=body.count('"') % 2 == 1)]
+    except CsvError as error:
         notice = Notice("malformed", f"The file is not valid CSV ({error}), so it is shown as plain text.")
         return from_text(text, url, warnings=[notice])
     if all(len(row) < 2 for row in rows):
@@ -37,16 +45,24 @@ def delimited(text: str) -> tuple[str, str]:
     return text, max(_DELIMITERS, key=lambda candidate: _fit(text, candidate))
 
 
-def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
-    """Rows that hold something, less their empty last cells."""
-    # Lenient parsing would let one unclosed quote swallow the rest of the file into a cell.
-    strict = text.count('"') % 2 == 1
-    for row in csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict):
-        cells = [cell.strip() for cell in row]
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells:
-            yield cells
+def read_rows(text: str, delimiter: str, *, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
+    """Each non-empty row, as its first line's number and its stripped cells, less trailing empty ones.
+
+    Raises `CsvError`. With `strict`, that includes a misplaced or unclosed quotation mark.
+    """
+    csv.field_size_limit(MAX_MARKDOWN_CHARS)
+    line = 1
+    try:
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
+        for row in reader:
+            cells = [cell.strip() for cell in row]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                yield line, cells
+            line = reader.line_num + 1
+    except (csv.Error, ValueError) as error:
+        raise CsvError(line, str(error)) from None
 
 
 def _fit(text: str, delimiter: str) -> int:
@@ -67,7 +83,7 @@ def header_index(rows: list[list[str]]) -> int:
 
 def markdown_table(rows: list[list[str]]) -> str:
     width = max(map(len, rows))
-    # Padding every row to one freakishly long row would square the size.
+    # Padding every row to one very long row would make the output quadratic.
     padded = width if width * len(rows) <= 10 * sum(map(len, rows)) else 0
     lines = [_line(rows[0], width), _line(["---"] * width, width), *(_line(row, padded) for row in rows[1:])]
     return "\n".join(lines)

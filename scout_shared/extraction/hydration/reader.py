@@ -8,8 +8,8 @@ from typing import Any
 from selectolax.lexbor import LexborHTMLParser
 
 from scout_shared.document import Document
+from scout_shared.extraction.candidates import contains_most_of, content_size
 from scout_shared.extraction.finish import from_markdown
-from scout_shared.extraction.fusion import retells, substance
 from scout_shared.extraction.hydration.article import MIN_ARTICLE_CHARS, Article, all_prose, find_article
 from scout_shared.extraction.hydration.json_ld import entities
 from scout_shared.extraction.hydration.payloads import discourse_posts, payloads
@@ -31,12 +31,14 @@ def read_hydration(tree: LexborHTMLParser, url: str, shown: Document, *, shows_c
         article
         for article in _articles(tree, url, shown)
         if len(article.markdown) >= MIN_ARTICLE_CHARS
-        and (not shows_content or article.is_named or retells(article.markdown, shown.markdown))
+        and (not shows_content or article.is_named or contains_most_of(article.markdown, shown.markdown))
     ]
     if not articles:
         return None
     # JSON-LD has often lost its headings and links, so a payload with as much text is the better copy.
-    article = max(articles, key=lambda article: substance(article.markdown) * (1.2 if "\n#" in article.markdown else 1))
+    article = max(
+        articles, key=lambda article: content_size(article.markdown) * (1.2 if "\n#" in article.markdown else 1)
+    )
     document = from_markdown(
         article.markdown,
         url,

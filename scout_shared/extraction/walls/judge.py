@@ -19,7 +19,7 @@ _SCRIPT_TAG = r"(?i)<script\b(?![^<>]{0,200}json)"
 _FRAMEWORK_MARKS = ("__NEXT_DATA__", "__next_f", "__NUXT", "data-reactroot", "ng-version", "__sveltekit", "__remix")
 
 
-def dead_end(screen: Screen) -> ScoutError | None:
+def hard_block(screen: Screen) -> ScoutError | None:
     """A wall with nothing behind it in these bytes."""
     if len(screen.document.markdown) > 4 * _BOT_CHECK_CHARS:
         return None
@@ -30,7 +30,7 @@ def dead_end(screen: Screen) -> ScoutError | None:
     return None
 
 
-def curtain(screen: Screen) -> ScoutError | None:
+def soft_block(screen: Screen) -> ScoutError | None:
     """A wall that may still have the content in its hydration data."""
     if len(screen.document.markdown) > 2 * _CONSENT_CHARS:
         return None

@@ -9,8 +9,8 @@ from typing import Any, Self
 from urllib.parse import SplitResult, quote, unquote
 
 from scout_shared.errors import ScoutError
-from scout_shared.extraction import sniff
 from scout_shared.extraction.decode import decode
+from scout_shared.extraction.formats.registry import is_pdf, refuse_binary
 from scout_shared.extraction.html.inline import backtick_fence
 from scout_shared.net.messages import Request, Response
 from scout_shared.read.service import UNEXPECTED_SHAPE, Api
@@ -98,11 +98,11 @@ async def _readme(name: str, ref: str, folder: str, api: Api) -> Text:
 
 async def _file(name: str, ref_and_path: str, api: Api) -> Text | Response:
     file = await _raw(name, ref_and_path, api)
-    return file if sniff.is_pdf(file.body) else await COMPUTE.run(_file_text, name, ref_and_path, file.body)
+    return file if is_pdf(file.body) else await COMPUTE.run(_file_text, name, ref_and_path, file.body)
 
 
 def _file_text(name: str, ref_and_path: str, data: bytes) -> Text:
-    sniff.refuse_binary(data)
+    refuse_binary(data)
     text, suffix = decode(data), PurePosixPath(ref_and_path).suffix.lower()
     if suffix in _MARKDOWN_SUFFIXES:
         markdown = _without_comments(text)

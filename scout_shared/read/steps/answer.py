@@ -5,8 +5,8 @@ from dataclasses import replace
 from scout_shared import urls
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
-from scout_shared.extraction.examination import Examination
-from scout_shared.extraction.worker import Examiner
+from scout_shared.extraction.candidates import Extraction
+from scout_shared.extraction.sandbox.pool import Extractor
 from scout_shared.net.messages import Response
 from scout_shared.read.trail import Finding, Obstacle
 
@@ -23,20 +23,20 @@ _BLOCKS: dict[int, tuple[str, Obstacle | None]] = {
 _OBSTACLES: dict[str, Obstacle] = {"blocked": "wall", "needs_javascript": "scripts"}
 
 
-async def interpret(response: Response, examiner: Examiner, deadline: Deadline) -> Finding:
+async def interpret(response: Response, extractor: Extractor, deadline: Deadline) -> Finding:
     host, status = urls.host_of(response.url), response.status
     if status in _MISSING:
         message = f"{host} has no such page (status {status}). Check the address, or search for the page."
-        return Finding(response.url, Examination(refusal=ScoutError("not_found", message)))
+        return Finding(response.url, Extraction(refusal=ScoutError("not_found", message)))
     if status in _BLOCKS:
         reason, obstacle = _BLOCKS[status]
         passing = obstacle == "quota"
         message = f"{host} {reason} (status {status}). Try {'later, or ' if passing else ''}another source."
         refusal = ScoutError("blocked", message, retryable=passing, retry_after=response.retry_after)
-        return Finding(response.url, Examination(refusal=refusal), obstacle)
-    found = await examiner.examine(response.body, response.url, response.content_type, deadline)
+        return Finding(response.url, Extraction(refusal=refusal), obstacle)
+    found = await extractor.extract(response.body, response.url, response.content_type, deadline)
     if status >= 300 and not (found.refusal and found.refusal.code == "blocked"):
-        found = Examination(refusal=_failure(host, response))
+        found = Extraction(refusal=_failure(host, response))
     finding = Finding(response.url, found, "scripts" if found.thin else None)
     return replace(finding, obstacle=_OBSTACLES.get(found.refusal.code)) if found.refusal else finding
 

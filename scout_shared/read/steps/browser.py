@@ -9,10 +9,9 @@ from scout_shared import urls
 from scout_shared.deadline import Deadline
 from scout_shared.document import Document
 from scout_shared.errors import ScoutError
-from scout_shared.extraction.examination import Examination
+from scout_shared.extraction.candidates import Extraction, contains_most_of
 from scout_shared.extraction.finish import from_markdown
-from scout_shared.extraction.fusion import retells
-from scout_shared.extraction.worker import Examiner
+from scout_shared.extraction.sandbox.pool import Extractor
 from scout_shared.net.messages import Response
 from scout_shared.read.policy import Policy
 from scout_shared.read.privacy import without_userinfo
@@ -30,9 +29,9 @@ _SHARE_OF_TIME = 0.75  # the rest is for the step that follows a hung browser
 class BrowserStep:
     name = "browser"
 
-    def __init__(self, policy: Policy, examiner: Examiner, renderer: Callable[[], "Renderer | None"]) -> None:
+    def __init__(self, policy: Policy, extractor: Extractor, renderer: Callable[[], "Renderer | None"]) -> None:
         self._policy = policy
-        self._examiner = examiner
+        self._extractor = extractor
         self._renderer = renderer
 
     def excuse(self, trail: Trail) -> str | None:
@@ -57,7 +56,7 @@ class BrowserStep:
         trail.confidential |= self._policy.is_confidential(rendered.url)
         url, html = without_userinfo(rendered.url), rendered.html.encode(errors="replace")
         response = Response(url, rendered.status, {"content-type": "text/html; charset=utf-8"}, html)
-        finding = await interpret(response, self._examiner, trail.log.deadline)
+        finding = await interpret(response, self._extractor, trail.log.deadline)
         found = finding.found
         candidates = [replace(each, method="browser") if each.method == "html" else each for each in found.candidates]
         if finding.obstacle == "scripts" and rendered.payloads:
@@ -73,7 +72,7 @@ class BrowserStep:
         return replace(finding, found=found)
 
 
-def _loaded_article(payloads: "tuple[Payload, ...]", url: str, found: Examination) -> list[Document]:
+def _loaded_article(payloads: "tuple[Payload, ...]", url: str, found: Extraction) -> list[Document]:
     """The article in the JSON that a page loaded and never showed. Beside some content, it must be about that."""
     from scout_shared.extraction.hydration.article import MIN_ARTICLE_CHARS, find_article
 
@@ -85,7 +84,7 @@ def _loaded_article(payloads: "tuple[Payload, ...]", url: str, found: Examinatio
         except (ValueError, RecursionError):
             continue
         is_long = article and len(article.markdown) >= MIN_ARTICLE_CHARS
-        if article and is_long and (article.is_named or retells(article.markdown, shown.markdown)):
+        if article and is_long and (article.is_named or contains_most_of(article.markdown, shown.markdown)):
             articles.append(article)
     if not articles:
         return []

@@ -3,7 +3,7 @@
 from scout_shared import urls
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
-from scout_shared.extraction.worker import Examiner
+from scout_shared.extraction.sandbox.pool import Extractor
 from scout_shared.net.fetch import MAX_REDIRECTS
 from scout_shared.net.messages import Request
 from scout_shared.read.policy import Policy
@@ -19,9 +19,9 @@ _HEADERS = {
 class HttpStep:
     name = "http"
 
-    def __init__(self, policy: Policy, examiner: Examiner) -> None:
+    def __init__(self, policy: Policy, extractor: Extractor) -> None:
         self._policy = policy
-        self._examiner = examiner
+        self._extractor = extractor
 
     def excuse(self, trail: Trail) -> str | None:
         return None
@@ -44,7 +44,7 @@ class HttpStep:
         url = trail.url
         while True:
             response = await self._policy.fetch_page(Request(url, headers=_HEADERS), deadline, count)
-            finding = await interpret(response, self._examiner, deadline)
+            finding = await interpret(response, self._extractor, deadline)
             if not finding.found.redirect:
                 return finding
             url = finding.found.redirect

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
-from scout_shared.extraction.examination import Examination
+from scout_shared.extraction.candidates import Extraction
 from scout_shared.extraction.finish import from_markdown
-from scout_shared.extraction.worker import Examiner
+from scout_shared.extraction.sandbox.pool import Extractor
 from scout_shared.net.messages import Request, Response
 from scout_shared.read.domains import is_denied
 from scout_shared.read.policy import Policy
@@ -38,10 +38,10 @@ class _Copy:
 class JinaStep:
     name = "jina"
 
-    def __init__(self, settings: Settings, policy: Policy, examiner: Examiner) -> None:
+    def __init__(self, settings: Settings, policy: Policy, extractor: Extractor) -> None:
         self._settings = settings
         self._policy = policy
-        self._examiner = examiner
+        self._extractor = extractor
 
     def excuse(self, trail: Trail) -> str | None:
         if not self._settings.jina or is_denied(_ENDPOINT, self._settings):
@@ -67,7 +67,7 @@ class JinaStep:
         trail.confidential |= self._policy.is_confidential(url)
         url, day = without_userinfo(url), iso_day(copy.published)
         document = await COMPUTE.run(lambda: from_markdown(copy.content, url, "jina", copy.title, published=day))
-        return Finding(url, Examination((document,)))
+        return Finding(url, Extraction((document,)))
 
     def _request(self, trail: Trail, deadline: Deadline) -> Request:
         headers = {"Accept": "application/json", "X-Timeout": str(max(1, int(deadline.remaining) - 1))}
@@ -87,7 +87,7 @@ class JinaStep:
         if len(copy.content) <= _WALL_CHARS:
             lines = "".join(f"<p>{html.escape(plain(line).strip('#=- '))}</p>" for line in copy.content.split("\n"))
             page = f"<!doctype html><title>{html.escape(copy.title)}</title>{lines}".encode(errors="replace")
-            refusal = (await self._examiner.examine(page, "", "text/html; charset=utf-8", deadline)).refusal
+            refusal = (await self._extractor.extract(page, "", "text/html; charset=utf-8", deadline)).refusal
             if refusal and refusal.code in _WALL_CODES:
                 raise ScoutError("blocked", "The public reader got a wall or an error page too.")
         if len(copy.content.strip()) <= MISS_CHARS:

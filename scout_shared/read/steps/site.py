@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from scout_shared.deadline import Deadline
-from scout_shared.extraction.examination import Examination
-from scout_shared.extraction.worker import Examiner
+from scout_shared.extraction.candidates import Extraction
+from scout_shared.extraction.sandbox.pool import Extractor
 from scout_shared.net.messages import Response
 from scout_shared.read.domains import is_denied
 from scout_shared.read.policy import Policy
@@ -26,7 +26,7 @@ class SiteStep:
     path: FastPath
     settings: Settings
     policy: Policy
-    examiner: Examiner
+    extractor: Extractor
     rests: dict[str, Deadline]
 
     def excuse(self, trail: Trail) -> str | None:
@@ -46,14 +46,14 @@ class SiteStep:
             if isinstance(content, Response):
                 return Finding(url, await self._examined(content, deadline))
             if await COMPUTE.run(lambda: content.own_chars) <= MISS_CHARS:
-                return Finding(url, Examination(), trail.obstacle, f"it held {MISS_CHARS} characters or fewer")
+                return Finding(url, Extraction(), trail.obstacle, f"it held {MISS_CHARS} characters or fewer")
             document = await COMPUTE.run(content.document, url, self.name)
         except UNEXPECTED_SHAPE:
             raise odd_reply("the site's API") from None
-        return Finding(url, Examination((document,)))
+        return Finding(url, Extraction((document,)))
 
-    async def _examined(self, file: Response, deadline: Deadline) -> Examination:
-        found = await self.examiner.examine(file.body, file.url, file.content_type, deadline)
+    async def _examined(self, file: Response, deadline: Deadline) -> Extraction:
+        found = await self.extractor.extract(file.body, file.url, file.content_type, deadline)
         if found.refusal:
             raise found.refusal
         return found

@@ -102,7 +102,7 @@ async def _ask(arguments: argparse.Namespace, settings: Settings) -> int:
 
 
 def _text_of(name: str) -> str:
-    from scout_shared.extraction.examine import extract
+    from scout_shared.extraction.extract import extract
 
     path = named_file(name) or Path(name)
     data = read_bytes(path)

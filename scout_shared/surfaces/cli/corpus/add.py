@@ -9,7 +9,7 @@ from typing import Any
 from scout_shared import operations
 from scout_shared.corpus.revise import batches, check_limits, is_from
 from scout_shared.errors import ScoutError
-from scout_shared.extraction.worker import Examiner
+from scout_shared.extraction.sandbox.pool import Extractor
 from scout_shared.schemas.corpus import MAX_DOCUMENT_BYTES, CorpusRequest, NewDocument, PutCorpusReply, wire_bytes
 from scout_shared.surfaces.cli.corpus.calls import Caller, note, progress_bar
 from scout_shared.surfaces.cli.corpus.documents import Source
@@ -38,11 +38,11 @@ async def add(caller: Caller, name: str, arguments: Sequence[str], rules_file: P
 async def _read_all(caller: Caller, name: str, places: Sequence[Path | str]) -> list[Source]:
     sources: list[Source] = []
     documents = characters = 0
-    async with contextlib.aclosing(Examiner()) as examiner:
+    async with contextlib.aclosing(Extractor()) as extractor:
         with progress_bar("Reading", len(places), "file") as bar:
             for place in places:
                 reading = (
-                    read_address(place, caller, note) if isinstance(place, str) else read_file(place, examiner, note)
+                    read_address(place, caller, note) if isinstance(place, str) else read_file(place, extractor, note)
                 )
                 sources.append(source := await reading)
                 if not source.documents:

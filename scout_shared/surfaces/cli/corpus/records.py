@@ -13,8 +13,8 @@ from typing import Any
 from scout_shared.document import MAX_MARKDOWN_CHARS
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.decode import decode
+from scout_shared.extraction.formats.registry import refuse_binary
 from scout_shared.extraction.formats.table import delimited, header_index
-from scout_shared.extraction.sniff import refuse_binary
 from scout_shared.surfaces.cli.files import read_bytes
 
 MAX_FILE_MB = 100

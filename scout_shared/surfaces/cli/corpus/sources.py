@@ -10,10 +10,10 @@ from scout_shared import operations
 from scout_shared.deadline import Deadline
 from scout_shared.document import Notice
 from scout_shared.errors import ScoutError
+from scout_shared.extraction.candidates import best
 from scout_shared.extraction.decode import decode
-from scout_shared.extraction.fusion import best
-from scout_shared.extraction.sniff import is_pdf
-from scout_shared.extraction.worker import Examiner
+from scout_shared.extraction.formats.registry import is_pdf
+from scout_shared.extraction.sandbox.pool import Extractor
 from scout_shared.schemas.corpus import MAX_DOCUMENT_BYTES, MAX_TITLE_CHARS, NewDocument, Rules, wire_bytes
 from scout_shared.surfaces.cli.corpus.calls import Caller
 from scout_shared.surfaces.cli.corpus.documents import Source, parse_rules, source_of_records
@@ -59,7 +59,7 @@ def read_rules(path: Path) -> Rules:
         raise error.named(path) from None
 
 
-async def read_file(path: Path, examiner: Examiner, note: Note) -> Source:
+async def read_file(path: Path, extractor: Extractor, note: Note) -> Source:
     source_id, data = source_id_of(path), bytes_of(path)
     if holds_records(path) or looks_exported(data):
         try:
@@ -73,7 +73,7 @@ async def read_file(path: Path, examiner: Examiner, note: Note) -> Source:
             raise ScoutError("unsupported_content", "It is named as a PDF, but is none. Download it again.")
         # Only the name, which tells the kind of file: links must not give this machine's folders away.
         address = f"file:///{quote(os.fsencode(path.name))}"
-        found = await examiner.examine(data, address, None, Deadline.after(FILE_SECONDS))
+        found = await extractor.extract(data, address, None, Deadline.after(FILE_SECONDS))
         if found.refusal and (found.redirect or found.refusal.code in _NO_PAGE):
             return _despite(found.refusal, path, data, note)
         if found.refusal:

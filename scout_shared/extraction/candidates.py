@@ -1,29 +1,35 @@
-"""Chooses among several readings of one page: by content first, and by the method's confidence second."""
+"""The candidate documents extracted from one response, and the choice among them: by content, then by confidence."""
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
 
 from scout_shared.document import Document
+from scout_shared.errors import ScoutError
+from scout_shared.extraction.formats.registry import FORMATS
 from scout_shared.text.markup import without_targets
 
-# A rank, not a probability. Any other method is a site's own API.
-_CONFIDENCE = {
-    "markdown": 0.97,
-    "text": 0.97,
-    "hydration": 0.95,
-    "pdf": 0.92,
-    "browser": 0.90,
-    "html": 0.85,
-    "jina": 0.80,
-}
+# By a document's method. Any other method is a site's own API.
+_CONFIDENCE = {entry.method: entry.confidence for entry in FORMATS} | {"hydration": 0.95, "browser": 0.90, "jina": 0.80}
 _SITE_API = 0.99
 
-# Readings within this share of the fullest hold the same content.
+# Candidates within this share of the longest hold the same content.
 _AS_FULL = 0.8
-# With this much content, a reading of what visitors see is taken to be about the right thing.
+# With this much content, the visible text is trusted to be the page's real content.
 _TRUSTED_CHARS = 400
 _SAMPLE_CHARS = 100_000
 _SENTENCE_CHARS = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Extraction:
+    candidates: tuple[Document, ...] = ()  # the visible content, the hydration content, or both
+    refusal: ScoutError | None = None  # set exactly when there is no candidate
+    redirect: str | None = None  # the absolute target of a meta-refresh stub, not yet guarded
+    json_ld: tuple[Any, ...] = ()
+    api_endpoints: tuple[str, ...] = ()
+    thin: bool = False  # there is little content and the page looks script-built, so a browser may find more
 
 
 def confidence(document: Document) -> float:
@@ -35,7 +41,7 @@ def best(candidates: Iterable[Document]) -> Document:
     documents = list(candidates)
     if len(documents) == 1:
         return documents[0]
-    sized = [(document, substance(document.markdown)) for document in documents]
+    sized = [(document, content_size(document.markdown)) for document in documents]
     if shown := [pair for pair in sized if pair[0].method != "hydration"]:
         page, size = max(shown, key=lambda pair: pair[1])
         sized = [pair for pair in sized if pair[0].method != "hydration" or _extends(*pair, page, size)]
@@ -43,20 +49,20 @@ def best(candidates: Iterable[Document]) -> Document:
     return max((pair for pair in sized if pair[1] >= enough), key=lambda pair: (confidence(pair[0]), pair[1]))[0]
 
 
-def substance(markdown: str) -> float:
+def content_size(markdown: str) -> float:
     """Characters of content. Link targets and repeated lines count for nothing, and short lines for half."""
     lines = {line.strip() for line in without_targets(markdown).split("\n")}
     return sum(len(line) if len(line) >= _SENTENCE_CHARS else len(line) / 2 for line in lines)
 
 
 def _extends(payload: Document, payload_size: float, page: Document, page_size: float) -> bool:
-    """A payload may hold anything, so it beats a good page only as a clearly longer copy of the same text."""
+    """Hydration data may hold anything, so it beats good visible text only as a clearly longer copy of it."""
     if page_size >= _AS_FULL * payload_size:
         return False
-    return page_size < _TRUSTED_CHARS or retells(payload.markdown, page.markdown)
+    return page_size < _TRUSTED_CHARS or contains_most_of(payload.markdown, page.markdown)
 
 
-def retells(longer: str, shorter: str) -> bool:
+def contains_most_of(longer: str, shorter: str) -> bool:
     """Whether `longer` has at least half of the wording of `shorter`."""
     phrases = _phrases(shorter)
     return 2 * len(phrases & _phrases(longer)) >= len(phrases)

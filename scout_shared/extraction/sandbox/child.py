@@ -1,4 +1,4 @@
-"""The child process's end: examines one file after another until its parent goes away."""
+"""The child process: extracts one file after another, under a memory limit, until its parent exits."""
 
 import contextlib
 import faulthandler
@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from scout_shared.errors import ScoutError
-from scout_shared.extraction.examine import Examination, examine
+from scout_shared.extraction.candidates import Extraction
+from scout_shared.extraction.extract import extract_candidates
 
 MAX_MEMORY_BYTES = 1_500_000_000
 
@@ -23,7 +24,7 @@ _GRACE_SECONDS = 2.0
 
 
 def serve() -> None:
-    _confine()
+    _limit_resources()
     # Whatever a library prints must not end up in a reply.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
@@ -35,20 +36,20 @@ def serve() -> None:
         seconds = messages.get()
         # This watchdog needs no interpreter lock, so it ends even an orphan that is stuck in C code.
         faulthandler.dump_traceback_later(seconds + _GRACE_SECONDS, exit=True)
-        _send(_examined(data, url, content_type, seconds * _WORKING_SHARE), replies)
+        _send(_extracted(data, url, content_type, seconds * _WORKING_SHARE), replies)
         faulthandler.cancel_dump_traceback_later()
         del data
 
 
-def _examined(data: bytes, url: str, content_type: str | None, seconds: float) -> Examination:
+def _extracted(data: bytes, url: str, content_type: str | None, seconds: float) -> Extraction:
     try:
-        return examine(data, url, content_type, seconds)
+        return extract_candidates(data, url, content_type, seconds)
     except MemoryError:
         message = "Reading this file takes more memory than Scout allows. Look for a smaller copy."
-        return Examination(refusal=ScoutError("too_large", message))
+        return Extraction(refusal=ScoutError("too_large", message))
 
 
-def _send(message: Examination | None, replies: IO[bytes]) -> None:
+def _send(message: Extraction | None, replies: IO[bytes]) -> None:
     pickle.dump(message, replies)
     replies.flush()
 
@@ -62,7 +63,7 @@ def _listen(requests: IO[bytes], messages: queue.SimpleQueue[Any]) -> None:
         os._exit(0)
 
 
-def _confine() -> None:
+def _limit_resources() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)
     if sys.platform != "win32":

@@ -1,0 +1,87 @@
+"""Bytes to candidate documents, or to the reason why there are none: picks the format and calls its reader."""
+
+import re
+
+from scout_shared.deadline import CALL_SECONDS, Deadline
+from scout_shared.document import Document
+from scout_shared.errors import ScoutError
+from scout_shared.extraction.candidates import Extraction, best
+from scout_shared.extraction.decode import decode
+from scout_shared.extraction.formats import registry
+from scout_shared.extraction.formats.registry import HTML, MARKDOWN, MEGABYTE, TEXT, Format
+from scout_shared.extraction.nesting import looks_tangled
+from scout_shared.extraction.walls.judge import hard_block, only_says_loading
+from scout_shared.extraction.walls.screen import Screen, normal
+
+MAX_IN_PROCESS_BYTES = 2_000_000
+NOTICE_CHARS = 100
+
+# XHTML may close these in their start tag, where an HTML parser would take the rest of the page for their text.
+_SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)\b([^<>]*)/>")
+
+
+def extract(data: bytes, url: str, content_type: str | None = None) -> Document:
+    """Reads HTML, a PDF or text in this process. Raises `ScoutError` when the bytes hold no content.
+
+    `url` resolves relative links and may be empty; `content_type` is the HTTP header, if there was one.
+    """
+    if not isinstance(data, bytes | bytearray | memoryview):
+        raise ScoutError("invalid_request", f"data must be bytes, not {type(data).__name__}. Encode text as UTF-8.")
+    found = extract_candidates(bytes(data), url, content_type, CALL_SECONDS)
+    if found.refusal:
+        raise found.refusal
+    return best(found.candidates)
+
+
+def extract_candidates(data: bytes, url: str, content_type: str | None, seconds: float) -> Extraction:
+    """A PDF that takes longer than `seconds` gives the pages read so far."""
+    try:
+        if binary := registry.binary_format(data):
+            _check_size(data, binary)
+            return Extraction((binary.load_reader()(data, Deadline.after(seconds)),))
+        return _read_text(*_decoded(data, url, content_type), url)
+    except ScoutError as refusal:
+        return Extraction(refusal=refusal)
+
+
+def extract_if_safe(data: bytes, url: str, content_type: str | None) -> Extraction | None:
+    """None for input that could take unbounded time or memory, and so belongs in a process that can be killed."""
+    if len(data) > MAX_IN_PROCESS_BYTES:
+        return None
+    if binary := registry.binary_format(data):
+        return None if binary.isolation == "always" else extract_candidates(data, url, content_type, CALL_SECONDS)
+    try:
+        text, kind = _decoded(data, url, content_type)
+        is_risky = kind.isolation == "always" or (kind.isolation == "if_nested" and looks_tangled(text))
+        return None if is_risky else _read_text(text, kind, url)
+    except ScoutError as refusal:
+        return Extraction(refusal=refusal)
+
+
+def _check_size(data: bytes, kind: Format) -> None:
+    if len(data) > kind.max_bytes:
+        megabytes = kind.max_bytes // MEGABYTE
+        raise ScoutError("too_large", f"The file is over {megabytes} MB, the most for its kind. Split it.")
+
+
+def _decoded(data: bytes, url: str, content_type: str | None) -> tuple[str, Format]:
+    registry.refuse_binary(data)
+    _check_size(data, TEXT)  # before the cost of decoding it
+    text = decode(data, content_type)
+    kind = registry.text_format(text, url, content_type)
+    _check_size(data, kind)
+    if len(text) < NOTICE_CHARS and "html" in (content_type or "") and only_says_loading(normal(text)):
+        return text, HTML  # a loading page with no tags
+    if kind is HTML and "xhtml" in (content_type or ""):
+        text = _SELF_CLOSED.sub(r"<\1\2></\1>", text)
+    return text, kind
+
+
+def _read_text(text: str, kind: Format, url: str) -> Extraction:
+    found: Document | Extraction = kind.load_reader()(text, url)
+    if isinstance(found, Extraction):
+        return found
+    if not found.markdown.strip():
+        raise ScoutError("unsupported_content", "The file is empty: it holds no text. Check the address.")
+    refusal = hard_block(Screen("", found.title, found)) if kind in (MARKDOWN, TEXT) else None
+    return Extraction(refusal=refusal) if refusal else Extraction((found,))

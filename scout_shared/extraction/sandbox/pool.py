@@ -1,0 +1,159 @@
+"""Runs extraction off the event loop: small inputs on a thread, risky ones in a child process that can be killed."""
+
+import asyncio
+import contextlib
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from typing import IO, Any, cast
+
+from scout_shared.deadline import Deadline
+from scout_shared.errors import ScoutError
+from scout_shared.extraction.candidates import Extraction
+from scout_shared.extraction.extract import extract_if_safe
+from scout_shared.threads import COMPUTE, Threads
+
+MAX_CHILDREN = 2
+
+# A thread cannot be killed. If this many are stuck on inputs that looked safe, later inputs go to a child process,
+# and the rest of the thread pool stays free.
+_MAX_THREADS = 2
+_THREAD_WAIT_SECONDS = 3.0
+
+# A killed child's thread takes a moment to notice, and several engines may share one process.
+_PIPES = Threads("extract", 8 * MAX_CHILDREN)
+
+# What an interpreter needs in order to start. API keys and cloud credentials are not passed on.
+_INHERITED = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "PYTHONHOME", "PYTHONDONTWRITEBYTECODE", "SYSTEMROOT")
+# Lambda's runtime adds the layer to sys.path by itself, so the child is told the parent's.
+_PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from scout_shared.extraction.sandbox.child import serve; serve()"
+_REPLY_TYPES = {
+    "scout_shared.document": ("Document", "Heading", "Link", "Notice"),
+    "scout_shared.errors": ("ScoutError",),
+    "scout_shared.extraction.candidates": ("Extraction",),
+}
+
+
+class Extractor:
+    """Child processes start on first use and are reused. One that times out, is cancelled or dies is replaced."""
+
+    def __init__(self) -> None:
+        self._threads = asyncio.Semaphore(_MAX_THREADS)
+        self._child_slots = asyncio.Semaphore(MAX_CHILDREN)
+        self._idle: list[ChildProcess] = []
+        self._busy: set[ChildProcess] = set()
+
+    async def extract(self, data: bytes, url: str, content_type: str | None, deadline: Deadline) -> Extraction:
+        """Raises `timeout` at the deadline, and `too_large` or `unsupported_content` when the input kills a child."""
+        try:
+            async with asyncio.timeout(deadline.remaining):
+                found = await self._on_thread(data, url, content_type)
+                return found or await self._in_child(data, url, content_type, deadline)
+        except TimeoutError:
+            raise ScoutError(
+                "timeout", "The file arrived, but reading it took too long. Try again, or look for a smaller copy."
+            ) from None
+
+    async def aclose(self) -> None:
+        idle, self._idle = self._idle, []
+        for child in (*idle, *self._busy):
+            child.kill()
+        for child in idle:
+            await _PIPES.run(child.close)
+
+    async def _on_thread(self, data: bytes, url: str, content_type: str | None) -> Extraction | None:
+        try:
+            async with asyncio.timeout(_THREAD_WAIT_SECONDS):
+                await self._threads.acquire()
+        except TimeoutError:
+            return None
+        job = asyncio.ensure_future(COMPUTE.run(extract_if_safe, data, url, content_type))
+        job.add_done_callback(lambda _: self._threads.release())
+        return await asyncio.shield(job)
+
+    async def _in_child(self, data: bytes, url: str, content_type: str | None, deadline: Deadline) -> Extraction:
+        async with self._child_slots:
+            child = self._idle.pop() if self._idle else ChildProcess()
+            self._busy.add(child)
+            try:
+                found = await _PIPES.run(child.extract, data, url, content_type, deadline)
+            except BaseException:
+                child.kill()
+                raise
+            finally:
+                self._busy.discard(child)
+            self._idle.append(child)
+            return found
+
+
+class _ReplyUnpickler(pickle.Unpickler):
+    """The child parses hostile files, so its reply may name only the classes of an `Extraction`."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        if name not in _REPLY_TYPES.get(module, ()):
+            raise pickle.UnpicklingError(f"{module}.{name} is not allowed in a reply")
+        return super().find_class(module, name)
+
+
+class ChildProcess:
+    """The parent's handle on one child process. Calls block, one at a time. Any thread may `kill` it for good."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._killed = False
+        self._lock = threading.Lock()
+
+    def extract(self, data: bytes, url: str, content_type: str | None, deadline: Deadline) -> Extraction:
+        process = self._running()
+        requests, replies = cast("IO[bytes]", process.stdin), cast("IO[bytes]", process.stdout)
+        try:
+            pickle.dump((data, url, content_type), requests)
+            requests.flush()
+            # The time left is sent once the child is up and has the file, so that starting it is not counted twice.
+            _ReplyUnpickler(replies).load()
+            pickle.dump(deadline.remaining, requests)
+            requests.flush()
+            return cast("Extraction", _ReplyUnpickler(replies).load())
+        except (OSError, EOFError, pickle.UnpicklingError):
+            self.close()
+            raise ScoutError(
+                "unsupported_content",
+                "The parser crashed or ran out of memory on this file, which is damaged or too complex. "
+                "Look for another copy.",
+            ) from None
+
+    def kill(self) -> None:
+        with self._lock:
+            self._killed = True
+            if self._process:
+                self._process.kill()
+
+    def close(self) -> None:
+        """Ends the process, waits for it and frees its pipes."""
+        if self._process:
+            self._process.kill()
+            with contextlib.suppress(OSError), self._process:
+                pass
+
+    def _running(self) -> subprocess.Popen[bytes]:
+        with self._lock:
+            if self._killed:
+                raise ScoutError("unavailable", "Scout is shutting down. Try again.")
+            if self._process is None or self._process.poll() is not None:
+                self.close()
+                self._process = _start()
+            return self._process
+
+
+def _start() -> subprocess.Popen[bytes]:
+    try:
+        return subprocess.Popen(
+            [sys.executable, "-P", "-c", _PROGRAM, *map(str, sys.path)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={name: os.environ[name] for name in _INHERITED if name in os.environ},
+        )
+    except OSError as error:
+        raise ScoutError("unavailable", f"The parser's process could not start ({error}). Try again.") from error

@@ -28,7 +28,6 @@ with atheris.instrument_imports(include=["scout_shared"]):
     from scout_shared.net.messages import Response
     from scout_shared.read.news import article_id
     from scout_shared.read.page import page_address
-    from scout_shared.read.privacy import holds_secret, without_userinfo
     from scout_shared.read.sites.registry import find_fast_path
     from scout_shared.read.views import view
     from scout_shared.schemas.read import ReadRequest
@@ -41,6 +40,7 @@ with atheris.instrument_imports(include=["scout_shared"]):
     from scout_shared.search.providers.registry import PROVIDERS
     from scout_shared.search.rank import rank
     from scout_shared.settings import Settings
+    from scout_shared.urls import holds_secret, without_userinfo
 
 TESTS = Path(__file__).resolve().parents[1] / "tests"
 PAGE = "https://example.org/a/b"

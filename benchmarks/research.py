@@ -18,7 +18,8 @@ from highlights import labelled_pages, survives
 
 from scout_shared.document import Document
 from scout_shared.evidence.research import choose
-from scout_shared.evidence.sources import Visit
+from scout_shared.read.gather import PageOutcome
+from scout_shared.read.page import Page
 from scout_shared.text.paging import CHARS_PER_TOKEN
 from scout_shared.text.scoring import idf, saturation
 from scout_shared.text.words import terms
@@ -52,8 +53,11 @@ def measure(asked: list[Round], tokens: int) -> str:
     whole, returned, kept, kept_by_openings = [], [], [], []
     characters = tokens * CHARS_PER_TOKEN
     for question, own, documents in asked:
-        visits = [Visit(f"https://example.org/{number}", "", document) for number, document in enumerate(documents)]
-        passages = choose(visits, question["query"][:500], characters).passages
+        outcomes = [
+            PageOutcome(f"https://example.org/{number}", Page.of(document, "", "http"))
+            for number, document in enumerate(documents)
+        ]
+        passages = choose(outcomes, [""] * len(outcomes), question["query"][:500], characters).passages
         texts = [passage.text for passage in sorted(passages, key=lambda passage: (passage.url, passage.offset))]
         openings = [document.markdown[: characters // len(documents)] for document in documents]
         whole.append(sum(len(document.markdown) for document in documents) / CHARS_PER_TOKEN)

@@ -1,9 +1,9 @@
-"""URLs and host names: as people type them, and as they compare."""
+"""URLs and host names: parsing what people type, comparing hosts, and spotting credentials."""
 
 import re
 from functools import cache, lru_cache
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 MAX_URL_CHARS = 8192
 
@@ -11,6 +11,36 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 # In "example.org:8080" the part before the colon is a host and no scheme.
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _DOMAIN = re.compile(r"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*")
+
+# fmt: off
+_SECRET_WORDS = frozenset({
+    "assertion", "auth", "authorization", "bearer", "hdnea", "hdntl", "hdnts", "hmac", "jwt", "key", "nonce", "oauth",
+    "otp", "pass", "pw", "pwd", "saml", "sas", "sess", "session", "sid", "sig", "sign", "signed", "ticket",
+})
+_SECRET_ENDINGS = (
+    "accesskey", "accesskeyid", "apikey", "authkey", "credential", "credentials", "passcode", "passwd", "password",
+    "resourcekey", "rlkey", "secret", "secretkey", "sessid", "sessionid", "signature", "token",
+)
+# fmt: on
+# These also name harmless things, so they count only with a long value.
+_SECRET_IF_LONG = frozenset({"access", "hash", "invite", "md5", "policy", "s", "share", "sk", "st", "verify"})
+_OPAQUE = re.compile(r"(?=\D*\d)[\w.~+/=-]{16,}")
+_PLAIN_CODE = re.compile(r"(?:[A-Za-z]{2,3}(?:[_-][A-Za-z]{2})?)?")  # a country, a currency or a language
+
+_PARAMETER = re.compile(r"[?&;#]([^?&;#=]{1,100}+)=(?=([^?&;#]{0,200}))")
+_WORD = re.compile(r"[A-Z]?[a-z0-9]+|[A-Z]+(?![a-z])")
+_SECRET_SHAPES = re.compile(
+    r"(?<![\w-])eyJ[\w-]{8,2000}+\.[\w-]{8}"  # a JSON Web Token
+    r"|\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|[sr]k_live_|AKIA|AIza)[\w-]{16}"
+    r"|://[^/?#@\s]{1,300}+@"  # also inside a parameter
+    r"|/(?:activate|auth|confirm|invite|magic(?:-link)?|(?:password[_-])?reset(?:[_-]password)?|secret|signed|token"
+    r"|unsubscribe|verify|webhooks?)/(?=[A-Za-z_-]{0,60}+\d)[\w-]{16}"
+)
+_USERINFO = re.compile(
+    r"""^([\s<"'/]*+(?:[a-z][a-z0-9+.-]*+:/{1,2})?+)"""  # the scheme may be missing, as typed
+    r"(?:[^/?#]*|[^/?#:\[]*+:(?!\d*+[/?#]).*)@",  # after a colon that starts no port, a password may hold / ? or #
+    re.IGNORECASE | re.DOTALL,
+)
 
 
 def normalise(text: str) -> str:
@@ -85,3 +115,29 @@ def _suffix_rules() -> frozenset[str]:
     from publicsuffixlist import PSLFILE
 
     return frozenset(Path(PSLFILE).read_text("utf-8").splitlines())
+
+
+def holds_secret(url: str) -> bool:
+    """Whether `url` is signed or carries a credential, even in another URL that it quotes.
+
+    It errs towards yes, which costs only the shared cache and the third-party reader.
+    """
+    text = unquote(unquote(url))
+    if "@" in urlsplit(url).netloc or _SECRET_SHAPES.search(text):
+        return True
+    return any(_is_secret(name, value) for name, value in _PARAMETER.findall(text))
+
+
+def without_userinfo(url: str) -> str:
+    """`url`, valid or not, without any `user:password@`. Some services put the token in the user name."""
+    return _USERINFO.sub(r"\1", url)
+
+
+def _is_secret(name: str, value: str) -> bool:
+    words = [word.lower() for word in _WORD.findall(name)]
+    joined = "".join(words)
+    if not _SECRET_WORDS.isdisjoint(words) or joined.endswith(_SECRET_ENDINGS):
+        return True
+    if joined == "code":  # a one-time code may have as few as four digits
+        return not _PLAIN_CODE.fullmatch(value)
+    return joined in _SECRET_IF_LONG and bool(_OPAQUE.fullmatch(value))

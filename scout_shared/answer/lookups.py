@@ -13,7 +13,7 @@ from scout_shared.deadline import Deadline
 from scout_shared.document import Document
 from scout_shared.errors import ScoutError
 from scout_shared.evidence.claims.tokens import tokens
-from scout_shared.schemas.read import PageRequest
+from scout_shared.read.gather import gather_pages
 from scout_shared.schemas.research import Passage
 from scout_shared.text.find import Occurrences, with_context
 from scout_shared.text.markup import Span
@@ -68,7 +68,7 @@ class LookUps:
         watch = Stopwatch(name)
         try:
             async with asyncio.timeout(self._deadline.remaining):
-                pages = [_Page(passage, await self._open(passage)) for passage in quoted]
+                pages = list(map(_Page, quoted, await self._open(quoted)))
                 found = await COMPUTE.run(lambda: list(look([page for page in pages if _is_unchanged(page)])))
         except TimeoutError:
             self.attempts.append(watch.stop("timeout"))
@@ -79,10 +79,15 @@ class LookUps:
         self.attempts.append(watch.stop("ok" if found else "empty"))
         return found
 
-    async def _open(self, passage: Passage) -> Document:
-        if self._corpus and passage.document_id:
-            return await self._library.document(self._corpus, passage.document_id, self._deadline)
-        return (await self._reader.page(PageRequest.parse({"url": passage.url}), self._deadline)).document
+    async def _open(self, quoted: Sequence[Passage]) -> list[Document]:
+        """The document of each passage. Raises the first error."""
+        if corpus := self._corpus:
+            return [await self._library.document(corpus, each.document_id or "", self._deadline) for each in quoted]
+        outcomes = await gather_pages(self._reader, [passage.url or "" for passage in quoted], self._deadline)
+        for outcome in outcomes:
+            if outcome.error:
+                raise outcome.error
+        return [outcome.page.document for outcome in outcomes if outcome.page]
 
 
 def _is_unchanged(page: _Page) -> bool:

@@ -12,7 +12,6 @@ from scout_shared.answer.survey import Survey, part_of
 from scout_shared.attempts import Attempt
 from scout_shared.deadline import Call
 from scout_shared.document import Document, Notice
-from scout_shared.read.privacy import holds_secret
 from scout_shared.schemas.ask import AskRequest
 from scout_shared.schemas.research import Passage, ResearchOptions, ResearchReply, ResearchRequest, Source
 from scout_shared.schemas.search import SearchRequest
@@ -20,6 +19,7 @@ from scout_shared.settings import Settings
 from scout_shared.text.paging import CHARS_PER_TOKEN, pieces
 from scout_shared.text.passages import highlights
 from scout_shared.threads import COMPUTE
+from scout_shared.urls import holds_secret
 
 if TYPE_CHECKING:
     from scout_shared.corpus.library import Library

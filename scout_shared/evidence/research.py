@@ -1,7 +1,7 @@
 """The research operation: search, read the top pages, and keep only the passages that bear on the question."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -11,11 +11,11 @@ from scout_shared.document import Notice
 from scout_shared.errors import ScoutError
 from scout_shared.evidence.copies import find_copies
 from scout_shared.evidence.packets import Packets
-from scout_shared.evidence.sources import Visit, visit_all
 from scout_shared.evidence.translation import translate
 from scout_shared.evidence.variants import MOST, variants
 from scout_shared.net.fetch import Fetcher
-from scout_shared.read.privacy import without_userinfo
+from scout_shared.read.gather import PageOutcome, gather_pages
+from scout_shared.read.page import NEWS_HOST
 from scout_shared.schemas.research import Passage, ResearchReply, ResearchRequest, Source
 from scout_shared.schemas.search import SearchFilters, SearchRequest
 from scout_shared.search.intent import resolve_intent
@@ -24,6 +24,7 @@ from scout_shared.text.index import index_of
 from scout_shared.text.paging import CHARS_PER_TOKEN, estimate_tokens
 from scout_shared.text.passages import highlights
 from scout_shared.threads import COMPUTE
+from scout_shared.urls import host_of, without_userinfo
 
 if TYPE_CHECKING:
     from scout_shared.corpus.library import Library
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
     from scout_shared.search.searcher import Searcher
 
 SEARCH_SHARE = 0.5  # of the time that is left
+PAGES_AT_ONCE = 3
+PAGE_SECONDS = 8.0
 RANKING_SECONDS = 3.0
 # A unit whose log-odds are this far below the best one's is padding, even if the budget has room for it.
 MARGIN = 7.0
@@ -111,13 +114,21 @@ class Researcher:
             titles = await self._search(request, [*wordings, *views], found, call)
 
         reading = call.deadline.less(min(RANKING_SECONDS, call.deadline.remaining / 4))
-        visits = await visit_all(self._reader, titles, reading, call.progress, fresh=request.fresh)
-        found.attempts += (attempt for visit in visits for attempt in visit.attempts)
+        outcomes = await gather_pages(
+            self._reader,
+            list(titles),
+            reading,
+            at_once=PAGES_AT_ONCE,
+            page_seconds=PAGE_SECONDS,
+            fresh=request.fresh,
+            progress=call.progress,
+        )
+        found.attempts += (attempt for outcome in outcomes for attempt in _attempts_by_host(outcome))
         call.progress("Choosing passages")
         query, budget = f"{subject} {translated or ''}", request.token_budget * CHARS_PER_TOKEN
         try:
             async with asyncio.timeout(call.deadline.remaining):
-                chosen = await COMPUTE.run(choose, visits, query, budget)
+                chosen = await COMPUTE.run(choose, outcomes, list(titles.values()), query, budget)
         except TimeoutError:
             message = "The pages were read, but not ranked in time. Try again, or with fewer pages."
             raise ScoutError("timeout", message, attempts=found.attempts) from None
@@ -141,38 +152,57 @@ class Researcher:
         return {hit.url: hit.title for hit in reply.hits}
 
 
-def choose(visits: Sequence[Visit], query: str, characters: int) -> Findings:
-    """The passages of the pages that were read, best first, and what became of every page."""
-    read = {place: visit.document for place, visit in enumerate(visits) if visit.document}
-    places, documents = list(read), list(read.values())
+def choose(outcomes: Sequence[PageOutcome], titles: Sequence[str], query: str, characters: int) -> Findings:
+    """The passages of the pages that were read, best first, and what became of every page.
+
+    `titles` are the search hits', for pages that give none.
+    """
+    sources = list(map(_source, outcomes, titles))
+    read = {place: outcome.page for place, outcome in enumerate(outcomes) if outcome.page}
+    places, documents = list(read), [page.document for page in read.values()]
     copies = find_copies([index_of(document) for document in documents])
-    originals = {places[copy]: visits[places[original]].url for copy, original in copies.originals.items()}
-    found = Findings(sources=[visit.source(originals.get(place)) for place, visit in enumerate(visits)])
+    for copy, original in copies.originals.items():
+        sources[places[copy]] = sources[places[copy]].model_copy(update={"copy_of": sources[places[original]].url})
+    found = Findings(sources=sources)
     if not read:
-        return replace(found, warnings=[_NOTHING_READ] if visits else [])
+        return replace(found, warnings=[_NOTHING_READ] if outcomes else [])
     best = highlights(documents, query, characters, margin=MARGIN, skip=copies.repeats)
-    hashes = [document.content_hash for document in documents]
     for number, passage in enumerate(sorted(best.passages, key=lambda passage: -passage.score), 1):
-        visit, document = visits[places[passage.source]], documents[passage.source]
-        found.confidential |= visit.confidential
+        place, document = places[passage.source], documents[passage.source]
+        found.confidential |= read[place].confidential
         found.passages.append(
             Passage(
                 id=f"E{number}",
                 text=passage.text,
-                url=visit.url,
+                url=sources[place].url,
                 title=document.title,
                 section=document.section_at(passage.offset),
                 page=document.page_at(passage.offset),
                 offset=passage.offset,
-                content_hash=hashes[passage.source],
+                content_hash=read[place].content_hash,
             )
         )
     found.warnings += best.warnings
-    for place, document in read.items():
+    for place, page in read.items():
         found.warnings += (
-            Notice(notice.code, f"{visits[place].url}: {notice.message}") for notice in document.warnings
+            Notice(notice.code, f"{sources[place].url}: {notice.message}") for notice in page.document.warnings
         )
     return found
+
+
+def _source(outcome: PageOutcome, hit_title: str) -> Source:
+    if not (page := outcome.page):
+        return Source(url=outcome.url, title=hit_title, method=None, error=str(outcome.error))
+    url = page.final_url if host_of(outcome.url) == NEWS_HOST else outcome.url
+    return Source(url=url, title=page.document.title or hit_title, method=page.document.method, error=None)
+
+
+def _attempts_by_host(outcome: PageOutcome) -> Iterator[Attempt]:
+    """Every page has steps of the same names, so each detail starts with the page's host."""
+    host, result = host_of(outcome.url), outcome.page or outcome.error
+    for attempt in result.attempts if result else ():
+        detail = attempt.detail or host
+        yield replace(attempt, detail=detail if detail.startswith(host) else f"{host}: {detail}")
 
 
 def _given(request: ResearchRequest, found: Findings) -> dict[str, str]:

@@ -8,7 +8,7 @@ from scout_shared.document import MAX_MARKDOWN_CHARS, Document
 from scout_shared.errors import ScoutError
 from scout_shared.evidence.claims.judge import judge
 from scout_shared.evidence.claims.split import split_claims
-from scout_shared.schemas.read import PageRequest
+from scout_shared.read.gather import gather_pages
 from scout_shared.schemas.research import Passage, Source
 from scout_shared.schemas.verify import MAX_CLAIMS, Claim, VerifyReply, VerifyRequest
 from scout_shared.threads import COMPUTE
@@ -48,30 +48,22 @@ class Verifier:
         self, urls: list[str], first_number: int, call: Call, *, needed: bool
     ) -> tuple[list[Passage], list[Source]]:
         """A page that fails keeps its number. If all fail and they are `needed`, so does the call."""
-        outcomes = await asyncio.gather(*(self._page(url, call) for url in urls))
+        outcomes = await gather_pages(
+            self._reader, urls, call.deadline, page_seconds=READING_SECONDS, progress=call.progress
+        )
         passages, sources, errors, room = [], [], [], MAX_PAGES_CHARS
-        for number, (url, outcome) in enumerate(zip(urls, outcomes, strict=True), first_number):
-            if isinstance(outcome, Document) and len(outcome.markdown) > room:
-                message = f"The pages are over {MAX_PAGES_CHARS:,} characters together; check this one separately."
-                outcome = ScoutError("too_large", message)
-            if isinstance(outcome, ScoutError):
-                errors.append(outcome)
-                sources.append(Source(url=url, title="", method=None, error=str(outcome)))
+        for number, outcome in enumerate(outcomes, first_number):
+            if outcome.page and len((document := outcome.page.document).markdown) <= room:
+                room -= len(document.markdown)
+                passages.append(_passage(number, document, outcome.url))
+                sources.append(Source(url=outcome.url, title=document.title, method=document.method, error=None))
             else:
-                room -= len(outcome.markdown)
-                passages.append(_passage(number, outcome, url))
-                sources.append(Source(url=url, title=outcome.title, method=outcome.method, error=None))
+                message = f"The pages are over {MAX_PAGES_CHARS:,} characters together; check this one separately."
+                errors.append(outcome.error or ScoutError("too_large", message))
+                sources.append(Source(url=outcome.url, title="", method=None, error=str(errors[-1])))
         if needed and errors and not passages:
-            raise _nothing_read(urls, errors)
+            raise _nothing_read([outcome.url for outcome in outcomes], errors)
         return passages, sources
-
-    async def _page(self, url: str, call: Call) -> Document | ScoutError:
-        call.progress(f"Reading {url}")
-        try:
-            reading = await self._reader.page(PageRequest(url=url), call.deadline.within(READING_SECONDS))
-        except ScoutError as error:
-            return error
-        return reading.document
 
 
 def _is_grounded(claims: list[Claim]) -> bool:

@@ -6,10 +6,11 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict
 
+from scout_shared.attempts import Attempt
 from scout_shared.document import Document, Notice
-from scout_shared.read.privacy import holds_secret
 from scout_shared.schemas.read import PageRequest
 from scout_shared.text.dates import timestamp
+from scout_shared.urls import holds_secret
 
 PAGE_SECONDS = 600
 # A call must have this many times the seconds of one that ran short before it is worth its trying again.
@@ -30,7 +31,10 @@ class Page(BaseModel):
     step: str  # of the chain, that found the document
     untried: frozenset[str] = frozenset()  # steps that might yet find more of a thin page
     hurried_seconds: float | None = None  # all the time there was, if more might have found more
-    confidential: bool = False
+    confidential: bool = False  # nothing of the page may enter the store
+    # These describe one call, and are never set on the copy in the cache.
+    cached: bool = False
+    attempts: list[Attempt] = []
 
     @classmethod
     def of(cls, document: Document, final_url: str, step: str) -> Self:

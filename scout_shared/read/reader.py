@@ -1,11 +1,10 @@
 """The read operation: one page, from the cache or the chain, shown through one view."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
-from scout_shared.attempts import Attempt, Stopwatch
+from scout_shared.attempts import Stopwatch
 from scout_shared.deadline import Deadline
-from scout_shared.document import Document, Notice
+from scout_shared.document import Notice
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.candidates import best, confidence
 from scout_shared.net.fetch import Fetcher
@@ -13,7 +12,6 @@ from scout_shared.read.flights import Flights
 from scout_shared.read.outcomes import failed_attempt
 from scout_shared.read.page import Page, page_address
 from scout_shared.read.pages import FindStory, Pages
-from scout_shared.read.privacy import without_userinfo
 from scout_shared.read.trail import Log, with_attempts
 from scout_shared.read.views import view
 from scout_shared.schemas.read import PageRequest, ReadReply, ReadRequest
@@ -21,26 +19,17 @@ from scout_shared.settings import Settings
 from scout_shared.store.timed import TimedStore
 from scout_shared.text.paging import estimate_tokens
 from scout_shared.threads import COMPUTE
+from scout_shared.urls import without_userinfo
 
 # A view of a page this small takes a moment, and should not queue behind the extraction of big ones.
 _INLINE_VIEW_CHARS = 10_000
 _NOT_RENDERED = Notice("not_rendered", "render was always, but no browser gave this text. See attempts for the reason.")
 
 
-class Reading(NamedTuple):
-    document: Document
-    final_url: str
-    retrieved_at: str
-    cached: bool
-    attempts: list[Attempt]
-    content_hash: str  # the document's, worked out once
-    confidential: bool  # nothing of the page may enter the store
-
-
 class Reader:
     def __init__(self, settings: Settings, fetcher: Fetcher, store: TimedStore, find_story: FindStory) -> None:
         self._pages = Pages(settings, fetcher, store, find_story)
-        self._flights: Flights[Reading] = Flights()
+        self._flights: Flights[Page] = Flights()
 
     @property
     def has_browser(self) -> bool:
@@ -49,14 +38,14 @@ class Reader:
     async def read(self, request: ReadRequest, deadline: Deadline) -> ReadReply:
         return await _reply(await self.page(request, deadline), request)
 
-    async def page(self, request: PageRequest, deadline: Deadline) -> Reading:
+    async def page(self, request: PageRequest, deadline: Deadline) -> Page:
         url = page_address(request.url)
 
-        async def obtain(log: Log) -> Reading:
+        async def obtain(log: Log) -> Page:
             page, cached = await self._pages.get(url, request, log)
             if page.lacks_rendering(request):
                 page = page.warned(_NOT_RENDERED)
-            return _reading(page, cached, log.attempts)
+            return page.model_copy(update={"cached": cached, "attempts": log.attempts})
 
         return await self._flights.share((url, request.render, request.jina_fallback, request.fresh), obtain, deadline)
 
@@ -71,19 +60,15 @@ class Reader:
             raise with_attempts(error, [failed_attempt(watch, error)]) from None
         document = await COMPUTE.run(best, found.candidates)
         document = replace(document, json_ld=found.json_ld, api_endpoints=found.api_endpoints)
-        return await _reply(_reading(Page.of(document, request.url, "file"), False, [watch.stop("ok")]), request)
+        return await _reply(
+            Page.of(document, request.url, "file").model_copy(update={"attempts": [watch.stop("ok")]}), request
+        )
 
     async def aclose(self) -> None:
         await self._pages.aclose()
 
 
-def _reading(page: Page, cached: bool, attempts: list[Attempt]) -> Reading:
-    return Reading(
-        page.document, page.final_url, page.retrieved_at, cached, attempts, page.content_hash, page.confidential
-    )
-
-
-async def _reply(reading: Reading, request: ReadRequest) -> ReadReply:
+async def _reply(reading: Page, request: ReadRequest) -> ReadReply:
     document = reading.document
     try:
         if len(document.markdown) <= _INLINE_VIEW_CHARS and request.view not in ("links", "data"):

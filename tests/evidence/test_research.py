@@ -1,18 +1,15 @@
-import asyncio
 import base64
 import time
-from types import SimpleNamespace
 
 import pytest
 
-from scout_shared.deadline import Call, Deadline
+from scout_shared.deadline import Call
 from scout_shared.errors import ScoutError
-from scout_shared.evidence import sources
 from scout_shared.schemas.corpus import PutCorpusRequest
 from scout_shared.schemas.read import ReadRequest
 from scout_shared.schemas.research import ResearchRequest
 from scout_shared.store.base import StoreError
-from tests.support.markdown import document, filler
+from tests.support.markdown import filler
 from tests.support.web import Page, json_page, redirect
 
 QUESTION = "what gives tenmoku glaze its colour"
@@ -63,7 +60,7 @@ async def test_given_urls_are_read_once_each_without_a_search(engine, web):
 
 
 async def test_failed_pages_are_named_and_stop_no_other(engine, web, monkeypatch):
-    monkeypatch.setattr(sources, "PAGE_SECONDS", 1.5)
+    monkeypatch.setattr("scout_shared.evidence.research.PAGE_SECONDS", 1.5)
     web["slow.example.org"] = web.hang
     reply = await research(engine, urls=["https://slow.example.org/", "https://gone.example.org/", GUIDE])
     assert [(source.error or "").partition(":")[0] for source in reply.sources] == ["timeout", "not_found", ""]
@@ -96,24 +93,6 @@ async def test_a_search_without_hits_is_empty_and_a_broken_one_is_an_error(engin
     web.direct("/searxng", Page(status=500))
     with pytest.raises(ScoutError, match="unavailable"):
         await research(engine, fresh=True)
-
-
-async def test_three_pages_are_read_at_a_time_and_a_crash_is_one_pages_failure():
-    reading, most = set(), []
-
-    async def page(request, deadline):
-        reading.add(request.url)
-        most.append(len(reading))
-        await asyncio.sleep(0)
-        reading.remove(request.url)
-        assert deadline.remaining <= 8
-        attempts = [1 / 0] if "4" in request.url else []
-        return SimpleNamespace(document=document("Text"), attempts=attempts, confidential=False)
-
-    titles = {f"https://site{number}.example/": "" for number in range(7)}
-    visits = await sources.visit_all(SimpleNamespace(page=page), titles, Deadline.after(25), str, fresh=False)
-    assert max(most) == 3
-    assert [visit.error and visit.error.code for visit in visits] == [None] * 4 + ["internal", None, None]
 
 
 async def test_progress_names_each_step(engine):

@@ -1,5 +1,6 @@
 from scout_shared.evidence.research import choose
-from scout_shared.evidence.sources import Visit
+from scout_shared.read.gather import PageOutcome
+from scout_shared.read.page import Page
 from tests.support.markdown import document, filler
 
 FACT = "The old kiln at the quarry fired 900 jars in its last year, the potters' guild said on Monday."
@@ -7,8 +8,11 @@ STORY = f"{filler(10)} {FACT} {filler(10, 10)}"
 
 
 def chosen(*texts):
-    visits = [Visit(f"https://site{number}.example/", "", document(text)) for number, text in enumerate(texts)]
-    found = choose(visits, "how many jars the kiln fired", 4000)
+    outcomes = [
+        PageOutcome(f"https://site{number}.example/", Page.of(document(text), "", "http"))
+        for number, text in enumerate(texts)
+    ]
+    found = choose(outcomes, [""] * len(outcomes), "how many jars the kiln fired", 4000)
     return [source.copy_of for source in found.sources], " ".join(passage.text for passage in found.passages)
 
 

@@ -14,10 +14,10 @@ from scout_shared.extraction.finish import from_markdown
 from scout_shared.extraction.sandbox.pool import Extractor
 from scout_shared.net.messages import Response
 from scout_shared.read.policy import Policy
-from scout_shared.read.privacy import without_userinfo
 from scout_shared.read.steps.answer import interpret
 from scout_shared.read.trail import Finding, Trail
 from scout_shared.threads import COMPUTE
+from scout_shared.urls import without_userinfo
 
 if TYPE_CHECKING:
     from scout_shared.read.browser.renderer import Payload, Renderer

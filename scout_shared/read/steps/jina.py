@@ -11,12 +11,12 @@ from scout_shared.extraction.sandbox.pool import Extractor
 from scout_shared.net.messages import Request, Response
 from scout_shared.read.domains import is_denied
 from scout_shared.read.policy import Policy
-from scout_shared.read.privacy import without_userinfo
 from scout_shared.read.service import MISS_CHARS, UNEXPECTED_SHAPE, iso_day, service_failure
 from scout_shared.read.trail import Finding, Trail
 from scout_shared.settings import Settings
 from scout_shared.text.markup import one_line, plain
 from scout_shared.threads import COMPUTE
+from scout_shared.urls import without_userinfo
 
 JINA_SECONDS = 15.0
 

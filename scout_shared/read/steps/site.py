@@ -8,12 +8,12 @@ from scout_shared.extraction.sandbox.pool import Extractor
 from scout_shared.net.messages import Response
 from scout_shared.read.domains import is_denied
 from scout_shared.read.policy import Policy
-from scout_shared.read.privacy import without_userinfo
 from scout_shared.read.service import MISS_CHARS, UNEXPECTED_SHAPE, Api, odd_reply
 from scout_shared.read.sites.site import FastPath
 from scout_shared.read.trail import Finding, Trail
 from scout_shared.settings import Settings
 from scout_shared.threads import COMPUTE
+from scout_shared.urls import without_userinfo
 
 SITE_SECONDS = 8.0
 

@@ -6,11 +6,9 @@ import uuid
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 
-from scout_shared.deadline import Deadline
 from scout_shared.document import Document
-from scout_shared.errors import ScoutError
 from scout_shared.operations import SEARCH
-from scout_shared.schemas.read import PageRequest
+from scout_shared.read.gather import gather_pages
 from scout_shared.schemas.search import Hit
 from scout_shared.surfaces.compat import models
 from scout_shared.surfaces.http.messages import HttpResponse, json_response
@@ -54,11 +52,16 @@ async def search(exchange: Exchange) -> HttpResponse:
     }
     found = await exchange.backend.call(SEARCH, fields, exchange.call)
     hits = [hit for hit in found.hits if dates.admit(hit)][: asked.max_results]
+    pages: list[Document | None] = [None] * len(hits)
+    if asked.include_raw_content not in (False, "false") or asked.search_depth == "advanced":
+        deadline = exchange.call.deadline.less(1).within(_SECONDS_FOR_HIT_PAGES)
+        outcomes = await gather_pages(exchange.backend.engine.reader, [hit.url for hit in hits], deadline)
+        pages = [outcome.page.document if outcome.page else None for outcome in outcomes]
     reply = models.TavilySearchReply(
         query=asked.query,
         answer=None,
         images=[],
-        results=await asyncio.gather(*(_result(exchange, asked, hits, rank) for rank in range(len(hits)))),
+        results=await asyncio.gather(*(_result(asked, hits, rank, page) for rank, page in enumerate(pages))),
         response_time=round(time.monotonic() - started, 2),
         request_id=str(uuid.uuid4()),
     )
@@ -70,18 +73,19 @@ async def extract(exchange: Exchange) -> HttpResponse:
     asked = models.TavilyExtract.parse(exchange.request.fields())
     deadline = exchange.call.deadline.less(1)
     deadline = deadline.within(asked.timeout) if asked.timeout else deadline
-    pages = await asyncio.gather(*(_page(exchange, url, deadline) for url in asked.urls))
-    readable = sum(isinstance(page, Document) for page in pages)
+    outcomes = await gather_pages(exchange.backend.engine.reader, asked.urls, deadline)
+    readable = sum(outcome.page is not None for outcome in outcomes)
     results, failures = [], []
-    for url, page in zip(asked.urls, pages, strict=True):
-        if isinstance(page, ScoutError):
-            failures.append(models.TavilyFailure(url=url, error=str(page)))
+    for outcome in outcomes:
+        if not outcome.page:
+            failures.append(models.TavilyFailure(url=outcome.url, error=str(outcome.error)))
             continue
+        page = outcome.page.document
         text = page.markdown
         if asked.query:
             text = await _chunks(page, asked.query, asked.chunks_per_source) or text[:_CHUNK_CHARS]
         content = await COMPUTE.run(_fitted, text, asked.format == "text", readable)
-        results.append(models.TavilyPage(url=url, title=page.title, raw_content=content, images=[]))
+        results.append(models.TavilyPage(url=outcome.url, title=page.title, raw_content=content, images=[]))
     reply = models.TavilyExtractReply(
         results=results,
         failed_results=failures,
@@ -98,16 +102,14 @@ def _recency(time_range: str, days: int | None) -> str:
     return next((window for window, most in _WINDOW_DAYS.items() if days is not None and days <= most), "all")
 
 
-async def _result(exchange: Exchange, asked: models.TavilySearch, hits: list[Hit], rank: int) -> models.TavilyHit:
+async def _result(asked: models.TavilySearch, hits: list[Hit], rank: int, page: Document | None) -> models.TavilyHit:
     """A hit whose page cannot be read keeps its snippet, and has no raw content."""
     hit, wants_page = hits[rank], asked.include_raw_content not in (False, "false")
     content, raw_content = hit.snippet, None
-    if wants_page or asked.search_depth == "advanced":
-        page = await _page(exchange, hit.url, exchange.call.deadline.less(1).within(_SECONDS_FOR_HIT_PAGES))
-        if isinstance(page, Document) and asked.search_depth == "advanced":
-            content = await _chunks(page, asked.query, asked.chunks_per_source) or content
-        if isinstance(page, Document) and wants_page:
-            raw_content = await COMPUTE.run(_fitted, page.markdown, asked.include_raw_content == "text", len(hits))
+    if page and asked.search_depth == "advanced":
+        content = await _chunks(page, asked.query, asked.chunks_per_source) or content
+    if page and wants_page:
+        raw_content = await COMPUTE.run(_fitted, page.markdown, asked.include_raw_content == "text", len(hits))
     return models.TavilyHit(
         title=hit.title,
         url=hit.url,
@@ -116,13 +118,6 @@ async def _result(exchange: Exchange, asked: models.TavilySearch, hits: list[Hit
         raw_content=raw_content,
         published_date=hit.published,
     )
-
-
-async def _page(exchange: Exchange, url: str, deadline: Deadline) -> Document | ScoutError:
-    try:
-        return (await exchange.backend.engine.reader.page(PageRequest.parse({"url": url}), deadline)).document
-    except ScoutError as error:
-        return error
 
 
 async def _chunks(page: Document, query: str, count: int) -> str:

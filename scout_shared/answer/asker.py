@@ -8,7 +8,7 @@ from scout_shared.answer.compose import Answer, Turn
 from scout_shared.answer.conversation import Conversation, Conversations
 from scout_shared.answer.drafts import Draft, Drafts
 from scout_shared.answer.followups import resolve
-from scout_shared.answer.llm.model import Completion
+from scout_shared.answer.llm.base import Completion
 from scout_shared.answer.llm.registry import ServerModel
 from scout_shared.answer.packet import Gatherer
 from scout_shared.attempts import Stopwatch

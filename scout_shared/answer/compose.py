@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from scout_shared.answer import usage
 from scout_shared.answer.contract import decide, is_quotable, unmentioned
-from scout_shared.answer.llm.model import Completion
+from scout_shared.answer.llm.base import Completion
 from scout_shared.answer.packet import Packet
 from scout_shared.answer.prompt import prompt
 from scout_shared.answer.quoting import quotations

@@ -21,7 +21,7 @@ MAX_NAMES = 12
 MAX_NAME_CHARS = 80
 
 
-class Exchange(BaseModel):
+class PastTurn(BaseModel):
     question: str  # resolved
     topic: str = ""
     named: list[str]  # what its verified answer named that the question did not
@@ -32,7 +32,7 @@ class Conversation(BaseModel):
     topic: str = ""
     names: list[str] = []  # the latest first
     comparison: list[str] = []
-    turns: list[Exchange] = []
+    turns: list[PastTurn] = []
     corpus: str | None = None  # where the last turn looked
     usage: Tally = NO_CALLS
 
@@ -57,7 +57,7 @@ class Conversation(BaseModel):
                 "topic": topic,
                 "names": list(dict.fromkeys(names))[:MAX_NAMES],
                 "comparison": [*map(_short, compared_in(question))] or (self.comparison if sides else []),
-                "turns": [*self.turns, Exchange(question=question, topic=topic, named=named)][-MAX_TURNS:],
+                "turns": [*self.turns, PastTurn(question=question, topic=topic, named=named)][-MAX_TURNS:],
             }
         )
 

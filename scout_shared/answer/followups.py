@@ -4,8 +4,8 @@ import re
 
 from scout_shared.answer.conversation import Conversation
 from scout_shared.answer.question import has_subject, keys_in, names_in
-from scout_shared.evidence.claims.grammar import FUNCTION_WORDS
 from scout_shared.text.forms import is_past_form
+from scout_shared.text.grammar import FUNCTION_WORDS
 from scout_shared.text.markup import one_line
 
 MAX_QUESTION_CHARS = 500

@@ -3,10 +3,10 @@
 import re
 from itertools import takewhile
 
-from scout_shared.evidence.claims.grammar import DETERMINERS, FUNCTION_WORDS
 from scout_shared.evidence.claims.tokens import tokens
 from scout_shared.schemas.ask import QuestionIntent
 from scout_shared.text.forms import is_past_form
+from scout_shared.text.grammar import DETERMINERS, FUNCTION_WORDS
 from scout_shared.text.sentences import sentence_spans
 from scout_shared.text.words import word_set, words
 

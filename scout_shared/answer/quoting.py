@@ -6,9 +6,9 @@ from scout_shared.answer.contract import false_premise
 from scout_shared.answer.question import compared_in, keys_in
 from scout_shared.answer.survey import Survey, part_of
 from scout_shared.evidence.claims.framing import CITATION
-from scout_shared.evidence.claims.grammar import PRONOUNS
 from scout_shared.evidence.claims.index import Sentence
 from scout_shared.schemas.verify import Claim
+from scout_shared.text.grammar import PRONOUNS
 from scout_shared.text.markup import one_line
 
 MAX_QUOTES = 3

@@ -7,17 +7,17 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from scout_shared.answer.contract import as_claim
-from scout_shared.answer.llm.model import Completion
+from scout_shared.answer.llm.base import Completion
 from scout_shared.answer.question import compared_in, keys_in, names_in
 from scout_shared.answer.survey import Survey
 from scout_shared.evidence.claims.framing import CITATION, unframe
 from scout_shared.evidence.claims.generic_words import generic_words
-from scout_shared.evidence.claims.grammar import DISCOURSE, FUNCTION_WORDS
 from scout_shared.evidence.claims.judge import judge
 from scout_shared.evidence.claims.split import split_claims
 from scout_shared.evidence.claims.statement import Statement, keys_of, parse
 from scout_shared.schemas.ask import Contract
 from scout_shared.schemas.verify import Claim
+from scout_shared.text.grammar import DISCOURSE, FUNCTION_WORDS
 from scout_shared.text.markup import plain, visible
 from scout_shared.text.words import words
 

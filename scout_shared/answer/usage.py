@@ -1,13 +1,12 @@
-"""What model calls cost. A figure is actual, estimated or unknown, and a sum never hides an unknown part."""
+"""What model calls cost. A figure is actual, estimated or unknown; a sum with an unknown part is unknown."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from scout_shared.answer.llm.model import Completion
-from scout_shared.answer.llm.workers_ai import NEURON_RATES
+from scout_shared.answer.llm.base import Completion
+from scout_shared.answer.llm.registry import BY_NAME
 from scout_shared.schemas.ask import Amount, Message, Tally
 from scout_shared.text.paging import estimate_tokens
 
-_WORKERS_AI = "workers-ai:"
 _UNKNOWN = Amount(basis="unknown", value=None)
 _ZERO = Amount(basis="actual", value=0)
 
@@ -17,13 +16,14 @@ NO_CALLS = Tally(calls=0, input_tokens=_ZERO, output_tokens=_ZERO, neurons=None)
 def one_call(model: str, messages: Sequence[Message], completion: Completion) -> Tally:
     read = _tokens(completion.input_tokens, sum(len(message.content) for message in messages))
     written = _tokens(completion.output_tokens, len(completion.text))
-    neurons = _neurons(model.removeprefix(_WORKERS_AI), completion, read, written)
-    return _call(model, read, written, neurons)
+    neurons = _neurons(model, completion, read, written) if _neuron_rates(model) else None
+    return Tally(calls=1, input_tokens=read, output_tokens=written, neurons=neurons)
 
 
 def failed_call(model: str) -> Tally:
     """The model may have run, and been billed, before the call failed."""
-    return _call(model, _UNKNOWN, _UNKNOWN, _UNKNOWN)
+    neurons = _UNKNOWN if _neuron_rates(model) else None
+    return Tally(calls=1, input_tokens=_UNKNOWN, output_tokens=_UNKNOWN, neurons=neurons)
 
 
 def total(one: Tally, other: Tally) -> Tally:
@@ -35,9 +35,10 @@ def total(one: Tally, other: Tally) -> Tally:
     )
 
 
-def _call(model: str, read: Amount, written: Amount, neurons: Amount) -> Tally:
-    in_neurons = model.startswith(_WORKERS_AI)
-    return Tally(calls=1, input_tokens=read, output_tokens=written, neurons=neurons if in_neurons else None)
+def _neuron_rates(model: str) -> Mapping[str, tuple[int, int]]:
+    """Empty unless the model's provider bills in neurons. A model in the browser has no provider."""
+    provider = BY_NAME.get(model.partition(":")[0])
+    return provider.neuron_rates if provider else {}
 
 
 def _tokens(reported: float | None, characters: int) -> Amount:
@@ -47,12 +48,13 @@ def _tokens(reported: float | None, characters: int) -> Amount:
     return Amount(basis="estimated", value=estimate_tokens(characters)) if characters else _UNKNOWN
 
 
-def _neurons(name: str, completion: Completion, read: Amount, written: Amount) -> Amount:
+def _neurons(model: str, completion: Completion, read: Amount, written: Amount) -> Amount:
     if completion.neurons is not None:
         return Amount(basis="actual", value=completion.neurons)
-    if name not in NEURON_RATES or read.value is None or written.value is None:
+    rates = _neuron_rates(model).get(model.partition(":")[2])
+    if rates is None or read.value is None or written.value is None:
         return _UNKNOWN
-    input_rate, output_rate = NEURON_RATES[name]
+    input_rate, output_rate = rates
     return Amount(basis="estimated", value=round((read.value * input_rate + written.value * output_rate) / 1e6, 6))
 
 

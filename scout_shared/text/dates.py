@@ -27,13 +27,17 @@ _MONTH_STEMS = (
     "dec dez déc dic",
 )
 _MONTH_NUMBERS = {stem: number for number, stems in enumerate(_MONTH_STEMS, 1) for stem in stems.split()}
-_FORMS = (
-    r"(?<!\d)(?P<year>\d{4})[-/.年] ?(?P<month>\d\d?)[-/.月] ?(?P<day>\d\d?)(?!\d)",
-    r"^(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)(?!\d)",
-    r"(?<!\d)(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)? (?:de |of )?(?P<month>[^\W\d]{3,10})[.,]? (?:de )?(?P<year>\d{4})",
-    r"\b(?P<month>[^\W\d]{3,9})\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? (?P<year>\d{4})",
-    r"(?<![\d.])(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?(?P<year>\d{4})",
-)
+_FORMS = [
+    re.compile(form)
+    for form in (
+        r"(?<!\d)(?P<year>\d{4})[-/.年] ?(?P<month>\d\d?)[-/.月] ?(?P<day>\d\d?)(?!\d)",
+        r"^(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)(?!\d)",
+        r"(?<!\d)(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)? (?:de |of )?"
+        r"(?P<month>[^\W\d]{3,10})[.,]? (?:de )?(?P<year>\d{4})",
+        r"\b(?P<month>[^\W\d]{3,9})\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? (?P<year>\d{4})",
+        r"(?<![\d.])(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?(?P<year>\d{4})",
+    )
+]
 
 
 def timestamp(epoch_seconds: float | None = None) -> str:
@@ -45,7 +49,7 @@ def timestamp(epoch_seconds: float | None = None) -> str:
 def iso_date(text: str) -> str | None:
     """The first date in a short text. `03/04/2020` gives none, since it could be either of two."""
     for form in _FORMS:
-        for found in re.finditer(form, text):
+        for found in form.finditer(text):
             name = found["month"].lower()
             month = int(name) if name.isdecimal() else _MONTH_NUMBERS.get(name[:4]) or _MONTH_NUMBERS.get(name[:3], 0)
             try:

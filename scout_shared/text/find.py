@@ -22,7 +22,7 @@ _LOOKALIKES = {
     **dict.fromkeys("\xad\u200b\u200c\u200d\ufe0f", _GONE),
 }
 _ESCAPE = r"\\(?=[!-/:-@\[-`{-~])"
-# Syntax that is passed over, unless the phrase itself holds one of the key's characters.
+# Syntax that is ignored, unless the phrase itself holds one of the key's characters.
 _SYNTAX = {
     "\\": _ESCAPE,
     "*": r"\*++",
@@ -36,7 +36,7 @@ _SYNTAX = {
 
 
 class Occurrences:
-    """Every place where `phrase` stands in `markdown`, without overlaps."""
+    """Every place where `phrase` occurs in `markdown`, without overlaps."""
 
     def __init__(self, markdown: str, phrase: str) -> None:
         literal = frozenset(marks for marks in _SYNTAX if any(mark in phrase for mark in marks))
@@ -79,15 +79,15 @@ def with_context(markdown: str, match: Span, earliest: int, most: int) -> Span:
 
 
 class _Folded:
-    """Text in the form that is compared, and the way back to its offsets.
+    """Normalised text, with a map from its offsets back to those of the source.
 
-    The `loose` form, tried when the usual one has no match, has no spaces at all and keeps the addresses of links.
+    The `loose` form, tried when the usual one has no match, has no spaces at all and keeps the URLs of links.
     """
 
     def __init__(self, text: str, literal: frozenset[str], loose: bool) -> None:
         forms = {character: _form(character) for character in set(text)}
         longer = "".join(character for character, form in forms.items() if len(form) > 1)
-        # Until the last step nothing moves: what is to go is only blanked out.
+        # Characters to remove are first replaced by NUL, so that offsets hold until the last step.
         text = text if loose else _blank_targets(text)
         if syntax := "|".join(pattern for marks, pattern in _SYNTAX.items() if marks not in literal):
             text = re.sub(rf"(?=[\\*`~_!\[\]|>])(?:{syntax})", _blank, text)
@@ -101,7 +101,7 @@ class _Folded:
             form = forms[run[0]] if run[0] in longer else " " * (not loose and " " in run[0])
             parts += text[position : run.start()], form
             length += run.start() - position
-            # Every character of the new form leads back to where the run starts.
+            # Every character of the new form maps to the start of the run.
             self._folded_offsets.extend(range(length, length + len(form) + 1))
             self._source_offsets.extend([*[run.start()] * len(form), run.end()])
             position, length = run.end(), length + len(form)

@@ -58,7 +58,7 @@ def pieces(markdown: str, span: Span, most: int) -> Iterator[Span]:
 
 
 def _line_aware_end(markdown: str, trimmed: int, cut: int) -> int:
-    """Spaces that end a line belong to it."""
+    """The end of the line, if only spaces lie between `trimmed` and it."""
     line_end = markdown.find("\n", trimmed, cut + 1)
     return line_end if line_end >= 0 else trimmed
 

@@ -12,12 +12,12 @@ from scout_shared.text.paging import pieces
 from scout_shared.text.relevance import Place, Relevance, relevance
 from scout_shared.text.words import key_words, stems
 
-# A unit's worth is its odds over its length to this power: 1 would be a knapsack's, and fill it with scraps.
+# A unit's value is its odds divided by its length to this power. At 1, short fragments would fill the budget.
 LENGTH_COST = 0.8
 SHORTEST_COUNTED = 20
-NEW_TERMS = 1.0  # for query terms that no chosen unit has
-SAME_PARAGRAPH = 1.0  # for going on from a chosen unit
-MAX_SCRAP_WORDS = 4
+NEW_TERMS = 1.0  # bonus for query terms that no chosen unit has
+SAME_PARAGRAPH = 1.0  # bonus for being next to a chosen unit in its paragraph
+MAX_FRAGMENT_WORDS = 4
 # A sentence this long that comes twice is a repeat. A shorter one, such as "Yes.", may mean something else each time.
 MIN_REPEAT_WORDS = 5
 
@@ -50,12 +50,12 @@ def highlights(
     scores = {place: score for place, score in found.scores.items() if place not in skip}
     floor = max(scores.values(), default=0.0) - margin
     scores = {place: score for place, score in scores.items() if score >= floor}
-    selection = _Selection(pages, replace(found, scores=scores), characters)
-    selection.fill(query)
-    return Highlights(selection.passages(documents), _doubts(found))
+    filler = _BudgetFiller(pages, replace(found, scores=scores), characters)
+    filler.fill(query)
+    return Highlights(filler.passages(documents), _match_warnings(found))
 
 
-def _doubts(found: Relevance) -> tuple[Notice, ...]:
+def _match_warnings(found: Relevance) -> tuple[Notice, ...]:
     if not found.scores:
         return (Notice("no_match", "No key word of the query is in the text. Try other words, or read the outline."),)
     if 2 * len(found.missing) > len(found.weights):
@@ -64,8 +64,8 @@ def _doubts(found: Relevance) -> tuple[Notice, ...]:
     return ()
 
 
-class _Selection:
-    """The units chosen so far. Their passages, with the spaces that join them, never pass the budget."""
+class _BudgetFiller:
+    """The units chosen so far. Their passages, with the spaces that join them, never exceed the budget."""
 
     def __init__(self, pages: Sequence[PageIndex], found: Relevance, characters: int) -> None:
         self._pages = pages
@@ -73,11 +73,11 @@ class _Selection:
         self._left = characters
         self._chosen: dict[Place, Span] = {}
         self._scores: dict[Place, float] = {}  # a table's header ranks with its best row
-        self._unsaid = dict(found.weights)
-        self._said: set[tuple[str, ...]] = set()
+        self._unmatched = dict(found.weights)
+        self._seen: set[tuple[str, ...]] = set()
 
     def fill(self, query: str) -> None:
-        """The best match goes in whatever its size, cut down if it must be. The rest go in by worth, if they fit."""
+        """Adds the best match, shortened if it must be, and then greedily the units of highest value that fit."""
         scores, own = self._found.scores, self._found.own
         if not scores:
             return
@@ -86,22 +86,22 @@ class _Selection:
             self._add_part(best, query)
         elif self._is_heading(best) and (text := _neighbours(best)[1]) in scores:
             self._add(text)
-        queue = [(-self._worth(place), place) for place in scores]
+        queue = [(-self._value(place), place) for place in scores]
         heapq.heapify(queue)
         while queue and self._left > 0:
             queued_at, place = heapq.heappop(queue)
             if place in self._chosen or self._length(place) > self._left:
                 continue
-            if (worth := self._worth(place)) < -queued_at:  # others have since said what it says
-                heapq.heappush(queue, (-worth, place))
-            elif self._stands(place) and self._add(place):
+            if (value := self._value(place)) < -queued_at:  # its value fell as other units covered its terms
+                heapq.heappush(queue, (-value, place))
+            elif self._is_quotable(place) and self._add(place):
                 source, number = place
-                for neighbour in ((source, number + step) for step in (-1, 1, 2)):  # the next may have come with it
+                for neighbour in ((source, number + step) for step in (-1, 1, 2)):  # +1 may be its companion
                     if neighbour in scores and neighbour not in self._chosen:
-                        heapq.heappush(queue, (-self._worth(neighbour), neighbour))
+                        heapq.heappush(queue, (-self._value(neighbour), neighbour))
 
     def passages(self, documents: Sequence[Document]) -> list[Highlight]:
-        """In page order. A heading or a PDF's page starts a new one, so that its `section` and `page` are true."""
+        """In page order. A heading or a PDF's page starts a new one, so that its `section` and `page` are correct."""
         runs: list[tuple[int, int, int, float]] = []
         for (source, number), (start, end) in sorted(self._chosen.items()):
             document, score = documents[source], self._scores[source, number]
@@ -113,20 +113,22 @@ class _Selection:
             Highlight(source, start, documents[source].markdown[start:end], score) for source, start, end, score in runs
         ]
 
-    def _worth(self, place: Place) -> float:
-        worth = self._found.scores[place] - LENGTH_COST * math.log(max(SHORTEST_COUNTED, self._length(place)))
-        if self._unsaid and place in self._found.own:
-            worth += NEW_TERMS * sum(self._unsaid[term] for term in sorted(self._unsaid.keys() & self._stems(place)))
-        return worth + SAME_PARAGRAPH * self._continues_paragraph(place)
+    def _value(self, place: Place) -> float:
+        value = self._found.scores[place] - LENGTH_COST * math.log(max(SHORTEST_COUNTED, self._length(place)))
+        if self._unmatched and place in self._found.own:
+            value += NEW_TERMS * sum(
+                self._unmatched[term] for term in sorted(self._unmatched.keys() & self._stems(place))
+            )
+        return value + SAME_PARAGRAPH * self._continues_paragraph(place)
 
-    def _stands(self, place: Place) -> bool:
-        """A scrap, such as "Share" or a bare heading, is no passage by itself. It may lead into one."""
+    def _is_quotable(self, place: Place) -> bool:
+        """A fragment, such as "Share" or a short heading, is quoted only next to a chosen unit."""
         before, after = (neighbour in self._chosen for neighbour in _neighbours(place))
         unit, unit_stems = self._pages[place[0]].units[place[1]], self._stems(place)
         leads_in = after and not self._is_heading(_neighbours(place)[1])  # a heading starts a passage of its own
         if leads_in or unit.is_code or unit.header is not None:
             return True
-        is_long, matches = len(unit_stems) > MAX_SCRAP_WORDS, place in self._found.own
+        is_long, matches = len(unit_stems) > MAX_FRAGMENT_WORDS, place in self._found.own
         if self._is_heading(place):
             return is_long and matches
         return is_long or before or (matches and not self._found.weights.keys() >= set(unit_stems))
@@ -152,7 +154,7 @@ class _Selection:
         unit = page.units[number]
         if unit.end - unit.start > self._left or place in self._chosen:
             return False
-        if not unit.is_code and unit.header is None and page.stems[number] in self._said:
+        if not unit.is_code and unit.header is None and page.stems[number] in self._seen:
             return False
         numbers = page.with_companions(number)
         new = {(source, each): page.units[each][:2] for each in numbers if (source, each) not in self._chosen}
@@ -166,10 +168,10 @@ class _Selection:
         self._left -= cost
         for member in numbers:
             for term in page.stems[member]:
-                self._unsaid.pop(term, None)
+                self._unmatched.pop(term, None)
             self._scores[source, member] = max(self._found.scores[place], self._scores.get((source, member), -math.inf))
         if len(page.stems[number]) >= MIN_REPEAT_WORDS:
-            self._said.add(page.stems[number])
+            self._seen.add(page.stems[number])
         return True
 
     def _add_part(self, place: Place, query: str) -> None:

@@ -17,17 +17,20 @@ from scout_shared.text.index import PageIndex
 from scout_shared.text.scoring import idf, saturation
 from scout_shared.text.words import STOP_WORDS, key_words, stem, stems
 
-OWN = 2.5
-CARRIED = 2.2  # a sentence goes on about what the one before it named
+# The weight of a query term, by where it is found.
+OWN = 2.5  # in the unit itself
+CARRIED = 2.2  # in the unit or just before it, since a sentence often continues the previous one's subject
 NEARBY = 1.9
 HEADING = 1.5
-COLUMN = OWN + CARRIED  # a row says its header's words without repeating them
+COLUMN = OWN + CARRIED  # in the header of a row's table
 PHRASE = 0.4
 RELATED_FORM = 0.4  # of an exact term's weight
-SUBJECT = 0.4  # taken off a term that the title holds: all of the page is about it, said or not
-ECHO = -1.0  # a unit that only repeats the query tells nothing
-EXPECTED_KIND = 2.0
-DEPTH = -0.6  # pages say what matters early
+SUBJECT = 0.4  # discount for a term in the page's title, which hardly tells one unit from another
+
+# The priors.
+ECHO = -1.0  # the unit only repeats the query
+EXPECTED_KIND = 2.0  # it has the date, number or name that the query asks for
+DEPTH = -0.6  # times the log of its offset, since answers tend to come early
 
 REACH = 8  # units on each side that count as context
 NEARBY_DECAY = 0.8
@@ -39,14 +42,20 @@ _MONTHS = "|".join(map(str.title, MONTHS))
 # What a question asks for, and what such an answer looks like.
 _KINDS = (
     (
-        r"^when (?:did|was|were|is|will)\b|\b(?:what|which) (?:year|date|month|day)",
-        rf"\b(?:1\d{{3}}|20\d\d|{_MONTHS})\b",
+        re.compile(r"^when (?:did|was|were|is|will)\b|\b(?:what|which) (?:year|date|month|day)"),
+        re.compile(rf"\b(?:1\d{{3}}|20\d\d|{_MONTHS})\b"),
     ),
     (
-        r"\bhow (?:many|much|long|old|far|big|large|often|tall|high|deep)\b|\bpercent|\b(?:number|rate|size|price)\b",
-        r"(?<![\w\[(-])\d[\d,.]*+(?![\w\]])|\b(?:two|three|four|five|six|seven|eight|nine|ten|hundred|thousand)\b",
+        re.compile(
+            r"\bhow (?:many|much|long|old|far|big|large|often|tall|high|deep)\b"
+            r"|\bpercent|\b(?:number|rate|size|price)\b"
+        ),
+        re.compile(
+            r"(?<![\w\[(-])\d[\d,.]*+(?![\w\]])"
+            r"|\b(?:two|three|four|five|six|seven|eight|nine|ten|hundred|thousand)\b"
+        ),
     ),
-    (r"^who\b", r"\b[A-Z][a-z]++ [A-Z][a-z]"),
+    (re.compile(r"^who\b"), re.compile(r"\b[A-Z][a-z]++ [A-Z][a-z]")),
 )
 
 Place = tuple[int, int]  # a page's number and a unit's
@@ -83,9 +92,9 @@ def relevance(pages: Sequence[PageIndex], query: str) -> Relevance:
         for place in holding:
             lexical[place] += PHRASE * idf(len(holding), total)
 
-    # Measured against the best unit, a long query and a short one weigh the same beside the priors.
+    # Dividing by the best match keeps the priors' share the same for long and short queries.
     best = max(own.values(), default=1.0)
-    kind = next((re.compile(answer) for question, answer in _KINDS if re.search(question, query.lower())), None)
+    kind = next((answer for question, answer in _KINDS if question.search(query.lower())), None)
     asked = {*keys, *map(stem, STOP_WORDS)}
     missing = [word for term, word in keys.items() if not any(term in page.postings for page in pages)]
     return Relevance(
@@ -99,7 +108,7 @@ def relevance(pages: Sequence[PageIndex], query: str) -> Relevance:
 def _weighted_terms(
     pages: Sequence[PageIndex], keys: dict[str, str], total: int
 ) -> Iterator[tuple[str, float, Counts]]:
-    """Each term, and then its related forms as one nameless term."""
+    """Each term with its weight and counts, followed by all its related forms together as the term ""."""
     for term in keys:
         exact = [Counter(page.postings.get(term, ())) for page in pages]
         related = [_related(page, term, holders) for page, holders in zip(pages, exact, strict=True)]
@@ -115,7 +124,7 @@ def _related(page: PageIndex, term: str, holders: Counter[int]) -> Counter[int]:
 
 
 def _context(holders: list[int], units: int) -> dict[int, float]:
-    """What a term in the units `holders` lends to each unit within reach, in two sweeps."""
+    """The score that a term in the units `holders` adds to each unit within `REACH`, before and after."""
     behind = _sweep(holders, units, NEARBY_DECAY)
     ahead = _sweep([-unit for unit in reversed(holders)], 1, NEARBY_DECAY)
     carried = _sweep(holders, units, CARRIED_DECAY)
@@ -129,7 +138,7 @@ def _context(holders: list[int], units: int) -> dict[int, float]:
 
 
 def _saturated(frequency: float) -> float:
-    # Length is paid for once, when the budget is filled.
+    # No length normalisation: passages.py penalises length when it fills the budget.
     return saturation(frequency, 1, 1)
 
 

@@ -4,7 +4,7 @@ import re
 
 from scout_shared.text.markup import LINK_TARGET
 
-# A line of about this length that ends in a plain word was wrapped, not finished.
+# A line of about this length that ends in a lower-case word is hard-wrapped, and its sentence goes on.
 _WRAPPED_LINE = range(50, 110)
 
 _OTHER_STOPS = "。！？।॥؟۔։።"  # these need no space after them
@@ -67,7 +67,7 @@ def _ends_sentence(text: str, line_start: int, stop: re.Match[str]) -> bool:
     following = match[1] if (match := _NEXT_CHARACTER.match(text, stop.end())) else ""
     last_word = _LAST_WORD.search(text, max(line_start, stop.start() - 12), stop.start())
     if following.islower():
-        # Names such as "npm" open sentences too, but only a long word before the stop is surely no abbreviation.
+        # A sentence can start in lower case ("npm"). Split only after a word too long to be an abbreviation.
         return stop.group() == "." and last_word is not None and last_word[0].isalpha() and len(last_word[0]) > 6
     if stop.group() != "." or last_word is None:
         return True

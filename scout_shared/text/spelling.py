@@ -9,11 +9,11 @@ from scout_shared.text.words import is_unspaced, word_set
 # Gives the words of one length, with a space before, between and after them. Text is scanned far faster than a list.
 Vocabulary = Callable[[int], str]
 
-MIN_LETTERS = 4  # a shorter word is one slip away from too many others
+MIN_LETTERS = 4  # a shorter word is one edit away from too many others
 MAX_LETTERS = 30
 TWO_SLIPS_FROM = 8
 
-# Names that lie close to everyday words: Rust is not a slip for "trust", nor COBOL for "cobalt".
+# Names that lie close to everyday words: Rust is not a typo for "trust", nor COBOL for "cobalt".
 PROTECTED_TERMS = word_set(
     """angular ansible azure bash clojure cobol dart deno django docker elixir erlang flask flutter fortran golang
     haskell helm java julia kafka kotlin kubernetes linux lisp node pascal perl python rails react redis ruby rust
@@ -22,23 +22,23 @@ PROTECTED_TERMS = word_set(
 
 
 def is_correctable(word: str) -> bool:
-    """Numbers, codes such as `ec2` and names such as `c++` mean exactly what they say."""
+    """Numbers, codes such as `ec2` and names such as `c++` are never corrected."""
     return MIN_LETTERS <= len(word) <= MAX_LETTERS and word.isalpha() and not is_unspaced(word)
 
 
 def nearest_words(word: str, reach: int, vocabulary: Vocabulary, wanted: Callable[[str], bool]) -> list[str]:
-    """The wanted words that are the fewest slips away, and no more than `reach`, in order of the alphabet.
+    """The wanted words that are the fewest edits away, and at most `reach`, in alphabetical order.
 
-    A slip drops, adds or changes a letter, or swaps two neighbours. Between words as near, the one wins that needs
-    fewer stray keys to explain it, since each could have been any of 26; then the one that keeps the first letter.
+    An edit drops, adds or changes a letter, or swaps two neighbours. Ties go to the word that needs fewer wrong keys
+    to explain the typo, then to the one with the same first letter.
     """
     from rapidfuzz.distance import OSA
 
-    for slips in range(1, reach + 1):
+    for edits in range(1, reach + 1):
         costs = {
             near: (_stray_keys(word, near), near[0] != word[0])
-            for near in _shortlist(word, slips, vocabulary)
-            if OSA.distance(word, near) == slips and wanted(near)
+            for near in _shortlist(word, edits, vocabulary)
+            if OSA.distance(word, near) == edits and wanted(near)
         }
         if costs:
             least = min(costs.values())
@@ -46,13 +46,13 @@ def nearest_words(word: str, reach: int, vocabulary: Vocabulary, wanted: Callabl
     return []
 
 
-def _shortlist(word: str, slips: int, vocabulary: Vocabulary) -> set[str]:
-    """Cut `word` into one piece more than there are slips, a letter apart, and a near word must keep one whole."""
-    cuts = [(len(word) + 1) * number // (slips + 1) for number in range(slips + 2)]
+def _shortlist(word: str, edits: int, vocabulary: Vocabulary) -> set[str]:
+    """A quick filter: split `word` into `edits + 1` pieces, a letter apart. A near word contains one of them intact."""
+    cuts = [(len(word) + 1) * number // (edits + 1) for number in range(edits + 2)]
     pieces = [word[start : end - 1] for start, end in pairwise(cuts)]
     pieces[0], pieces[-1] = f" {pieces[0]}", f"{pieces[-1]} "
     found = set()
-    for length in range(max(1, len(word) - slips), len(word) + slips + 1):
+    for length in range(max(1, len(word) - edits), len(word) + edits + 1):
         spelt, stride = vocabulary(length), length + 1
         for piece in pieces:
             at = spelt.find(piece)
@@ -64,5 +64,5 @@ def _shortlist(word: str, slips: int, vocabulary: Vocabulary) -> set[str]:
 
 
 def _stray_keys(typed: str, meant: str) -> int:
-    """The letters of `typed` that `meant` lacks. A key that was struck twice is none."""
+    """The letters of `typed` that `meant` lacks. A doubled letter does not count."""
     return (Counter(letter for letter, _ in groupby(typed)) - Counter(meant)).total()

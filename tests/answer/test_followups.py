@@ -2,12 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scout_shared.answer.conversation import Conversation, Exchange
+from scout_shared.answer.conversation import Conversation, PastTurn
 from scout_shared.answer.followups import resolve
 from scout_shared.answer.question import compared_in, intent_of, statement_in, subject_in
 
 TALK = Conversation(
-    id="c", topic="Oslo", comparison=["Oslo", "Bergen"], turns=[Exchange(question="How big is Oslo?", named=[])]
+    id="c", topic="Oslo", comparison=["Oslo", "Bergen"], turns=[PastTurn(question="How big is Oslo?", named=[])]
 )
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from scout_shared.answer import usage
-from scout_shared.answer.llm.model import Completion
+from scout_shared.answer.llm.base import Completion
 from scout_shared.answer.llm.registry import ServerModel
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scout_shared.answer.contract import decide
-from scout_shared.answer.llm.model import Completion
+from scout_shared.answer.llm.base import Completion
 from scout_shared.answer.review import review
 from scout_shared.answer.survey import Survey
 from scout_shared.schemas.research import Passage

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from scout_shared.answer.llm.model import (
+from scout_shared.answer.llm.base import (
     MAX_TOKENS,
     TEMPERATURE,
     TOP_P,
     Completion,
-    RefusalError,
+    ModelStatusError,
     count,
     dig,
     text_of,
@@ -33,7 +33,7 @@ class Bedrock:
         self._options: dict[str, float] = {"maxTokens": MAX_TOKENS, "topP": TOP_P, "temperature": TEMPERATURE}
 
     async def complete(self, messages: Sequence[Message], deadline: Deadline) -> Completion:
-        """Some models take only one of the sampling options. A refusal costs one request, once in a process's life."""
+        """Some models take only one of the sampling options. A rejected one is dropped for the life of the process."""
         while True:
             options = self._options
             try:
@@ -41,8 +41,8 @@ class Bedrock:
                     return parse(await _CALLS.run(self._converse, messages, options))
             except TimeoutError:
                 raise ScoutError("timeout", "Bedrock did not finish answering in time. Try later.") from None
-            except RefusalError as refusal:
-                refused = [name for name in _SAMPLING if name in options and refusal.objects_to(*_SAMPLING[name])]
+            except ModelStatusError as error:
+                refused = [name for name in _SAMPLING if name in options and error.names_parameter(*_SAMPLING[name])]
                 if not refused:
                     raise
                 self._options = {name: value for name, value in options.items() if name != refused[0]}
@@ -68,11 +68,11 @@ class Bedrock:
         try:
             try:
                 return self._client.converse(**request)
-            except ConnectionClosedError:  # it lay idle while Lambda was frozen
+            except ConnectionClosedError:  # the idle connection was closed while Lambda was frozen
                 return self._client.converse(**request)
         except ClientError as error:
             status = dig(error.response, "ResponseMetadata", "HTTPStatusCode")
-            raise RefusalError(status, dig(error.response, "Error", "Message") or "") from None
+            raise ModelStatusError(status, dig(error.response, "Error", "Message") or "") from None
         except (AttributeError, LookupError, TypeError):  # botocore's parser, on JSON of another shape
             raise ValueError("no message") from None
         except BotoCoreError as error:

@@ -4,23 +4,23 @@ import json
 import re
 from collections.abc import Sequence
 
-from scout_shared.answer.llm.endpoint import Endpoint
-from scout_shared.answer.llm.model import MAX_TOKENS, TEMPERATURE, TOP_P, Completion, count, dig, text_of
+from scout_shared.answer.llm.base import MAX_TOKENS, TEMPERATURE, TOP_P, Completion, Endpoint, count, dig, text_of
 from scout_shared.deadline import Deadline
 from scout_shared.net.fetch import Fetcher
 from scout_shared.schemas.ask import Message
 from scout_shared.settings import Settings
 
 DEFAULT_URL = "http://127.0.0.1:11434"
-_PROMPT_TOKENS = 3072  # all but the evidence, with room to spare
+_PROMPT_TOKENS = 3072  # the prompt without its evidence, with a margin
+_API_PATH = re.compile(r"/(?:v1|api|api/chat)$")
 
 
 class Ollama:
     def __init__(self, name: str, settings: Settings, fetcher: Fetcher) -> None:
         self._name = name
-        base = re.sub(r"/(?:v1|api|api/chat)$", "", settings.model_url or DEFAULT_URL)
+        base = _API_PATH.sub("", settings.model_url or DEFAULT_URL)
         self._endpoint = Endpoint(f"{base}/api/chat", settings, fetcher)
-        # Ollama silently cuts a prompt that passes its context, and in some scripts a character is a token.
+        # Ollama silently truncates a prompt longer than its context, and in some scripts a character is a token.
         self._context = _PROMPT_TOKENS + settings.ask_chars
 
     async def complete(self, messages: Sequence[Message], deadline: Deadline) -> Completion:
@@ -40,7 +40,7 @@ class Ollama:
 
 
 def parse(body: str) -> Completion:
-    """One object, or one a line from a proxy that streams whatever it is told."""
+    """One JSON object, or one per line from a proxy that ignores `stream: false`."""
     try:
         parts = [json.loads(body)]
     except ValueError:

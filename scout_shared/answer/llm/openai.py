@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from scout_shared.answer.llm.endpoint import Endpoint
-from scout_shared.answer.llm.model import (
+from scout_shared.answer.llm.base import (
     MAX_TOKENS,
     TEMPERATURE,
     TOP_P,
     Completion,
-    RefusalError,
+    Endpoint,
+    ModelStatusError,
     count,
     dig,
     text_of,
@@ -30,16 +30,18 @@ class OpenAi:
         self._options: dict[str, float] = {"max_tokens": MAX_TOKENS, "top_p": TOP_P, "temperature": TEMPERATURE}
 
     async def complete(self, messages: Sequence[Message], deadline: Deadline) -> Completion:
-        """Reasoning models refuse some options. Each refusal costs one request, once in a process's life."""
+        """Reasoning models reject some options. A rejected one is dropped or renamed for the life of the process."""
         body = {"model": self._name, "messages": [message.body() for message in messages]}
         while True:
             options = dict(self._options)
             try:
                 return parse((await self._endpoint.post(body | options, deadline)).json())
-            except RefusalError as refusal:
-                if refusal.objects_to("max_completion_tokens") and "max_tokens" in options:
+            except ModelStatusError as error:
+                if error.names_parameter("max_completion_tokens") and "max_tokens" in options:
                     options["max_completion_tokens"] = options.pop("max_tokens")
-                elif name := next((n for n in ("top_p", "temperature") if n in options and refusal.objects_to(n)), ""):
+                elif name := next(
+                    (n for n in ("top_p", "temperature") if n in options and error.names_parameter(n)), ""
+                ):
                     del options[name]
                 else:
                     raise

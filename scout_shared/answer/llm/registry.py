@@ -1,13 +1,18 @@
-"""The operator's model, whichever provider serves it. Every way in which it can fail becomes `model_unavailable`."""
+"""The table of language-model providers, and the client for the one that SCOUT_MODEL names.
+
+To add a provider, write a class that implements `LanguageModel`, list it in `PROVIDERS`, and allow its name in the
+check of SCOUT_MODEL in settings.py.
+"""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
+from scout_shared.answer.llm.base import Completion, LanguageModel, ModelStatusError
 from scout_shared.answer.llm.bedrock import Bedrock
-from scout_shared.answer.llm.model import Completion, Model, RefusalError
 from scout_shared.answer.llm.ollama import Ollama
 from scout_shared.answer.llm.openai import OpenAi
-from scout_shared.answer.llm.workers_ai import DEFAULT_MODEL, WorkersAi
+from scout_shared.answer.llm.workers_ai import DEFAULT_MODEL, NEURON_RATES, WorkersAi
 from scout_shared.attempts import Outcome, Stopwatch
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
@@ -18,43 +23,57 @@ from scout_shared.text.markup import one_line
 
 logger = logging.getLogger(__name__)
 
-PROVIDERS: dict[str, Callable[[str, Settings, Fetcher], Model]] = {
-    "bedrock": Bedrock,
-    "ollama": Ollama,
-    "openai": OpenAi,
-    "workers-ai": WorkersAi,
-}
 MAX_EXPLANATION_CHARS = 200
 
 
+@dataclass(frozen=True, slots=True)
+class ModelProvider:
+    name: str  # the part of SCOUT_MODEL before the colon
+    build: Callable[[str, Settings, Fetcher], LanguageModel]  # takes the model's name
+    default_model: str = ""
+    credentials: str = "SCOUT_MODEL_KEY"  # what the operator should check after a 401 or 403
+    # For a provider that bills in neurons: each model's rates for a million input and output tokens.
+    neuron_rates: Mapping[str, tuple[int, int]] = field(default_factory=dict)
+
+
+PROVIDERS = (
+    ModelProvider("bedrock", Bedrock, credentials="the AWS credentials and BedrockModelArns"),
+    ModelProvider("ollama", Ollama),
+    ModelProvider("openai", OpenAi),
+    ModelProvider("workers-ai", WorkersAi, default_model=DEFAULT_MODEL, neuron_rates=NEURON_RATES),
+)
+BY_NAME = {provider.name: provider for provider in PROVIDERS}
+
+
 class ServerModel:
+    """The model that the server calls. Every failure is raised as `model_unavailable`."""
+
     def __init__(self, setting: str, settings: Settings, fetcher: Fetcher) -> None:
-        self._provider, _, name = setting.partition(":")
-        self._name = name or DEFAULT_MODEL  # only workers-ai may be set without a name
-        self.id = f"{self._provider}:{self._name}"
+        provider, _, name = setting.partition(":")
+        self._provider = BY_NAME[provider]
+        self._name = name or self._provider.default_model
+        self.id = f"{provider}:{self._name}"
         self._settings = settings
         self._fetcher = fetcher
-        self._model: Model | None = None
+        self._model: LanguageModel | None = None
 
     async def complete(self, messages: Sequence[Message], deadline: Deadline) -> Completion:
         watch = Stopwatch("model")
         outcome: Outcome = "error"
         retry_after = None
         try:
-            self._model = self._model or PROVIDERS[self._provider](self._name, self._settings, self._fetcher)
+            self._model = self._model or self._provider.build(self._name, self._settings, self._fetcher)
             return await self._model.complete(messages, deadline)
-        except RefusalError as refusal:
-            outcome = "throttled" if refusal.status == 429 else "error"
-            cause, retry_after = self._explained(refusal), refusal.retry_after
-            retryable = refusal.status in (408, 429) or refusal.status >= 500
+        except ModelStatusError as error:
+            outcome = "throttled" if error.status == 429 else "error"
+            cause, retry_after = self._explained(error), error.retry_after
+            retryable = error.status in (408, 429) or error.status >= 500
         except ScoutError as error:
             outcome = "timeout" if error.code == "timeout" else "error"
             cause, retryable = error.message, error.retryable
         except (ValueError, RecursionError):
-            cause, retryable = (
-                f"Its reply was not in the form that {self._provider} uses. Check SCOUT_MODEL_URL.",
-                False,
-            )
+            cause = f"Its reply was not in the form that {self._provider.name} uses. Check SCOUT_MODEL_URL."
+            retryable = False
         raise ScoutError(
             "model_unavailable",
             f"The model {self.id} gave no answer. {cause}",
@@ -63,14 +82,13 @@ class ServerModel:
             attempts=[watch.stop(outcome, cause)],
         )
 
-    def _explained(self, refusal: RefusalError) -> str:
-        status, said = refusal.status, one_line(self._settings.scrubbed(refusal.said), MAX_EXPLANATION_CHARS)
-        # These two explanations stay with the server: one may quote part of a key, the other what the model wrote.
+    def _explained(self, error: ModelStatusError) -> str:
+        status, message = error.status, one_line(self._settings.scrubbed(error.message), MAX_EXPLANATION_CHARS)
+        # The caller never sees these two messages: one may quote part of a key, the other unverified model output.
         if status in (401, 403):
-            what = "the AWS credentials and BedrockModelArns" if self._provider == "bedrock" else "SCOUT_MODEL_KEY"
-            return f"Its server refused access ({status}). Check {what}."
+            return f"Its server refused access ({status}). Check {self._provider.credentials}."
         if status >= 500:
-            logger.warning("The model's server answered %d: %s", status, said)
+            logger.warning("The model's server answered %d: %s", status, message)
             return f"Its server failed ({status}). Try again; the operator's log has the details."
         advice = "Try later" if status in (408, 429) else "Check SCOUT_MODEL and SCOUT_MODEL_URL"
-        return f"Its server answered {status}{f' ({said})' if said else ''}. {advice}."
+        return f"Its server answered {status}{f' ({message})' if message else ''}. {advice}."

@@ -4,8 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from scout_shared.answer.llm.endpoint import Endpoint
-from scout_shared.answer.llm.model import MAX_TOKENS, TEMPERATURE, TOP_P, Completion, count, dig, text_of
+from scout_shared.answer.llm.base import MAX_TOKENS, TEMPERATURE, TOP_P, Completion, Endpoint, count, dig, text_of
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.net.fetch import Fetcher
@@ -28,6 +27,7 @@ NEURON_RATES = {
     "@cf/meta/llama-3.3-70b-instruct-fp8-fast": (26_668, 204_805),
     "@cf/mistral/mistral-7b-instruct-v0.1": (10_000, 17_300),
 }
+_API_PATH = re.compile(r"/ai(?:/run|/v1)?$")
 _TEXT_PLACES: tuple[tuple[str | int, ...], ...] = (
     ("response",),
     ("response_text",),
@@ -41,8 +41,8 @@ class WorkersAi:
             message = "Set SCOUT_MODEL_URL to https://api.cloudflare.com/client/v4/accounts/ACCOUNT_ID."
             raise ScoutError("model_unavailable", message, retryable=False)
         base = base.removesuffix(f"/{name}")
-        if not base.endswith("/workers-ai"):  # an AI Gateway's address is complete
-            base = re.sub(r"/ai(?:/run|/v1)?$", "", base) + "/ai/run"
+        if not base.endswith("/workers-ai"):  # an AI Gateway's URL is complete
+            base = _API_PATH.sub("", base) + "/ai/run"
         self._endpoint = Endpoint(f"{base}/{name}", settings, fetcher)
 
     async def complete(self, messages: Sequence[Message], deadline: Deadline) -> Completion:

@@ -8,9 +8,9 @@ from operator import ge
 from typing import NamedTuple
 
 from scout_shared.evidence.claims.dates import CLOCK, WEEKDAY
-from scout_shared.evidence.claims.grammar import HAVING
 from scout_shared.evidence.claims.index import Index, Sentence
 from scout_shared.evidence.claims.statement import Statement, Term, keys_of
+from scout_shared.text.grammar import HAVING
 
 NEAREST = 12
 MAX_SUPPORTING = 3

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 
 from scout_shared.evidence.claims.quantities import YEAR, Found, Quantity
-from scout_shared.evidence.claims.units import Unit
+from scout_shared.evidence.claims.units import UnitOfMeasure
 from scout_shared.text.dates import MONTHS
 
-DAY = Unit("day of the month")
-MONTH = Unit("calendar month")
-WEEKDAY = Unit("weekday")
-CLOCK = Unit("time of day")
+DAY = UnitOfMeasure("day of the month")
+MONTH = UnitOfMeasure("calendar month")
+WEEKDAY = UnitOfMeasure("weekday")
+CLOCK = UnitOfMeasure("time of day")
 CALENDAR = frozenset({YEAR, MONTH, DAY, WEEKDAY, CLOCK})
 
 _MONTHS = tuple(month[:3] for month in MONTHS)

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from scout_shared.evidence.claims.grammar import LEAD_IN_WORDS, NEGATORS
-from scout_shared.evidence.claims.layout import LIST_MARKER
+from scout_shared.evidence.claims.segmentation import LIST_MARKER
 from scout_shared.evidence.claims.tokens import tokens
+from scout_shared.text.grammar import LEAD_IN_WORDS, NEGATORS
 from scout_shared.text.markup import plain, visible
 
 _IDS = r"E?\d{1,3}(?:\s?(?:[,;&–-]|and)\s?E?\d{1,3}){0,20}"

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from scout_shared.evidence.claims.grammar import PRONOUNS, STAND_INS
-from scout_shared.evidence.claims.layout import pieces
 from scout_shared.evidence.claims.quantities import Quantity
+from scout_shared.evidence.claims.segmentation import pieces
 from scout_shared.evidence.claims.statement import Statement, parse
 from scout_shared.evidence.claims.tokens import Token, tokens
 from scout_shared.schemas.research import Passage
+from scout_shared.text.grammar import PRONOUNS, STAND_INS
 from scout_shared.text.scoring import idf
 from scout_shared.text.words import words
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from scout_shared.evidence.claims.units import UNITS, Unit, may_be_the_same
+from scout_shared.evidence.claims.units import UNITS, UnitOfMeasure, may_be_the_same
 
 Bound = Literal["exactly", "about", "over", "under"]
 
-ORDINAL = Unit("rank")
-YEAR = Unit("calendar year")
+ORDINAL = UnitOfMeasure("rank")
+YEAR = UnitOfMeasure("calendar year")
 APPROXIMATION = 0.1  # how far "about" stretches
 CONVERSION_ERROR = 0.02
 
@@ -51,7 +51,7 @@ _ANY_NUMBER = re.compile(rf"\d|\b(?:{_CARDINAL}|{_SCALE}|{'|'.join(_RANKS)})\b")
 @dataclass(frozen=True, slots=True)
 class Quantity:
     value: float
-    unit: Unit | None = None
+    unit: UnitOfMeasure | None = None
     bound: Bound = "exactly"
     is_open: bool = False  # "more than 40" leaves out 40 itself, and "at least 40" does not
     rounding: float = 0.0  # "1.2 million" stands for anything within 50,000
@@ -63,7 +63,7 @@ class Quantity:
         return self.unit.measure if self.unit else ""
 
     @property
-    def figure(self) -> tuple[float, Unit | None, str]:
+    def figure(self) -> tuple[float, UnitOfMeasure | None, str]:
         return self.value, self.unit, self.version
 
     def has_value_of(self, other: "Quantity") -> bool:

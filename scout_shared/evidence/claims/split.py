@@ -3,9 +3,9 @@
 import re
 
 from scout_shared.evidence.claims.framing import CITATION, unframe
-from scout_shared.evidence.claims.grammar import AUXILIARIES
-from scout_shared.evidence.claims.layout import LIST_MARKER
+from scout_shared.evidence.claims.segmentation import LIST_MARKER
 from scout_shared.evidence.claims.statement import parse
+from scout_shared.text.grammar import AUXILIARIES
 from scout_shared.text.sentences import sentence_spans
 
 MAX_LABEL_TERMS = 5

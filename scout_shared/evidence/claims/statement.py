@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
 
-from scout_shared.evidence.claims import grammar
 from scout_shared.evidence.claims.quantities import Quantity
 from scout_shared.evidence.claims.thesaurus import opposites
 from scout_shared.evidence.claims.tokens import Token, tokens
+from scout_shared.text import grammar
 from scout_shared.text.forms import is_past_form
 from scout_shared.text.words import word_set
 

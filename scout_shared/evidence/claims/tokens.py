@@ -7,10 +7,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from scout_shared.evidence.claims.dates import CALENDAR, dates
-from scout_shared.evidence.claims.grammar import FUNCTION_WORDS, UNSPACED_NEGATION
 from scout_shared.evidence.claims.quantities import YEAR, Quantity, amounts
 from scout_shared.evidence.claims.rewrites import spelled_out
 from scout_shared.evidence.claims.thesaurus import sense
+from scout_shared.text.grammar import FUNCTION_WORDS, UNSPACED_NEGATION
 from scout_shared.text.words import fold, words
 
 _MARKS = ",;:()—–|.!?，；：、。"

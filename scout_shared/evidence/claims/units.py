@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Unit(NamedTuple):
+class UnitOfMeasure(NamedTuple):
     measure: str
     size: float = 1.0
     zero: float = 0.0
@@ -71,7 +71,7 @@ _SPELLINGS: dict[str, dict[float, str]] = {
 }
 
 UNITS = {
-    spelling: Unit(measure, size, zero=32 if size == _FAHRENHEIT else 0)
+    spelling: UnitOfMeasure(measure, size, zero=32 if size == _FAHRENHEIT else 0)
     for measure, sizes in _SPELLINGS.items()
     for size, spellings in sizes.items()
     for spelling in spellings.split("|")
@@ -84,5 +84,5 @@ _INTERCHANGEABLE = (
 )
 
 
-def may_be_the_same(one: Unit, other: Unit) -> bool:
+def may_be_the_same(one: UnitOfMeasure, other: UnitOfMeasure) -> bool:
     return one == other or {one, other} in _INTERCHANGEABLE

@@ -6,8 +6,8 @@ from itertools import groupby, pairwise
 from scout_shared.evidence.claims.case import FULL_CLAUSE, PLAIN_TERMS, Case, Objection
 from scout_shared.evidence.claims.checks.overlap import asserted, lacking, listed, specific
 from scout_shared.evidence.claims.generic_words import grave_words
-from scout_shared.evidence.claims.grammar import CLAUSE_OPENERS, ORDERS
 from scout_shared.evidence.claims.statement import Statement, Term
+from scout_shared.text.grammar import CLAUSE_OPENERS, ORDERS
 
 SHORT_CLAIM = 5
 

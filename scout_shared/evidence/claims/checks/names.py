@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from scout_shared.evidence.claims.case import Case, Objection
-from scout_shared.evidence.claims.grammar import DISCOURSE
 from scout_shared.evidence.claims.statement import Statement, Term
 from scout_shared.evidence.claims.thesaurus import sense
+from scout_shared.text.grammar import DISCOURSE
 
 _PLACE_ENDINGS = ("", "a", "e", "y", "n", "an", "ean", "ian", "es", "ish", "i")  # as stemmed: Kenya, Kenyan
 

@@ -8,9 +8,9 @@ from scout_shared.evidence.claims.case import LEAST_FIT, SHORT_TERMS, Case, Ment
 from scout_shared.evidence.claims.checks import pairs
 from scout_shared.evidence.claims.checks.names import is_alias
 from scout_shared.evidence.claims.dates import CALENDAR
-from scout_shared.evidence.claims.grammar import STAND_INS
 from scout_shared.evidence.claims.quantities import ORDINAL, YEAR, Quantity
 from scout_shared.evidence.claims.statement import Statement, Term, keys_of
+from scout_shared.text.grammar import STAND_INS
 
 SAME_MATTER = 3  # shared words that make a sentence one about the same thing
 

@@ -8,9 +8,9 @@ from scout_shared.evidence.claims.checks.names import is_alias
 from scout_shared.evidence.claims.checks.numbers import is_stated
 from scout_shared.evidence.claims.checks.relations import is_converse
 from scout_shared.evidence.claims.generic_words import generic_words
-from scout_shared.evidence.claims.grammar import DISCOURSE
 from scout_shared.evidence.claims.index import Sentence
 from scout_shared.evidence.claims.statement import Term
+from scout_shared.text.grammar import DISCOURSE
 
 MAX_WORDS_NAMED = 8
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from scout_shared.evidence.claims.case import Case, Objection
 from scout_shared.evidence.claims.dates import CLOCK, WEEKDAY
 from scout_shared.evidence.claims.statement import Term, keys_of
-from scout_shared.evidence.claims.units import Unit
+from scout_shared.evidence.claims.units import UnitOfMeasure
 
 _PAIR = re.compile(r"(?<![\d.,:/–-])(\d{1,3})[-–](\d{1,3})(?![\d–-])")
 
@@ -44,7 +44,7 @@ def other_hours(case: Case) -> Iterator[Objection]:
         )
 
 
-def _of(unit: Unit, terms: Iterable[Term]) -> list[Term]:
+def _of(unit: UnitOfMeasure, terms: Iterable[Term]) -> list[Term]:
     return [term for term in terms if term.quantity and term.quantity.unit == unit]
 
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from scout_shared.evidence.claims.case import Case, Mention, Objection, same_as
-from scout_shared.evidence.claims.grammar import BE, ORDERS, PREPOSITIONS
 from scout_shared.evidence.claims.statement import Statement, Term, keys_of
 from scout_shared.evidence.claims.thesaurus import are_opposite, is_symmetric
 from scout_shared.text.forms import is_past_form
+from scout_shared.text.grammar import BE, ORDERS, PREPOSITIONS
 from scout_shared.text.words import word_set
 
 PHRASE_TERMS = 3

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from scout_shared.evidence.claims import grammar
 from scout_shared.evidence.claims.case import SHORT_TERMS, Case, Objection, same_as
 from scout_shared.evidence.claims.index import Sentence
 from scout_shared.evidence.claims.statement import Statement, Term
+from scout_shared.text import grammar
 from scout_shared.text.words import word_set
 
 # A word on the left needs one from either side in the evidence.

@@ -7,10 +7,10 @@ from itertools import groupby, pairwise, takewhile
 from scout_shared.evidence.claims.case import FULL_CLAUSE, PLAIN_TERMS, Case, Objection
 from scout_shared.evidence.claims.checks.names import is_alias
 from scout_shared.evidence.claims.generic_words import generic_words
-from scout_shared.evidence.claims.grammar import AUXILIARIES, DETERMINERS, DISCOURSE, STAND_INS
 from scout_shared.evidence.claims.index import Sentence
 from scout_shared.evidence.claims.statement import Statement, Term, keys_of
 from scout_shared.evidence.claims.thesaurus import are_opposite
+from scout_shared.text.grammar import AUXILIARIES, DETERMINERS, DISCOURSE, STAND_INS
 
 SENTENCES_TRIED = 3
 LONGEST_PHRASE = 3

@@ -1,4 +1,4 @@
-"""The closed classes of words that give a sentence its shape. English, plus negators in other languages."""
+"""Function words by class: determiners, pronouns, negators, hedges and so on. English, with a few other languages."""
 
 from scout_shared.text.words import STOP_WORDS, word_set
 
@@ -7,7 +7,7 @@ _FOREIGN_PRONOUNS = word_set("er sie elle ils elles ella ellos он она он�
 PRONOUNS = word_set("he she it they we i him them his her its their this these those") | _FOREIGN_PRONOUNS
 BE = word_set("am is are was were be been being get gets got")
 AUXILIARIES = BE | word_set("has have had do does did will would shall should must can could may might")
-HAVING = word_set("offers provides features")  # they say no more than "has"
+HAVING = word_set("offers provides features")  # synonyms of "has"
 ORDERS = word_set("before after above below")
 PREPOSITIONS = word_set("of to from in into on onto at by for with than as over under about against between per")
 
@@ -42,7 +42,7 @@ HEDGES_BEFORE_TO = word_set(
     aimed try tries tried trying attempt attempts attempted seem seems seemed appear appears appeared
     thought believed said proposed proposes threatened threatens promised promises"""
 )
-# Too weak to make a source tentative, but enough to show that a claim has kept the source's doubt.
+# Weak hedges: they do not make a source tentative, but in a claim they preserve a source's hedge.
 SOFTENERS = word_set(
     """can would should sometimes often suggested suggesting potential risk chance plan plans planned planning expected
     believe believes believed claim claims claimed if whether possibility uncertain unclear accused allegations consider
@@ -73,7 +73,7 @@ STAND_INS = word_set(
     building film book series show band game service program programme school university species former latter"""
 )
 
-# Words about the answer or its sources, which say nothing of the world.
+# Words about the answer or its sources, which state no fact.
 DISCOURSE = word_set(
     """passage passages article articles text context source sources evidence document documents excerpt summary answer
     question information based according given provided provide provides mention mentions mentioned stated states

@@ -23,7 +23,7 @@ _TABLE_RULE = re.compile(r"[\s|:-]++")
 _RUN_ON = re.compile(r"(?<=[a-z]{2}[.!?])(?=[A-Z][a-z]|\d{1,2} +[A-Z])")
 
 
-class Piece(NamedTuple):
+class EvidenceSpan(NamedTuple):
     start: int
     end: int
     reading: str  # without markup; in a table row, each cell follows the name of its column
@@ -31,7 +31,7 @@ class Piece(NamedTuple):
     owner: str = ""  # the name of the JSON record that it is part of
 
 
-def pieces(text: str) -> Iterator[Piece]:
+def pieces(text: str) -> Iterator[EvidenceSpan]:
     if _JSON.match(text):
         yield from _json_records(text)
         return
@@ -39,22 +39,24 @@ def pieces(text: str) -> Iterator[Piece]:
     for record in _FIELDS.finditer(text):
         yield from _prose(text, position, record.start())
         for start, end in _bounded(text, record.start(), record.start() + len(record[0].rstrip())):
-            yield Piece(start, end, plain(visible(text[start:end]).replace(": ", " ").replace("\n", ", ")))
+            yield EvidenceSpan(start, end, plain(visible(text[start:end]).replace(": ", " ").replace("\n", ", ")))
         position = record.end()
     yield from _prose(text, position, len(text))
 
 
-def _prose(text: str, first: int, last: int) -> Iterator[Piece]:
+def _prose(text: str, first: int, last: int) -> Iterator[EvidenceSpan]:
     columns: list[str] = []
     for start, end in _sentences(text, first, last):
         source = visible(text[start:end])
         if not source.startswith("|"):
             columns = []
-            yield Piece(start, end, plain(LIST_MARKER.sub("", source)), is_heading=source.startswith("#"))
+            yield EvidenceSpan(start, end, plain(LIST_MARKER.sub("", source)), is_heading=source.startswith("#"))
         elif not _TABLE_RULE.fullmatch(source):
             cells = [plain(cell) for cell in source.strip("|").split("|")]
             labels = columns if len(columns) == len(cells) else [""] * len(cells)
-            yield Piece(start, end, ", ".join(f"{label} {cell}" for label, cell in zip(labels, cells, strict=True)))
+            yield EvidenceSpan(
+                start, end, ", ".join(f"{label} {cell}" for label, cell in zip(labels, cells, strict=True))
+            )
             columns = columns or [cell[:40] for cell in cells]
 
 
@@ -67,7 +69,7 @@ def _sentences(text: str, first: int, last: int) -> Iterator[tuple[int, int]]:
         yield from _bounded(text, start, end)
 
 
-def _json_records(text: str) -> Iterator[Piece]:
+def _json_records(text: str) -> Iterator[EvidenceSpan]:
     first = 0
     for last, owner in _object_ends(text):
         first = last - len(text[first:last].lstrip(", \t\r\n"))
@@ -75,7 +77,7 @@ def _json_records(text: str) -> Iterator[Piece]:
             record = _JSON_NULL.sub("", text[start:end])
             record = _JSON_KEY.sub(lambda key: _CAMEL_HUMP.sub(" ", key[1]).lower() + " ", record)
             record = _JSON_ESCAPE.sub(lambda escape: chr(int(escape[1] or "20", 16)), record)
-            yield Piece(start, end, " ".join(visible(record).split()), owner=owner)
+            yield EvidenceSpan(start, end, " ".join(visible(record).split()), owner=owner)
         first = last
 
 

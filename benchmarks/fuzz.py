@@ -32,11 +32,11 @@ with atheris.instrument_imports(include=["scout_shared"]):
     from scout_shared.read.views import view
     from scout_shared.schemas.read import ReadRequest
     from scout_shared.schemas.search import SearchRequest
-    from scout_shared.search.canonical import canonical
-    from scout_shared.search.exchange import interpret
-    from scout_shared.search.fuse import merge
     from scout_shared.search.lookup import Lookup
-    from scout_shared.search.plan import Errand, make_plan
+    from scout_shared.search.merge import canonical, merge
+    from scout_shared.search.outcome import interpret
+    from scout_shared.search.plan import make_plan
+    from scout_shared.search.provider import ProviderCall
     from scout_shared.search.providers.registry import PROVIDERS
     from scout_shared.search.rank import rank
     from scout_shared.settings import Settings
@@ -51,8 +51,8 @@ STORY = "The kiln is fired twice a year, and the potters keep watch over it thro
 def fuzz_urls(data):
     text = data.decode(errors="replace")
     with contextlib.suppress(ScoutError):
-        for errand in make_plan(SearchRequest.parse({"query": text}), SETTINGS).errands:
-            errand.provider.build(errand.lookup, SETTINGS)
+        for call in make_plan(SearchRequest.parse({"query": text}), SETTINGS).calls:
+            call.provider.build(call.lookup, SETTINGS)
     url = page_address(ReadRequest.parse({"url": text}).url)
     Guard(SETTINGS).route(url)
     for parser in (holds_secret, without_userinfo, find_fast_path, article_id, canonical, urls.origin_of):
@@ -65,9 +65,9 @@ def fuzz_providers(data):
     if len(data) > 2:
         provider, lookup = [*PROVIDERS.values()][data[0] % len(PROVIDERS)], Lookup("kiln firing")
         status = (200, 200, 400, 429)[data[1] % 4]
-        exchange = interpret(Errand(provider, lookup), Response(PAGE, status, {}, data[2:]))
-        rank(merge([exchange], fused=True), [lookup], 20, by_publisher=False, window_is_guess=False)
-        for result in exchange.results:
+        outcome = interpret(ProviderCall(provider, lookup), Response(PAGE, status, {}, data[2:]))
+        rank(merge([outcome], fused=True), [lookup], 20, by_publisher=False, window_is_guess=False)
+        for result in outcome.results:
             assert result.url.startswith(("http://", "https://")), "a hit is not on the web"
             assert "\n" not in f"{result.url}{result.title}{result.snippet}", "a hit spans lines"
             f"{result.url}{result.title}{result.snippet}".encode()

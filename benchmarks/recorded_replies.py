@@ -10,9 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from scout_shared.net.messages import Response
-from scout_shared.search.exchange import OFF_TOPIC, interpret
 from scout_shared.search.lookup import Lookup
-from scout_shared.search.plan import Errand
+from scout_shared.search.outcome import OFF_TOPIC, interpret
+from scout_shared.search.provider import ProviderCall
 from scout_shared.search.providers.registry import PROVIDERS
 
 PROVIDER_NAMES = {
@@ -36,14 +36,14 @@ def mismatch(row: dict[str, str], name: str, folder: Path) -> str | None:
     response = Response("https://recorded.example/", status, {}, (folder / row["file"]).read_bytes())
     provider, lookup = PROVIDERS[name], Lookup(row["query_or_id"])
     # The manifest counts the results of a feed even where they are then rejected as off topic.
-    parsed = interpret(Errand(replace(provider, strays=False), lookup), response)
-    if parsed.outcome not in OUTCOMES[row["kind"]]:
-        return f"{parsed.outcome} ({parsed.detail}), not {row['kind']}"
+    parsed = interpret(ProviderCall(replace(provider, may_ignore_query=False), lookup), response)
+    if parsed.status not in OUTCOMES[row["kind"]]:
+        return f"{parsed.status} ({parsed.detail}), not {row['kind']}"
     if row["n_results"] and len(parsed.results) != int(row["n_results"]):
         return f"{len(parsed.results)} results, not {row['n_results']}"
     if row["first_url"] and parsed.results[0].url != row["first_url"]:
         return f"the first result is {parsed.results[0].url}, not {row['first_url']}"
-    is_rejected = interpret(Errand(provider, lookup), response).detail == OFF_TOPIC
+    is_rejected = interpret(ProviderCall(provider, lookup), response).detail == OFF_TOPIC
     if is_rejected != ("off-topic" in row["file"]):
         return "rejected as off topic" if is_rejected else "accepted, though it is off topic"
     return None

@@ -11,11 +11,11 @@ from pathlib import Path
 from statistics import fmean
 
 from scout_shared.schemas.search import SearchRequest
-from scout_shared.search.exchange import Exchange
-from scout_shared.search.fuse import merge
+from scout_shared.search.merge import merge
+from scout_shared.search.outcome import ProviderOutcome
 from scout_shared.search.plan import make_plan
+from scout_shared.search.provider import Result
 from scout_shared.search.rank import rank
-from scout_shared.search.result import Result
 from scout_shared.settings import Settings
 
 SETTINGS = Settings(providers="searxng", searxng_url="https://unused.example")
@@ -33,7 +33,7 @@ def scores(topic: dict) -> tuple[float, float]:
         grades[url] = passage["rel"] or 0
         results.append(Result.of(url, " ".join(text.split()[:TITLE_WORDS]), text))
     plan = make_plan(SearchRequest(query=topic["query"], recency="all"), SETTINGS)
-    candidates = merge([Exchange(plan.errands[0], "ok", results=results)], fused=True)
+    candidates = merge([ProviderOutcome(plan.calls[0], "ok", results=results)], fused=True)
     ranked = rank(candidates, plan.lookups, 10, by_publisher=False, window_is_guess=False)
     ideal = discounted(sorted(topic["ideal"], reverse=True))
     return discounted(list(grades.values())) / ideal, discounted([grades[each.best.url] for each in ranked]) / ideal

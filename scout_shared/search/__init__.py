@@ -1,1 +1,1 @@
-"""Web search: plan the calls, fan out, merge, rank."""
+"""Web search. `Searcher.search` in `searcher.py` shows the whole path."""

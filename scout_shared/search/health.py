@@ -1,21 +1,17 @@
-"""Tries each provider on a query that it must be able to answer, and reports how each stands."""
+"""Reports each provider's health, and probes it with a query that it must be able to answer."""
 
 import asyncio
 
 from scout_shared.attempts import Attempt
 from scout_shared.deadline import Deadline
 from scout_shared.schemas.health import ProviderHealth
-from scout_shared.search.caller import Caller
-from scout_shared.search.exchange import OFF_TOPIC, Exchange, attempts_of
-from scout_shared.search.fanout import RESERVE_SECONDS, report_of, suspension
-from scout_shared.search.grace import Grace
+from scout_shared.search.fanout import RESERVE_SECONDS, GracePeriod, ProviderClient, skipped_by_breaker
 from scout_shared.search.limits import Quotas
 from scout_shared.search.lookup import Lookup
-from scout_shared.search.matching import has_strayed
-from scout_shared.search.plan import Errand
-from scout_shared.search.provider import Provider
-from scout_shared.search.providers import tavily
-from scout_shared.search.providers.registry import PROVIDERS
+from scout_shared.search.matching import is_off_topic
+from scout_shared.search.outcome import OFF_TOPIC, ProviderOutcome, attempts_of, breaker_report
+from scout_shared.search.provider import Provider, ProviderCall
+from scout_shared.search.providers.registry import PROVIDERS, enabled
 from scout_shared.settings import Settings
 from scout_shared.store.breakers import Breakers, Report
 from scout_shared.text.dates import timestamp
@@ -24,48 +20,46 @@ from scout_shared.text.dates import timestamp
 PROBE_QUERY, PROBE_SUBREDDIT = "rust programming language", "rust"
 
 
-class Health:
-    def __init__(self, settings: Settings, caller: Caller, breakers: Breakers, quotas: Quotas) -> None:
+class ProviderMonitor:
+    def __init__(self, settings: Settings, client: ProviderClient, breakers: Breakers, quotas: Quotas) -> None:
         self._settings = settings
-        self._caller = caller
+        self._client = client
         self._breakers = breakers
         self._quotas = quotas
 
     async def report(self, deadline: Deadline) -> list[ProviderHealth]:
+        """From the stored breakers and quotas, without calling any provider."""
         await self._breakers.load(deadline)
-        return await asyncio.gather(*(self._standing(provider, deadline) for provider in PROVIDERS.values()))
+        return await asyncio.gather(*(self._status(provider, deadline) for provider in PROVIDERS.values()))
 
     async def probe(self, deadline: Deadline) -> list[Attempt]:
         await self._breakers.load(deadline)
-        usable = (provider for provider in PROVIDERS.values() if provider.is_on(self._settings))
-        return attempts_of(await asyncio.gather(*(self._try(provider, deadline) for provider in usable)))
+        probes = (self._probe_one(provider, deadline) for provider in enabled(self._settings))
+        return attempts_of(await asyncio.gather(*probes))
 
-    async def _try(self, provider: Provider, deadline: Deadline) -> Exchange:
-        errand = Errand(provider, Lookup(PROBE_QUERY, subreddit=PROBE_SUBREDDIT))
+    async def _probe_one(self, provider: Provider, deadline: Deadline) -> ProviderOutcome:
+        call = ProviderCall(provider, Lookup(PROBE_QUERY, subreddit=PROBE_SUBREDDIT))
         breaker = self._breakers[provider.name]
         if provider.paid and not self._settings.probe_paid:
-            return Exchange(errand, "skipped", "a probe would spend paid quota; SCOUT_PROBE_PAID allows it")
+            return ProviderOutcome(call, "skipped", "a probe would spend paid quota; SCOUT_PROBE_PAID allows it")
         if breaker.is_held:
-            return Exchange(errand, "skipped", suspension(breaker))
-        exchange = await self._caller.call(errand, deadline.less(RESERVE_SECONDS), Grace())
-        if _is_junk(exchange):
-            exchange = exchange._replace(outcome="error", detail=OFF_TOPIC, cause="junk")
-        report = report_of([exchange], decisive=True)
-        if exchange.outcome == "empty":
-            # A quiet block looks like this, but so does a passing hiccup: it takes several to open the breaker.
-            exchange = exchange._replace(detail="it found nothing for a query that has answers")
-            report = Report("error", exchange.detail, exchange.wait, exchange.ms)
+            return skipped_by_breaker(call, breaker)
+        outcome = await self._client.send(call, deadline.less(RESERVE_SECONDS), GracePeriod())
+        if _is_junk(outcome):
+            outcome = outcome._replace(status="error", detail=OFF_TOPIC, cause="junk")
+        report = breaker_report([outcome], decisive=True)
+        if outcome.status == "empty":
+            # This may be a silent block or a transient fault, so it takes several to open the breaker.
+            outcome = outcome._replace(detail="it found nothing for a query that has answers")
+            report = Report("error", outcome.detail, outcome.wait, outcome.ms)
         if report:
             await self._breakers.record(provider.name, report, deadline, publish=True)
-        return exchange
+        return outcome
 
-    async def _standing(self, provider: Provider, deadline: Deadline) -> ProviderHealth:
-        if (
-            provider is tavily.PROVIDER
-            and provider.missing(self._settings)
-            and self._breakers[tavily.KEYLESS.breaker].checked_at
-        ):
-            provider = tavily.KEYLESS
+    async def _status(self, provider: Provider, deadline: Deadline) -> ProviderHealth:
+        fallback = provider.fallback
+        if fallback and provider.missing(self._settings) and self._breakers[fallback.breaker].checked_at:
+            provider = fallback  # the only mode that is in use
         breaker, is_on = self._breakers[provider.breaker], provider.is_on(self._settings)
         is_metered = is_on and provider.paid
         return ProviderHealth(
@@ -74,16 +68,12 @@ class Health:
             general=provider.general,
             latency_ms=breaker.latency_ms,
             last_error=breaker.last_error,
-            checked_at=_iso(breaker.checked_at),
-            retry_at=_iso(breaker.open_until) if breaker.state == "open" else None,
+            checked_at=timestamp(breaker.checked_at) if breaker.checked_at else None,
+            retry_at=timestamp(breaker.open_until) if breaker.state == "open" else None,
             quota_left=await self._quotas.left(provider.name, deadline) if is_metered else breaker.quota_left,
         )
 
 
-def _is_junk(exchange: Exchange) -> bool:
+def _is_junk(outcome: ProviderOutcome) -> bool:
     # Some sources match on text that their results do not show, so any one word of the query will do.
-    return exchange.detail == OFF_TOPIC or all(has_strayed(word, exchange.results) for word in PROBE_QUERY.split())
-
-
-def _iso(moment: float) -> str | None:
-    return timestamp(moment) if moment else None
+    return outcome.detail == OFF_TOPIC or all(is_off_topic(word, outcome.results) for word in PROBE_QUERY.split())

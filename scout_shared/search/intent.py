@@ -1,4 +1,4 @@
-"""What kind of question a query is, and how fresh its answer must be. A wrong guess costs depth, never the search."""
+"""Infers a query's intent and time window. General providers are called for any intent, so a wrong guess is cheap."""
 
 import re
 from datetime import UTC, datetime
@@ -71,17 +71,17 @@ def resolve_intent(request: "schemas.search.SearchRequest | schemas.research.Res
         return _SCOPES[request.scope]
     if subreddit_of(request.query):
         return "opinion"
-    text = _hinting_part(request.query)
+    text = _text_for_cues(request.query)
     if _CODE.search(text):
         return "technical"
     return _first_cued(text, _CUES, _UNSPACED_CUES) or "generic"
 
 
 def resolve_recency(request: SearchRequest) -> Recency:
-    """As given, else from a hint such as "latest" or "today"."""
+    """As given, else from a cue such as "latest" or "today"."""
     if request.recency != "auto":
         return request.recency
-    text = _QUOTED_OR_CODE.sub(" ", _hinting_part(request.query)).lower()
+    text = _QUOTED_OR_CODE.sub(" ", _text_for_cues(request.query)).lower()
     said = set(_WORD.findall(text))
     computes_a_date = "date" in said and "release" not in said and resolve_intent(request) == "technical"
     looks_back = any(int(year) < datetime.now(UTC).year - 1 for year in _YEAR.findall(text))
@@ -90,8 +90,8 @@ def resolve_recency(request: SearchRequest) -> Recency:
     return _first_cued(text, _RECENCY_CUES, _UNSPACED_RECENCY_CUES) or "all"
 
 
-def _hinting_part(query: str) -> str:
-    """The query less its sites and the names that only look like hints: "current account", "the film Yesterday"."""
+def _text_for_cues(query: str) -> str:
+    """The query without site: operators and false cues: "current account", "the film Yesterday"."""
     text = split_sites(query).text
     if any(len(word) > 3 and word.islower() for word in text.split()):  # so a capital is not just Title Case
         text = _TIME_AS_NAME.sub("", text)

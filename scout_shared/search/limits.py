@@ -1,29 +1,29 @@
-"""What holds calls back: each provider's pace, and the daily cap on those that cost money."""
+"""Limits on provider calls: a rate limit for each, and a daily cap for the paid ones."""
 
 import time
 
 from scout_shared.deadline import Deadline
-from scout_shared.search.provider import Pace
+from scout_shared.search.provider import Rate
 from scout_shared.store.counters import Count, Counters
 from scout_shared.store.timed import TimedStore
 
 UNSHARED_DAILY_CAP = 25  # for each instance, while the store is down
 
 
-class Pacer:
-    """A token bucket, within this process."""
+class TokenBucket:
+    """A rate limit within this process."""
 
-    def __init__(self, pace: Pace) -> None:
-        self._pace = pace
-        self._tokens = float(pace.burst)
+    def __init__(self, rate: Rate) -> None:
+        self._rate = rate
+        self._tokens = float(rate.burst)
         self._counted_at = time.monotonic()
 
     def reserve(self, most_seconds: float) -> float | None:
-        """How long to wait for a turn, or None, with nothing reserved, if that would be more than `most_seconds`."""
+        """How long to wait for a token, or None, with nothing reserved, if that would be more than `most_seconds`."""
         now = time.monotonic()
-        self._tokens = min(self._pace.burst, self._tokens + (now - self._counted_at) * self._pace.per_second)
+        self._tokens = min(self._rate.burst, self._tokens + (now - self._counted_at) * self._rate.per_second)
         self._counted_at = now
-        wait = max(0.0, (1 - self._tokens) / self._pace.per_second)
+        wait = max(0.0, (1 - self._tokens) / self._rate.per_second)
         if wait > most_seconds:
             return None
         self._tokens -= 1
@@ -38,8 +38,8 @@ class Quotas:
         self._daily_cap = daily_cap
         self._spent_in: dict[str, int] = {}
 
-    async def refusal(self, name: str, deadline: Deadline) -> str | None:
-        """Takes one call from today's quota, or says why there is none to take."""
+    async def take(self, name: str, deadline: Deadline) -> str | None:
+        """Takes one call from today's quota, or returns the reason why it cannot."""
         window = self._counters.window
         if self._spent_in.get(name) != window:
             count = await self._counters.add(name, 1, deadline)

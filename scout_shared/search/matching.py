@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from scout_shared.search.provider import Result
 from scout_shared.search.query import key_terms, subject_of
-from scout_shared.search.result import Result
 from scout_shared.text.words import STOP_WORDS, fold, is_unspaced, stem, words
 
 RELATED_FORM = 0.5
@@ -12,7 +12,7 @@ MIN_ON_TOPIC_SHARE = 0.3
 MAX_TOPIC_WORDS = 32
 
 
-class Bag:
+class TermCounts:
     """The words of a text, ready to be counted."""
 
     def __init__(self, text: str) -> None:
@@ -38,7 +38,7 @@ def query_terms(query: str) -> list[str]:
 
 
 def on_topic(query: str, results: Sequence[Result]) -> list[Result]:
-    """Those that match more than the query's first word, which is all that a straying engine looks at."""
+    """Those that match more than the query's first word, which is sometimes all that Bing searches for."""
     topic = key_terms(query, MAX_TOPIC_WORDS)  # a page on "bitcoin today" need not say "today"
     terms = query_terms(" ".join(topic))
     others = set(terms).difference(query_terms("".join(topic[:1]))) or set(terms)
@@ -47,12 +47,12 @@ def on_topic(query: str, results: Sequence[Result]) -> list[Result]:
     needed = min(len(terms), 1 + (length > 2) + (length > 7))
 
     def matches(result: Result) -> bool:
-        bag = Bag(f"{result.title} {result.snippet} {'' if result.opaque else result.url}")
-        found = {term for term in terms if bag.count(term)}
+        counts = TermCounts(f"{result.title} {result.snippet} {'' if result.opaque else result.url}")
+        found = {term for term in terms if counts.count(term)}
         return len(found) >= needed and (not terms or bool(found & others))
 
     return list(filter(matches, results))
 
 
-def has_strayed(query: str, results: Sequence[Result]) -> bool:
+def is_off_topic(query: str, results: Sequence[Result]) -> bool:
     return len(on_topic(query, results)) < MIN_ON_TOPIC_SHARE * len(results)

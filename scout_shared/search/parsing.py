@@ -1,4 +1,4 @@
-"""The steps that providers share in reading a reply, none of which trusts its shape."""
+"""Helpers that providers share for parsing a response. None assumes that it has the expected shape."""
 
 import contextlib
 import html
@@ -32,12 +32,12 @@ _FEED_ROOT = re.compile(r"<(?:rss|feed)[\s>]")
 _BLOCK_END = re.compile(r"(?=<(?:/?p|br|/li|/div|/pre|/h\d|/td)\b)")
 
 
-def revealed(key: SecretStr | None) -> str:
+def key_value(key: SecretStr | None) -> str:
     return key.get_secret_value() if key else ""
 
 
 def require_success(response: Response, message: object = None) -> None:
-    """Raises for any status but 200. `message` is the service's own account of the fault."""
+    """Raises for any status but 200. `message` is the service's own error message."""
     if response.status != 200:
         raise failed(_FAILURES.get(response.status, "error"), response, message)
 
@@ -48,7 +48,7 @@ def failed(failure: Failure, response: Response, message: object, wait: float | 
 
 
 def json_fields(response: Response) -> Fields:
-    """The reply's JSON object. A failure need not have one, since its status says enough."""
+    """The reply's JSON object. Empty for an error status that has none."""
     try:
         body = response.json()
     except ValueError:
@@ -117,7 +117,7 @@ def rss_items(response: Response) -> list[ElementTree.Element]:
 
 
 def html_text(value: object) -> str:
-    """The words of a piece of HTML."""
+    """The text of an HTML fragment."""
     fragment = value[:MAX_FRAGMENT_CHARS] if isinstance(value, str) else ""
     if "<" not in fragment:
         return html.unescape(fragment)
@@ -126,6 +126,6 @@ def html_text(value: object) -> str:
     return tree.body.text() if tree.body else ""
 
 
-def unwrapped(link: str, parameter: str) -> str:
-    """The address that a redirecting link carries in `parameter`."""
+def redirect_target(link: str, parameter: str) -> str:
+    """The URL that a redirecting link carries in `parameter`."""
     return parse_qs(link.partition("?")[2]).get(parameter, [""])[0]

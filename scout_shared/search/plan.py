@@ -1,4 +1,4 @@
-"""Turns a request into the calls to make. No I/O."""
+"""Turns a search request into the provider calls to make. No I/O."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,28 +10,23 @@ from scout_shared.errors import ScoutError
 from scout_shared.schemas.search import SearchRequest
 from scout_shared.search.intent import resolve_intent, resolve_recency
 from scout_shared.search.lookup import Lookup
-from scout_shared.search.provider import Provider
-from scout_shared.search.providers.registry import PROVIDERS
+from scout_shared.search.provider import ProviderCall
+from scout_shared.search.providers.registry import PROVIDERS, enabled
 from scout_shared.search.query import split_sites, subreddit_of
 from scout_shared.settings import Settings
 
-# DuckDuckGo's one retry and the keyless last resort may come on top.
+# Retries and fallbacks are not counted.
 MAX_CALLS = 20
 
 
-class Errand(NamedTuple):
-    provider: Provider
-    lookup: Lookup
-
-
-class Plan(NamedTuple):
+class SearchPlan(NamedTuple):
     variants: list[str]
     lookups: list[Lookup]  # one for each variant, the query's first
-    errands: list[Errand]  # the most important first
-    unasked: list[Attempt]  # providers that the operator named and that could not be used
+    calls: list[ProviderCall]  # the most important first
+    skipped: list[Attempt]  # providers in SCOUT_PROVIDERS that cannot be used, and why
 
 
-def make_plan(request: SearchRequest, settings: Settings) -> Plan:
+def make_plan(request: SearchRequest, settings: Settings) -> SearchPlan:
     wordings: dict[str, str] = {}
     for variant in [request.query, *request.alternatives]:
         wordings.setdefault(variant.casefold(), variant)
@@ -44,27 +39,28 @@ def make_plan(request: SearchRequest, settings: Settings) -> Plan:
         tuple(request.include_domains),
         tuple(request.exclude_domains),
     )
-    first = _worded(filters, request.query)
+    first = _lookup_for(filters, request.query)
     # The query's site: holds for every alternative that names no site of its own.
     unsited = replace(filters, exclude=first.exclude)
-    lookups = [first, *(_worded(unsited if split_sites(each).include else first, each) for each in variants[1:])]
-    usable = [provider for provider in PROVIDERS.values() if provider.is_on(settings)]
-    errands = [Errand(provider, first) for provider in usable if provider.serves(first)]
-    if PROVIDERS["bing"] in usable and _wants_reddit(request, first):
-        # What this pass finds, or does not, says nothing of the web at large.
-        errands.append(Errand(replace(PROVIDERS["bing"], general=False), replace(first, include=("reddit.com",))))
-    # Provider by provider, so that the cap costs every alternative its last sources and none of them its first.
-    errands += (
-        Errand(provider, lookup)
+    lookups = [first, *(_lookup_for(unsited if split_sites(each).include else first, each) for each in variants[1:])]
+    usable = enabled(settings)
+    calls = [ProviderCall(provider, first) for provider in usable if provider.serves(first)]
+    if _wants_reddit(request, first):
+        # Not general: an answer about one site does not show that the whole web was searched.
+        on_reddit = replace(first, include=("reddit.com",))
+        calls += (ProviderCall(replace(each, general=False), on_reddit) for each in usable if each.searches_reddit)
+    # Ordered by provider, so that MAX_CALLS drops the last providers of every alternative, not whole alternatives.
+    calls += (
+        ProviderCall(provider, lookup)
         for provider in usable
         for lookup in lookups[1:]
-        if provider.takes_variants and provider.serves(lookup)
+        if provider.takes_alternatives and provider.serves(lookup)
     )
-    return Plan(variants, lookups, errands[:MAX_CALLS], _unasked(settings, any_asked=bool(errands)))
+    return SearchPlan(variants, lookups, calls[:MAX_CALLS], _skipped(settings, any_called=bool(calls)))
 
 
-def _worded(filters: Lookup, query: str) -> Lookup:
-    """`filters` for this wording, whose own site operators can only narrow them."""
+def _lookup_for(filters: Lookup, query: str) -> Lookup:
+    """The lookup for one wording. Its site: operators can narrow `filters`, but never widen them."""
     wording = split_sites(query)
     include = filters.include or wording.include
     if filters.include and wording.include:
@@ -93,11 +89,11 @@ def _wants_reddit(request: SearchRequest, lookup: Lookup) -> bool:
     return is_wanted and lookup.allows("reddit.com") and lookup.include != ("reddit.com",)
 
 
-def _unasked(settings: Settings, *, any_asked: bool) -> list[Attempt]:
-    unasked = []
+def _skipped(settings: Settings, *, any_called: bool) -> list[Attempt]:
+    skipped = []
     for name in dict.fromkeys(settings.providers):
         if missing := PROVIDERS[name].missing(settings):
-            unasked.append(Attempt(name, "skipped", detail=f"needs {' and '.join(missing)}"))
-        elif not any_asked:
-            unasked.append(Attempt(name, "skipped", detail="not a source for this intent or these domains"))
-    return unasked
+            skipped.append(Attempt(name, "skipped", detail=f"needs {' and '.join(missing)}"))
+        elif not any_called:
+            skipped.append(Attempt(name, "skipped", detail="not a source for this intent or these domains"))
+    return skipped

@@ -1,21 +1,62 @@
-"""What a provider is: a declaration and two pure functions."""
+"""What a search provider is: a `Provider` declaration with two functions, neither of which does I/O.
 
+`build(lookup, settings)` returns the HTTP request. `parse(response, lookup)` returns a `ParsedReply` of `Result`s, or
+raises `ProviderError`. Sending, rate limits, retries and circuit breakers are in `fanout.py`.
+"""
+
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
 from typing import Literal, NamedTuple, Self
 
+from scout_shared import urls
 from scout_shared.net.messages import Request, Response
 from scout_shared.schemas.search import Intent
 from scout_shared.search.lookup import Lookup
-from scout_shared.search.result import Result
 from scout_shared.settings import ProviderName, Settings
+from scout_shared.text.dates import iso_date
+from scout_shared.text.markup import one_line
+
+MAX_TITLE_CHARS = 200
+MAX_SNIPPET_CHARS = 500
+
+_HIGHLIGHT = re.compile(r"<(b|strong|em|mark)>([^<]*)</\1>")
+_AGO = re.compile(r"(\d{1,3}) (minute|min|hour|day|week|month|year)s? ago")
+_UNIT_MINUTES = {"minute": 1, "min": 1, "hour": 60, "day": 1440, "week": 10_080, "month": 43_200, "year": 525_600}
+_FIRST_YEAR = 1971  # earlier dates are placeholders, such as the Unix epoch
 
 # `rejected` is an error that this one query may have caused, so it does not count against the provider.
 Failure = Literal["throttled", "blocked", "error", "rejected"]
 
 
+class Result(NamedTuple):
+    """One result as a provider gave it, cleaned."""
+
+    url: str
+    title: str
+    snippet: str
+    published: datetime | None
+    host: str  # the publisher's, where the link is opaque
+    opaque: bool = False  # a redirect that does not show where it leads
+
+    @classmethod
+    def of(
+        cls, url: object, title: object, snippet: object = None, published: object = None, *, publisher: object = None
+    ) -> Self | None:
+        """From values of any type. None unless `url` is an HTTP URL. Naming a `publisher` marks the link opaque."""
+        if not (located := _url_and_host(url)):
+            return None
+        address, host = located[0], (_url_and_host(publisher) or located)[1]
+        heading = _line(title, MAX_TITLE_CHARS) or host
+        return cls(
+            address, heading, _line(snippet, MAX_SNIPPET_CHARS), _published(published), host, publisher is not None
+        )
+
+
 class ProviderError(Exception):
-    """A reply that is no answer. `wait` is a pause, in seconds, that its body asks for."""
+    """The provider's reply is a failure. `wait` is the pause, in seconds, that its body asks for."""
 
     def __init__(self, failure: Failure, detail: str, wait: float | None = None) -> None:
         super().__init__(detail)
@@ -23,9 +64,9 @@ class ProviderError(Exception):
         self.wait = wait
 
 
-class Answer(NamedTuple):
+class ParsedReply(NamedTuple):
     results: list[Result]
-    wait: float | None = None
+    wait: float | None = None  # seconds that the provider asks for before the next call
     quota_left: int | None = None
 
     @classmethod
@@ -38,7 +79,7 @@ class Answer(NamedTuple):
         return cls(results, wait, quota_left)
 
 
-class Pace(NamedTuple):
+class Rate(NamedTuple):
     burst: int
     per_second: float
 
@@ -47,38 +88,93 @@ class Pace(NamedTuple):
 class Provider:
     name: ProviderName
     build: Callable[[Lookup, Settings], Request]
-    parse: Callable[[Response, Lookup], Answer]
-    index: str  # providers that draw on one index do not confirm each other
-    general: bool = False
-    intents: tuple[Intent, ...] = ()  # those that it is asked for; none named means all
+    parse: Callable[[Response, Lookup], ParsedReply]
+    index: str  # agreement between providers that share an index counts once
+
+    # When it is called
+    general: bool = False  # it searches the whole web
+    intents: tuple[Intent, ...] = ()  # empty means all
     suits: Callable[[Lookup], bool] = lambda _: True
-    needs: tuple[str, ...] = ()  # the settings without which it is off
-    paid: bool = False
-    preference: float = 0.0  # from 0 to 1: how much its results are favoured over equal ones
-    site: str | None = None  # where all of its results are, if in one place
+    needs: tuple[str, ...] = ()  # required settings
+    site: str | None = None  # the one site that all its results are on
+    takes_alternatives: bool = True  # it is called for each wording of the query
+    searches_reddit: bool = False  # it gets a second call, limited to reddit.com, when opinions are wanted
+    fallback: "Provider | None" = None  # another mode of it, called when no general provider answers
+    mode: str | None = None  # names such a mode, which has its own circuit breaker
+
+    # How it is called
+    paid: bool = False  # its calls count against the daily cap
+    rate: Callable[[Settings], Rate] = lambda _: Rate(300, 10)
     timeout: float = 5.0
-    fair_seconds: float = 1.5  # it is given this long even when enough hits are in, and is late only after it
-    pace: Callable[[Settings], Pace] = lambda _: Pace(300, 10)
-    takes_variants: bool = True
-    retries_throttle: bool = False
-    strays: bool = False  # it is known to send well-formed results for some other query
+    min_wait: float = 1.5  # seconds that it gets even when the search has enough hits
+    retries_throttle: bool = False  # one retry per search after a 429
+
+    # How its results are treated
+    preference: float = 0.0  # 0 to 1: a small ranking bonus
     news_only: bool = False
-    mode: str | None = None  # another way of calling it, with a breaker of its own
+    opaque_links: bool = False  # its links are redirects that hide the publisher's URL
+    may_ignore_query: bool = False  # it sometimes returns results for another query, so each reply is checked
 
     @property
     def breaker(self) -> str:
         return f"{self.name}.{self.mode}" if self.mode else self.name
 
     def missing(self, settings: Settings) -> list[str]:
-        """The variables that it needs and lacks."""
+        """The required environment variables that are unset."""
         return [name.upper() for name in self.needs if getattr(settings, name) is None]
 
-    def is_listed(self, settings: Settings) -> bool:
-        return not settings.providers or self.name in settings.providers
-
     def is_on(self, settings: Settings) -> bool:
-        return self.is_listed(settings) and not self.missing(settings)
+        return (not settings.providers or self.name in settings.providers) and not self.missing(settings)
 
     def serves(self, lookup: Lookup) -> bool:
         is_routed = not self.intents or (lookup.intent in self.intents and bool(lookup.keywords(1)))
         return is_routed and self.suits(lookup) and (not self.site or lookup.may_allow_part_of(self.site))
+
+
+class ProviderCall(NamedTuple):
+    provider: Provider
+    lookup: Lookup
+
+
+def _url_and_host(value: object) -> tuple[str, str] | None:
+    if not isinstance(value, str) or len(value) > urls.MAX_URL_CHARS:
+        return None
+    address = value.strip().replace(" ", "%20")
+    if not address.lower().startswith(("http://", "https://")):
+        return None
+    try:
+        address = urls.normalise(address)
+    except ValueError:
+        return None
+    # Userinfo in a result's URL only serves to disguise its host.
+    authority, host = address.split("/")[2], urls.host_of(address)
+    return (address, host) if host and not any(mark in authority for mark in "@\\%") else None
+
+
+def _line(value: object, most: int) -> str:
+    return one_line(_HIGHLIGHT.sub(r"\2", value[: 8 * most]), most) if isinstance(value, str) else ""
+
+
+def _published(value: object) -> datetime | None:
+    """From epoch seconds, ISO 8601, RFC 822 or display text. None for an impossible date."""
+    now = datetime.now(UTC)
+    try:
+        if isinstance(value, int | float):
+            moment = datetime.fromtimestamp(value, UTC)
+        elif isinstance(value, str) and value:
+            moment = _parse_date(value.strip()[:100], now)
+        else:
+            return None
+        moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError, OSError):
+        return None
+    return moment if moment.year >= _FIRST_YEAR and moment < now + timedelta(days=1) else None
+
+
+def _parse_date(text: str, now: datetime) -> datetime:
+    if ago := _AGO.fullmatch(text):
+        return now - timedelta(minutes=int(ago[1]) * _UNIT_MINUTES[ago[2]])
+    try:
+        return datetime.fromisoformat(text) if text[:4].isdigit() else parsedate_to_datetime(text)
+    except ValueError:
+        return datetime.fromisoformat(iso_date(text) or "")

@@ -1,4 +1,4 @@
-"""Reads what a query says besides its words: sites, a subreddit, and which words matter most."""
+"""Parses a query: its site: operators, its subreddit and its keywords."""
 
 import re
 from typing import NamedTuple
@@ -28,13 +28,13 @@ SET_PHRASES = re.compile(
 )
 
 
-class Wording(NamedTuple):
+class SiteFilters(NamedTuple):
     text: str  # without site operators
     include: tuple[str, ...]
     exclude: tuple[str, ...]
 
 
-def split_sites(query: str) -> Wording:
+def split_sites(query: str) -> SiteFilters:
     """Takes `site:` and `-site:` out of a query. One that names no domain stays as words."""
     sites: dict[str, list[str]] = {"": [], "-": []}
 
@@ -47,7 +47,7 @@ def split_sites(query: str) -> Wording:
 
     rest, taken = _SITE.subn(take, query)
     text = " ".join((_EMPTY_GROUP.sub("", rest) if taken else rest).split())
-    return Wording(text or " ".join(sites[""]) or query, tuple(sites[""]), tuple(sites["-"]))
+    return SiteFilters(text or " ".join(sites[""]) or query, tuple(sites[""]), tuple(sites["-"]))
 
 
 def subreddit_of(query: str) -> str | None:
@@ -60,14 +60,14 @@ def subject_of(query: str) -> str:
 
 
 def key_terms(query: str, most: int) -> list[str]:
-    """The `most` telling words, as written and in order, free of anything that a search API reads as syntax."""
+    """The `most` most specific words, as written and in order, free of anything that a search API reads as syntax."""
     tokens = (_CONTRACTION.sub("", token.rstrip(".")).strip("'‘’-") for token in _TOKEN.findall(subject_of(query)))
     unique = {token.lower().replace("’", "'"): token for token in tokens if any(map(str.isalnum, token))}
     meaningful = {word: token for word, token in unique.items() if word not in STOP_WORDS}
     named = [word.lower() for word in query.split()[1:] if word.istitle() and not query.istitle()]
     filler = _FILLER.difference(named, *map(str.split, SET_PHRASES.findall(query.lower())))
-    telling = [token for word, token in meaningful.items() if word not in filler]
-    candidates = telling or [*(meaningful or unique)]
+    content = [token for word, token in meaningful.items() if word not in filler]
+    candidates = content or [*(meaningful or unique)]
     chosen = sorted(candidates, key=_specificity, reverse=True)[:most]
     return [token for token in candidates if token in chosen]
 

@@ -1,4 +1,4 @@
-"""Orders pages. Word matches score from 0 to 1; everything else is small and capped."""
+"""Ranks candidates: a relevance score from 0 to 1, small capped bonuses, then penalties for lack of diversity."""
 
 import heapq
 from collections import Counter
@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from scout_shared.schemas.search import Intent, SourceType
-from scout_shared.search.fuse import Candidate
 from scout_shared.search.lookup import Lookup
-from scout_shared.search.matching import Bag, query_terms
+from scout_shared.search.matching import TermCounts, query_terms
+from scout_shared.search.merge import Candidate
 from scout_shared.text.scoring import idf
 from scout_shared.text.words import stem, words
 
 TITLE_WEIGHT = 3
 SATURATION = 1.0
 PHRASE_SHARE = 0.1
-ALTERNATIVE = 0.9  # a match with another wording, against one with the query itself
+ALTERNATIVE = 0.9  # the weight of a match with an alternative wording
 
 FUSED_ORDER = 0.15
 HALF_ORDER_PLACE = 10
@@ -23,10 +23,10 @@ AGREEMENT, MAX_AGREEMENT = 0.04, 0.08
 PREFERENCE = 0.04
 FRESHNESS, TIMELY_FRESHNESS = 0.02, 0.1
 HALF_FRESH_DAYS = 14
-GUESSED_WINDOW_MATCH = 0.6  # of the best match: what a dated hit needs to lead when nobody asked for a window
-OPAQUE_LINK = 0.05  # no snippet to judge it by, and dearer to read
+GUESSED_WINDOW_MATCH = 0.6  # in an inferred window, a dated hit leads only above this share of the best match
+OPAQUE_LINK = 0.05  # a penalty: it has no snippet, and is slower to read
 
-# What each earlier hit from the same place costs, and the most that they cost together.
+# Diversity penalties: (for each earlier hit from the same place, the most in total).
 SAME_SITE = (0.08, 0.24)
 SAME_PUBLISHER = (0.3, 0.45)
 SAME_PROVIDER = (0.025, 0.1)
@@ -49,7 +49,7 @@ def rank(
 ) -> list[Candidate]:
     """The best `most` of `candidates`, which come in their fused order."""
     lookup = lookups[0]
-    matches = _word_matches(candidates, lookups)
+    matches = _relevance(candidates, lookups)
     scores = [
         match + FUSED_ORDER / (1 + place / HALF_ORDER_PLACE) + _prior(candidate, lookup)
         for place, (candidate, match) in enumerate(zip(candidates, matches, strict=True))
@@ -60,13 +60,13 @@ def rank(
         bool(lookup.since and candidate.published and match > least)
         for candidate, match in zip(candidates, matches, strict=True)
     ]
-    return _spread(candidates, leads, scores, most, SAME_PUBLISHER if by_publisher else SAME_SITE)
+    return _diversify(candidates, leads, scores, most, SAME_PUBLISHER if by_publisher else SAME_SITE)
 
 
-def _spread(
+def _diversify(
     candidates: Sequence[Candidate], leads: list[bool], scores: list[float], most: int, same_site: tuple[float, float]
 ) -> list[Candidate]:
-    """Picks one at a time, each paying for the earlier picks from its site and from its provider."""
+    """Picks greedily, penalising each candidate for earlier picks from its site and from its provider."""
     sites: Counter[str] = Counter()
     providers: Counter[str] = Counter()
 
@@ -79,7 +79,7 @@ def _spread(
     queue = sorted(map(entry, range(len(candidates))))
     picked: list[Candidate] = []
     while queue and len(picked) < most:
-        # Costs only grow, so the head of the queue is the best there is once its own cost is up to date.
+        # Penalties only grow, so the head of the queue is the best candidate once its own penalty is up to date.
         if (current := entry(queue[0][2])) != queue[0]:
             heapq.heapreplace(queue, current)
             continue
@@ -93,13 +93,13 @@ def _cost(rate: tuple[float, float], repeats: int) -> float:
     return min(rate[0] * repeats, rate[1])
 
 
-def _word_matches(candidates: Sequence[Candidate], lookups: Sequence[Lookup]) -> list[float]:
-    texts = [(Bag(candidate.best.title), Bag(candidate.snippet)) for candidate in candidates]
+def _relevance(candidates: Sequence[Candidate], lookups: Sequence[Lookup]) -> list[float]:
+    texts = [(TermCounts(candidate.best.title), TermCounts(candidate.snippet)) for candidate in candidates]
     first, *others = (_matches(texts, lookup.text) for lookup in lookups)
     return [max([own, *(ALTERNATIVE * match for match in rest)]) for own, *rest in zip(first, *others, strict=True)]
 
 
-def _matches(texts: Sequence[tuple[Bag, Bag]], query: str) -> list[float]:
+def _matches(texts: Sequence[tuple[TermCounts, TermCounts]], query: str) -> list[float]:
     """Each text's share of the query's terms, weighted by rarity, and of its pairs of neighbouring words."""
     scores, total = [0.0] * len(texts), 0.0
     for term in query_terms(query):

@@ -15,12 +15,12 @@ def _instances_see_each_other_at_once(monkeypatch):
 
 @pytest.fixture
 def hurry(monkeypatch):
-    """`hurry("bing")` makes that provider a straggler after 0.1 s, so that no test waits long for a hang."""
+    """`hurry("bing")` ends the wait for that provider after 0.1 s, so that no test waits long for a hang."""
 
     def hurry(name):
         monkeypatch.setattr(fanout, "GRACE_SECONDS", 0.05)
-        monkeypatch.setattr(fanout, "PATIENCE_SECONDS", 0.1)
-        monkeypatch.setitem(PROVIDERS, name, replace(PROVIDERS[name], fair_seconds=0.1))
+        monkeypatch.setattr(fanout, "SOFT_TIMEOUT_SECONDS", 0.1)
+        monkeypatch.setitem(PROVIDERS, name, replace(PROVIDERS[name], min_wait=0.1))
 
     return hurry
 

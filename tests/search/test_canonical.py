@@ -1,8 +1,9 @@
 import pytest
 from hypothesis import given, provisional
 
-from scout_shared.search.canonical import canonical, without_trackers
-from scout_shared.search.sources import source_type
+from scout_shared.search.merge import canonical, site_of, without_trackers
+from scout_shared.search.provider import Result
+from scout_shared.search.source_types import source_type
 from scout_shared.urls import host_of
 
 
@@ -62,3 +63,15 @@ def test_dropping_trackers_leaves_the_rest_as_spelt():
 )
 def test_a_source_is_typed_by_its_address(url, kind):
     assert source_type(host_of(url), url, from_news_feed=False) == kind
+
+
+@pytest.mark.parametrize(
+    ("url", "site"),
+    [
+        ("https://www.google.com/amp/s/news.a.org/kiln", "a.org"),
+        ("https://a-org.cdn.ampproject.org/c/s/a.org/kiln", "a.org"),
+        ("https://notgoogle.com/amp/s/a.org/kiln", "notgoogle.com"),
+    ],
+)
+def test_only_an_amp_cache_is_credited_to_the_publisher(url, site):
+    assert site_of(Result.of(url, "Kiln")) == site

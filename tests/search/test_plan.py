@@ -16,7 +16,7 @@ def plan(query="kiln firing", settings=None, **fields):
 
 
 def asked(*arguments, **fields):
-    return sorted(errand.provider.name for errand in plan(*arguments, **fields).errands)
+    return sorted(call.provider.name for call in plan(*arguments, **fields).calls)
 
 
 @pytest.mark.parametrize(
@@ -141,7 +141,7 @@ def test_key_terms_are_the_telling_words_without_syntax(query, expected):
 def test_variants_fan_out_under_a_cap_that_spares_the_query_itself():
     made = plan(settings=KEYS, alternatives=list("abcd"), intent="technical")
     assert made.variants == ["kiln firing", *"abcd"]
-    assert len(made.errands) == MAX_CALLS
-    assert sum(errand.lookup.text == "kiln firing" for errand in made.errands) == 11
-    assert {errand.lookup.text for errand in made.errands} == set(made.variants)
-    assert sum(errand.provider.name == "github" for errand in made.errands) == 1
+    assert len(made.calls) == MAX_CALLS
+    assert sum(call.lookup.text == "kiln firing" for call in made.calls) == 11
+    assert {call.lookup.text for call in made.calls} == set(made.variants)
+    assert sum(call.provider.name == "github" for call in made.calls) == 1

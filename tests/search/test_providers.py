@@ -1,18 +1,18 @@
 import gzip
 import json
 from datetime import UTC, datetime
+from typing import get_args
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from scout_shared.net.messages import Response
-from scout_shared.search.exchange import interpret
 from scout_shared.search.lookup import Lookup
-from scout_shared.search.plan import Errand
+from scout_shared.search.outcome import interpret
+from scout_shared.search.provider import ProviderCall, Result
 from scout_shared.search.providers.registry import PROVIDERS
-from scout_shared.search.result import Result
-from scout_shared.settings import Settings
+from scout_shared.settings import ProviderName, Settings
 from tests.search.fakes import KEYS, QUERY, REPLIES, SECRET, feed, sample
 
 NOW = datetime(2024, 3, 15, tzinfo=UTC)
@@ -22,7 +22,7 @@ NO_ITEMS = "<rss><channel/></rss>"
 def read(name, body, status=200, headers=None, query=QUERY):
     data = body if isinstance(body, bytes) else (body if isinstance(body, str) else json.dumps(body)).encode()
     return interpret(
-        Errand(PROVIDERS[name], Lookup(query)), Response("https://x.example/", status, headers or {}, data)
+        ProviderCall(PROVIDERS[name], Lookup(query)), Response("https://x.example/", status, headers or {}, data)
     )
 
 
@@ -32,6 +32,11 @@ def build(name, text=QUERY, **filters):
 
 def sent(request):
     return {**request.params, **(request.form or {}), **(request.json or {})}
+
+
+def test_the_registry_holds_each_name_that_the_setting_accepts():
+    assert [provider.name for provider in PROVIDERS.values()] == list(PROVIDERS)
+    assert set(PROVIDERS) == set(get_args(ProviderName))
 
 
 @pytest.mark.parametrize("name", PROVIDERS)
@@ -133,7 +138,7 @@ def test_a_query_is_fitted_to_each_provider():
     ],
 )
 def test_empty_blocked_and_broken_are_told_apart(name, status, body, outcome):
-    assert read(name, body, status).outcome == outcome
+    assert read(name, body, status).status == outcome
 
 
 @pytest.mark.parametrize(
@@ -167,7 +172,7 @@ def test_a_pause_that_is_asked_for_is_heard(name, status, body, headers):
     ],
 )
 def test_bing_must_answer_the_query_that_was_asked(query, title, outcome):
-    assert read("bing", feed(("https://a.example/", title)).body, query=query).outcome == outcome
+    assert read("bing", feed(("https://a.example/", title)).body, query=query).status == outcome
 
 
 @pytest.mark.parametrize(
@@ -207,7 +212,7 @@ _VALUES = st.recursive(
 @given(_VALUES, st.sampled_from([200, 200, 400, 429]))
 def test_a_reply_of_any_shape_ends_as_an_outcome_with_clean_results(value, status):
     for name in PROVIDERS:
-        exchange = read(name, json.dumps(value), status)
-        assert bool(exchange.results) == (exchange.outcome == "ok")
-        assert exchange.answered or exchange.detail
-        assert all(each.url.startswith("http") and "\n" not in each.title + each.snippet for each in exchange.results)
+        outcome = read(name, json.dumps(value), status)
+        assert bool(outcome.results) == (outcome.status == "ok")
+        assert outcome.answered or outcome.detail
+        assert all(each.url.startswith("http") and "\n" not in each.title + each.snippet for each in outcome.results)

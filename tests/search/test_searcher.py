@@ -6,8 +6,8 @@ import pytest
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.search import limits
-from scout_shared.search.limits import Pacer
-from scout_shared.search.provider import Pace
+from scout_shared.search.limits import TokenBucket
+from scout_shared.search.provider import Rate
 from scout_shared.store.base import StoreError
 from scout_shared.store.sqlite import SqliteStore
 from scout_shared.store.timed import TimedStore
@@ -212,9 +212,9 @@ async def test_with_the_store_down_search_goes_on_under_a_small_cap(web, make_en
     assert [(await search(engine, fresh=True)).status for _ in range(3)] == ["ok", "ok", "partial"]
 
 
-def test_a_pace_allows_a_burst_then_queues_then_refuses():
-    pacer = Pacer(Pace(2, 0.01))
-    assert [pacer.reserve(150) for _ in range(4)] == [0, 0, pytest.approx(100, abs=5), None]
+def test_a_rate_limit_allows_a_burst_then_queues_then_refuses():
+    bucket = TokenBucket(Rate(2, 0.01))
+    assert [bucket.reserve(150) for _ in range(4)] == [0, 0, pytest.approx(100, abs=5), None]
 
 
 async def test_the_cache_serves_any_length_and_says_that_it_did(web, make_engine):

@@ -3,9 +3,8 @@
 from scout_shared.net.messages import Request, Response
 from scout_shared.search.lookup import Lookup
 from scout_shared.search.parsing import failed, feed, require_success
-from scout_shared.search.provider import Answer, Pace, Provider
+from scout_shared.search.provider import ParsedReply, Provider, Rate, Result
 from scout_shared.search.query import key_terms
-from scout_shared.search.result import Result
 from scout_shared.settings import Settings
 
 
@@ -17,14 +16,14 @@ def build(lookup: Lookup, settings: Settings) -> Request:
     return Request("https://export.arxiv.org/api/query", params=params)
 
 
-def parse(response: Response, lookup: Lookup) -> Answer:
+def parse(response: Response, lookup: Lookup) -> ParsedReply:
     if response.body.lstrip().startswith(b"Rate exceeded"):
         raise failed("throttled", response, "rate exceeded")
     require_success(response)
     entries = feed(response).findall("{*}entry")
     if entries and "/api/errors" in entries[0].findtext("{*}id", ""):
         raise failed("rejected", response, entries[0].findtext("{*}summary"))
-    return Answer.of(
+    return ParsedReply.of(
         Result.of(*map(entry.findtext, ("{*}id", "{*}title", "{*}summary", "{*}published"))) for entry in entries
     )
 
@@ -37,7 +36,7 @@ PROVIDER = Provider(
     intents=("academic",),
     site="arxiv.org",
     timeout=6,
-    fair_seconds=2,
-    pace=lambda _: Pace(1, 1 / 3),
-    takes_variants=False,
+    min_wait=2,
+    rate=lambda _: Rate(1, 1 / 3),
+    takes_alternatives=False,
 )

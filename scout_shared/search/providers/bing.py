@@ -3,8 +3,7 @@
 from scout_shared.net.messages import Request, Response
 from scout_shared.search.lookup import WINDOW_DAYS, Lookup
 from scout_shared.search.parsing import rss_items
-from scout_shared.search.provider import Answer, Provider
-from scout_shared.search.result import Result
+from scout_shared.search.provider import ParsedReply, Provider, Result
 from scout_shared.settings import Settings
 
 _PERIODS = {"day": "ez1", "week": "ez2", "month": "ez3"}
@@ -12,7 +11,7 @@ _PERIODS = {"day": "ez1", "week": "ez2", "month": "ez3"}
 
 def build(lookup: Lookup, settings: Settings) -> Request:
     locale = lookup.locale
-    # Without a market, Bing goes by the caller's address.
+    # Without a market, Bing picks one from the caller's IP address.
     params = {
         "q": lookup.with_sites(),
         "format": "rss",
@@ -27,13 +26,15 @@ def build(lookup: Lookup, settings: Settings) -> Request:
     return Request("https://www.bing.com/search", params=params, headers={"Accept-Language": locale.tag})
 
 
-def parse(response: Response, lookup: Lookup) -> Answer:
+def parse(response: Response, lookup: Lookup) -> ParsedReply:
     # An item's pubDate is when Bing last crawled the page, so it is left out.
-    return Answer.of(
+    return ParsedReply.of(
         Result.of(item.findtext("link"), item.findtext("title"), item.findtext("description"))
         for item in rss_items(response)
         if "bing.com/aclick" not in item.findtext("link", "")
     )
 
 
-PROVIDER = Provider("bing", build, parse, index="bing", general=True, timeout=4, strays=True)
+PROVIDER = Provider(
+    "bing", build, parse, index="bing", general=True, searches_reddit=True, timeout=4, may_ignore_query=True
+)

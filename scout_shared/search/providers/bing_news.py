@@ -2,9 +2,8 @@
 
 from scout_shared.net.messages import Request, Response
 from scout_shared.search.lookup import Lookup
-from scout_shared.search.parsing import rss_items, unwrapped
-from scout_shared.search.provider import Answer, Provider
-from scout_shared.search.result import Result
+from scout_shared.search.parsing import redirect_target, rss_items
+from scout_shared.search.provider import ParsedReply, Provider, Result
 from scout_shared.settings import Settings
 
 _INTERVALS = {"day": 7, "week": 8, "month": 9}
@@ -17,15 +16,15 @@ def build(lookup: Lookup, settings: Settings) -> Request:
     return Request("https://www.bing.com/news/search", params=params, headers={"Accept-Language": lookup.locale.tag})
 
 
-def parse(response: Response, lookup: Lookup) -> Answer:
-    return Answer.of(
+def parse(response: Response, lookup: Lookup) -> ParsedReply:
+    return ParsedReply.of(
         Result.of(_target(item.findtext("link", "")), *map(item.findtext, ("title", "description", "pubDate")))
         for item in rss_items(response)
     )
 
 
 def _target(link: str) -> str:
-    return unwrapped(link, "url") if "bing.com/news/apiclick" in link.partition("?")[0] else link
+    return redirect_target(link, "url") if "bing.com/news/apiclick" in link.partition("?")[0] else link
 
 
 PROVIDER = Provider("bing_news", build, parse, index="bing", intents=("news", "current"), news_only=True, timeout=4)

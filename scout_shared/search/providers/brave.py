@@ -2,9 +2,8 @@
 
 from scout_shared.net.messages import Request, Response
 from scout_shared.search.lookup import Lookup
-from scout_shared.search.parsing import failed, fields, html_text, json_fields, records, require_success, revealed
-from scout_shared.search.provider import Answer, Provider
-from scout_shared.search.result import Result
+from scout_shared.search.parsing import failed, fields, html_text, json_fields, key_value, records, require_success
+from scout_shared.search.provider import ParsedReply, Provider, Result
 from scout_shared.settings import Settings
 
 _MAX_WORDS = 50
@@ -18,19 +17,19 @@ def build(lookup: Lookup, settings: Settings) -> Request:
         params |= {"search_lang": _LANGUAGES.get(locale.tag, locale.language), "country": locale.country}
     if lookup.since:
         params["freshness"] = f"p{lookup.recency[0]}"
-    headers = {"X-Subscription-Token": revealed(settings.brave_api_key), "Accept": "application/json"}
+    headers = {"X-Subscription-Token": key_value(settings.brave_api_key), "Accept": "application/json"}
     return Request("https://api.search.brave.com/res/v1/web/search", params=params, headers=headers, follow=False)
 
 
-def parse(response: Response, lookup: Lookup) -> Answer:
+def parse(response: Response, lookup: Lookup) -> ParsedReply:
     body = json_fields(response)
     error = fields(body.get("error"))
     if error.get("code") == "SUBSCRIPTION_TOKEN_INVALID":
         raise failed("blocked", response, "it does not accept BRAVE_API_KEY")
     require_success(response, error.get("detail"))
     if body.get("web") is None and (body.get("type") == "search" or "query" in body):
-        return Answer([])
-    return Answer.of(
+        return ParsedReply([])
+    return ParsedReply.of(
         Result.of(
             item.get("url"), html_text(item.get("title")), html_text(item.get("description")), item.get("page_age")
         )

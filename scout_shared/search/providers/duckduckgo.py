@@ -6,9 +6,8 @@ from scout_shared import urls
 from scout_shared.extraction import nesting
 from scout_shared.net.messages import Request, Response
 from scout_shared.search.lookup import Lookup
-from scout_shared.search.parsing import failed, require_success, unwrapped
-from scout_shared.search.provider import Answer, Provider, ProviderError
-from scout_shared.search.result import Result
+from scout_shared.search.parsing import failed, redirect_target, require_success
+from scout_shared.search.provider import ParsedReply, Provider, ProviderError, Result
 from scout_shared.settings import Settings
 
 _REGIONS = {"gb-en": "uk-en", "jp-ja": "jp-jp", "kr-ko": "kr-kr", "sa-ar": "xa-ar", "tw-zh": "tw-tzh"}
@@ -32,7 +31,7 @@ def build(lookup: Lookup, settings: Settings) -> Request:
     return Request("https://html.duckduckgo.com/html/", "POST", form=form, headers=headers, follow=False)
 
 
-def parse(response: Response, lookup: Lookup) -> Answer:
+def parse(response: Response, lookup: Lookup) -> ParsedReply:
     page = nesting.parse(response.text)
     if response.status == 202 or page.css_first("form#challenge-form, [class*=anomaly-modal]"):
         raise failed("blocked", response, "it asked for a CAPTCHA")
@@ -42,7 +41,7 @@ def parse(response: Response, lookup: Lookup) -> Answer:
         raise ProviderError(
             "error", "its page has neither results nor a no-results notice; its layout may have changed"
         )
-    return Answer.of(_result(block) for block in blocks)
+    return ParsedReply.of(_result(block) for block in blocks)
 
 
 def _result(block: LexborNode) -> Result | None:
@@ -50,7 +49,7 @@ def _result(block: LexborNode) -> Result | None:
         return None
     url = link.attributes.get("href") or ""
     if url.partition("?")[0].endswith("duckduckgo.com/l/") or url.startswith("/l/?"):
-        url = unwrapped(url, "uddg")
+        url = redirect_target(url, "uddg")
     if urls.is_within(urls.host_of(url), "duckduckgo.com") and "/y.js" in url:
         return None  # an ad
     snippet = block.css_first(".result__snippet")

@@ -2,9 +2,8 @@
 
 from scout_shared.net.messages import Request, Response
 from scout_shared.search.lookup import Lookup
-from scout_shared.search.parsing import failed, fields, json_fields, records, require_success, revealed
-from scout_shared.search.provider import Answer, Provider
-from scout_shared.search.result import Result
+from scout_shared.search.parsing import failed, fields, json_fields, key_value, records, require_success
+from scout_shared.search.provider import ParsedReply, Provider, Result
 from scout_shared.settings import Settings
 
 _RETIRED = "Google ends this API on 1 January 2027; use another provider's key."
@@ -12,8 +11,8 @@ _RETIRED = "Google ends this API on 1 January 2027; use another provider's key."
 
 def build(lookup: Lookup, settings: Settings) -> Request:
     params = {
-        "key": revealed(settings.google_api_key),
-        "cx": revealed(settings.google_cx),
+        "key": key_value(settings.google_api_key),
+        "cx": key_value(settings.google_cx),
         "q": lookup.with_sites(),
         "num": "10",
     }
@@ -25,7 +24,7 @@ def build(lookup: Lookup, settings: Settings) -> Request:
     return Request("https://www.googleapis.com/customsearch/v1", params=params, follow=False)
 
 
-def parse(response: Response, lookup: Lookup) -> Answer:
+def parse(response: Response, lookup: Lookup) -> ParsedReply:
     body = json_fields(response)
     error = fields(body.get("error"))
     message = str(error.get("message", ""))
@@ -35,8 +34,10 @@ def parse(response: Response, lookup: Lookup) -> Answer:
         raise failed("blocked", response, f"{_RETIRED} {message}")
     require_success(response, message)
     if "items" not in body and ("searchInformation" in body or "kind" in body):
-        return Answer([])
-    return Answer.of(Result.of(*map(item.get, ("link", "title", "snippet"))) for item in records(body.get("items")))
+        return ParsedReply([])
+    return ParsedReply.of(
+        Result.of(*map(item.get, ("link", "title", "snippet"))) for item in records(body.get("items"))
+    )
 
 
 PROVIDER = Provider(

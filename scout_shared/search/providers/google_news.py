@@ -1,4 +1,4 @@
-"""Google News as RSS: headlines without snippets, behind links that hide the publisher's address."""
+"""Google News as RSS: headlines without snippets, behind links that hide the publisher's URL."""
 
 from xml.etree.ElementTree import Element
 
@@ -6,8 +6,7 @@ from scout_shared import urls
 from scout_shared.net.messages import Request, Response
 from scout_shared.search.lookup import WINDOW_DAYS, Lookup
 from scout_shared.search.parsing import failed, rss_items
-from scout_shared.search.provider import Answer, Provider
-from scout_shared.search.result import Result
+from scout_shared.search.provider import ParsedReply, Provider, Result
 from scout_shared.settings import Settings
 
 _EDITIONS = {"zh-CN": "zh-Hans", "zh-TW": "zh-Hant", "zh-HK": "zh-Hant", "pt-BR": "pt-419", "es-MX": "es-419"}
@@ -21,10 +20,10 @@ def build(lookup: Lookup, settings: Settings) -> Request:
     return Request("https://news.google.com/rss/search", params=params)
 
 
-def parse(response: Response, lookup: Lookup) -> Answer:
+def parse(response: Response, lookup: Lookup) -> ParsedReply:
     if response.status == 503 or "google.com/sorry" in response.url.partition("?")[0]:
         raise failed("blocked", response, "it turned this address away")
-    return Answer.of(map(_result, rss_items(response)))
+    return ParsedReply.of(map(_result, rss_items(response)))
 
 
 def _result(item: Element) -> Result | None:
@@ -35,4 +34,4 @@ def _result(item: Element) -> Result | None:
     return Result.of(link, headline, published=item.findtext("pubDate"), publisher=home_page if is_opaque else None)
 
 
-PROVIDER = Provider("google_news", build, parse, index="google", news_only=True, timeout=4)
+PROVIDER = Provider("google_news", build, parse, index="google", news_only=True, opaque_links=True, timeout=4)

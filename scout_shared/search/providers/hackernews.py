@@ -3,8 +3,7 @@
 from scout_shared.net.messages import Request, Response
 from scout_shared.search.lookup import Lookup
 from scout_shared.search.parsing import Fields, html_text, json_fields, records, require_success, whole_number
-from scout_shared.search.provider import Answer, Provider
-from scout_shared.search.result import Result
+from scout_shared.search.provider import ParsedReply, Provider, Result
 from scout_shared.settings import Settings
 
 
@@ -15,10 +14,10 @@ def build(lookup: Lookup, settings: Settings) -> Request:
     return Request("https://hn.algolia.com/api/v1/search", params=params)
 
 
-def parse(response: Response, lookup: Lookup) -> Answer:
+def parse(response: Response, lookup: Lookup) -> ParsedReply:
     body = json_fields(response)
     require_success(response, body.get("message"))
-    return Answer.of(map(_result, records(body.get("hits"))))
+    return ParsedReply.of(map(_result, records(body.get("hits"))))
 
 
 def _result(story: Fields) -> Result | None:

@@ -3,12 +3,11 @@
 from scout_shared.net.messages import Request, Response
 from scout_shared.search.lookup import Lookup
 from scout_shared.search.parsing import Fields, failed, json_fields, rate_limit, records, require_success
-from scout_shared.search.provider import Answer, Pace, Provider
-from scout_shared.search.result import Result
+from scout_shared.search.provider import ParsedReply, Provider, Rate, Result
 from scout_shared.settings import Settings
 
 _TIMEOUT_SECONDS = 10
-_OVERLOAD_SECONDS = 10  # an overload passes far sooner than a throttle
+_OVERLOAD_SECONDS = 10  # the pause after an overload, which clears sooner than a rate limit
 
 
 def build(lookup: Lookup, settings: Settings) -> Request:
@@ -20,13 +19,13 @@ def build(lookup: Lookup, settings: Settings) -> Request:
     return Request("https://arctic-shift.photon-reddit.com/api/posts/search", params=params)
 
 
-def parse(response: Response, lookup: Lookup) -> Answer:
+def parse(response: Response, lookup: Lookup) -> ParsedReply:
     body = json_fields(response)
     error, (_, wait) = body.get("error"), rate_limit(response)
     if response.status == 429 or str(error).startswith("Timeout"):
         raise failed("throttled", response, error, wait if response.status == 429 else _OVERLOAD_SECONDS)
     require_success(response, error)
-    return Answer.of(map(_result, records(body.get("data"))), wait=wait)
+    return ParsedReply.of(map(_result, records(body.get("data"))), wait=wait)
 
 
 def _result(post: Fields) -> Result | None:
@@ -45,7 +44,7 @@ PROVIDER = Provider(
     suits=lambda lookup: lookup.subreddit is not None,
     site="reddit.com",
     timeout=_TIMEOUT_SECONDS,
-    fair_seconds=_TIMEOUT_SECONDS,
-    pace=lambda _: Pace(2, 2),
-    takes_variants=False,
+    min_wait=_TIMEOUT_SECONDS,
+    rate=lambda _: Rate(2, 2),
+    takes_alternatives=False,
 )

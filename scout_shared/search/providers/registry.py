@@ -1,12 +1,49 @@
-"""Every provider, in the order in which their results rank when all else is equal."""
-
-from importlib import import_module
-from typing import get_args
+"""The table of search providers. Every search consults all of them, so they are imported at the top."""
 
 from scout_shared.search.provider import Provider
-from scout_shared.settings import ProviderName
+from scout_shared.search.providers import (
+    arxiv,
+    bing,
+    bing_news,
+    brave,
+    duckduckgo,
+    github,
+    google_cse,
+    google_news,
+    hackernews,
+    reddit,
+    searxng,
+    serpapi,
+    stackexchange,
+    tavily,
+    wikipedia,
+)
+from scout_shared.settings import ProviderName, Settings
 
-# The names are listed once, in the setting that accepts them. Each is a module of this package.
-PROVIDERS: dict[str, Provider] = {
-    name: import_module(f"{__package__}.{name}").PROVIDER for name in get_args(ProviderName)
+# Providers are called in this order, which also breaks ties in ranking.
+PROVIDERS: dict[ProviderName, Provider] = {
+    "searxng": searxng.PROVIDER,
+    "brave": brave.PROVIDER,
+    "tavily": tavily.PROVIDER,
+    "serpapi": serpapi.PROVIDER,
+    "google_cse": google_cse.PROVIDER,
+    "duckduckgo": duckduckgo.PROVIDER,
+    "bing": bing.PROVIDER,
+    "bing_news": bing_news.PROVIDER,
+    "google_news": google_news.PROVIDER,
+    "wikipedia": wikipedia.PROVIDER,
+    "hackernews": hackernews.PROVIDER,
+    "stackexchange": stackexchange.PROVIDER,
+    "reddit": reddit.PROVIDER,
+    "github": github.PROVIDER,
+    "arxiv": arxiv.PROVIDER,
 }
+
+
+def enabled(settings: Settings) -> list[Provider]:
+    return [provider for provider in PROVIDERS.values() if provider.is_on(settings)]
+
+
+def fallbacks(settings: Settings) -> list[Provider]:
+    """A fallback can be on while its provider is off, since it may need no key."""
+    return [each.fallback for each in PROVIDERS.values() if each.fallback and each.fallback.is_on(settings)]

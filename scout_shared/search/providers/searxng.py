@@ -3,8 +3,7 @@
 from scout_shared.net.messages import Request, Response
 from scout_shared.search.lookup import Lookup
 from scout_shared.search.parsing import failed, is_web_page, json_fields, records, require_success
-from scout_shared.search.provider import Answer, Provider, ProviderError
-from scout_shared.search.result import Result
+from scout_shared.search.provider import ParsedReply, Provider, ProviderError, Result
 from scout_shared.settings import Settings
 
 
@@ -20,7 +19,7 @@ def build(lookup: Lookup, settings: Settings) -> Request:
     return Request(f"{base}/search", params=params, trusted=True)
 
 
-def parse(response: Response, lookup: Lookup) -> Answer:
+def parse(response: Response, lookup: Lookup) -> ParsedReply:
     if response.status == 403:
         raise failed("blocked", response, "add json to search.formats in its settings.yml")
     if response.status == 200 and is_web_page(response):
@@ -30,7 +29,7 @@ def parse(response: Response, lookup: Lookup) -> Answer:
     results = records(body.get("results"))
     if not results and (down := body.get("unresponsive_engines")):
         raise ProviderError("error", f"its own engines failed: {down}")
-    return Answer.of(Result.of(*map(item.get, ("url", "title", "content", "publishedDate"))) for item in results)
+    return ParsedReply.of(Result.of(*map(item.get, ("url", "title", "content", "publishedDate"))) for item in results)
 
 
 PROVIDER = Provider(
@@ -42,5 +41,5 @@ PROVIDER = Provider(
     needs=("searxng_url",),
     preference=1,
     timeout=8,
-    fair_seconds=2,
+    min_wait=2,
 )

@@ -2,9 +2,8 @@
 
 from scout_shared.net.messages import Request, Response
 from scout_shared.search.lookup import Lookup
-from scout_shared.search.parsing import failed, fields, json_fields, records, require_success, revealed
-from scout_shared.search.provider import Answer, Provider
-from scout_shared.search.result import Result
+from scout_shared.search.parsing import failed, fields, json_fields, key_value, records, require_success
+from scout_shared.search.provider import ParsedReply, Provider, Result
 from scout_shared.settings import Settings
 
 
@@ -15,22 +14,22 @@ def build(lookup: Lookup, settings: Settings) -> Request:
         "q": lookup.with_sites(),
         "hl": locale.language,
         "gl": locale.country.lower(),
-        "api_key": revealed(settings.serpapi_api_key),
+        "api_key": key_value(settings.serpapi_api_key),
     }
     if lookup.since:
         params["tbs"] = f"qdr:{lookup.recency[0]}"
     return Request("https://serpapi.com/search", params=params, follow=False)
 
 
-def parse(response: Response, lookup: Lookup) -> Answer:
+def parse(response: Response, lookup: Lookup) -> ParsedReply:
     body = json_fields(response)
     require_success(response, body.get("error"))
     if "organic_results" not in body:
-        # Finding nothing is reported as a search that succeeded, with an error beside it.
+        # An empty search has the status "Success" and an error message.
         if fields(body.get("search_metadata")).get("status") == "Success":
-            return Answer([])
+            return ParsedReply([])
         raise failed("error", response, body.get("error") or "no list of results")
-    return Answer.of(
+    return ParsedReply.of(
         Result.of(*map(item.get, ("link", "title", "snippet", "date"))) for item in records(body["organic_results"])
     )
 
@@ -45,5 +44,5 @@ PROVIDER = Provider(
     paid=True,
     preference=0.5,
     timeout=8,
-    fair_seconds=2,
+    min_wait=2,
 )

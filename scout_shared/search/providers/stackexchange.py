@@ -1,4 +1,4 @@
-"""Questions on Stack Overflow, or on the Stack Exchange site that the domain filter names."""
+"""Questions on Stack Overflow, or on the Stack ProviderOutcome site that the domain filter names."""
 
 import re
 from dataclasses import replace
@@ -11,13 +11,12 @@ from scout_shared.search.parsing import (
     failed,
     html_text,
     json_fields,
+    key_value,
     records,
     require_success,
-    revealed,
     whole_number,
 )
-from scout_shared.search.provider import Answer, Pace, Provider
-from scout_shared.search.result import Result
+from scout_shared.search.provider import ParsedReply, Provider, Rate, Result
 from scout_shared.settings import Settings
 
 _SITE = re.compile(r"(?:(?:\w+\.)?stackoverflow|\w+\.stackexchange|superuser|serverfault|askubuntu)\.com")
@@ -38,12 +37,12 @@ def build(lookup: Lookup, settings: Settings) -> Request:
     if lookup.since:
         params["fromdate"] = f"{lookup.since.timestamp():.0f}"
     if settings.stackexchange_key:
-        params["key"] = revealed(settings.stackexchange_key)
+        params["key"] = key_value(settings.stackexchange_key)
     return Request("https://api.stackexchange.com/2.3/search/advanced", params=params, follow=False)
 
 
-def parse(response: Response, lookup: Lookup) -> Answer:
-    if response.body.startswith(b"\x1f\x8b"):  # it compresses without always saying so
+def parse(response: Response, lookup: Lookup) -> ParsedReply:
+    if response.body.startswith(b"\x1f\x8b"):  # it may send gzip without a Content-Encoding header
         response = replace(response, body=inflate(response.body, "gzip", MAX_PAGE_BYTES))
     body = json_fields(response)
     message = body.get("error_message")
@@ -51,7 +50,7 @@ def parse(response: Response, lookup: Lookup) -> Answer:
         wait = _WAIT.search(str(message))
         raise failed("throttled", response, message, int(wait[1]) if wait else None)
     require_success(response, message)
-    return Answer.of(
+    return ParsedReply.of(
         map(_result, records(body.get("items"))),
         wait=whole_number(body.get("backoff")) or None,
         quota_left=whole_number(body.get("quota_remaining")),
@@ -77,6 +76,6 @@ PROVIDER = Provider(
     suits=lambda lookup: lookup.allows(_host(lookup)),
     intents=("technical", "research"),
     timeout=4,
-    pace=lambda _: Pace(15, 14),
-    takes_variants=False,
+    rate=lambda _: Rate(15, 14),
+    takes_alternatives=False,
 )

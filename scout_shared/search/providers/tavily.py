@@ -4,16 +4,15 @@ from dataclasses import replace
 
 from scout_shared.net.messages import Request, Response
 from scout_shared.search.lookup import Lookup
-from scout_shared.search.parsing import failed, fields, json_fields, records, require_success, revealed, whole_number
-from scout_shared.search.provider import Answer, Provider
-from scout_shared.search.result import Result
+from scout_shared.search.parsing import failed, fields, json_fields, key_value, records, require_success, whole_number
+from scout_shared.search.provider import ParsedReply, Provider, Result
 from scout_shared.settings import Settings
 
 _OVER_PLAN = (432, 433)
 
 
 def build(lookup: Lookup, settings: Settings) -> Request:
-    return _request(lookup, {"Authorization": f"Bearer {revealed(settings.tavily_api_key)}"})
+    return _request(lookup, {"Authorization": f"Bearer {key_value(settings.tavily_api_key)}"})
 
 
 def build_keyless(lookup: Lookup, settings: Settings) -> Request:
@@ -34,7 +33,7 @@ def _request(lookup: Lookup, headers: dict[str, str]) -> Request:
     return Request("https://api.tavily.com/search", "POST", json=given, headers=headers, follow=False)
 
 
-def parse(response: Response, lookup: Lookup) -> Answer:
+def parse(response: Response, lookup: Lookup) -> ParsedReply:
     body = json_fields(response)
     message = fields(body.get("detail")).get("error")
     if cap := fields(body.get("error")):
@@ -44,22 +43,13 @@ def parse(response: Response, lookup: Lookup) -> Answer:
     if response.status in _OVER_PLAN:
         raise failed("throttled", response, message or "over the plan's limit")
     require_success(response, message)
-    return Answer.of(
+    return ParsedReply.of(
         Result.of(*map(item.get, ("url", "title", "content", "published_date")))
         for item in records(body.get("results"))
     )
 
 
-PROVIDER = Provider(
-    "tavily",
-    build,
-    parse,
-    index="tavily",
-    general=True,
-    needs=("tavily_api_key",),
-    paid=True,
-    preference=0.5,
-    timeout=8,
-    fair_seconds=2,
+_KEYLESS = Provider(
+    "tavily", build_keyless, parse, index="tavily", general=True, mode="keyless", preference=0.5, timeout=8, min_wait=2
 )
-KEYLESS = replace(PROVIDER, build=build_keyless, needs=(), paid=False, mode="keyless")
+PROVIDER = replace(_KEYLESS, build=build, mode=None, needs=("tavily_api_key",), paid=True, fallback=_KEYLESS)

@@ -5,8 +5,7 @@ from urllib.parse import quote
 from scout_shared.net.messages import Request, Response
 from scout_shared.search.lookup import Lookup
 from scout_shared.search.parsing import Fields, failed, fields, html_text, json_fields, records, require_success
-from scout_shared.search.provider import Answer, Provider
-from scout_shared.search.result import Result
+from scout_shared.search.provider import ParsedReply, Provider, Result
 from scout_shared.settings import Settings
 from scout_shared.version import __version__
 
@@ -32,7 +31,7 @@ def build(lookup: Lookup, settings: Settings) -> Request:
     return Request(f"{_wiki(lookup)}/w/api.php", params=params, headers={"User-Agent": agent})
 
 
-def parse(response: Response, lookup: Lookup) -> Answer:
+def parse(response: Response, lookup: Lookup) -> ParsedReply:
     body = json_fields(response)
     error = fields(body.get("error"))
     if response.status == 429 or error.get("code") in ("ratelimited", "maxlag"):
@@ -40,14 +39,14 @@ def parse(response: Response, lookup: Lookup) -> Answer:
     require_success(response, error.get("info"))
     if error:
         raise failed("error", response, error.get("info"))
-    return Answer.of(_result(page, lookup) for page in records(fields(body.get("query")).get("search")))
+    return ParsedReply.of(_result(page, lookup) for page in records(fields(body.get("query")).get("search")))
 
 
 def _result(page: Fields, lookup: Lookup) -> Result | None:
     if not isinstance(title := page.get("title"), str):
         return None
     path = quote(title.replace(" ", "_"), safe="/:(),'!*", errors="replace")
-    # A page's timestamp is its last edit, which says nothing of when its facts were new.
+    # A page's timestamp is its last edit, not a publication date, so it is left out.
     return Result.of(f"{_wiki(lookup)}/wiki/{path}", title, html_text(page.get("snippet")))
 
 

@@ -1,4 +1,4 @@
-"""What a search found, as it is cached: enough to answer any `max_results` and `snippet_chars`."""
+"""A finished search as it is cached, from which a reply is cut for any `max_results` and `snippet_chars`."""
 
 import time
 from dataclasses import replace
@@ -8,20 +8,19 @@ from pydantic import BaseModel, ConfigDict
 
 from scout_shared.attempts import Attempt
 from scout_shared.schemas.search import Hit, Intent, Recency, SearchReply, SearchRequest
-from scout_shared.search.canonical import without_trackers
-from scout_shared.search.fuse import Candidate
+from scout_shared.search.merge import Candidate, without_trackers
 from scout_shared.text.markup import one_line
 from scout_shared.text.paging import estimate_tokens
 
 MAX_HITS = 20
 
 
-class Found(BaseModel):
+class CachedHit(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     hit: Hit
-    moment: float  # of publication, to order a timeline within one day; 0 if unknown
-    opaque: bool
+    moment: float  # the publication time in epoch seconds, to order a timeline; 0 if unknown
+    opaque: bool  # the URL is a news redirect
 
     @classmethod
     def of(cls, candidate: Candidate) -> Self:
@@ -41,16 +40,16 @@ class Found(BaseModel):
         return cls(hit=hit, moment=published.timestamp() if published else 0, opaque=best.opaque)
 
 
-class Findings(BaseModel):
+class CachedSearch(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     status: Literal["ok", "partial", "empty"]
     intent: Intent
     recency: Recency
     variants: list[str]
-    pool: list[Found]  # best first
-    first_shown: int  # how many of them the search that made this returned
-    is_timeline: bool
+    pool: list[CachedHit]  # best first
+    first_shown: int  # how many hits the original search returned
+    is_timeline: bool  # the reply lists its hits newest first
     attempts: list[Attempt]
     searched_at: float
 
@@ -76,6 +75,6 @@ class Findings(BaseModel):
         )
 
     def _past_attempts(self) -> list[Attempt]:
-        """They explain the status, but no provider was called this time."""
+        """The original search's attempts, which explain the status, marked as cached."""
         note = f"cached {max(0, time.time() - self.searched_at):.0f} s ago"
         return [replace(past, ms=0, detail=f"{note}: {past.detail}" if past.detail else note) for past in self.attempts]

@@ -9,16 +9,15 @@ from pydantic import BaseModel, ConfigDict
 
 from scout_shared import urls
 from scout_shared.deadline import Deadline
-from scout_shared.search.canonical import canonical, without_trackers
-from scout_shared.search.findings import Found
-from scout_shared.search.fuse import MIN_COPY_TITLE_WORDS, site_of
-from scout_shared.search.result import Result
+from scout_shared.search.cached import CachedHit
+from scout_shared.search.merge import MIN_COPY_TITLE_WORDS, canonical, site_of, without_trackers
+from scout_shared.search.provider import Result
 from scout_shared.store.cache import Cache
 from scout_shared.store.timed import TimedStore
 from scout_shared.text.words import words
 
 REMEMBER_SECONDS = 30 * 60
-MAX_ADDRESSES = 3
+MAX_URLS = 3
 MIN_SHARED_WORDS = 0.8
 
 _SITE_NAME = re.compile(r" [-|–—·] (?!.* [-|–—·] )")
@@ -30,8 +29,8 @@ class Story(BaseModel):
     headline: str
     publisher: str  # a host
 
-    def addresses_among(self, results: Iterable[Result]) -> list[str]:
-        """Those that are plainly this story, the publisher's own first."""
+    def urls_among(self, results: Iterable[Result]) -> list[str]:
+        """The URLs of the results that are clearly this story, the publisher's own first."""
         publisher = urls.site_of(self.publisher)
         same = [
             result
@@ -39,10 +38,10 @@ class Story(BaseModel):
             if not result.opaque and self._is_titled(result.title, site_of(result) == publisher)
         ]
         same.sort(key=lambda result: site_of(result) != publisher)
-        addresses: dict[str, str] = {}
+        found: dict[str, str] = {}
         for result in same:
-            addresses.setdefault(canonical(result.url), without_trackers(result.url))
-        return list(addresses.values())[:MAX_ADDRESSES]
+            found.setdefault(canonical(result.url), without_trackers(result.url))
+        return list(found.values())[:MAX_URLS]
 
     def _is_titled(self, title: str, by_publisher: bool) -> bool:
         """Another site must carry a long headline word for word. The publisher's may be cut short or lightly edited."""
@@ -58,12 +57,14 @@ class Story(BaseModel):
         return is_close and not any(word.isdigit() for word in differing)
 
 
-class Stories:
+class NewsLinks:
+    """Stores the headline and publisher of each opaque link that a search returns."""
+
     def __init__(self, store: TimedStore) -> None:
         self._cache = Cache(store, "story", Story)
 
-    async def remember(self, shown: Iterable[Found], deadline: Deadline, *, shown_for: float) -> None:
-        """`shown_for` is how long the cache may go on showing these links, which must be known for that much longer."""
+    async def remember(self, shown: Iterable[CachedHit], deadline: Deadline, *, shown_for: float) -> None:
+        """`shown_for` is how long the search cache may still return these links, and is added to their TTL."""
         stories = {
             _key(found.hit.url): Story(headline=found.hit.title, publisher=found.hit.domain)
             for found in shown

@@ -1,4 +1,4 @@
-"""What kind of source a hit is, going by its address. A label, not a verdict on its truth."""
+"""Classifies a hit's source by its URL. The type says nothing about how reliable the source is."""
 
 from urllib.parse import urlsplit
 
@@ -42,7 +42,7 @@ def source_type(host: str, url: str, *, from_news_feed: bool) -> SourceType:
     labels = host.split(".")
     by_site = [_BY_SITE.get(".".join(labels[start:])) for start in range(len(labels))]
     known = next(filter(None, by_site), None)
-    # A subdomain can say more than its site (docs.github.com), except on a news site, where it is only a section.
+    # A subdomain overrides its site's type (docs.github.com), except on a news site, where it is only a section.
     is_settled = by_site[0] or known in ("news", "aggregator") or len(labels) <= 2
     return (
         (None if is_settled else _BY_SUBDOMAIN.get(labels[0]))

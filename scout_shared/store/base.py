@@ -15,7 +15,7 @@ class StoreError(Exception):
 
 
 class ConflictError(StoreError):
-    """Another writer got there first."""
+    """A conditional write found another version than it expected."""
 
 
 class Record(NamedTuple):
@@ -31,18 +31,18 @@ class Store(Protocol):
 
     @property
     def kind(self) -> str:
-        """`sqlite`, `dynamodb`, or `memory` for a stand-in that no other process sees."""
+        """`sqlite`, `dynamodb`, or `memory` for a fallback that no other process sees."""
 
     def get(self, group: str, name: str) -> Record | None: ...
 
     def put(self, group: str, name: str, value: bytes, *, ttl: float | None, expect: str | None = None) -> str:
-        """Returns the new version. With no `ttl` the value is kept for good. Raises ConflictError unless the
+        """Returns the new version. With no `ttl` the value never expires. Raises ConflictError unless the
         stored version is `expect`."""
 
     def delete(self, group: str, name: str) -> None: ...
 
     def add(self, group: str, name: str, amount: int, *, ttl: float) -> int:
-        """Atomically adds to a counter, whose life runs from its first use. `get` shows it in ASCII digits."""
+        """Atomically adds to a counter, whose `ttl` runs from its first use. `get` shows it in ASCII digits."""
 
     def list(self, group: str, prefix: str = "") -> dict[str, Record]:
         """In order of name."""
@@ -51,7 +51,7 @@ class Store(Protocol):
 
 
 def new_version() -> str:
-    """Random and not counted, so that deleting and writing again never brings an old version back."""
+    """Random, not sequential, so that a value that is deleted and written again never repeats a version."""
     return os.urandom(8).hex()
 
 

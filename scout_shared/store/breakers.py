@@ -13,7 +13,7 @@ from scout_shared.deadline import Deadline
 from scout_shared.store.base import ABSENT, ConflictError, Record, StoreError
 from scout_shared.store.timed import TimedStore
 
-# `rejected` is a failure that one odd query may have caused: it is noted, and counts only in a trial or a probe.
+# `rejected` is a failure that one odd query may have caused: it is recorded, but counts only in a trial or a probe.
 Cause = Literal["throttled", "blocked", "junk", "late", "error", "rejected"]
 State = Literal["closed", "open", "trial"]
 
@@ -39,7 +39,7 @@ _WRITE_TRIES = 4
 
 
 class Report(NamedTuple):
-    """How a service just behaved."""
+    """The outcome of one call to a service."""
 
     cause: Cause | None = None  # None for a success
     detail: str | None = None
@@ -58,7 +58,7 @@ class Breaker(BaseModel):
     trips: int = 0
     open_until: float = 0  # 0 when closed; in the past when a trial is due
     trial_until: float = 0
-    held_until: float = 0  # the service asked for quiet until then, so not even the probe may call
+    held_until: float = 0  # the end of the service's own Retry-After, which the probe obeys too
     last_error: str | None = None
     checked_at: float = 0
     latency_ms: int | None = None
@@ -114,7 +114,7 @@ class Breakers:
         return self._known[name]
 
     async def load(self, deadline: Deadline) -> None:
-        """Catches up with other instances, in one read, unless it did so a moment ago."""
+        """Reads every breaker from the store, at most once in TRUST_SECONDS."""
         async with self._loading:
             if not self._trusted.expired:
                 return
@@ -127,7 +127,7 @@ class Breakers:
             self._trusted = Deadline.after(TRUST_SECONDS)
 
     async def admit(self, name: str, deadline: Deadline) -> State:
-        """`closed` to go ahead, `open` to keep away, or `trial` for the one caller who is to try it again."""
+        """`closed` to call the service, `open` to skip it, or `trial` (half-open) for the one caller that tests it."""
 
         def claim(breaker: Breaker) -> Breaker:
             if breaker.state != "trial" or breaker.trial_until > time.time():
@@ -148,7 +148,7 @@ class Breakers:
     async def _change(
         self, name: str, change: Callable[[Breaker], Breaker], deadline: Deadline, publish: bool = False
     ) -> bool:
-        """Whether the breaker's standing changed. A lost race is run again on the winner's value."""
+        """Whether the breaker's state changed. After a write conflict, `change` is retried on the stored value."""
         async with self._changing[name]:
             for tries_left in reversed(range(_WRITE_TRIES)):
                 old = self[name]

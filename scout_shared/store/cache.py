@@ -1,11 +1,11 @@
-"""Expiring values in the store, with a small cache in the process before it. Any failure is a miss."""
+"""Expiring values in the store, behind a small in-memory LRU cache. Any failure is a cache miss."""
 
 import hashlib
 import struct
 import time
-from collections import OrderedDict
 from typing import Generic, NamedTuple, TypeVar
 
+from cachetools import LRUCache
 from pydantic import BaseModel
 
 from scout_shared.deadline import Deadline
@@ -18,7 +18,7 @@ _EXPIRY = struct.Struct("!d")
 _ENTRY_OVERHEAD = 1024
 
 
-class _Entry(NamedTuple, Generic[Value]):
+class _CacheEntry(NamedTuple, Generic[Value]):
     value: Value
     expires_at: float
     size: int
@@ -46,13 +46,11 @@ class Cache(Generic[Value]):
         self._name = f"v{version}"
         self._model = model
         self._near_seconds = near_seconds
-        self._near: OrderedDict[str, _Entry[Value]] = OrderedDict()
-        self._room = near_bytes
+        self._near: LRUCache[str, _CacheEntry[Value]] = LRUCache(near_bytes, lambda entry: entry.size)
 
     async def get(self, key: str, deadline: Deadline) -> Value | None:
         group = self._group(key)
         if (entry := self._near.get(group)) and entry.expires_at > time.time():
-            self._near.move_to_end(group)
             return entry.value
         try:
             record = await self._store.get(group, self._name, deadline)
@@ -82,10 +80,7 @@ class Cache(Generic[Value]):
         return f"{self._kind}/{hashlib.sha256(key.encode(errors='surrogatepass')).hexdigest()[:32]}"
 
     def _remember(self, group: str, value: Value, expires_at: float, size: int) -> None:
-        if old := self._near.pop(group, None):
-            self._room += old.size
-        entry = _Entry(value, min(expires_at, time.time() + self._near_seconds), size + _ENTRY_OVERHEAD)
-        self._near[group] = entry
-        self._room -= entry.size
-        while self._room < 0:
-            self._room += self._near.popitem(last=False)[1].size
+        entry = _CacheEntry(value, min(expires_at, time.time() + self._near_seconds), size + _ENTRY_OVERHEAD)
+        self._near.pop(group, None)
+        if entry.size <= self._near.maxsize:
+            self._near[group] = entry

@@ -1,4 +1,4 @@
-"""Counts in fixed windows of time that hold across instances, and within one while the store is down."""
+"""Fixed-window counters shared by all instances. While the store is down, each instance counts by itself."""
 
 import time
 from typing import NamedTuple

@@ -34,7 +34,7 @@ class DynamoStore:
             self._client, self._fault = None, str(error)
 
     def get(self, group: str, name: str) -> Record | None:
-        # A second look finds the new value if a writer took the parts away in between.
+        # The retry finds the new value if a concurrent write deleted the old one's parts.
         for _ in range(2):
             with self._calling() as db:
                 item = db.get_item(TableName=self._table, Key=_key(group, name), ConsistentRead=True).get("Item")
@@ -67,7 +67,7 @@ class DynamoStore:
         except ConflictError:
             self._drop_parts(item)
             raise
-        if old.get("version") != item["version"]:  # the same when botocore has repeated a write that got through
+        if old.get("version") != item["version"]:  # the same when botocore has retried a write that succeeded
             self._drop_parts(old)
         return version
 
@@ -134,7 +134,7 @@ class DynamoStore:
             start = {"ExclusiveStartKey": page["LastEvaluatedKey"]}
 
     def _drop_parts(self, item: Item) -> None:
-        """Nothing names these parts any more, so a failure here loses only space."""
+        """No item refers to these parts, so a failure to delete them only wastes space."""
         with contextlib.suppress(StoreError), self._calling() as db:
             for key in _part_keys(item):
                 db.delete_item(TableName=self._table, Key=key)

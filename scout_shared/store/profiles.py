@@ -1,4 +1,4 @@
-"""What Scout has learnt about reading each host, so that the next page skips what failed for the last."""
+"""Per-host profiles: the read steps that failed there, which later reads skip, and the API URLs its pages call."""
 
 import re
 import time
@@ -18,7 +18,7 @@ MAX_PATTERNS = 20
 MAX_PATTERN_CHARS = 300
 
 _NEAR_SECONDS = 60
-# Anything else in a path or a parameter's name may tell one page or one visitor from another.
+# Anything else in a path or a parameter's name may identify a page or a visitor.
 _FIXED_WORD = re.compile(r"[A-Za-z_.\[\]$-]{0,24}|v\d{1,2}(?:\.\d)?")
 
 
@@ -33,7 +33,7 @@ class Profile(BaseModel):
 
     @property
     def skips(self) -> frozenset[str]:
-        """Nothing once the lesson is old, so that one bad day does not pin a site to a slow route."""
+        """The steps to skip. Empty once a retest is due, so that a passing failure does not slow a host for good."""
         return self.failed if time.time() - self.tested_at < RETEST_SECONDS else frozenset()
 
 
@@ -47,12 +47,12 @@ class Profiles:
     async def learn(
         self, url: str, known: Profile, failed: frozenset[str], endpoints: Iterable[str], deadline: Deadline
     ) -> None:
-        """Writes only when the lesson differs from what is `known`, or renews one that was due for a test."""
+        """Writes only if the profile differs from `known`, or was due for a retest."""
         seen = filter(None, map(api_pattern, endpoints))
         patterns = tuple(dict.fromkeys((*known.api_patterns, *seen)))[:MAX_PATTERNS]
         if failed == known.failed == known.skips and patterns == known.api_patterns:
             return
-        # A lesson that was only followed, and not tested, keeps its age.
+        # Steps that were skipped were not retested, so the profile keeps its age.
         tested_at = known.tested_at if known.skips & failed else time.time()
         profile = Profile(failed=failed, api_patterns=patterns, tested_at=tested_at)
         await self._cache.put(host_key(url), profile, deadline, ttl=KEEP_SECONDS)
@@ -64,7 +64,7 @@ def host_key(url: str) -> str:
 
 
 def api_pattern(endpoint: str) -> str | None:
-    """`https://a.org/posts/{id}?lang=` for `https://a.org/posts/7?lang=en`. None for what is no usable address."""
+    """`https://a.org/posts/{id}?lang=` for `https://a.org/posts/7?lang=en`. None if the URL is invalid or too long."""
     try:
         parts, origin = urlsplit(endpoint), urls.origin_of(endpoint)
     except ValueError:

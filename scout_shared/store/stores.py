@@ -1,4 +1,4 @@
-"""Picks the stores that the settings ask for."""
+"""Opens the stores that the settings ask for."""
 
 from pathlib import Path
 from typing import NamedTuple

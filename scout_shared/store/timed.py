@@ -15,17 +15,17 @@ T = TypeVar("T")
 
 _READ_SECONDS = 2.0
 _WRITE_SECONDS = 4.0
-_LEAST_SECONDS = 0.4  # so that what a call learnt is still saved at its deadline
-_REST_SECONDS = 5.0
+_MIN_SECONDS = 0.4  # allowed even past the deadline, so that a call's last writes are saved
+_SKIP_SECONDS = 5.0  # how long the store is skipped after a timeout
 _THREADS = Threads("store", 16)
 
 
 class TimedStore:
-    """The calls of `Store`, each of which raises StoreError soon. A store that has hung is left alone for a while."""
+    """`Store` for async callers that can do without it. A timeout raises StoreError, as do calls just after one."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._rest = Deadline(0)
+        self._skip_until = Deadline(0)
 
     @property
     def kind(self) -> str:
@@ -34,8 +34,8 @@ class TimedStore:
     async def get(self, group: str, name: str, deadline: Deadline) -> Record | None:
         return await self._call(lambda: self._store.get(group, name), _READ_SECONDS, deadline)
 
-    async def list(self, group: str, deadline: Deadline, prefix: str = "") -> dict[str, Record]:
-        return await self._call(lambda: self._store.list(group, prefix), _READ_SECONDS, deadline)
+    async def list(self, group: str, deadline: Deadline) -> dict[str, Record]:
+        return await self._call(lambda: self._store.list(group), _READ_SECONDS, deadline)
 
     async def put(
         self, group: str, name: str, value: bytes, deadline: Deadline, *, ttl: float, expect: str | None = None
@@ -48,13 +48,13 @@ class TimedStore:
         return await self._call(lambda: self._store.add(group, name, amount, ttl=ttl), _READ_SECONDS, deadline)
 
     async def _call(self, work: Callable[[], T], seconds: float, deadline: Deadline) -> T:
-        if not self._rest.expired:
+        if not self._skip_until.expired:
             raise StoreError("the store timed out a moment ago")
         try:
-            async with asyncio.timeout(max(_LEAST_SECONDS, min(seconds, deadline.remaining / 3))):
+            async with asyncio.timeout(max(_MIN_SECONDS, min(seconds, deadline.remaining / 3))):
                 return await _THREADS.run(work)
         except TimeoutError:
-            self._rest = Deadline.after(_REST_SECONDS)
+            self._skip_until = Deadline.after(_SKIP_SECONDS)
             logger.warning("The store timed out; going on without it")
             raise StoreError("the store timed out") from None
         except StoreError as error:

@@ -1,4 +1,4 @@
-"""One segment's inverted index, in packed arrays that load without being parsed."""
+"""Builds one segment's inverted index: documents are cut into chunks, whose postings go into packed arrays."""
 
 import hashlib
 import json
@@ -7,15 +7,15 @@ import sys
 from array import array
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from itertools import pairwise
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from scout_shared import urls
-from scout_shared.corpus.chunks import split_chunks
 from scout_shared.schemas.corpus import CorpusDocument
-from scout_shared.text.markup import without_targets
+from scout_shared.text.markup import code_blocks, headings, without_targets
+from scout_shared.text.paging import window_end
 from scout_shared.text.spelling import MAX_LETTERS
 from scout_shared.text.words import STOP_WORDS, stem, words
 
@@ -23,12 +23,21 @@ from scout_shared.text.words import STOP_WORDS, stem, words
 VERSION = f"1-{sys.byteorder}"
 TITLE_WEIGHT = 3
 MAX_FREQUENCY = 31  # BM25 has saturated by then
-MIN_COPY_CHARS = 50  # a shorter text, such as "In stock", is a copy only under the same title
+MIN_COPY_CHARS = 50  # a shorter text, such as "In stock", is a duplicate only under the same title
 DOCUMENT_OVERHEAD = 300  # keeps a segment's documents and chunks countable in 16 bits
+WHOLE_CHARS = 2000  # a document or section up to this long is one chunk
+MIN_SECTION_CHARS = 300  # a shorter section is joined to the next
+WINDOW_CHARS = 1200  # the target size of a chunk in a longer section
 
 _STRING_BYTES = 64
-_PAIR = 2  # a word this short, as all are in unspaced scripts, has no ending and mends no typo
-_IDEOGRAPH = "[\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af]"  # can be a word alone, and words() gives only pairs
+_PAIR = 2  # a word this short, as all are in unspaced scripts, is not stemmed or used to correct typos
+_IDEOGRAPH = re.compile("[\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af]")  # one can be a word, but words() gives only pairs
+
+
+class Chunk(NamedTuple):
+    start: int
+    end: int
+    heading: str  # of its section, if that starts in an earlier chunk
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +56,7 @@ class SegmentIndex:
     ends: "array[int]"
     lengths: "array[int]"
     fingerprints: "array[int]"
-    # For each term, in order: where its postings start. A posting is a step from the last chunk, and a frequency.
+    # For each term, in order: where its postings start. A posting is a chunk delta and a frequency.
     terms: list[str]
     offsets: "array[int]"
     steps: "array[int]"
@@ -67,7 +76,7 @@ class SegmentIndex:
 
     @property
     def memory(self) -> int:
-        """Roughly, in bytes."""
+        """Approximate size in memory, in bytes."""
         return sum(
             len(column) * column.itemsize
             if isinstance(column, array)
@@ -152,17 +161,50 @@ def build_index(documents: Sequence[CorpusDocument]) -> SegmentIndex:
     return index
 
 
+def split_chunks(text: str) -> list[Chunk]:
+    """At headings, and within a long section between paragraphs or sentences. Only white space is left out."""
+    spans = [Chunk(0, len(text), "")] if len(text) <= WHOLE_CHARS else _windows(text)
+    chunks = []
+    for start, end, heading in spans:
+        if trimmed := text[start:end].lstrip():
+            chunks.append(Chunk(end - len(trimmed), end - len(trimmed) + len(trimmed.rstrip()), heading))
+    return chunks
+
+
+def _windows(text: str) -> Iterator[Chunk]:
+    code = code_blocks(text)
+    for start, end, heading in _sections(text):
+        position = start
+        while position < end:
+            cut = end if end - position <= WHOLE_CHARS else window_end(text, position, WINDOW_CHARS, code)
+            if cut < min(end, position + MIN_SECTION_CHARS):
+                space = text.rfind(" ", position + MIN_SECTION_CHARS, position + WINDOW_CHARS)
+                cut = position + WINDOW_CHARS if space < 0 else space
+            yield Chunk(position, cut, heading if position > start else "")
+            position = cut
+
+
+def _sections(text: str) -> Iterator[Chunk]:
+    start, title = 0, ""
+    for heading in headings(text):
+        if heading.offset - start >= MIN_SECTION_CHARS:
+            yield Chunk(start, heading.offset, title)
+            start = heading.offset
+        title = heading.text
+    yield Chunk(start, len(text), title)
+
+
 def host_of(document: CorpusDocument) -> str:
     url = document.url or ""
     return urls.host_of(url if "//" in url else f"//{url}") if "." in url else ""
 
 
 def _indexed_words(text: str) -> list[str]:
-    return words(text) if text.isascii() else words(text) + re.findall(_IDEOGRAPH, text)
+    return words(text) if text.isascii() else words(text) + _IDEOGRAPH.findall(text)
 
 
 class _Stems(dict[str, str]):
-    """Each word met so far, with its stem. A stop word's is empty."""
+    """Memoises stems, and so collects the vocabulary. A stop word's stem is empty."""
 
     def __missing__(self, word: str) -> str:
         self[word] = "" if word in STOP_WORDS else word if len(word) <= _PAIR else stem(word)

@@ -1,25 +1,26 @@
-"""The corpus operations."""
+"""The corpus operations: put, remove, show, list, and the searches that search, research and ask make."""
 
 import asyncio
 import contextlib
+import re
 from collections.abc import AsyncIterator, Iterator, Sequence
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 from scout_shared.attempts import Attempt, Stopwatch
-from scout_shared.corpus import quoting
-from scout_shared.corpus.export import export_page
-from scout_shared.corpus.layout import Manifest
+from scout_shared.corpus import excerpts
+from scout_shared.corpus.ranking import CorpusQuery, RankedChunks, rank
 from scout_shared.corpus.revise import Change
-from scout_shared.corpus.selection import Question, Selection, select
-from scout_shared.corpus.shelf import Shelf
+from scout_shared.corpus.segment_reader import SegmentReader
 from scout_shared.corpus.snapshot import Snapshot
-from scout_shared.corpus.views import Lexicon
-from scout_shared.corpus.writer import Writer
+from scout_shared.corpus.stored_format import Manifest
+from scout_shared.corpus.wordings import Lexicon
+from scout_shared.corpus.writer import CorpusWriter
 from scout_shared.deadline import Deadline
 from scout_shared.document import Document
 from scout_shared.errors import ScoutError
 from scout_shared.schemas.corpus import (
+    MAX_DOCUMENT_BYTES,
     CorpusDocument,
     IntentRule,
     ListCorporaReply,
@@ -30,6 +31,7 @@ from scout_shared.schemas.corpus import (
     Rules,
     ShowCorpusReply,
     ShowCorpusRequest,
+    wire_bytes,
 )
 from scout_shared.schemas.research import Passage
 from scout_shared.schemas.search import Intent, SearchFilters, SearchReply, SearchRequest
@@ -41,10 +43,11 @@ from scout_shared.threads import COMPUTE
 
 MAX_PASSAGES = 40
 _CHARS_A_PASSAGE = 500
+_CURSOR = re.compile(r"([0-9a-f]+)-([0-9]{1,9})")  # a revision, and how many documents have been shown
 
 
 @dataclass(frozen=True, slots=True)
-class Evidence:
+class CorpusPassages:
     passages: list[Passage]
     attempts: list[Attempt]
 
@@ -52,8 +55,8 @@ class Evidence:
 class Library:
     def __init__(self, settings: Settings, store: Store) -> None:
         self._protected_terms = settings.protected_terms
-        self._shelf = Shelf(store)
-        self._writer = Writer(store, self._shelf)
+        self._segments = SegmentReader(store)
+        self._writer = CorpusWriter(store, self._segments)
         self._rules: WeakKeyDictionary[Snapshot, tuple[Rules, Lexicon]] = WeakKeyDictionary()
 
     async def put(self, request: PutCorpusRequest, deadline: Deadline) -> PutCorpusReply:
@@ -76,70 +79,99 @@ class Library:
         return RemoveCorpusReply(name=name, removed=plan.removed, document_count=manifest.document_count)
 
     async def show(self, request: ShowCorpusRequest, deadline: Deadline) -> ShowCorpusReply:
+        """One page of documents. It reads no index, so a corpus whose index is damaged can still be exported."""
+
+        async def read(manifest: Manifest) -> ShowCorpusReply:
+            skipped = _position(request.cursor, manifest)
+            documents = await self._page(request, manifest, skipped)
+            reached = skipped + len(documents)
+            return ShowCorpusReply(
+                **manifest.summary(request.name).body(),
+                format=manifest.format,
+                rules=manifest.parsed_rules(),
+                documents=documents,
+                next_cursor=f"{manifest.revision}-{reached}" if reached < manifest.document_count else None,
+            )
+
         async with _reading(deadline):
-            return await self._shelf.reading(request.name, lambda now: export_page(self._shelf, request, now))
+            return await self._segments.reading(request.name, read)
 
     async def search(self, request: SearchRequest, deadline: Deadline) -> SearchReply:
-        """One hit for each document, quoting its best chunk."""
+        """One hit for each document, excerpts its best chunk."""
         watch = Stopwatch("corpus")
-        question = Question([request.query, *request.alternatives], request, request.max_results, one_per_document=True)
+        query = CorpusQuery([request.query, *request.alternatives], request, request.max_results, one_per_document=True)
         async with _reading(deadline):
-            selection, documents = await self._select(question)
-            hits = await COMPUTE.run(quoting.hits, selection, documents, request.snippet_chars)
+            ranked, documents = await self._retrieve(query)
+            hits = await COMPUTE.run(excerpts.hits, ranked, documents, request.snippet_chars)
         return SearchReply(
             status="ok" if hits else "empty",
             cached=False,
             intent=_intent(request),
             recency="all",
-            variants=selection.views.wordings,
+            variants=ranked.wordings.texts,
             hits=hits,
-            attempts=[_attempt(watch, selection, request)],
+            attempts=[_attempt(watch, ranked, request)],
             tokens_estimate=estimate_tokens(sum(len(hit.title) + len(hit.url) + len(hit.snippet) for hit in hits)),
         )
 
     async def passages(
         self, queries: Sequence[str], filters: SearchFilters, characters: int, deadline: Deadline
-    ) -> Evidence:
+    ) -> CorpusPassages:
         """The best chunks of `filters.corpus` for the wordings of one question, in at most `characters`."""
         watch = Stopwatch("corpus")
         limit = min(MAX_PASSAGES, 4 + characters // _CHARS_A_PASSAGE)
         async with _reading(deadline):
-            selection, documents = await self._select(Question(queries, filters, limit, one_per_document=False))
-            passages = await COMPUTE.run(quoting.passages, selection, documents, characters)
-        return Evidence(passages, [_attempt(watch, selection, filters)])
+            ranked, documents = await self._retrieve(CorpusQuery(queries, filters, limit, one_per_document=False))
+            passages = await COMPUTE.run(excerpts.passages, ranked, documents, characters)
+        return CorpusPassages(passages, [_attempt(watch, ranked, filters)])
 
     async def document(self, name: str, document_id: str, deadline: Deadline) -> Document:
-        """As a page, with the offsets and content hash that its passages have."""
+        """One document as a page. Its offsets and content hash match those of its passages."""
 
         async def read(manifest: Manifest) -> CorpusDocument:
-            if not (found := (await self._shelf.open(name, manifest)).find(document_id)):
+            if not (found := (await self._segments.open(name, manifest)).find(document_id)):
                 raise ScoutError("not_found", f"The corpus {name} has no document {document_id[:80]!r}.")
-            [document] = await self._shelf.documents(name, [(found[0].segment, found[1])])
+            [document] = await self._segments.documents(name, [(found[0].segment, found[1])])
             return document
 
         async with _reading(deadline):
-            return await COMPUTE.run(quoting.as_page, await self._shelf.reading(name, read))
+            return await COMPUTE.run(excerpts.as_page, await self._segments.reading(name, read))
 
-    async def _select(self, question: Question) -> tuple[Selection, Sequence[CorpusDocument]]:
-        name = question.filters.corpus or ""
+    async def _page(self, request: ShowCorpusRequest, manifest: Manifest, skip: int) -> list[CorpusDocument]:
+        page: list[CorpusDocument] = []
+        room = MAX_DOCUMENT_BYTES
+        for segment, live in manifest.live_blocks():
+            wanted, skip = live[skip:][: request.limit - len(page)], max(0, skip - len(live))
+            if not wanted:
+                continue
+            documents = await self._segments.documents(request.name, ((segment, number) for number in wanted))
+            for document, size in zip(documents, await COMPUTE.run(_sizes, documents), strict=True):
+                room -= size
+                if page and room < 0:
+                    return page
+                page.append(document)
+        return page
 
-        async def read(manifest: Manifest) -> tuple[Selection, Sequence[CorpusDocument]]:
-            selection = await COMPUTE.run(self._ranked, await self._shelf.open(name, manifest), question)
-            wanted = ((place.part.segment, place.document) for place in selection.places)
-            return selection, await self._shelf.documents(name, wanted)
+    async def _retrieve(self, query: CorpusQuery) -> tuple[RankedChunks, Sequence[CorpusDocument]]:
+        name = query.filters.corpus or ""
 
-        return await self._shelf.reading(name, read)
+        async def read(manifest: Manifest) -> tuple[RankedChunks, Sequence[CorpusDocument]]:
+            ranked = await COMPUTE.run(self._rank, await self._segments.open(name, manifest), query)
+            wanted = ((place.part.segment, place.document) for place in ranked.places)
+            return ranked, await self._segments.documents(name, wanted)
 
-    def _ranked(self, snapshot: Snapshot, question: Question) -> Selection:
+        return await self._segments.reading(name, read)
+
+    def _rank(self, snapshot: Snapshot, query: CorpusQuery) -> RankedChunks:
         if snapshot not in self._rules:
             rules = snapshot.manifest.parsed_rules()
             self._rules[snapshot] = rules, Lexicon(rules, self._protected_terms)
         rules, lexicon = self._rules[snapshot]
-        return select(snapshot, lexicon, rules.intents.get(_intent(question.filters)) or IntentRule(), question)
+        return rank(snapshot, lexicon, rules.intents.get(_intent(query.filters)) or IntentRule(), query)
 
     async def list(self, deadline: Deadline) -> ListCorporaReply:
         async with _reading(deadline):
-            manifests = await self._shelf.manifests()
+            manifests = await self._segments.manifests()
         return ListCorporaReply(corpora=[manifest.summary(name) for name, manifest in manifests.items()])
 
 
@@ -151,21 +183,35 @@ def _change(request: PutCorpusRequest) -> Change:
     )
 
 
+def _position(cursor: str | None, manifest: Manifest) -> int:
+    if cursor is None:
+        return 0
+    if not (parts := _CURSOR.fullmatch(cursor)):
+        raise ScoutError("invalid_request", "cursor must be the next_cursor of the last reply.")
+    if parts[1] != manifest.revision:
+        raise ScoutError("invalid_request", "The corpus has changed since this cursor was given. Start again.")
+    return int(parts[2])
+
+
+def _sizes(documents: list[CorpusDocument]) -> list[int]:
+    return [wire_bytes(document.body()) for document in documents]
+
+
 def _intent(filters: SearchFilters) -> Intent:
     return "generic" if filters.intent == "auto" else filters.intent
 
 
-def _attempt(watch: Stopwatch, selection: Selection, filters: SearchFilters) -> Attempt:
-    notes = [f"read {typed} as {meant}" for typed, meant in selection.views.corrections.items()]
-    if not any(map(terms, selection.views.wordings)):
+def _attempt(watch: Stopwatch, ranked: RankedChunks, filters: SearchFilters) -> Attempt:
+    notes = [f"read {typed} as {meant}" for typed, meant in ranked.wordings.corrections.items()]
+    if not any(map(terms, ranked.wordings.texts)):
         notes.append("nothing was searched: the query has only stop words and signs")
-    if selection.backfilled:
-        notes.append(f"the last {selection.backfilled} did not match, but are pinned")
+    if ranked.backfilled:
+        notes.append(f"the last {ranked.backfilled} did not match, but are pinned")
     if filters.recency not in ("auto", "all"):
         notes.append("recency was not applied: documents have no dates")
     if filters.language:
         notes.append("language was not applied: documents have no language")
-    return watch.stop("ok" if selection.places else "empty", "; ".join(notes) or None)
+    return watch.stop("ok" if ranked.places else "empty", "; ".join(notes) or None)
 
 
 @contextlib.asynccontextmanager

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-from scout_shared.corpus import layout
+from scout_shared.corpus import stored_format
 from scout_shared.corpus.index import SegmentIndex, build_index, digest, size_of
 from scout_shared.corpus.snapshot import OpenSegment
 from scout_shared.errors import ScoutError
@@ -15,9 +15,9 @@ T = TypeVar("T")
 MAX_CHUNKS = 100_000
 MAX_CHARS = 100_000_000
 
-# As `size_of` counts them
+# In the units of `size_of`
 BLOCK_SIZE = 64_000  # what is fetched to show one hit
-SEGMENT_SIZE = 6_000_000  # also the most that a write merges, so that merging never costs it its deadline
+SEGMENT_SIZE = 6_000_000  # also the most that a write merges, so that merging cannot time it out
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,13 +26,13 @@ class Change:
     rules: dict[str, Any] | None = None
     ids: frozenset[str] = frozenset()  # to remove; each must exist
     sources: frozenset[str] = frozenset()  # whose documents are removed, unless they are sent again
-    tidy: bool = False  # write one worn segment anew
+    compact: bool = False  # rewrite one segment that needs compaction
 
 
 @dataclass(slots=True)
-class Plan:
+class RevisionPlan:
     kept: list[OpenSegment] = field(default_factory=list)
-    moved: list[OpenSegment] = field(default_factory=list)  # their live documents join the new ones
+    moved: list[OpenSegment] = field(default_factory=list)  # merged: their live documents are written with the new ones
     new: list[CorpusDocument] = field(default_factory=list)
     replaced: int = 0
     unchanged: int = 0
@@ -40,7 +40,7 @@ class Plan:
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
+class EncodedSegment:
     """A segment that is ready to be stored."""
 
     counts: tuple[int, ...]
@@ -48,8 +48,8 @@ class Draft:
     index: SegmentIndex
 
 
-def plan_change(name: str, parts: Sequence[OpenSegment], change: Change) -> Plan:
-    plan = Plan()
+def plan_change(name: str, parts: Sequence[OpenSegment], change: Change) -> RevisionPlan:
+    plan = RevisionPlan()
     new = {document.id: document for document in change.documents}
     dropping: dict[OpenSegment, list[int]] = {part: [] for part in parts}
     removed = set()
@@ -77,11 +77,12 @@ def plan_change(name: str, parts: Sequence[OpenSegment], change: Change) -> Plan
     kept = totals(plan.kept)
     new_chars = sum(len(document.text) for document in plan.new)
     check_limits(name, kept["chunk_count"] + len(plan.new), kept["total_chars"] + new_chars)
-    _choose_moves(plan, tidy=change.tidy)
+    _choose_moves(plan, compact=change.compact)
     return plan
 
 
-def is_worn(part: OpenSegment) -> bool:
+def needs_compaction(part: OpenSegment) -> bool:
+    """Its index was rebuilt, it holds removed text, or half of it has been dropped."""
     return part.stale or part.segment.to_erase or 2 * _live_size(part) <= sum(part.index.sizes)
 
 
@@ -109,9 +110,11 @@ def segment_groups(documents: Iterable[CorpusDocument]) -> Iterator[list[CorpusD
     return batches(documents, size_of, SEGMENT_SIZE)
 
 
-def draft_segment(documents: Sequence[CorpusDocument]) -> Draft:
+def encode_segment(documents: Sequence[CorpusDocument]) -> EncodedSegment:
     blocks = list(batches(documents, size_of, BLOCK_SIZE))
-    return Draft(tuple(map(len, blocks)), list(map(layout.encode_block, blocks)), build_index(documents))
+    return EncodedSegment(
+        tuple(map(len, blocks)), list(map(stored_format.encode_block, blocks)), build_index(documents)
+    )
 
 
 def batches(items: Iterable[T], size: Callable[[T], int], most: int) -> Iterator[list[T]]:
@@ -129,10 +132,10 @@ def batches(items: Iterable[T], size: Callable[[T], int], most: int) -> Iterator
         yield batch
 
 
-def _choose_moves(plan: Plan, *, tidy: bool) -> None:
+def _choose_moves(plan: RevisionPlan, *, compact: bool) -> None:
     """A small segment is merged once the new one is half its size, so a document is rewritten only O(log n) times."""
     sizes = {part: _live_size(part) for part in plan.kept}
-    plan.moved = list(filter(is_worn, plan.kept))[:1] if tidy else []
+    plan.moved = list(filter(needs_compaction, plan.kept))[:1] if compact else []
     new_size, moved_size = sum(map(size_of, plan.new)), sum(sizes[part] for part in plan.moved)
     for part in sorted(plan.kept, key=sizes.__getitem__):
         is_small = sizes[part] < SEGMENT_SIZE // 2 and sizes[part] <= 2 * (new_size + moved_size)
@@ -144,6 +147,7 @@ def _choose_moves(plan: Plan, *, tidy: bool) -> None:
 
 
 def is_from(document_id: str, sources: frozenset[str]) -> bool:
+    """Whether the id is SOURCE or SOURCE#KEY for one of `sources`."""
     marks = (at for at, character in enumerate(document_id) if character == "#")
     return document_id in sources or any(document_id[:at] in sources for at in marks)
 

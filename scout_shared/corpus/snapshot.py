@@ -1,4 +1,4 @@
-"""One revision of a corpus, ready to be scored. Dropped documents count for nothing, in BM25's statistics too."""
+"""One revision of a corpus, ready to be scored. Dropped documents are left out of results and BM25 statistics."""
 
 import heapq
 import math
@@ -10,7 +10,7 @@ from itertools import accumulate, chain, compress, islice
 from typing import NamedTuple
 
 from scout_shared.corpus.index import MAX_FREQUENCY, SegmentIndex
-from scout_shared.corpus.layout import Manifest, Segment
+from scout_shared.corpus.stored_format import Manifest, Segment
 from scout_shared.text.scoring import idf, saturation
 from scout_shared.text.words import terms
 
@@ -22,13 +22,13 @@ class OpenSegment:
     segment: Segment
     index: SegmentIndex
     dropped: set[int]
-    stale: bool = False  # its stored index was of no use, so this one was rebuilt
+    stale: bool = False  # the stored index was missing, damaged or of another version, so this one was rebuilt
 
     def live(self) -> Iterator[int]:
         return (number for number in range(len(self.index.ids)) if number not in self.dropped)
 
 
-class Place(NamedTuple):
+class ChunkLocation(NamedTuple):
     """Where a chunk is: `document` and `chunk` count within the segment."""
 
     part: OpenSegment
@@ -42,6 +42,7 @@ class Snapshot:
     def __init__(self, manifest: Manifest, parts: Sequence[OpenSegment]) -> None:
         self.manifest = manifest
         self.parts = parts
+        self.memory = sum(part.index.memory for part in parts)
         self._firsts = list(accumulate((len(part.index.lengths) for part in parts), initial=0))
         self._dead = {
             first + chunk
@@ -51,10 +52,10 @@ class Snapshot:
         }
         self._live_chunks = self._firsts[-1] - len(self._dead)
 
-    def place(self, chunk: int) -> Place:
+    def place(self, chunk: int) -> ChunkLocation:
         at = bisect_right(self._firsts, chunk) - 1
         part, within = self.parts[at], chunk - self._firsts[at]
-        return Place(part, part.index.documents[within], within)
+        return ChunkLocation(part, part.index.documents[within], within)
 
     def find(self, document_id: str) -> tuple[OpenSegment, int] | None:
         for part in self.parts:
@@ -77,21 +78,21 @@ class Snapshot:
         return any(chunk not in self._dead for chunk in chunks)
 
     def weights(self, wanted: Iterable[str]) -> dict[str, float]:
-        """For each term that the corpus holds: its IDF, times the root of how often a chunk that has it says it.
+        """For each term that the corpus holds: its IDF, times the square root of its mean frequency where it occurs.
 
-        A chunk repeats the word that it is about, and says an equally rare word such as "obeyed" only once.
+        Topic words repeat within a chunk, while an equally rare word such as "obeyed" occurs once.
         """
         weights = {}
         for term in wanted:
-            holding = said = 0
+            containing = occurrences = 0
             for chunks, frequencies in self._postings(term):
                 if self._dead:
                     frequencies = [
                         each for chunk, each in zip(chunks, frequencies, strict=True) if chunk not in self._dead
                     ]
-                holding, said = holding + len(frequencies), said + sum(frequencies)
-            if holding:
-                weights[term] = idf(holding, self._live_chunks) * math.sqrt(said / holding)
+                containing, occurrences = containing + len(frequencies), occurrences + sum(frequencies)
+            if containing:
+                weights[term] = idf(containing, self._live_chunks) * math.sqrt(occurrences / containing)
         return weights
 
     def scores(self, weights: Mapping[str, float], start: Sequence[float] = ()) -> list[float]:
@@ -108,11 +109,11 @@ class Snapshot:
         return max(map(scores.__getitem__, self._chunks_with(term)), default=0.0)
 
     def spells(self, word: str) -> bool:
-        """Whether some document has this very word, and not only its stem."""
+        """Whether some document has this exact word, and not only its stem."""
         return any(word in group for group in self._spellings(len(word)))
 
     def words_of_length(self, length: int) -> str:
-        """As `spelling.Vocabulary` wants them."""
+        """The vocabulary of one word length, in the form that `spelling.Vocabulary` describes."""
         return " ".join(["", *self._spellings(length), ""])
 
     def _spellings(self, length: int) -> Iterator[str]:
@@ -129,7 +130,7 @@ class Snapshot:
 
     @cached_property
     def _factors(self) -> list[list[float]]:
-        """For each chunk, what each frequency is worth. Chunks of one length share a row."""
+        """For each chunk, BM25's saturation at each frequency. Chunks of one length share a row."""
         lengths = list(chain.from_iterable(part.index.lengths for part in self.parts))
         average = (sum(lengths) - sum(lengths[chunk] for chunk in self._dead)) / max(1, self._live_chunks)
         frequencies = range(MAX_FREQUENCY + 1)
@@ -140,8 +141,8 @@ class Snapshot:
         return factors
 
 
-class Scorer:
-    """Scores the wordings of one call. Most hold an earlier one's terms and a few more, and so build on its scores."""
+class WordingScorer:
+    """Scores the wordings of one call. Most add a few terms to an earlier one, whose scores are reused."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
@@ -149,9 +150,9 @@ class Scorer:
         self._scored: dict[frozenset[str], list[float]] = {}
 
     def scores(self, wording: str) -> list[float]:
-        said = frozenset(terms(wording))
-        self.weights |= self._snapshot.weights(sorted(said - self.weights.keys()))
-        held = said.intersection(self.weights)
+        wanted = frozenset(terms(wording))
+        self.weights |= self._snapshot.weights(sorted(wanted - self.weights.keys()))
+        held = wanted.intersection(self.weights)
         done = max((each for each in self._scored if each <= held), key=len, default=frozenset[str]())
         rest = {term: self.weights[term] for term in sorted(held - done)}
         self._scored[held] = self._snapshot.scores(rest, self._scored.get(done, ()))
@@ -159,7 +160,7 @@ class Scorer:
 
 
 def best_first(scores: Sequence[float], expected: int) -> Iterator[int]:
-    """The chunks that score at all. Only about the `expected` best are sorted, unless the caller goes on past them."""
+    """The chunks with a score above 0. Only about the `expected` best are sorted, unless the caller reads further."""
     sample = heapq.nlargest(expected // _SAMPLE_STEP + 1, scores[::_SAMPLE_STEP])
     floor = min(sample, default=0.0)
     best = [chunk for chunk, score in enumerate(scores) if score > floor]

@@ -1,8 +1,8 @@
 """Changes a corpus, all or nothing.
 
-A write stores new segments, then swaps the manifest on condition that it is still the version it started from. The
-loser of a race starts again. Each segment is stored for one such version, which its receipt names, so once the
-manifest has moved on without it, it can never join: that makes it garbage, whatever any clock says.
+A write stores new segments, then commits by swapping the manifest, on condition that its version is unchanged. A
+writer that loses the race retries. Each segment's marker names the manifest version it was written for. Once that
+version has been replaced without it, the segment can never be committed, so garbage collection needs no clock.
 """
 
 import asyncio
@@ -15,11 +15,18 @@ from itertools import count
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
-from scout_shared.corpus import layout, revise
-from scout_shared.corpus.layout import Manifest, Receipt, Segment
-from scout_shared.corpus.revise import Change, Draft, Plan
-from scout_shared.corpus.shelf import STORE_THREADS, Head, MissingPartError, Shelf, no_such_corpus, together
+from scout_shared.corpus import revise, stored_format
+from scout_shared.corpus.revise import Change, EncodedSegment, RevisionPlan
+from scout_shared.corpus.segment_reader import (
+    STORE_THREADS,
+    Head,
+    MissingPartError,
+    SegmentReader,
+    no_such_corpus,
+    together,
+)
 from scout_shared.corpus.snapshot import OpenSegment
+from scout_shared.corpus.stored_format import Manifest, Segment, SegmentMarker
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.schemas.corpus import CorpusDocument
@@ -31,49 +38,51 @@ logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-COMMIT_SECONDS = 4.0  # no swap starts later than this before the deadline, so that the caller hears how it went
-SWEEP_SECONDS = 5.0
-TIDY_SECONDS = 12.0  # the least time left in which a worn segment is taken on
+COMMIT_SECONDS = 4.0  # no swap starts later than this before the deadline, so that the caller gets the outcome
+GC_SECONDS = 5.0
+COMPACTION_SECONDS = 12.0  # compaction starts only with this much time left
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 1.0
 
 
-class Writer:
-    def __init__(self, store: Store, shelf: Shelf) -> None:
+class CorpusWriter:
+    def __init__(self, store: Store, segments: SegmentReader) -> None:
         self._store = store
-        self._shelf = shelf
-        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._segments = segments
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    async def change(self, name: str, change: Change, deadline: Deadline) -> tuple[Manifest, Plan]:
+    async def change(self, name: str, change: Change, deadline: Deadline) -> tuple[Manifest, RevisionPlan]:
         manifest, plan = await self._apply(name, change, deadline)
-        await self._tidy(name, plan, deadline)
+        await self._compact(name, plan, deadline)
         return manifest, plan
 
-    async def _tidy(self, name: str, plan: Plan, deadline: Deadline) -> None:
-        """In writes of its own, so that it cannot fail the caller's. What is left undone falls to the next one."""
+    async def _compact(self, name: str, plan: RevisionPlan, deadline: Deadline) -> None:
+        """Runs as separate writes, so that it cannot fail the caller's. The next write does what is left."""
         try:
-            while any(map(revise.is_worn, plan.kept)) and deadline.remaining > TIDY_SECONDS:
-                _, plan = await self._apply(name, Change(tidy=True), deadline)
+            while any(map(revise.needs_compaction, plan.kept)) and deadline.remaining > COMPACTION_SECONDS:
+                _, plan = await self._apply(name, Change(compact=True), deadline)
         except (TimeoutError, StoreError, ScoutError) as error:
-            logger.warning("Tidying the corpus %s is left to its next write: %r", name, error)
+            logger.warning("Compacting the corpus %s is left to its next write: %r", name, error)
 
-    async def _apply(self, name: str, change: Change, deadline: Deadline) -> tuple[Manifest, Plan]:
-        drafts: dict[tuple[CorpusDocument, ...], Draft] = {}  # a second try need not index the same documents again
+    async def _apply(self, name: str, change: Change, deadline: Deadline) -> tuple[Manifest, RevisionPlan]:
+        encoded: dict[
+            tuple[CorpusDocument, ...], EncodedSegment
+        ] = {}  # a retry need not index the same documents again
 
-        async def prepare(head: Head) -> tuple[Manifest, Plan]:
+        async def prepare(head: Head) -> tuple[Manifest, RevisionPlan]:
             old = head.manifest
             if old is None and not change.documents and change.rules is None:
                 raise no_such_corpus(name)
-            parts = (await self._shelf.open(name, old)).parts if old else ()
+            parts = (await self._segments.open(name, old)).parts if old else ()
             plan = await COMPUTE.run(revise.plan_change, name, parts, change)
             rules = change.rules if change.rules is not None else old.rules if old else {}
             if old and rules == old.rules and not (plan.new or plan.moved or plan.removed):
                 return old, plan
             moving = [(part.segment, number) for part in plan.moved for number in part.live()]
-            groups = map(tuple, revise.segment_groups(await self._shelf.documents(name, moving) + plan.new))
-            ready = {group: drafts.get(group) or await COMPUTE.run(revise.draft_segment, group) for group in groups}
-            drafts.clear()
-            drafts.update(ready)
-            return await self._store_drafts(name, head, plan, list(ready.values()), rules), plan
+            groups = map(tuple, revise.segment_groups(await self._segments.documents(name, moving) + plan.new))
+            ready = {group: encoded.get(group) or await COMPUTE.run(revise.encode_segment, group) for group in groups}
+            encoded.clear()
+            encoded.update(ready)
+            return await self._store_segments(name, head, plan, list(ready.values()), rules), plan
 
         return await self._write(name, prepare, deadline)
 
@@ -96,48 +105,50 @@ class Writer:
             )
             raise ScoutError("unavailable", message, retryable=False)
         last_start = deadline.less(min(COMMIT_SECONDS, deadline.remaining / 4))
-        turn = self._turns.setdefault(name, asyncio.Lock())
+        lock = self._locks.setdefault(name, asyncio.Lock())
         async with asyncio.timeout(last_start.remaining):
-            await turn.acquire()
+            await lock.acquire()
         try:
             return await self._until_swapped(name, prepare, last_start)
         finally:
-            turn.release()
+            lock.release()
             with contextlib.suppress(TimeoutError, StoreError, ScoutError):
-                async with asyncio.timeout(deadline.less(1).within(SWEEP_SECONDS).remaining):
-                    await self._sweep(name)
+                async with asyncio.timeout(deadline.less(1).within(GC_SECONDS).remaining):
+                    await self._collect_garbage(name)
 
     async def _until_swapped(
         self, name: str, prepare: Callable[[Head], Awaitable[tuple[Manifest, T]]], last_start: Deadline
     ) -> tuple[Manifest, T]:
-        for losses in count():
+        for conflicts in count():
             async with asyncio.timeout(last_start.remaining):
-                await asyncio.sleep(random.uniform(0, min(_FIRST_PAUSE * losses**2, _LONGEST_PAUSE)))
-                head = await self._shelf.head(name)
+                await asyncio.sleep(random.uniform(0, min(_FIRST_PAUSE * conflicts**2, _LONGEST_PAUSE)))
+                head = await self._segments.head(name)
                 try:
                     manifest, outcome = await prepare(head)
                 except MissingPartError:
-                    await self._shelf.newer_head(name, head)
+                    await self._segments.newer_head(name, head)
                     continue
             # Outside the timeout: a swap that has started is always waited for.
             if manifest is head.manifest or await STORE_THREADS.run(self._swap, name, head, manifest, last_start):
                 break
         return manifest, outcome
 
-    async def _store_drafts(
-        self, name: str, head: Head, plan: Plan, drafts: list[Draft], rules: dict[str, Any]
+    async def _store_segments(
+        self, name: str, head: Head, plan: RevisionPlan, encoded: list[EncodedSegment], rules: dict[str, Any]
     ) -> Manifest:
-        new = [OpenSegment(Segment(id=new_version(), blocks=draft.counts), draft.index, set()) for draft in drafts]
+        new = [
+            OpenSegment(Segment(id=new_version(), blocks=segment.counts), segment.index, set()) for segment in encoded
+        ]
         totals = revise.totals([*plan.kept, *new])
         revise.check_limits(name, totals["chunk_count"], totals["total_chars"])
-        for part, draft in zip(new, drafts, strict=True):
-            receipt = Receipt(base=head.version, blocks=len(draft.blocks)).model_dump_json().encode()
-            note = partial(self._put, layout.receipts_group(name), part.segment.id, receipt)
-            values = [*draft.blocks, await COMPUTE.run(draft.index.encode)]
-            groups = layout.part_groups(name, part.segment.id, len(draft.blocks))
-            await note()
+        for part, segment in zip(new, encoded, strict=True):
+            marker = SegmentMarker(base=head.version, blocks=len(segment.blocks)).model_dump_json().encode()
+            put_marker = partial(self._put, stored_format.markers_group(name), part.segment.id, marker)
+            values = [*segment.blocks, await COMPUTE.run(segment.index.encode)]
+            groups = stored_format.part_groups(name, part.segment.id, len(segment.blocks))
+            await put_marker()
             await together(self._put(group, "", value) for group, value in zip(groups, values, strict=True))
-            await note()  # again, in case a winner has swept the first away while the parts were still arriving
+            await put_marker()  # again, in case another writer's garbage collection deleted it meanwhile
         return _manifest(segments=[part.segment for part in (*plan.kept, *new)], rules=rules, **totals)
 
     def _swap(self, name: str, head: Head, manifest: Manifest, last_start: Deadline) -> bool:
@@ -149,17 +160,17 @@ class Writer:
         except ConflictError:
             return False
         except StoreError as error:
-            self._settle(name, head, manifest, error)
+            self._resolve_swap(name, head, manifest, error)
         return True
 
-    def _settle(self, name: str, head: Head, manifest: Manifest, failure: StoreError) -> None:
-        """A swap that got no answer may have landed, or may yet. Returns if it has, and otherwise shuts it out."""
+    def _resolve_swap(self, name: str, head: Head, manifest: Manifest, failure: StoreError) -> None:
+        """After a swap with an unknown outcome: returns if it committed, or else bumps the version so it cannot."""
         try:
             self._put_manifest(name, head, head.manifest or _manifest(removed=True))
         except StoreError:
             with contextlib.suppress(StoreError):
-                record = self._store.get(layout.MANIFESTS, name)
-                if record and layout.decode_manifest(name, record.value).revision == manifest.revision:
+                record = self._store.get(stored_format.MANIFESTS, name)
+                if record and stored_format.decode_manifest(name, record.value).revision == manifest.revision:
                     return
             raise ScoutError(
                 "unavailable",
@@ -168,21 +179,23 @@ class Writer:
             ) from None
         raise failure
 
-    async def _sweep(self, name: str) -> None:
-        """Deletes merged, removed and abandoned segments. What is left undone falls to the next write."""
-        group = layout.receipts_group(name)
-        receipts = await STORE_THREADS.run(self._store.list, group)
-        head = await self._shelf.head(name)  # after the receipts, so that none is newer than it
+    async def _collect_garbage(self, name: str) -> None:
+        """Deletes merged, removed and abandoned segments. The next write does what is left."""
+        group = stored_format.markers_group(name)
+        markers = await STORE_THREADS.run(self._store.list, group)
+        head = await self._segments.head(name)  # after the markers, so that none is newer than it
         in_use = {segment.id for segment in head.manifest.segments} if head.manifest else set()
-        for segment_id in receipts.keys() - in_use:
-            receipt = Receipt.model_validate_json(receipts[segment_id].value)
-            if receipt.base != head.version:
-                groups = layout.part_groups(name, segment_id, receipt.blocks)
+        for segment_id in markers.keys() - in_use:
+            marker = SegmentMarker.model_validate_json(markers[segment_id].value)
+            if marker.base != head.version:
+                groups = stored_format.part_groups(name, segment_id, marker.blocks)
                 await together(STORE_THREADS.run(self._store.delete, each, "") for each in groups)
                 await STORE_THREADS.run(self._store.delete, group, segment_id)
 
     def _put_manifest(self, name: str, head: Head, manifest: Manifest) -> None:
-        self._store.put(layout.MANIFESTS, name, manifest.model_dump_json().encode(), ttl=None, expect=head.version)
+        self._store.put(
+            stored_format.MANIFESTS, name, manifest.model_dump_json().encode(), ttl=None, expect=head.version
+        )
 
     async def _put(self, group: str, name: str, value: bytes) -> None:
         await STORE_THREADS.run(partial(self._store.put, group, name, value, ttl=None))

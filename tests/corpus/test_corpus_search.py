@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 
-from scout_shared.corpus.chunks import MIN_SECTION_CHARS, WHOLE_CHARS, split_chunks
-from scout_shared.corpus.shelf import Shelf
+from scout_shared.corpus.index import MIN_SECTION_CHARS, WHOLE_CHARS, split_chunks
+from scout_shared.corpus.segment_reader import SegmentReader
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.text.spelling import nearest_words
@@ -28,8 +28,8 @@ def by_length(vocabulary):
 
 
 async def snapshot_of(store):
-    shelf = Shelf(store)
-    return await shelf.open("notes", (await shelf.head("notes")).manifest)
+    segments = SegmentReader(store)
+    return await segments.open("notes", (await segments.head("notes")).manifest)
 
 
 async def test_scores_match_bm25_worked_by_hand(notes, durable):

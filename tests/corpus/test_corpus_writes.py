@@ -12,9 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from scout_shared.corpus import revise
-from scout_shared.corpus.memory import Memory
-from scout_shared.corpus.shelf import Shelf
+from scout_shared.corpus import revise, segment_reader
+from scout_shared.corpus.segment_reader import SegmentReader
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.schemas.corpus import RemoveCorpusRequest, wire_bytes
@@ -171,8 +170,8 @@ async def test_any_history_leaves_the_same_corpus_as_one_write(notes, durable, t
         assert await notes.texts() == expected
 
     async def scores(store):
-        shelf = Shelf(store)
-        snapshot = await shelf.open("notes", (await shelf.head("notes")).manifest)
+        segments = SegmentReader(store)
+        snapshot = await segments.open("notes", (await segments.head("notes")).manifest)
         places = map(snapshot.place, count())
         scored = zip(snapshot.scores(snapshot.weights(vocabulary)), places, strict=False)
         return {place.part.index.ids[place.document]: score for score, place in scored if score}, snapshot.manifest
@@ -309,10 +308,9 @@ async def test_a_store_in_memory_or_down_is_an_error(durable):
         await Notes(BrokenStore()).search("one")
 
 
-def test_memory_forgets_the_least_recently_used():
-    memory = Memory(10)
-    memory.put("a", 1, 4)
-    memory.put("b", 2, 4)
-    memory.get("a")
-    memory.put("c", 3, 4)
-    assert [memory.get(key) for key in "abc"] == [1, None, 3]
+async def test_an_index_larger_than_the_cache_is_still_read_only_once(notes, durable, monkeypatch):
+    await notes.put({"a": "The kiln is fired on Fridays."})
+    monkeypatch.setattr(segment_reader, "INDEX_MEMORY_BYTES", 10)
+    segments = SegmentReader(durable)
+    manifest = (await segments.head("notes")).manifest
+    assert await segments.open("notes", manifest) is await segments.open("notes", manifest)

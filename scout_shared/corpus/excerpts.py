@@ -1,10 +1,10 @@
-"""Turns chosen chunks into hits and passages."""
+"""Turns ranked chunks into hits and passages."""
 
 from collections.abc import Mapping, Sequence
 
 from scout_shared.corpus.index import host_of
-from scout_shared.corpus.selection import Selection
-from scout_shared.corpus.snapshot import Place
+from scout_shared.corpus.ranking import RankedChunks
+from scout_shared.corpus.snapshot import ChunkLocation
 from scout_shared.document import Document
 from scout_shared.schemas.corpus import CorpusDocument
 from scout_shared.schemas.research import Passage
@@ -15,18 +15,18 @@ from scout_shared.text.sentences import sentence_spans
 from scout_shared.text.words import terms
 
 MAX_TITLE_CHARS = 200
-MIN_PASSAGE_CHARS = 120  # less room than this is not worth cutting a chunk down for
+MIN_PASSAGE_CHARS = 120  # a chunk is not trimmed to less than this
 
 
 def as_page(document: CorpusDocument) -> Document:
     return Document(document.text, "corpus", _title(document), outline=headings(document.text))
 
 
-def hits(selection: Selection, documents: Sequence[CorpusDocument], snippet_chars: int) -> list[Hit]:
+def hits(ranked: RankedChunks, documents: Sequence[CorpusDocument], snippet_chars: int) -> list[Hit]:
     found = []
-    for number, (place, document) in enumerate(zip(selection.places, documents, strict=True), 1):
+    for number, (place, document) in enumerate(zip(ranked.places, documents, strict=True), 1):
         chunk = without_targets(document.text[slice(*_span(place))])
-        start, _ = _best_part(chunk, selection.weights, snippet_chars)
+        start, _ = _best_part(chunk, ranked.weights, snippet_chars)
         found.append(
             Hit(
                 id=f"SR{number}",
@@ -45,16 +45,16 @@ def hits(selection: Selection, documents: Sequence[CorpusDocument], snippet_char
     return found
 
 
-def passages(selection: Selection, documents: Sequence[CorpusDocument], characters: int) -> list[Passage]:
+def passages(ranked: RankedChunks, documents: Sequence[CorpusDocument], characters: int) -> list[Passage]:
     """Best first. A chunk goes in whole if there is room, and otherwise gives its best sentences."""
     found: list[Passage] = []
     pages: dict[str, tuple[Document, str]] = {}
-    for place, document in zip(selection.places, documents, strict=True):
+    for place, document in zip(ranked.places, documents, strict=True):
         start, end = _span(place)
         if end - start > characters:
             if characters < (MIN_PASSAGE_CHARS if found else 1):
                 continue
-            first, last = _best_part(document.text[start:end], selection.weights, characters)
+            first, last = _best_part(document.text[start:end], ranked.weights, characters)
             start, end = start + first, start + last
         characters -= end - start
         if document.id not in pages:
@@ -77,7 +77,7 @@ def passages(selection: Selection, documents: Sequence[CorpusDocument], characte
 
 
 def _best_part(text: str, weights: Mapping[str, float], most: int) -> Span:
-    """The run of sentences, within `most` characters, that holds the most telling query terms."""
+    """The run of sentences, within `most` characters, whose query terms have the highest total weight."""
     if len(text) <= most:
         return 0, len(text)
     spans = [
@@ -97,7 +97,7 @@ def _best_part(text: str, weights: Mapping[str, float], most: int) -> Span:
     return -negated_start, end
 
 
-def _span(place: Place) -> Span:
+def _span(place: ChunkLocation) -> Span:
     return place.part.index.starts[place.chunk], place.part.index.ends[place.chunk]
 
 

@@ -6,14 +6,15 @@ from bisect import bisect_right
 from collections.abc import Awaitable, Callable, Iterable
 from functools import lru_cache
 from itertools import accumulate
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from weakref import WeakValueDictionary
 
-from scout_shared.corpus import layout
+from cachetools import LRUCache
+
+from scout_shared.corpus import stored_format
 from scout_shared.corpus.index import SegmentIndex, build_index
-from scout_shared.corpus.layout import Manifest, Segment
-from scout_shared.corpus.memory import Memory
 from scout_shared.corpus.snapshot import OpenSegment, Snapshot
+from scout_shared.corpus.stored_format import Manifest, Segment
 from scout_shared.errors import ScoutError
 from scout_shared.schemas.corpus import CorpusDocument
 from scout_shared.store.base import ABSENT, Store, StoreError
@@ -35,33 +36,38 @@ class Head(NamedTuple):
 
 
 class MissingPartError(Exception):
-    """A segment's part is gone: collected after a newer write, or lost."""
+    """A segment's part is gone: garbage-collected after a newer write, or lost."""
 
 
-class Shelf:
+class _DecodedBlock(NamedTuple):
+    documents: list[CorpusDocument]
+    memory: int
+
+
+class SegmentReader:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._snapshots: Memory[Snapshot] = Memory(INDEX_MEMORY_BYTES)
-        self._blocks: Memory[list[CorpusDocument]] = Memory(TEXT_MEMORY_BYTES)
-        self._rebuilt: Memory[SegmentIndex] = Memory(INDEX_MEMORY_BYTES)
+        self._snapshots: LRUCache[str, Snapshot] = _lru(INDEX_MEMORY_BYTES)
+        self._blocks: LRUCache[str, _DecodedBlock] = _lru(TEXT_MEMORY_BYTES)
+        self._rebuilt: LRUCache[str, SegmentIndex] = _lru(INDEX_MEMORY_BYTES)
         self._rebuilding = asyncio.Lock()
         self._opening: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def head(self, name: str) -> Head:
-        record = await STORE_THREADS.run(self._store.get, layout.MANIFESTS, name)
-        manifest = layout.decode_manifest(name, record.value) if record else None
+        record = await STORE_THREADS.run(self._store.get, stored_format.MANIFESTS, name)
+        manifest = stored_format.decode_manifest(name, record.value) if record else None
         if manifest is None or manifest.removed:
-            self._snapshots.forget(name)
+            self._snapshots.pop(name, None)
             manifest = None
         return Head(manifest, record.version if record else ABSENT)
 
     async def manifests(self) -> dict[str, Manifest]:
-        records = await STORE_THREADS.run(self._store.list, layout.MANIFESTS)
-        manifests = {name: layout.decode_manifest(name, record.value) for name, record in records.items()}
+        records = await STORE_THREADS.run(self._store.list, stored_format.MANIFESTS)
+        manifests = {name: stored_format.decode_manifest(name, record.value) for name, record in records.items()}
         return {name: manifest for name, manifest in manifests.items() if not manifest.removed}
 
     async def reading(self, name: str, read: Callable[[Manifest], Awaitable[T]]) -> T:
-        """Runs `read` on the newest revision, and again if a writer takes that away meanwhile."""
+        """Runs `read` on the newest revision, and retries if a concurrent write deletes a segment that it needs."""
         head = await self.head(name)
         while head.manifest:
             try:
@@ -71,10 +77,10 @@ class Shelf:
         raise no_such_corpus(name)
 
     async def newer_head(self, name: str, old: Head) -> Head:
-        """For after a part was missed: if no write explains that, the part is lost."""
+        """Call after MissingPartError. If the manifest has not changed, the part is lost and the corpus is damaged."""
         head = await self.head(name)
         if head.version == old.version:
-            raise layout.damaged(name)
+            raise stored_format.damaged(name)
         return head
 
     async def open(self, name: str, manifest: Manifest) -> Snapshot:
@@ -84,10 +90,9 @@ class Shelf:
                 return last
             known = {part.segment.id: part for part in (last.parts if last else ())}
             parts = await together(self._open_segment(name, each, known.get(each.id)) for each in manifest.segments)
-            snapshot = await COMPUTE.run(Snapshot, manifest, parts)
-            self._snapshots.put(name, snapshot, await COMPUTE.run(lambda: sum(part.index.memory for part in parts)))
+            snapshot = self._snapshots[name] = await COMPUTE.run(Snapshot, manifest, parts)
             for segment in manifest.segments:
-                self._rebuilt.forget(segment.id)
+                self._rebuilt.pop(segment.id, None)
             return snapshot
 
     async def documents(self, name: str, wanted: Iterable[tuple[Segment, int]]) -> list[CorpusDocument]:
@@ -97,40 +102,40 @@ class Shelf:
         return [blocks[segment_id, block][within] for segment_id, block, within in places]
 
     async def _block(self, name: str, segment_id: str, number: int) -> list[CorpusDocument]:
-        group = layout.part_group(name, segment_id, number)
-        if (documents := self._blocks.get(group)) is None:
-            documents, size = await STORE_THREADS.run(self._read_block, name, group)
-            self._blocks.put(group, documents, size)
-        return documents
+        group = stored_format.part_group(name, segment_id, number)
+        if (block := self._blocks.get(group)) is None:
+            block = self._blocks[group] = await STORE_THREADS.run(self._read_block, name, group)
+        return block.documents
 
-    def _read_block(self, name: str, group: str) -> tuple[list[CorpusDocument], int]:
+    def _read_block(self, name: str, group: str) -> _DecodedBlock:
         record = self._store.get(group, "")
         if record is None:
             raise MissingPartError
         try:
-            documents = layout.decode_block(record.value)
+            documents = stored_format.decode_block(record.value)
         except ValueError:
-            raise layout.damaged(name) from None
-        return documents, 2 * len(record.value) + 600 * len(documents)
+            raise stored_format.damaged(name) from None
+        return _DecodedBlock(documents, 2 * len(record.value) + 600 * len(documents))
 
     async def _open_segment(self, name: str, segment: Segment, known: OpenSegment | None) -> OpenSegment:
         dropped = segment.dropped_numbers()
         if known:
             return OpenSegment(segment, known.index, dropped, known.stale)
-        if index := await STORE_THREADS.run(self._read_index, layout.part_group(name, segment.id, layout.INDEX)):
+        if index := await STORE_THREADS.run(
+            self._read_index, stored_format.part_group(name, segment.id, stored_format.INDEX)
+        ):
             return OpenSegment(segment, index, dropped)
         return OpenSegment(segment, await self._rebuild(name, segment), dropped, stale=True)
 
     async def _rebuild(self, name: str, segment: Segment) -> SegmentIndex:
-        """One at a time, and kept, so that a call that runs out of time leaves less for the next."""
+        """Rebuilds one index at a time and caches it, so that a call that times out leaves less for the next."""
         async with self._rebuilding:
             if (index := self._rebuilt.get(segment.id)) is None:
                 documents = await self.documents(name, ((segment, number) for number in range(sum(segment.blocks))))
                 logger.warning(
                     "Rebuilding an index of the corpus %s; the next writes to it will store the result", name
                 )
-                index = await COMPUTE.run(build_index, documents)
-                self._rebuilt.put(segment.id, index, index.memory)
+                index = self._rebuilt[segment.id] = await COMPUTE.run(build_index, documents)
         return index
 
     def _read_index(self, group: str) -> SegmentIndex | None:
@@ -143,7 +148,7 @@ class Shelf:
 
 
 async def together(jobs: Iterable[Awaitable[T]]) -> list[T]:
-    """Like `gather`, but a failure stops the other jobs."""
+    """Like `gather`, but a failure cancels the other jobs."""
     tasks = [asyncio.ensure_future(job) for job in jobs]
     try:
         return await asyncio.gather(*tasks)
@@ -154,6 +159,11 @@ async def together(jobs: Iterable[Awaitable[T]]) -> list[T]:
 
 def no_such_corpus(name: str) -> ScoutError:
     return ScoutError("not_found", f"There is no corpus named {name}. List the corpora, or add documents to create it.")
+
+
+def _lru(max_bytes: int) -> LRUCache[str, Any]:
+    """A value over `max_bytes` is cached alone, so that the largest corpora are not read again for every call."""
+    return LRUCache(max_bytes, lambda value: min(value.memory, max_bytes))
 
 
 def _block_of(segment: Segment, number: int) -> tuple[int, int]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 from scout_shared import urls
-from scout_shared.corpus.snapshot import Place, Scorer, Snapshot, best_first
-from scout_shared.corpus.views import Lexicon, Views, query_views
+from scout_shared.corpus.snapshot import ChunkLocation, Snapshot, WordingScorer, best_first
+from scout_shared.corpus.wordings import Lexicon, Wordings, query_wordings
 from scout_shared.schemas.corpus import IntentRule
 from scout_shared.schemas.search import SearchFilters
 from scout_shared.text.scoring import reciprocal_rank_fusion
@@ -15,7 +15,7 @@ MIN_DEPTH = 12
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class CorpusQuery:
     queries: Sequence[str]
     filters: SearchFilters
     limit: int
@@ -23,47 +23,47 @@ class Question:
 
 
 @dataclass(frozen=True, slots=True)
-class Selection:
-    places: list[Place]
+class RankedChunks:
+    places: list[ChunkLocation]
     backfilled: int  # how many of the last places are there only because they are pinned
-    views: Views
+    wordings: Wordings
     weights: dict[str, float]  # of every term that was searched
 
 
-def select(snapshot: Snapshot, lexicon: Lexicon, rule: IntentRule, question: Question) -> Selection:
-    scorer = Scorer(snapshot)
-    views = query_views(snapshot, scorer, lexicon, question.queries)
-    sieve, depth = _Sieve(snapshot, rule, question), max(3 * question.limit, MIN_DEPTH)
+def rank(snapshot: Snapshot, lexicon: Lexicon, rule: IntentRule, query: CorpusQuery) -> RankedChunks:
+    scorer = WordingScorer(snapshot)
+    wordings = query_wordings(snapshot, scorer, lexicon, query.queries)
+    wanted, depth = _ChunkFilter(snapshot, rule, query), max(3 * query.limit, MIN_DEPTH)
 
-    def ranking(wording: str) -> list[int]:
-        # Sifted before the cut, or copies and unwanted types could crowd out everything else.
-        return list(islice(sieve.sift(best_first(scorer.scores(wording), 4 * depth)), depth))
+    def top_chunks(wording: str) -> list[int]:
+        # Filtered before the cut, or duplicates and unwanted types could fill the whole ranking.
+        return list(islice(wanted.filter(best_first(scorer.scores(wording), 4 * depth)), depth))
 
-    fused = reciprocal_rank_fusion(map(ranking, views.wordings))
-    matches = sorted(fused, key=lambda chunk: -round(fused[chunk] * sieve.multiplier(chunk), 12))
-    chosen = list(islice(sieve.sift(chain(matches, snapshot.pinned())), question.limit))
-    return Selection(list(map(snapshot.place, chosen)), len(set(chosen) - set(matches)), views, scorer.weights)
+    fused = reciprocal_rank_fusion(map(top_chunks, wordings.texts))
+    matches = sorted(fused, key=lambda chunk: -round(fused[chunk] * wanted.multiplier(chunk), 12))
+    chosen = list(islice(wanted.filter(chain(matches, snapshot.pinned())), query.limit))
+    return RankedChunks(list(map(snapshot.place, chosen)), len(set(chosen) - set(matches)), wordings, scorer.weights)
 
 
-class _Sieve:
-    def __init__(self, snapshot: Snapshot, rule: IntentRule, question: Question) -> None:
+class _ChunkFilter:
+    def __init__(self, snapshot: Snapshot, rule: IntentRule, query: CorpusQuery) -> None:
         self._snapshot = snapshot
-        self._question = question
+        self._query = query
         self._types = {name.casefold() for name in rule.types}
         self._multipliers = {name.casefold(): multiplier for name, multiplier in rule.multipliers.items()}
         self._hosts: dict[str, bool] = {}
 
-    def sift(self, chunks: Iterable[int]) -> Iterator[int]:
-        """Those that are allowed and repeat no earlier one."""
+    def filter(self, chunks: Iterable[int]) -> Iterator[int]:
+        """The chunks that pass the type and domain filters, without duplicates."""
         seen: set[Hashable] = set()
         for chunk in chunks:
             part, document, within = self._snapshot.place(chunk)
             index = part.index
             if (self._types and index.types[document] not in self._types) or not self._allows(index.hosts[document]):
                 continue
-            marks = index.fingerprints[within], index.ids[document]
-            if seen.isdisjoint(marks):
-                seen.update(marks if self._question.one_per_document else marks[:1])
+            keys = index.fingerprints[within], index.ids[document]
+            if seen.isdisjoint(keys):
+                seen.update(keys if self._query.one_per_document else keys[:1])
                 yield chunk
 
     def multiplier(self, chunk: int) -> float:
@@ -72,7 +72,7 @@ class _Sieve:
 
     def _allows(self, host: str) -> bool:
         if host not in self._hosts:
-            filters = self._question.filters
+            filters = self._query.filters
             included = not filters.include_domains or urls.is_within(host, *filters.include_domains)
             self._hosts[host] = included and not urls.is_within(host, *filters.exclude_domains)
         return self._hosts[host]

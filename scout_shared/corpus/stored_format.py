@@ -2,13 +2,14 @@
 
 group                   name    value
 corpus                  NAME    Manifest: the only value that ever changes
-corpus/NAME             ID      Receipt for a segment, written before its parts
+corpus/NAME             ID      SegmentMarker for a segment, written before its parts
 corpus/NAME/ID/N        -       block N of the segment: a JSON array of documents
 corpus/NAME/ID/index    -       the segment's index, which is derived from its blocks (see index.py)
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, RootModel
@@ -30,7 +31,7 @@ class Segment(_Stored):
     id: str
     blocks: tuple[int, ...]  # how many documents each holds
     dropped: str = "0"  # a hexadecimal bit set: the documents that have been replaced or removed since
-    to_erase: bool = False  # it holds the text of a removed document, and is due to be written anew without it
+    to_erase: bool = False  # it holds the text of a removed document, so compaction must rewrite it
 
     def dropped_numbers(self) -> set[int]:
         return {number for number, bit in enumerate(reversed(f"{int(self.dropped, 16):b}")) if bit == "1"}
@@ -41,7 +42,7 @@ class Segment(_Stored):
 
 
 class Manifest(_Stored):
-    """A removed corpus leaves one with `removed` set, so that no write begun before can find the name unchanged."""
+    """A removed corpus leaves a tombstone (`removed`), so that a write begun earlier fails its version check."""
 
     format: int = FORMAT
     revision: str  # random, and new with each change
@@ -56,23 +57,30 @@ class Manifest(_Stored):
     def summary(self, name: str) -> CorpusSummary:
         return CorpusSummary(name=name, **self.model_dump(include=set(CorpusSummary.model_fields)))
 
+    def live_blocks(self) -> Iterator[tuple[Segment, list[int]]]:
+        """For each block, its segment and the numbers of its documents that have not been dropped."""
+        for segment in self.segments:
+            numbers, dropped = iter(range(sum(segment.blocks))), segment.dropped_numbers()
+            for size in segment.blocks:
+                yield segment, [number for number in islice(numbers, size) if number not in dropped]
+
     def parsed_rules(self) -> Rules:
         return Rules.model_validate(self.rules)
 
 
-class Receipt(_Stored):
-    """A segment can join the corpus only by replacing the manifest of version `base`."""
+class SegmentMarker(_Stored):
+    """Lets garbage collection find a segment, which only a write to the manifest of version `base` can commit."""
 
     format: int = FORMAT
     base: str
     blocks: int
 
 
-class _Block(RootModel[list[CorpusDocument]]):
+class _StoredBlock(RootModel[list[CorpusDocument]]):
     model_config = ConfigDict(defer_build=True)
 
 
-def receipts_group(name: str) -> str:
+def markers_group(name: str) -> str:
     return f"corpus/{name}"
 
 
@@ -82,16 +90,16 @@ def part_group(name: str, segment_id: str, part: int | str) -> str:
 
 
 def part_groups(name: str, segment_id: str, blocks: int) -> list[str]:
-    """Those of the blocks, then that of the index."""
+    """The groups of a segment's blocks, then the group of its index."""
     return [*(part_group(name, segment_id, block) for block in range(blocks)), part_group(name, segment_id, INDEX)]
 
 
 def encode_block(documents: list[CorpusDocument]) -> bytes:
-    return _Block(documents).model_dump_json(exclude_defaults=True).encode()
+    return _StoredBlock(documents).model_dump_json(exclude_defaults=True).encode()
 
 
 def decode_block(data: bytes) -> list[CorpusDocument]:
-    return _Block.model_validate_json(data).root
+    return _StoredBlock.model_validate_json(data).root
 
 
 def decode_manifest(name: str, data: bytes) -> Manifest:

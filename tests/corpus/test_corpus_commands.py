@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 
 from scout_shared.errors import ScoutError
+from scout_shared.ingest import documents
 from scout_shared.operations import PUT_CORPUS
-from scout_shared.surfaces.cli.corpus import add, sources
+from scout_shared.surfaces.cli import corpus_client
 from scout_shared.surfaces.cli.main import main
 from scout_shared.surfaces.remote import RemoteBackend
 from tests.support.processes import served
@@ -195,8 +196,8 @@ def test_two_files_may_not_claim_one_id(scout):
 
 
 def test_a_text_too_large_for_one_document_is_split_without_loss(scout, monkeypatch):
-    monkeypatch.setattr(sources, "MAX_DOCUMENT_BYTES", 1000)
-    monkeypatch.setattr(sources, "PART_CHARS", 900)
+    monkeypatch.setattr(documents, "MAX_DOCUMENT_BYTES", 1000)
+    monkeypatch.setattr(documents, "PART_CHARS", 900)
     text = "\n\n".join(f"Paragraph {number} is here." for number in range(100))
     scout.run("add", "notes", write("a.txt", text))
     assert list(scout.texts()) == ["a.txt", "a.txt#2", "a.txt#3"]
@@ -249,7 +250,7 @@ def test_a_deployment_gets_batches_and_a_failure_says_what_landed(scout, tmp_pat
     with served({"SCOUT_HOME": str(tmp_path / "remote"), "SCOUT_ADMIN_KEYS": key}) as deployment:
         monkeypatch.setenv("SCOUT_URL", deployment.url)
         monkeypatch.setenv("SCOUT_KEY", key)
-        monkeypatch.setattr(add, "MAX_DOCUMENT_BYTES", 500)
+        monkeypatch.setattr(corpus_client, "MAX_DOCUMENT_BYTES", 500)
         assert scout.json("add", "notes", table(9, "old"), "--rules", GOLDEN / "rules.yaml")["added"] == 9
         reply = scout.json("add", "notes", table(7, "old"))
         assert (reply["unchanged"], reply["removed"], reply["document_count"]) == (7, 2, 7)

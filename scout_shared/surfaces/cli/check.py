@@ -30,7 +30,7 @@ _GET_A_KEY = "Set TAVILY_API_KEY or BRAVE_API_KEY (on AWS, in the settings secre
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class CheckResult:
     verdict: Literal["ok", "note", "FAIL"]
     subject: str
     detail: str
@@ -58,35 +58,35 @@ async def _check(arguments: argparse.Namespace, settings: Settings) -> int:
     return int(any(finding.verdict == "FAIL" for finding in findings))
 
 
-async def _findings(settings: Settings) -> AsyncIterator[Finding]:
+async def _findings(settings: Settings) -> AsyncIterator[CheckResult]:
     async with contextlib.aclosing(RemoteBackend(settings)) as backend:
         try:
             status = await backend.call(operations.STATUS, {})
         except ScoutError as error:
             advice = " Set SCOUT_KEY to one of the deployment's keys." if error.code == "unauthorized" else ""
-            yield Finding("FAIL", "connection", error.message + advice)
+            yield CheckResult("FAIL", "connection", error.message + advice)
             return
-        yield Finding("ok", "connection", f"Scout {status.version} answers")
-        yield await _lock(settings)
+        yield CheckResult("ok", "connection", f"Scout {status.version} answers")
+        yield await _auth_check(settings)
         store = status.store
-        yield Finding("FAIL" if store.detail else "ok", "store", store.detail or f"{store.kind} answers")
+        yield CheckResult("FAIL" if store.detail else "ok", "store", store.detail or f"{store.kind} answers")
         for finding in _search_findings(await _attempts(backend), status):
             yield finding
-        yield await _reading(backend)
+        yield await _read_check(backend)
     yield _option("browser", status.browser and "renders script-only pages", _GET_A_BROWSER)
     yield _option("ask", status.answering.server_model, "set Model or SCOUT_MODEL")
 
 
-async def _lock(settings: Settings) -> Finding:
-    async with contextlib.aclosing(RemoteBackend(settings.model_copy(update={"key": None}))) as stranger:
+async def _auth_check(settings: Settings) -> CheckResult:
+    async with contextlib.aclosing(RemoteBackend(settings.model_copy(update={"key": None}))) as anonymous:
         try:
-            await stranger.call(operations.STATUS, {})
+            await anonymous.call(operations.STATUS, {})
         except ScoutError as error:
             refused = error.code == "unauthorized"
-            return Finding(
+            return CheckResult(
                 "ok" if refused else "FAIL", "keys", "a call without one is refused" if refused else str(error)
             )
-    return Finding("note", "keys", "none is needed, which only a loopback server allows")
+    return CheckResult("note", "keys", "none is needed, which only a loopback server allows")
 
 
 async def _attempts(backend: RemoteBackend) -> list[Attempt]:
@@ -100,27 +100,33 @@ async def _attempts(backend: RemoteBackend) -> list[Attempt]:
     return attempts
 
 
-def _search_findings(attempts: list[Attempt], status: StatusReply) -> list[Finding]:
+def _search_findings(attempts: list[Attempt], status: StatusReply) -> list[CheckResult]:
     failed = unanswered(attempts)
     working = sorted({attempt.name for attempt in attempts} - {attempt.name for attempt in failed})
     general = [each.name for each in status.providers if each.general and each.name in working]
     if not general:
-        overall = Finding("FAIL", "search", f"No general web provider answers from there. {_GET_A_KEY}")
+        overall = CheckResult("FAIL", "search", f"No general web provider answers from there. {_GET_A_KEY}")
     elif any(each.name == "searxng" or each.quota_left for each in status.providers if each.name in general):
-        overall = Finding("ok", "search", f"general web results come from {', '.join(general)}")
+        overall = CheckResult("ok", "search", f"general web results come from {', '.join(general)}")
     else:
-        overall = Finding("note", "search", f"It rests on {', '.join(general)}, which may be throttled. {_GET_A_KEY}")
-    answering = [Finding("ok", "providers", ", ".join(working))] if working else []
-    return [overall, *answering, *(Finding("note", each.name, f"{each.outcome}: {each.detail}") for each in failed)]
+        overall = CheckResult(
+            "note", "search", f"It rests on {', '.join(general)}, which may be throttled. {_GET_A_KEY}"
+        )
+    answering = [CheckResult("ok", "providers", ", ".join(working))] if working else []
+    return [overall, *answering, *(CheckResult("note", each.name, f"{each.outcome}: {each.detail}") for each in failed)]
 
 
-async def _reading(backend: RemoteBackend) -> Finding:
+async def _read_check(backend: RemoteBackend) -> CheckResult:
     try:
         page = await backend.call(operations.READ, {"url": _PAGE, "token_budget": 50, "fresh": True})
     except ScoutError as error:
-        return Finding("note" if error.code == "refused_url" else "FAIL", "read", f"{_PAGE}: {error}")
-    return Finding("ok", "read", f"{page.total_chars:,} characters from {_PAGE}")
+        return CheckResult("note" if error.code == "refused_url" else "FAIL", "read", f"{_PAGE}: {error}")
+    return CheckResult("ok", "read", f"{page.total_chars:,} characters from {_PAGE}")
 
 
-def _option(subject: str, state: object, advice: str) -> Finding:
-    return Finding("ok", subject, str(state)) if state else Finding("note", subject, f"off; to turn it on, {advice}")
+def _option(subject: str, state: object, advice: str) -> CheckResult:
+    return (
+        CheckResult("ok", subject, str(state))
+        if state
+        else CheckResult("note", subject, f"off; to turn it on, {advice}")
+    )

@@ -1,7 +1,8 @@
-"""The commands that run one operation and print its reply."""
+"""The commands that run one operation and print its reply, and those that connect an agent: serve, mcp and tools."""
 
 import argparse
 import contextlib
+import json
 import sys
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -11,15 +12,17 @@ from typing import Any, TypeAlias
 from scout_shared import operations
 from scout_shared.deadline import CALL_SECONDS, Call, Deadline
 from scout_shared.engine import Engine
-from scout_shared.errors import ScoutError
+from scout_shared.extraction.decode import decode
+from scout_shared.ingest.files import named_file, read_bytes
 from scout_shared.operations import Operation
 from scout_shared.schemas.read import ReadRequest
 from scout_shared.settings import Settings
 from scout_shared.surfaces.backends import open_backend
 from scout_shared.surfaces.cli.chat import chat
-from scout_shared.surfaces.cli.files import named_file, read_bytes
 from scout_shared.surfaces.cli.options import add_json_option, add_options, given_fields
 from scout_shared.surfaces.cli.output import progress_line, show
+from scout_shared.surfaces.tools import FORMATS, definitions
+from scout_shared.version import __version__
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 # Each command's parser sets `run` to one of these. It returns the exit status, or raises ScoutError.
@@ -36,6 +39,24 @@ def add_operation_commands(commands: Commands) -> None:
     ask = add_operation(commands, operations.ASK, "question", run=_ask)
     ask.epilog = "With no question, starts a chat that reads one question a line."
     add_operation(commands, operations.STATUS)
+
+
+def add_service_commands(commands: Commands) -> None:
+    about = "Serve the HTTP API, MCP and the console"
+    serve = commands.add_parser("serve", help=about, description=about)
+    serve.add_argument("--host", default="127.0.0.1", help="Any other than loopback needs SCOUT_API_KEYS")
+    serve.add_argument("--port", type=int, default=8000, help="(default: 8000)")
+    serve.set_defaults(run=_serve)
+
+    about = "Speak MCP on standard input and output"
+    mcp = commands.add_parser("mcp", help=about, description=about)
+    mcp.add_argument("--version", action="version", version=f"scout {__version__}")
+    mcp.set_defaults(run=_mcp)
+
+    about = "Print function-calling definitions for a model's API"
+    tools = commands.add_parser("tools", help=about, description=about)
+    tools.add_argument("--format", type=str.lower, choices=FORMATS, default="openai", help="(default: openai)")
+    tools.set_defaults(run=_tools)
 
 
 def add_operation(
@@ -85,8 +106,6 @@ async def _read(arguments: argparse.Namespace, settings: Settings) -> int:
 async def _verify(arguments: argparse.Namespace, settings: Settings) -> int:
     fields = given_fields(arguments, "answer")
     if not fields.keys() & {"answer", "claims"} and not sys.stdin.isatty():
-        from scout_shared.extraction.decode import decode
-
         fields["answer"] = decode(read_bytes(Path("-")))
     if arguments.evidence_file:
         typed = fields.get("evidence", [])
@@ -102,11 +121,27 @@ async def _ask(arguments: argparse.Namespace, settings: Settings) -> int:
 
 
 def _text_of(name: str) -> str:
-    from scout_shared.extraction.extract import extract
+    from scout_shared.ingest.inputs import read_markdown  # loads the extractors
 
-    path = named_file(name) or Path(name)
-    data = read_bytes(path)
-    try:
-        return extract(data, path.absolute().as_uri()).markdown
-    except ScoutError as error:
-        raise ScoutError(error.code, f"{path}: {error.message}") from None
+    return read_markdown(named_file(name) or Path(name))
+
+
+async def _serve(arguments: argparse.Namespace, settings: Settings) -> int:
+    from scout_shared.surfaces.server import serve
+
+    await serve(settings, arguments.host, arguments.port)
+    return 0
+
+
+async def _mcp(arguments: argparse.Namespace, settings: Settings) -> int:
+    from scout_shared.surfaces.mcp.stdio import serve_stdio
+
+    async with contextlib.aclosing(open_backend(settings)) as backend:
+        await serve_stdio(backend)
+    return 0
+
+
+async def _tools(arguments: argparse.Namespace, settings: Settings) -> int:
+    async with contextlib.aclosing(open_backend(settings)) as backend:
+        print(json.dumps(definitions(arguments.format, has_model=await backend.has_model()), indent=2))
+    return 0

@@ -13,11 +13,10 @@ from scout_shared.errors import ScoutError
 from scout_shared.operations import OPERATIONS
 from scout_shared.settings import Settings
 from scout_shared.surfaces.cli.check import add_check_command
-from scout_shared.surfaces.cli.commands import add_operation_commands
-from scout_shared.surfaces.cli.corpus.commands import add_corpus_commands
-from scout_shared.surfaces.cli.options import respelt, switches_of
+from scout_shared.surfaces.cli.commands import add_operation_commands, add_service_commands
+from scout_shared.surfaces.cli.corpus_commands import add_corpus_commands
+from scout_shared.surfaces.cli.options import normalize_options, switches_of
 from scout_shared.surfaces.cli.output import show_error
-from scout_shared.surfaces.cli.services import add_service_commands
 from scout_shared.version import __version__
 
 _BAD_USAGE = 2
@@ -50,11 +49,11 @@ def main(words: Sequence[str] | None = None) -> int:
     if not words:
         parser.print_help(sys.stderr)
         return _BAD_USAGE
-    return _run(_parse(parser, list(respelt(words, switches))))
+    return _run(_parse(parser, list(normalize_options(words, switches))))
 
 
 def _parse(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespace:
-    """argparse gives up on a query's words once an option has come between them."""
+    """argparse stops collecting a query's words at the first option, so the rest are added here."""
     arguments, rest = parser.parse_known_args(words)
     if rest and (not hasattr(arguments, "words") or any(_OPTION.fullmatch(word) for word in rest)):
         parser.error(f"unrecognized arguments: {' '.join(rest)}")

@@ -1,4 +1,4 @@
-"""Command options made from a request's fields. Values pass through as typed, to be judged as on any surface."""
+"""Command options made from a request's fields. Values pass through as typed, to be validated as on any surface."""
 
 import argparse
 import re
@@ -10,6 +10,7 @@ from scout_shared.schemas.describe import Schema, field_schemas
 
 _FIELD = "field:"
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
 _OPTION = re.compile(r"--[A-Za-z][\w-]*(?==|$)")
 
 
@@ -36,13 +37,13 @@ def given_fields(arguments: argparse.Namespace, positional: str | None = None) -
     }
 
 
-def respelt(words: Sequence[str], switches: Collection[str]) -> Iterator[str]:
+def normalize_options(words: Sequence[str], switches: Collection[str]) -> Iterator[str]:
     """Lets --max_results and --maxResults stand for --max-results, and `--rerank false` for --no-rerank."""
     pending = list(words)
     while pending and pending[0] != "--":
         word = pending.pop(0)
         if option := _OPTION.match(word):
-            name = re.sub(r"(?<=[a-z])(?=[A-Z])|_", "-", option[0]).lower()
+            name = _WORD_BREAK.sub("-", option[0]).lower()
             value = word[option.end() :]
             if name in switches and not value and pending and pending[0].lower() in ("true", "false"):
                 value = f"={pending.pop(0)}"

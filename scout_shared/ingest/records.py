@@ -1,33 +1,30 @@
 """Parses JSON, JSON Lines, YAML, CSV and TSV. Numbers and dates stay as written, and records know their line."""
 
 import contextlib
-import csv
-import io
 import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from pathlib import PurePath
 from typing import Any
 
-from scout_shared.document import MAX_MARKDOWN_CHARS
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.decode import decode
 from scout_shared.extraction.formats.registry import refuse_binary
-from scout_shared.extraction.formats.table import delimited, header_index
-from scout_shared.surfaces.cli.files import read_bytes
-
-MAX_FILE_MB = 100
-# JSON has room for the export of a full corpus, and YAML is slow to parse.
-_MAX_MB_BY_SUFFIX = {".json": 1000, ".jsonl": 1000, ".yaml": 10, ".yml": 10}
+from scout_shared.extraction.formats.table import CsvError, delimited, header_index, read_rows
 
 _STRING_OR_BRACE = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\n]')
 _NOT_SPACE = re.compile(r"\S")
+_EXPORT_START = re.compile(r'\s*{\s*"format": \d+,\s*"rules"')
 _YAML_CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
 
 
-class Record(dict[str, Any]):
-    line = 1
+class Row(dict[str, Any]):
+    """One record: a JSON object, a YAML mapping or a CSV row, with the line on which it starts."""
+
+    def __init__(self, fields: Any, line: int) -> None:
+        super().__init__(fields)
+        self.line = line
 
 
 class MalformedError(Exception):
@@ -35,51 +32,45 @@ class MalformedError(Exception):
         self.line = line
         self.reason = reason
 
-    def named(self, path: Path) -> ScoutError:
-        return ScoutError("invalid_request", f"{path}, line {self.line}: {self.reason.rstrip('.')}.")
+
+@contextlib.contextmanager
+def errors_in(source: PurePath | str) -> Iterator[None]:
+    """Raises any error of the block as a ScoutError that names the file or URL, and the line if it is known."""
+    try:
+        yield
+    except MalformedError as error:
+        raise ScoutError("invalid_request", f"{source}, line {error.line}: {error.reason.rstrip('.')}.") from None
+    except ScoutError as error:
+        raise ScoutError(error.code, f"{source}: {error.message}", attempts=error.attempts) from None
 
 
-def holds_records(path: Path) -> bool:
-    return path.suffix.lower() in _PARSERS or path == Path("-")
+def holds_records(path: PurePath) -> bool:
+    return path.suffix.lower() in _PARSERS or str(path) == "-"
 
 
 def looks_exported(data: bytes) -> bool:
-    """A backup may have been saved under any name."""
-    return re.match(r'\s*{\s*"format": \d+,\s*"rules"', decode(data[:200])) is not None
+    """Whether it starts as `scout corpus export` does. A backup may have been saved under any name."""
+    return _EXPORT_START.match(decode(data[:200])) is not None
 
 
-def read_values(path: Path, data: bytes) -> list[Any]:
+def parse_values(path: PurePath, data: bytes) -> list[Any]:
     """The file's top-level values: one for JSON, and one for each line, row or YAML document of the others."""
-    try:
-        refuse_binary(data)
-    except ScoutError as error:
-        raise ScoutError(error.code, f"{path}: {error.message}") from None
+    refuse_binary(data)
     text = decode(data).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
-    # As pasted from a chat. The lines keep their numbers.
+    # Strips the code fence of text pasted from a chat. The lines keep their numbers.
     if text.startswith("```") and text.rstrip().endswith("\n```"):
         text = text[text.index("\n") : text.rindex("```")]
     parse = _PARSERS.get(path.suffix.lower()) or (_json if text.lstrip()[:1] in "{[" else _yaml)
     try:
         return parse(text) if text.strip() else []
     except RecursionError:
-        raise MalformedError(1, "the values are nested too deeply").named(path) from None
-    except MalformedError as error:
-        raise error.named(path) from None
+        raise MalformedError(1, "the values are nested too deeply") from None
+    except CsvError as error:
+        raise MalformedError(error.line, f"not valid CSV ({error}); check this row's quotation marks") from None
 
 
-def bytes_of(path: Path) -> bytes:
-    with contextlib.suppress(OSError):
-        if path != Path("-") and path.is_file():
-            most = _MAX_MB_BY_SUFFIX.get(path.suffix.lower(), MAX_FILE_MB)
-            if path.stat().st_size > most * 10**6:
-                raise ScoutError("too_large", f"{path} is over {most:,} MB. Split it first.")
-            return path.read_bytes()
-    return read_bytes(path)  # standard input, or a refusal in the usual words
-
-
-def _record(pairs: list[tuple[str, Any]], line: int) -> Record:
-    record = Record(pairs)
-    record.line = line
+def _record(pairs: list[tuple[str, Any]], line: int) -> Row:
+    record = Row(pairs, line)
     if len(record) < len(pairs):
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
         raise MalformedError(line, f"the field {key[:80]!r} is given twice")
@@ -87,11 +78,11 @@ def _record(pairs: list[tuple[str, Any]], line: int) -> Record:
 
 
 def _json(text: str) -> list[Any]:
-    """Any run of values, which covers JSON, JSON Lines and what jq prints, under whichever name."""
+    """Any sequence of values, which covers JSON, JSON Lines and jq's output, whatever the suffix."""
     try:
         return _json_values(text, 1)
     except MalformedError:
-        # In JSON Lines, a line that was cut short is noticed only on a later one.
+        # In JSON Lines, a truncated line fails on a later one. Parsing each alone finds the right line.
         lines = [(line.strip(), number) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
         if all(line.startswith("{") for line, _ in lines) and not lines[0][0].endswith("["):
             for line in lines:
@@ -160,14 +151,14 @@ def _yaml(text: str) -> list[Any]:
 
 def _table(text: str) -> list[Any]:
     body, delimiter = delimited(text)
-    rows = list(_rows(body, delimiter))
+    rows = list(read_rows(body, delimiter))
     if not rows:
         return []
     start = header_index([cells for _, cells in rows])
     widths = [len(cells) for _, cells in rows[start + 1 :]]
     if start and 2 * widths.count(1) >= len(widths):
         # No table follows, so the rows above are no title: this is one column, with a separator in some cell.
-        start, rows = 0, list(_rows(body, ",")) if len(rows[0][1]) == 1 else rows
+        start, rows = 0, list(read_rows(body, ",")) if len(rows[0][1]) == 1 else rows
     (_, header), *below = rows[start:]
     names = _column_names(header)
     for line, cells in below:
@@ -176,20 +167,6 @@ def _table(text: str) -> list[Any]:
                 line, f"{len(cells)} cells under {len(names)} headings; quote any that holds a separator"
             )
     return [_record(list(zip(names, cells, strict=False)), line) for line, cells in below if cells != header]
-
-
-def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row that holds something, with its first line."""
-    csv.field_size_limit(MAX_MARKDOWN_CHARS)
-    reader, line = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True), 1
-    try:
-        for row in reader:
-            cells = [cell.strip() for cell in row]
-            if filled := [place for place, cell in enumerate(cells, 1) if cell]:
-                yield line, cells[: filled[-1]]
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise MalformedError(line, f"not valid CSV ({error}); check this row's quotation marks") from None
 
 
 def _column_names(header: list[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""The `scout corpus` commands. Their machinery is imported only when one of them runs."""
+"""The `scout corpus` commands. The client loads tqdm and the extractors, so it is imported only when one runs."""
 
 import argparse
 import contextlib
@@ -10,19 +10,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from scout_shared import operations
+from scout_shared.ingest.files import named_file
 from scout_shared.schemas.base import Reply
 from scout_shared.schemas.corpus import CorpusSummary, ShowCorpusRequest
 from scout_shared.settings import Settings
 from scout_shared.surfaces.cli.commands import Commands
-from scout_shared.surfaces.cli.files import named_file
 from scout_shared.surfaces.cli.options import add_json_option, add_options, given_fields
 from scout_shared.surfaces.cli.output import show
 from scout_shared.surfaces.untrusted import inline
 
 if TYPE_CHECKING:
-    from scout_shared.surfaces.cli.corpus.calls import Caller
+    from scout_shared.surfaces.cli.corpus_client import CorpusClient
 
-Action = Callable[[argparse.Namespace, "Caller"], Awaitable[int]]
+Action = Callable[[argparse.Namespace, "CorpusClient"], Awaitable[int]]
 
 
 def add_corpus_commands(commands: Commands) -> None:
@@ -61,30 +61,30 @@ def _command(
 
 
 async def _run(action: Action, arguments: argparse.Namespace, settings: Settings) -> int:
-    from scout_shared.surfaces.cli.corpus.calls import Caller
+    from scout_shared.surfaces.cli.corpus_client import CorpusClient
 
-    async with contextlib.aclosing(Caller(settings)) as caller:
-        return await action(arguments, caller)
+    async with contextlib.aclosing(CorpusClient(settings)) as client:
+        return await action(arguments, client)
 
 
-async def _add(arguments: argparse.Namespace, caller: "Caller") -> int:
-    from scout_shared.surfaces.cli.corpus.add import add
+async def _add(arguments: argparse.Namespace, client: "CorpusClient") -> int:
+    from scout_shared.surfaces.cli.corpus_client import add
 
-    reply = await add(caller, arguments.name, arguments.words, arguments.rules)
+    reply = await add(client, arguments.name, arguments.words, arguments.rules)
     done = (
         f"{reply.added:,} added, {reply.replaced:,} replaced, {reply.unchanged:,} unchanged, {reply.removed:,} removed"
     )
     return _report(arguments, reply, done, _summary(reply))
 
 
-async def _list(arguments: argparse.Namespace, caller: "Caller") -> int:
-    reply = await caller.call(operations.LIST_CORPORA, {})
+async def _list(arguments: argparse.Namespace, client: "CorpusClient") -> int:
+    reply = await client.call(operations.LIST_CORPORA, {})
     lines = list(map(_summary, reply.corpora)) or ["No corpora. Make one with: scout corpus add NAME PATH"]
     return _report(arguments, reply, *lines)
 
 
-async def _show(arguments: argparse.Namespace, caller: "Caller") -> int:
-    reply = await caller.call(operations.SHOW_CORPUS, given_fields(arguments) | {"name": arguments.name})
+async def _show(arguments: argparse.Namespace, client: "CorpusClient") -> int:
+    reply = await client.call(operations.SHOW_CORPUS, given_fields(arguments) | {"name": arguments.name})
     rules = reply.rules.model_dump(exclude_defaults=True)
     lines = [_summary(reply), *([f"Rules: {inline(json.dumps(rules, ensure_ascii=False))}"] if rules else [])]
     for document in reply.documents:
@@ -95,27 +95,27 @@ async def _show(arguments: argparse.Namespace, caller: "Caller") -> int:
     return _report(arguments, reply, *lines, *([f"More: --cursor {reply.next_cursor}"] if reply.next_cursor else []))
 
 
-async def _remove(arguments: argparse.Namespace, caller: "Caller") -> int:
-    from scout_shared.surfaces.cli.corpus.remove import remove
+async def _remove(arguments: argparse.Namespace, client: "CorpusClient") -> int:
+    from scout_shared.surfaces.cli.corpus_client import remove
 
-    reply = await remove(caller, arguments.name, arguments.words)
+    reply = await remove(client, arguments.name, arguments.words)
     rest = f"{reply.document_count:,} left in {reply.name}" if arguments.words else f"the corpus {reply.name} is gone"
     return _report(arguments, reply, f"{reply.removed:,} removed; {rest}")
 
 
-async def _export(arguments: argparse.Namespace, caller: "Caller") -> int:
-    """Nothing is printed until all has been fetched. ASCII, so that no shell's redirection can spoil it."""
-    pages = [page async for page in caller.pages(arguments.name)]
+async def _export(arguments: argparse.Namespace, client: "CorpusClient") -> int:
+    """Nothing is printed until all has been fetched. ASCII, so that no shell can re-encode it wrongly."""
+    pages = [page async for page in client.pages(arguments.name)]
     rules = json.dumps(pages[0].rules.model_dump(exclude_defaults=True))
     documents = ",\n".join(json.dumps(document.body()) for page in pages for document in page.documents)
     print(f'{{"format": {pages[0].format}, "rules": {rules}, "documents": [\n{documents}\n]}}')
     return 0
 
 
-async def _evaluate(arguments: argparse.Namespace, caller: "Caller") -> int:
-    from scout_shared.surfaces.cli.corpus.evaluate import evaluate
+async def _evaluate(arguments: argparse.Namespace, client: "CorpusClient") -> int:
+    from scout_shared.surfaces.cli.corpus_eval import evaluate
 
-    result = await evaluate(caller, arguments.name, arguments.golden)
+    result = await evaluate(client, arguments.name, arguments.golden)
     lines = []
     for miss in result.misses:
         wanted, found = ", ".join(miss.relevant[:3]), ", ".join(miss.found[:3]) or "nothing"

@@ -1,0 +1,225 @@
+"""Turns a file's bytes, or a page's text, into documents whose ids stay the same from one add to the next.
+
+Prose gives one document, with the id of its source. A file of records gives one for each record.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import Any
+from urllib.parse import quote
+
+from scout_shared import urls
+from scout_shared.deadline import Deadline
+from scout_shared.document import MAX_MARKDOWN_CHARS, Notice
+from scout_shared.errors import ScoutError
+from scout_shared.extraction.candidates import best
+from scout_shared.extraction.decode import decode
+from scout_shared.extraction.formats.registry import HTML, format_by_suffix
+from scout_shared.extraction.sandbox.pool import Extractor
+from scout_shared.ingest.records import MalformedError, Row, holds_records, looks_exported, parse_values
+from scout_shared.schemas.corpus import (
+    FORMAT,
+    MAX_DOCUMENT_BYTES,
+    MAX_LABEL_CHARS,
+    MAX_TITLE_CHARS,
+    NewDocument,
+    Rules,
+    wire_bytes,
+)
+from scout_shared.text.markup import one_line
+from scout_shared.text.paging import window_end
+
+PART_CHARS = 250_000  # of a text that is split; within MAX_DOCUMENT_BYTES in any script
+MAX_VALUES = 200_000  # in one record; YAML's aliases can make billions from a few lines
+
+_ERROR_PAGE_CODES = ("not_found", "blocked", "needs_javascript", "upstream_error")
+_TITLE_FIELDS = ("title", "name", "question", "subject")
+_WORD_BREAK = re.compile(r"[-_]|(?<=[a-z])(?=[A-Z])")
+_TRUE = ("true", "yes", "y", "x", "1")
+
+
+@dataclass(slots=True)
+class Ingested:
+    """The documents of one file or URL. Each id is `id` or `id#KEY`, unless a record brought its own."""
+
+    id: str
+    documents: list[NewDocument] = field(default_factory=list)
+    rules: Rules | None = None  # an export carries them
+    warnings: list[str] = field(default_factory=list)
+
+
+async def from_bytes(source_id: str, data: bytes, extractor: Extractor, deadline: Deadline) -> Ingested:
+    """`source_id` ends with the file's name. Raises ScoutError or MalformedError: call it within `errors_in`."""
+    path = PurePath(source_id)
+    if holds_records(path) or looks_exported(data):
+        return _from_records(source_id, parse_values(path, data))
+    if len(data) < 1000 and not decode(data).strip():
+        return Ingested(source_id)
+    named = format_by_suffix(path.name)
+    if named and named.matches and not named.matches(data):
+        raise ScoutError("unsupported_content", f"It is named as a {named.name}, but is none. Download it again.")
+    # Only the file's name, so that resolved links do not reveal this machine's folders.
+    found = await extractor.extract(data, f"file:///{quote(path.name)}", None, deadline)
+    if not found.refusal:
+        page = best(found.candidates)
+        return from_text(source_id, page.markdown, page.title or path.stem, warnings=page.warnings)
+    if not (found.redirect or found.refusal.code in _ERROR_PAGE_CODES):
+        raise found.refusal
+    # A built site's 404.html and redirects are skipped, but a text file that only reads like an error page is kept.
+    if named is HTML:
+        return Ingested(source_id, warnings=[f"left out. {found.refusal.message}"])
+    return from_text(source_id, decode(data), path.stem)
+
+
+def from_text(
+    source_id: str, text: str, title: str, *, url: str | None = None, warnings: Sequence[Notice] = ()
+) -> Ingested:
+    """A text too large for one document is split. One that extraction truncated is refused."""
+    if truncated := next((notice for notice in warnings if notice.code == "truncated"), None):
+        raise ScoutError("too_large", f"It cannot be added whole. {truncated.message} Split it.")
+    source, start = Ingested(source_id, warnings=[notice.message for notice in warnings]), 0
+    most = len(text) if wire_bytes(text) < MAX_DOCUMENT_BYTES * 0.9 else PART_CHARS
+    while start < len(text):
+        end = window_end(text, start, most)
+        document_id = f"{source_id}#{len(source.documents) + 1}" if start else source_id
+        fields = {"id": document_id, "text": text[start:end], "title": one_line(title, MAX_TITLE_CHARS), "url": url}
+        source.documents.append(NewDocument.parse(fields))
+        start = end
+    return source
+
+
+def distinct_documents(sources: Sequence[Ingested]) -> list[NewDocument]:
+    """Raises `invalid_request` if two sources give different documents the same id."""
+    seen: dict[str, tuple[NewDocument, str]] = {}
+    for source in sources:
+        for document in source.documents:
+            first, origin = seen.setdefault(document.id, (document, source.id))
+            if first != document:
+                clash = f"{origin} and {source.id} hold different documents with the id {document.id[:80]!r}"
+                raise ScoutError("invalid_request", f"{clash}. Change one of the ids.")
+    return [document for document, _ in seen.values()]
+
+
+def _from_records(source_id: str, values: list[Any]) -> Ingested:
+    source, whole = Ingested(source_id), values[0] if len(values) == 1 else None
+    if isinstance(whole, Row) and _is_export(whole):
+        if str(whole.get("format", FORMAT)) != str(FORMAT):
+            raise MalformedError(whole.line, f"this export has format {whole['format']}; upgrade Scout to add it")
+        source.rules = parse_rules(whole["rules"], whole.line) if whole.get("rules") else None
+        values = [whole["documents"]]
+    seen: dict[str, tuple[NewDocument, int]] = {}
+    for prefix, records in _collections(source_id, values):
+        for record, document in zip(records, _documents(prefix, records), strict=True):
+            first, line = seen.setdefault(document.id, (document, record.line))
+            if first != document:
+                raise MalformedError(record.line, f"the id {document.id[:80]!r} was already used on line {line}")
+    source.documents = [document for document, _ in seen.values()]
+    return source
+
+
+def parse_rules(fields: Any, line: int) -> Rules:
+    try:
+        return Rules.parse(fields)
+    except ScoutError as error:
+        raise MalformedError(line, f"in the rules: {error.message}") from None
+
+
+def named_fields(record: Row) -> dict[str, Any]:
+    """The non-empty fields, under snake_case names."""
+    return {snake_case(name): value for name, value in record.items() if value not in (None, "")}
+
+
+def snake_case(name: str) -> str:
+    return "_".join(_WORD_BREAK.sub(" ", name).lower().split())
+
+
+def _is_export(whole: Row) -> bool:
+    """Also true of the body of a PUT or GET of a corpus."""
+    return isinstance(whole.get("documents"), list) and ("rules" in whole or whole.keys() <= {"documents", "format"})
+
+
+def _collections(source_id: str, values: list[Any]) -> Iterator[tuple[str, list[Row]]]:
+    """Each list of records, with the prefix of its ids. A lone object that wraps records is unwrapped."""
+    whole = values[0] if len(values) == 1 else None
+    if not isinstance(whole, Row) or named_fields(whole).keys() & {"id", "text"}:
+        items = (item for value in values for item in (value if isinstance(value, list) else [value]))
+        yield source_id, [as_record(item) for item in items if item not in (None, "", {}, [])]
+    elif all(isinstance(value, Row) for value in whole.values()):
+        yield source_id, [as_record({"id": key} | value, value.line) for key, value in whole.items() if value]
+    else:
+        lists = {key: value for key, value in whole.items() if is_record_list(value)}
+        yield from ((f"{source_id}#{key}", records) for key, records in lists.items())
+        if rest := {key: value for key, value in whole.items() if key not in lists}:
+            yield source_id, [as_record(rest, whole.line)]
+
+
+def is_record_list(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(item, Row) for item in value)
+
+
+def as_record(value: Any, line: int = 1) -> Row:
+    if isinstance(value, Row):
+        return value
+    return Row(value if isinstance(value, Mapping) else {"text": value}, line)
+
+
+def _documents(prefix: str, records: list[Row]) -> Iterator[NewDocument]:
+    """Records with `text` keep their own ids. Other ids get the file's name first, since tables share row ids."""
+    named = [named_fields(record) for record in records]
+    ids = [fields["id"] if isinstance(fields.get("id"), str) else None for fields in named]
+    are_documents = any(isinstance(fields.get("text"), str) for fields in named)
+    given = list(filter(None, ids))
+    are_keyed = bool(given) and len(set(given)) == len(given)
+    for number, (record, fields, own_id) in enumerate(zip(records, named, ids, strict=True), 1):
+        key = (own_id or f"row-{number}") if are_keyed else number  # a row of totals must not renumber the others
+        document_id = own_id if own_id and are_documents else f"{prefix}#{key}"
+        try:
+            yield NewDocument.parse({"id": document_id} | _content(record, fields))
+        except ScoutError as error:
+            raise MalformedError(record.line, error.message) from None
+
+
+def _content(record: Row, fields: dict[str, Any]) -> dict[str, Any]:
+    """A record's `text` comes first and as it is. Every field that has no other place follows as `name: value`."""
+    title = next((fields[name] for name in _TITLE_FIELDS if isinstance(fields.get(name), str)), "")
+    limits = {"text": MAX_MARKDOWN_CHARS, "url": urls.MAX_URL_CHARS, "type": MAX_LABEL_CHARS, "title": MAX_TITLE_CHARS}
+    placed = {
+        name: value
+        for name, most in limits.items()
+        if isinstance(value := fields.get(name), str) and len(value) <= most
+    }
+    omitted = {"id", "pinned", *placed} if "text" in placed else {"pinned"}
+    lines = "\n".join(_lines(record, omitted)) if fields.keys() - {"id", "pinned"} else ""
+    return {
+        "title": one_line(title, MAX_TITLE_CHARS),
+        **placed,
+        "text": "\n\n".join(filter(None, [placed.get("text"), lines])),
+        "pinned": str(fields.get("pinned")).lower() in _TRUE,
+    }
+
+
+def _formatted(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(value)
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _lines(record: Row, omitted: set[str]) -> Iterator[str]:
+    pending = [(name, value) for name, value in reversed(record.items()) if snake_case(name) not in omitted]
+    values = characters = 0
+    while pending:
+        label, value = pending.pop()
+        values += len(value) if isinstance(value, dict | list) else 1
+        if isinstance(value, dict):
+            pending += ((f"{label} {name}", inner) for name, inner in reversed(value.items()))
+        elif isinstance(value, list) and not all(isinstance(item, str) and len(item) < 200 for item in value):
+            pending += ((label, item) for item in reversed(value))
+        elif value not in (None, "", []):
+            text = _formatted(value)
+            characters += len(label) + len(text)
+            yield f"{label.replace('_', ' ').strip()}: {text}"
+        if values > MAX_VALUES or characters > MAX_MARKDOWN_CHARS:
+            limits = f"{MAX_VALUES:,} values or {MAX_MARKDOWN_CHARS:,} characters"
+            raise MalformedError(record.line, f"this record is over {limits}; split it")

@@ -1,1 +1,0 @@
-"""The `scout corpus` commands."""

@@ -1,4 +1,4 @@
-"""What one provider or reader step did. It feeds the reply, the breakers, the site profiles and the metrics."""
+"""The record of one provider call or read step, used in replies, breakers, site profiles and metrics."""
 
 import time
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ class Attempt:
 
 
 class Stopwatch:
-    """Times one step and words its Attempt."""
+    """Times one step and builds its Attempt."""
 
     def __init__(self, name: str) -> None:
         self._name = name

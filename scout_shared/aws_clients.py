@@ -1,4 +1,4 @@
-"""AWS clients that give up in time. botocore's defaults would wait four minutes."""
+"""AWS clients with short timeouts. botocore's defaults would wait four minutes."""
 
 import threading
 from functools import cache

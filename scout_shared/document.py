@@ -1,4 +1,4 @@
-"""What every source becomes, whether it was HTML, a PDF, a forum's API or a rendered page."""
+"""The extracted form of any content: Markdown with its metadata, whether from HTML, a PDF or a site's API."""
 
 import hashlib
 from bisect import bisect_right

@@ -44,7 +44,7 @@ HTTP_STATUS: dict[ErrorCode, int] = {
     "timeout": 504,
 }
 
-_USUALLY_PASSING = frozenset({"rate_limited", "upstream_error", "unavailable", "model_unavailable", "timeout"})
+_RETRYABLE = frozenset({"rate_limited", "upstream_error", "unavailable", "model_unavailable", "timeout"})
 
 
 class ScoutError(Exception):
@@ -63,7 +63,7 @@ class ScoutError(Exception):
         super().__init__(code, message)
         self.code = code
         self.message = message
-        self.retryable = code in _USUALLY_PASSING if retryable is None else retryable
+        self.retryable = code in _RETRYABLE if retryable is None else retryable
         self.retry_after = retry_after
         self.attempts = list(attempts)
         self.passages = passages

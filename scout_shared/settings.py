@@ -12,6 +12,7 @@ from scout_shared import urls
 from scout_shared.errors import ScoutError
 from scout_shared.version import __version__
 
+# The names in search/providers/registry.py, which this lower layer cannot import.
 ProviderName = Literal[
     "searxng",
     "brave",
@@ -30,7 +31,7 @@ ProviderName = Literal[
     "arxiv",
 ]
 
-# Other tools read these too, so they count without the SCOUT_ prefix as well.
+# Other tools read these too, so they are also accepted without the SCOUT_ prefix.
 _COMMON_NAMES = frozenset(
     {
         "brave_api_key",
@@ -46,9 +47,13 @@ _COMMON_NAMES = frozenset(
     }
 )
 
+_ITEM_SEPARATOR = re.compile(r"[,\n]")
+_MODEL = re.compile(r"(openai|ollama|bedrock|workers-ai):\S+|workers-ai:?")
+_HUB_MODEL = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", re.ASCII)
+
 
 def _items(value: Any) -> Any:
-    return [item.strip() for item in re.split(r"[,\n]", value) if item.strip()] if isinstance(value, str) else value
+    return [item.strip() for item in _ITEM_SEPARATOR.split(value) if item.strip()] if isinstance(value, str) else value
 
 
 def _names(value: Any) -> Any:
@@ -63,7 +68,7 @@ def _service_url(text: str) -> str:
 
 
 def _deployment_url(text: str) -> str:
-    """The key travels with each call, so a bare name means https unless it is this machine."""
+    """The API key is sent with each call, so a bare host means https unless it is loopback."""
     is_local = text.startswith(("localhost", "127.", "[::1]"))
     return _service_url(text if "://" in text or is_local else f"https://{text}")
 
@@ -99,13 +104,13 @@ def _existing(path: Path) -> Path:
 
 
 def _model(text: str) -> str:
-    if not re.fullmatch(r"(openai|ollama|bedrock|workers-ai):\S+|workers-ai:?", text):
+    if not _MODEL.fullmatch(text):
         raise ValueError("it must be openai:NAME, ollama:NAME, bedrock:ID or workers-ai:NAME")
     return text
 
 
 def _hub_model(text: str) -> str:
-    if not re.fullmatch(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", text, re.ASCII):
+    if not _HUB_MODEL.fullmatch(text):
         raise ValueError("it must be a Hugging Face model id such as HuggingFaceTB/SmolLM2-135M-Instruct")
     return text
 
@@ -138,7 +143,7 @@ class Settings(BaseModel):
     user_agent: HeaderText | None = None
     contact: HeaderText | None = None
 
-    providers: Annotated[tuple[ProviderName, ...], BeforeValidator(_names)] = ()  # none named means all
+    providers: Annotated[tuple[ProviderName, ...], BeforeValidator(_names)] = ()  # empty means all
     searxng_url: ServiceUrl | None = Field(None, repr=False)
     brave_api_key: Key | None = None
     tavily_api_key: Key | None = None
@@ -166,11 +171,11 @@ class Settings(BaseModel):
     model_key: Key | None = None
     browser_model: Annotated[str, AfterValidator(_hub_model)] | None = None
     ask_items: int = Field(8, ge=1, le=40)  # passages in the packet that a model is shown
-    ask_chars: int = Field(1100, ge=200, le=20_000)  # and their characters in all
+    ask_chars: int = Field(1100, ge=200, le=20_000)  # the total characters of those passages
 
     @classmethod
     def load(cls, variables: Mapping[str, str], **overrides: Any) -> Self:
-        """From environment variables, where blank means unset. A fault is named, and its value never repeated."""
+        """From environment variables, where blank means unset. An error names the variable, but never its value."""
         found = {name: value for name in cls.model_fields if (value := _lookup(name, variables))}
         try:
             return cls.model_validate(found | overrides)
@@ -199,7 +204,7 @@ class Settings(BaseModel):
 
 
 def variable_names(field: str) -> list[str]:
-    """The first that is set wins."""
+    """The environment variables for a field. The first that is set wins."""
     return [f"SCOUT_{field.upper()}", *([field.upper()] if field in _COMMON_NAMES else [])]
 
 

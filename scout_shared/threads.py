@@ -1,4 +1,4 @@
-"""Blocking work off the event loop, on daemon threads.
+"""Runs blocking work off the event loop, on daemon threads.
 
 The standard executor joins its threads at exit, so one stuck DNS query or store call would hang the process.
 """
@@ -16,7 +16,7 @@ Arguments = TypeVarTuple("Arguments")
 
 
 class Threads:
-    """A bounded pool that grows on demand. Each kind of work has its own, so that a stuck kind starves no other."""
+    """A bounded pool that grows on demand. Each kind of work has its own, so a stuck one blocks no other."""
 
     def __init__(self, name: str, most: int) -> None:
         self._name = name
@@ -34,11 +34,11 @@ class Threads:
 
     def _work(self) -> None:
         while True:
-            _settle(*self._jobs.get())
+            _run_job(*self._jobs.get())
             self._idle.release()
 
 
-def _settle(future: Future[T], job: Callable[[], T]) -> None:
+def _run_job(future: Future[T], job: Callable[[], T]) -> None:
     if not future.set_running_or_notify_cancel():
         return
     # The event loop may have closed while the job ran.

@@ -1,4 +1,4 @@
-"""Requests and replies as they cross a surface, one file for each operation.
+"""The request and reply models of the API, one file for each operation.
 
 Defining a model takes a millisecond of a cold start, so `schemas.search` and the rest are imported on first use.
 """

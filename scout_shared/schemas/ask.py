@@ -1,4 +1,4 @@
-"""Asking, whether the server's model words the answer (`/ask`) or the caller's (`/ask/prepare`, `/ask/finish`)."""
+"""Schemas for `/ask` (the server runs the model), and `/ask/prepare` and `/ask/finish` (the caller does)."""
 
 from typing import Literal
 
@@ -33,7 +33,7 @@ class Contract(Reply):
     evidence_strength: Literal["none", "weak", "moderate", "strong"]
     claim_strength: Literal["none", "tentative", "plain"]
     may_not_claim: list[str]
-    false_premise: str | None  # what the question takes for granted and the evidence contradicts
+    false_premise: str | None  # an assumption of the question that the evidence contradicts
 
 
 class Amount(Reply):

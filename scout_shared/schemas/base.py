@@ -82,10 +82,11 @@ class ErrorReply(Reply):
 
 def listed(separator: str | None) -> BeforeValidator:
     """Lets a list arrive as one string: written as JSON, or cut at `separator`. Blank items are dropped."""
+    pattern = re.compile(separator) if separator else None
 
     def split(value: Any) -> Any:
         if isinstance(value, str):
-            value = _json_list(value) or (re.split(separator, value) if separator and value != "[]" else [value])
+            value = _json_list(value) or (pattern.split(value) if pattern and value != "[]" else [value])
         if not isinstance(value, list | tuple):
             return value
         return [item for item in value if not isinstance(item, str) or item.strip() not in ("", "[]")]

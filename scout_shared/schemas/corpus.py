@@ -108,7 +108,7 @@ class RemoveCorpusRequest(CorpusRequest):
     @model_validator(mode="before")
     @classmethod
     def _normalise(cls, given: Any) -> Any:
-        """A blank is not taken for "not given" here, or a caller's empty variable would remove the whole corpus."""
+        """A blank `ids` does not mean unset here, or a caller's empty variable would remove the whole corpus."""
         fields = super()._normalise(given)  # type: ignore[operator]
         if isinstance(fields, dict) and any(str(key).lower() == "ids" and given[key] == "" for key in given):
             fields["ids"] = []

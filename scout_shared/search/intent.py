@@ -7,6 +7,7 @@ from typing import TypeVar
 from scout_shared import schemas
 from scout_shared.schemas.search import Intent, Recency, SearchRequest
 from scout_shared.search.query import SET_PHRASES, split_sites, subreddit_of
+from scout_shared.text.words import word_set
 
 Label = TypeVar("Label")
 
@@ -25,9 +26,7 @@ _QUOTED_OR_CODE = re.compile(r'"[^"]*"|“[^“”]*”|`[^`]*`|(?:\w[.:@/=]|--)
 _TIME_AS_NAME = re.compile(r"(?<=\s)(?:Today|TODAY|Tonight|Yesterday|Latest)\b")
 _YEAR = re.compile(r"\b(?:in|of|from) ((?:19|20)\d\d)\b")
 # With one of these, "today" or "latest" is what a program should compute, or the name of a song.
-_TIME_AS_SUBJECT = frozenset(
-    "chords commit datetime excel function lyrics row rows synonym tag timestamp".split()  # noqa: SIM905
-)
+_TIME_AS_SUBJECT = word_set("chords commit datetime excel function lyrics row rows synonym tag timestamp")
 
 # The first intent with a cue in the query wins. In a cue, _ joins words and ^ is the query's start.
 _CUES: tuple[tuple[Intent, str], ...] = (

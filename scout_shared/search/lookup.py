@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from scout_shared import urls
 from scout_shared.schemas.search import Intent, Recency
-from scout_shared.search.query import key_terms
+from scout_shared.search.query import api_keywords
 
 # Where a language's usual country does not share its code, as de-DE does.
 _COUNTRIES = dict(
@@ -77,7 +77,7 @@ class Lookup:
 
     def keywords(self, most: int) -> str:
         """For providers that require every word to match."""
-        return " ".join(key_terms(self.text, most))
+        return " ".join(api_keywords(self.text, most))
 
     def with_sites(self, most_chars: int = 490) -> str:
         """The text and its domain filters in the operators that web engines share."""

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from scout_shared.search.provider import Result
-from scout_shared.search.query import key_terms, subject_of
-from scout_shared.text.words import STOP_WORDS, fold, is_unspaced, stem, words
+from scout_shared.search.query import api_keywords, subject_of
+from scout_shared.text.words import fold, is_unspaced, key_words, stems
 
 RELATED_FORM = 0.5
 MIN_ON_TOPIC_SHARE = 0.3
@@ -13,10 +13,10 @@ MAX_TOPIC_WORDS = 32
 
 
 class TermCounts:
-    """The words of a text, ready to be counted."""
+    """How often each stem occurs in a text."""
 
     def __init__(self, text: str) -> None:
-        self.stems = [stem(word) for word in words(text)]
+        self.stems = stems(text)
         self._counts = Counter(self.stems)
         self._folded = fold(text)
 
@@ -32,14 +32,13 @@ class TermCounts:
 
 
 def query_terms(query: str) -> list[str]:
-    """Each stem once. A query of nothing but stop words, such as "the who", keeps them."""
-    every = words(subject_of(query))
-    return list(dict.fromkeys(map(stem, [word for word in every if word not in STOP_WORDS] or every)))
+    """The stems that a matching page should contain."""
+    return list(key_words(subject_of(query)))
 
 
 def on_topic(query: str, results: Sequence[Result]) -> list[Result]:
-    """Those that match more than the query's first word, which is sometimes all that Bing searches for."""
-    topic = key_terms(query, MAX_TOPIC_WORDS)  # a page on "bitcoin today" need not say "today"
+    """The results that match more than the query's first word, which is sometimes all that Bing searches for."""
+    topic = api_keywords(query, MAX_TOPIC_WORDS)  # a page on "bitcoin today" need not say "today"
     terms = query_terms(" ".join(topic))
     others = set(terms).difference(query_terms("".join(topic[:1]))) or set(terms)
     # Most pairs of characters in an unspaced script straddle two words, and no page need repeat those.

@@ -13,16 +13,16 @@ from scout_shared.search.outcome import ProviderOutcome
 from scout_shared.search.provider import Provider, Result
 from scout_shared.search.source_types import source_type
 from scout_shared.text.scoring import reciprocal_rank_fusion
-from scout_shared.text.words import words
+from scout_shared.text.words import word_set, words
 
 # Shorter texts can be equal by chance: "Home", "Release notes".
 MIN_COPY_TITLE_WORDS = 6
 MIN_COPY_SNIPPET_CHARS = 80
 _FULL_SNIPPET_CHARS = 120
 
-_TRACKERS = frozenset(
+_TRACKERS = word_set(
     """_ga _gl _hsenc _hsmi cmpid dclid fbclid gad_source gbraid gclid gclsrc guccounter igshid mc_cid mc_eid mkt_tok
-    msclkid ocid ref_src ref_url smid srsltid twclid wbraid yclid""".split()  # noqa: SIM905
+    msclkid ocid ref_src ref_url smid srsltid twclid wbraid yclid"""
 )
 _EDITION = re.compile(
     r"^(?:www\d?|m|mobile|amp)\.(?=.+\.)|(?<=\.)m\.(?=wikipedia\.org$)|^(?:old|new|np)\.(?=reddit\.com$)"

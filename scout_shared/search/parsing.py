@@ -1,16 +1,16 @@
 """Helpers that providers share for parsing a response. None assumes that it has the expected shape."""
 
-import contextlib
 import html
 import re
 import time
 from typing import Any
 from urllib.parse import parse_qs
-from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
 
 from pydantic import SecretStr
 from selectolax.lexbor import LexborHTMLParser
 
+from scout_shared.extraction.formats.feed_xml import FeedError, feed_entries, is_feed, parse_feed
 from scout_shared.net.messages import Response
 from scout_shared.search.provider import Failure, ProviderError
 from scout_shared.text.markup import visible
@@ -28,7 +28,6 @@ _FAILURES: dict[int, Failure] = {
     422: "rejected",
     429: "throttled",
 }
-_FEED_ROOT = re.compile(r"<(?:rss|feed)[\s>]")
 _BLOCK_END = re.compile(r"(?=<(?:/?p|br|/li|/div|/pre|/h\d|/td)\b)")
 
 
@@ -88,32 +87,21 @@ def is_web_page(response: Response) -> bool:
     return b"<html" in start or b"<!doctype html" in start
 
 
-def feed(response: Response) -> ElementTree.Element:
-    """The root of an RSS or Atom reply."""
-    text = response.text
-    if root := _FEED_ROOT.search(text, 0, 2048):
-        # Starting at the root drops any DTD, so that no entity is ever defined.
-        return _tree(text[root.start() :])
-    if is_web_page(response):
-        raise ProviderError("blocked", "it sent a web page in place of its feed")
-    raise ProviderError("error", "its reply is not a feed")
-
-
-def _tree(xml: str) -> ElementTree.Element:
-    with contextlib.suppress(ElementTree.ParseError):
-        return ElementTree.fromstring(xml)
-    try:
-        return ElementTree.fromstring(visible(xml))  # XML forbids the control characters that some snippets hold
-    except ElementTree.ParseError:
-        raise ProviderError("error", "its feed is cut short or malformed") from None
-
-
-def rss_items(response: Response) -> list[ElementTree.Element]:
+def feed_items(response: Response) -> list[Element]:
+    """The entries of an RSS or Atom response."""
     require_success(response)
-    channel = feed(response).find("channel")
-    if channel is None:
+    text = response.text
+    if not is_feed(text):
+        if is_web_page(response):
+            raise ProviderError("blocked", "it sent a web page in place of its feed")
+        raise ProviderError("error", "its reply is not a feed")
+    try:
+        root = parse_feed(text)
+    except FeedError:
+        raise ProviderError("error", "its feed is cut short or malformed") from None
+    if root.tag == "rss" and root.find("channel") is None:
         raise ProviderError("error", "its feed has no channel")
-    return channel.findall("item")
+    return feed_entries(root)
 
 
 def html_text(value: object) -> str:

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from scout_shared import urls
-from scout_shared.text.words import STOP_WORDS
+from scout_shared.text.words import STOP_WORDS, word_set
 
 _SITE = re.compile(r"""(?<![^\s(])(-?)site:["']?([^\s()"']+)["']?(?:\s+(?:OR|\|)(?=\s+site:))?""", re.IGNORECASE)
 _EMPTY_GROUP = re.compile(r"(?<!\S)\(\s*\)")
@@ -12,14 +12,14 @@ _SUBREDDIT = re.compile(r"(?:(?<![\w/])/?|(?<=reddit\.com/))r/([A-Za-z0-9_]{2,21
 _OPERATOR = re.compile(r"(?<!\S)(?:-[^\W\d]\S*|(?:filetype|ext|before|after|when):\S+|in(?:title|url|body|text):)")
 _TOKEN = re.compile(r"""[^\s,;:!?¿¡"“”„«»()\[\]{}<>|*~^=\\/`，。、！？：；]+""")
 _CONTRACTION = re.compile(r"['’](?:s|re|ve|ll|d|m)$")
-_FILLER = frozenset(
+_FILLER = word_set(
     """anyone best can't current currently doesn't don't explain find fix get good help isn't know latest like make many
     much need newest news not now opinion opinions paper papers please really recent recently recommend reddit tell
     think thoughts today use using versus vs want way ways won't worth
     como cual cuál cómo das de del der des die du ein eine el es est ist la las le les los qu'est-ce que quel quelle qui
-    quién qué sind und une wann warum wer wie где как когда кто почему такое что это""".split()  # noqa: SIM905
+    quién qué sind und une wann warum wer wie где как когда кто почему такое что это"""
 )
-# In these, a word that is usually filler or a hint belongs to the subject.
+# In these, a word that is usually filler or a cue belongs to the subject.
 SET_PHRASES = re.compile(
     r"\b(?:current (?:account|asset|liabilit|ratio|density|directory|working dir|transformer)\w*"
     r"|(?:electric|electrical|alternating|direct|ocean|rip) currents?|best buy|hacker news|fake news|usa today"
@@ -59,8 +59,8 @@ def subject_of(query: str) -> str:
     return _OPERATOR.sub(" ", _SUBREDDIT.sub(" ", query)).strip()
 
 
-def key_terms(query: str, most: int) -> list[str]:
-    """The `most` most specific words, as written and in order, free of anything that a search API reads as syntax."""
+def api_keywords(query: str, most: int) -> list[str]:
+    """Up to `most` of the most specific words, for a keyword API: unstemmed, in order, and free of query syntax."""
     tokens = (_CONTRACTION.sub("", token.rstrip(".")).strip("'‘’-") for token in _TOKEN.findall(subject_of(query)))
     unique = {token.lower().replace("’", "'"): token for token in tokens if any(map(str.isalnum, token))}
     meaningful = {word: token for word, token in unique.items() if word not in STOP_WORDS}

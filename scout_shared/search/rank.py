@@ -10,10 +10,10 @@ from scout_shared.search.lookup import Lookup
 from scout_shared.search.matching import TermCounts, query_terms
 from scout_shared.search.merge import Candidate
 from scout_shared.text.scoring import idf
-from scout_shared.text.words import stem, words
+from scout_shared.text.words import stems
 
 TITLE_WEIGHT = 3
-SATURATION = 1.0
+SATURATION = 1.0  # BM25's k1. Titles and snippets are all short, so length is not normalised
 PHRASE_SHARE = 0.1
 ALTERNATIVE = 0.9  # the weight of a match with an alternative wording
 
@@ -110,7 +110,7 @@ def _matches(texts: Sequence[tuple[TermCounts, TermCounts]], query: str) -> list
             scores = [
                 score + weight * count / (count + SATURATION) for score, count in zip(scores, counts, strict=True)
             ]
-    pairs = set(pairwise(map(stem, words(query))))
+    pairs = set(pairwise(stems(query)))
     phrases = (len(pairs.intersection(pairwise([*title.stems, "", *snippet.stems]))) for title, snippet in texts)
     return [
         (1 - PHRASE_SHARE) * score / (total or 1) + PHRASE_SHARE * shared / (len(pairs) or 1)

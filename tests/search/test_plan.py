@@ -4,7 +4,7 @@ from scout_shared.errors import ScoutError
 from scout_shared.schemas.search import SearchRequest
 from scout_shared.search.intent import resolve_intent, resolve_recency
 from scout_shared.search.plan import MAX_CALLS, make_plan
-from scout_shared.search.query import key_terms, split_sites
+from scout_shared.search.query import api_keywords, split_sites
 from scout_shared.settings import Settings
 from tests.search.fakes import KEYS
 
@@ -134,8 +134,8 @@ def test_a_site_operator_narrows_the_included_domains_and_never_widens_them():
         ("Wer ist der Erfinder des Porzellans?", ["Erfinder", "Porzellans"]),
     ],
 )
-def test_key_terms_are_the_telling_words_without_syntax(query, expected):
-    assert key_terms(query, 3) == expected
+def test_api_keywords_are_the_telling_words_without_syntax(query, expected):
+    assert api_keywords(query, 3) == expected
 
 
 def test_variants_fan_out_under_a_cap_that_spares_the_query_itself():

@@ -113,7 +113,8 @@ def test_a_query_is_fitted_to_each_provider():
         ("duckduckgo", 202, "", "blocked"),
         ("bing", 200, NO_ITEMS, "empty"),
         ("bing", 200, "<!DOCTYPE html><p>Are you human?", "blocked"),
-        ("bing_news", 200, '<!DOCTYPE rss [<!ENTITY a "b">]><rss><channel>&a;</channel></rss>', "error"),
+        ("bing_news", 200, "<rss><channel><item>", "error"),
+        ("bing_news", 200, "<rss></rss>", "error"),
         ("google_news", 503, "", "blocked"),
         ("wikipedia", 200, {"query": {"search": []}}, "empty"),
         ("wikipedia", 200, {"error": {"code": "broken", "info": "No."}}, "error"),
@@ -195,6 +196,12 @@ def test_a_result_needs_a_plain_web_address(url):
 @pytest.mark.parametrize("date", ["soon", "0001-01-01T00:00:00+05:00", "2999-01-01", 0, 1e30, float("nan"), ["2024"]])
 def test_an_impossible_date_is_no_date(date):
     assert Result.of("https://a.org/", "Title", published=date).published is None
+
+
+def test_a_feed_cannot_define_entities_and_a_bare_ampersand_is_text():
+    item = "<item><link>https://a.org/</link><title>Kilns & &a;</title></item>"
+    (result,) = read("bing_news", f'<!DOCTYPE rss [<!ENTITY a "b">]><rss><channel>{item}</channel></rss>').results
+    assert result.title == "Kilns & &a;"
 
 
 def test_a_relative_date_is_read():

@@ -2,14 +2,14 @@
 
 from scout_shared.net.messages import Request, Response
 from scout_shared.search.lookup import Lookup
-from scout_shared.search.parsing import failed, feed, require_success
+from scout_shared.search.parsing import failed, feed_items
 from scout_shared.search.provider import ParsedReply, Provider, Rate, Result
-from scout_shared.search.query import key_terms
+from scout_shared.search.query import api_keywords
 from scout_shared.settings import Settings
 
 
 def build(lookup: Lookup, settings: Settings) -> Request:
-    clauses = [f"all:{term}" if term.isalnum() else f'all:"{term}"' for term in key_terms(lookup.text, 5)]
+    clauses = [f"all:{term}" if term.isalnum() else f'all:"{term}"' for term in api_keywords(lookup.text, 5)]
     if lookup.since:
         clauses.append(f"submittedDate:[{lookup.since:%Y%m%d%H%M} TO {lookup.now:%Y%m%d%H%M}]")
     params = {"search_query": " AND ".join(clauses), "max_results": "10", "sortBy": "relevance"}
@@ -19,8 +19,7 @@ def build(lookup: Lookup, settings: Settings) -> Request:
 def parse(response: Response, lookup: Lookup) -> ParsedReply:
     if response.body.lstrip().startswith(b"Rate exceeded"):
         raise failed("throttled", response, "rate exceeded")
-    require_success(response)
-    entries = feed(response).findall("{*}entry")
+    entries = feed_items(response)
     if entries and "/api/errors" in entries[0].findtext("{*}id", ""):
         raise failed("rejected", response, entries[0].findtext("{*}summary"))
     return ParsedReply.of(

@@ -2,7 +2,7 @@
 
 from scout_shared.net.messages import Request, Response
 from scout_shared.search.lookup import WINDOW_DAYS, Lookup
-from scout_shared.search.parsing import rss_items
+from scout_shared.search.parsing import feed_items
 from scout_shared.search.provider import ParsedReply, Provider, Result
 from scout_shared.settings import Settings
 
@@ -30,7 +30,7 @@ def parse(response: Response, lookup: Lookup) -> ParsedReply:
     # An item's pubDate is when Bing last crawled the page, so it is left out.
     return ParsedReply.of(
         Result.of(item.findtext("link"), item.findtext("title"), item.findtext("description"))
-        for item in rss_items(response)
+        for item in feed_items(response)
         if "bing.com/aclick" not in item.findtext("link", "")
     )
 

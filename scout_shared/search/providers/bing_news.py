@@ -2,7 +2,7 @@
 
 from scout_shared.net.messages import Request, Response
 from scout_shared.search.lookup import Lookup
-from scout_shared.search.parsing import redirect_target, rss_items
+from scout_shared.search.parsing import feed_items, redirect_target
 from scout_shared.search.provider import ParsedReply, Provider, Result
 from scout_shared.settings import Settings
 
@@ -19,7 +19,7 @@ def build(lookup: Lookup, settings: Settings) -> Request:
 def parse(response: Response, lookup: Lookup) -> ParsedReply:
     return ParsedReply.of(
         Result.of(_target(item.findtext("link", "")), *map(item.findtext, ("title", "description", "pubDate")))
-        for item in rss_items(response)
+        for item in feed_items(response)
     )
 
 

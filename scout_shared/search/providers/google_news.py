@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 from scout_shared import urls
 from scout_shared.net.messages import Request, Response
 from scout_shared.search.lookup import WINDOW_DAYS, Lookup
-from scout_shared.search.parsing import failed, rss_items
+from scout_shared.search.parsing import failed, feed_items
 from scout_shared.search.provider import ParsedReply, Provider, Result
 from scout_shared.settings import Settings
 
@@ -23,7 +23,7 @@ def build(lookup: Lookup, settings: Settings) -> Request:
 def parse(response: Response, lookup: Lookup) -> ParsedReply:
     if response.status == 503 or "google.com/sorry" in response.url.partition("?")[0]:
         raise failed("blocked", response, "it turned this address away")
-    return ParsedReply.of(map(_result, rss_items(response)))
+    return ParsedReply.of(map(_result, feed_items(response)))
 
 
 def _result(item: Element) -> Result | None:

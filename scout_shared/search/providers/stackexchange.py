@@ -1,4 +1,4 @@
-"""Questions on Stack Overflow, or on the Stack ProviderOutcome site that the domain filter names."""
+"""Questions on Stack Overflow, or on the Stack Exchange site that the domain filter names."""
 
 import re
 from dataclasses import replace

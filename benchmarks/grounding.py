@@ -12,7 +12,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from scout_shared.evidence.claims.judge import CHECKS, judge
+from scout_shared.evidence.checker import ClaimChecker
+from scout_shared.evidence.claims.judge import CHECKS
 from scout_shared.schemas.research import Passage
 from scout_shared.schemas.verify import MAX_CLAIMS, MAX_EVIDENCE_CHARS, Claim
 
@@ -52,7 +53,7 @@ def time_the_largest_request(rows: list[dict[str, Any]]) -> None:
     evidence = "\n\n".join(dict.fromkeys(row["evidence"] for row in rows))[:MAX_EVIDENCE_CHARS]
     claims = [claim["text"] for row in rows for claim in row["claims"]][:MAX_CLAIMS]
     start = time.process_time()
-    judge(claims, [as_passage(evidence)])
+    ClaimChecker([as_passage(evidence)]).check(claims)
     print(f"  {len(claims)} claims against {len(evidence):,} characters: {time.process_time() - start:.1f} s of CPU")
 
 
@@ -63,7 +64,7 @@ def main() -> None:
         claims = [
             claim
             for row in rows
-            for claim in judge([claim["text"] for claim in row["claims"]], [as_passage(row["evidence"])])
+            for claim, _ in ClaimChecker([as_passage(row["evidence"])]).check(claim["text"] for claim in row["claims"])
         ]
         report(name, [claim["unsupported"] for row in rows for claim in row["claims"]], claims)
         time_the_largest_request(rows)

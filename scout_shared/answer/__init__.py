@@ -1,1 +1,1 @@
-"""Grounded answers. A model only words them: it never chooses the evidence, and every sentence is verified."""
+"""Grounded answers. A language model writes them, but never selects the evidence, and each sentence is verified."""

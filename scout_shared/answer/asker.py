@@ -1,16 +1,15 @@
-"""The ask operation, and its two halves for a model that runs in the caller's browser."""
+"""The ask operation, and `prepare` and `finish`, which split it in two for a model in the caller's browser."""
 
 import secrets
 from typing import TYPE_CHECKING
 
 from scout_shared.answer import usage
-from scout_shared.answer.compose import Answer, Turn
 from scout_shared.answer.conversation import Conversation, Conversations
-from scout_shared.answer.drafts import Draft, Drafts
 from scout_shared.answer.followups import resolve
 from scout_shared.answer.llm.base import Completion
 from scout_shared.answer.llm.registry import ServerModel
-from scout_shared.answer.packet import Gatherer
+from scout_shared.answer.packet import PacketBuilder
+from scout_shared.answer.turn import Draft, Drafts, Turn, TurnResult
 from scout_shared.attempts import Stopwatch
 from scout_shared.deadline import Call
 from scout_shared.document import Notice
@@ -26,7 +25,7 @@ if TYPE_CHECKING:
     from scout_shared.evidence.research import Researcher
     from scout_shared.read.reader import Reader
 
-CLOSING_SECONDS = 1.0  # kept from the model, for the review and for saving the conversation
+CLOSING_SECONDS = 1.0  # reserved for the review and for saving the conversation
 BROWSER_MAX_TOKENS = 320  # enough for the longest answer that passes
 
 _NO_MODEL = "No model is set, so nothing was worded; any evidence is in passages. The operator can set SCOUT_MODEL."
@@ -45,7 +44,7 @@ class Asker:
     ) -> None:
         self._model = ServerModel(settings.model, settings, fetcher) if settings.model else None
         self._browser_model = settings.browser_model
-        self._gatherer = Gatherer(settings, researcher, reader, library)
+        self._packet_builder = PacketBuilder(settings, researcher, reader, library)
         self._conversations = Conversations(store)
         self._drafts = Drafts(store)
 
@@ -54,7 +53,7 @@ class Asker:
             raise await self._evidence_only(request, call)
         conversation, turn = await self._begin(self._model.id, request, call)
         try:
-            answer = turn.without_model() or await _worded(self._model, turn, call)
+            answer = turn.without_model() or await _generate(self._model, turn, call)
         except ScoutError:
             await self._charge(conversation, turn, call)
             raise
@@ -75,7 +74,7 @@ class Asker:
         if draft.outcome:
             return draft.outcome
         conversation, turn = draft.conversation, draft.turn
-        if turn.is_spent:
+        if turn.is_exhausted:
             raise turn.ungrounded()
         try:
             answer = await COMPUTE.run(turn.take, Completion(request.text))
@@ -100,9 +99,9 @@ class Asker:
         conversation = await self._conversations.open(request.conversation_id, call)
         question = resolve(request.question, conversation)
         if question != request.question and not (request.corpus or request.urls):
-            # The rewriting may hold words from the last turn's corpus, which are not for a search engine.
+            # The rewritten question may contain words from a private corpus, which must not reach a search engine.
             request = request.model_copy(update={"corpus": conversation.corpus})
-        packet = await self._gatherer.gather(request, question, call)
+        packet = await self._packet_builder.build(request, question, call)
         return conversation.model_copy(update={"corpus": request.corpus}), await COMPUTE.run(Turn.begin, model, packet)
 
     async def _evidence_only(self, request: AskRequest, call: Call) -> ScoutError:
@@ -131,16 +130,16 @@ class Asker:
         return DraftReply(prompt=prompt)
 
     async def _charged(self, conversation: Conversation, turn: Turn, call: Call) -> Conversation:
-        """Read again, since another turn may have ended while the model ran."""
+        """Adds this turn's usage. The conversation is reloaded, since another turn may have ended meanwhile."""
         latest = await self._conversations.find(conversation.id, call) or conversation
         spent = usage.total(latest.usage, turn.spent)
         return latest.model_copy(update={"usage": spent, "corpus": conversation.corpus})
 
     async def _charge(self, conversation: Conversation, turn: Turn, call: Call) -> None:
-        """A turn that ends in an error has still been paid for."""
+        """Records the usage of a turn that ended in an error."""
         await self._conversations.save(await self._charged(conversation, turn, call), call)
 
-    async def _close(self, conversation: Conversation, turn: Turn, answer: Answer, call: Call) -> AskReply:
+    async def _close(self, conversation: Conversation, turn: Turn, answer: TurnResult, call: Call) -> AskReply:
         conversation, packet = await self._charged(conversation, turn, call), turn.packet
         reply = AskReply(
             status=answer.status,
@@ -161,7 +160,7 @@ class Asker:
         return reply.model_copy(update={"warnings": [*reply.warnings, _NOT_SAVED]})
 
 
-async def _worded(model: ServerModel, turn: Turn, call: Call) -> Answer:
+async def _generate(model: ServerModel, turn: Turn, call: Call) -> TurnResult:
     while True:
         call.progress("Repairing the answer" if turn.faults else "Wording the answer")
         watch = Stopwatch("model")

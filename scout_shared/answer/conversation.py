@@ -1,4 +1,4 @@
-"""What Scout remembers between questions: structured, bounded, expiring, and private to the caller's key."""
+"""The state kept between questions. It is bounded, expires, and is private to the caller's key."""
 
 import secrets
 from typing import Self
@@ -9,7 +9,7 @@ from scout_shared.answer.question import compared_in, names_in, subject_in
 from scout_shared.answer.usage import NO_CALLS
 from scout_shared.deadline import Call
 from scout_shared.errors import ScoutError
-from scout_shared.evidence.claims.framing import unframe
+from scout_shared.evidence.checker import unframe
 from scout_shared.schemas.ask import AskReply, Tally
 from scout_shared.store.cache import Cache
 from scout_shared.store.timed import TimedStore
@@ -22,9 +22,9 @@ MAX_NAME_CHARS = 80
 
 
 class PastTurn(BaseModel):
-    question: str  # resolved
+    question: str  # with its references resolved
     topic: str = ""
-    named: list[str]  # what its verified answer named that the question did not
+    named: list[str]  # names in its verified answer that were not in the question
 
 
 class Conversation(BaseModel):
@@ -33,17 +33,17 @@ class Conversation(BaseModel):
     names: list[str] = []  # the latest first
     comparison: list[str] = []
     turns: list[PastTurn] = []
-    corpus: str | None = None  # where the last turn looked
+    corpus: str | None = None  # the one that the last turn searched
     usage: Tally = NO_CALLS
 
     def listed(self) -> list[str]:
-        """What "the first" counts among: things compared, or named together, or asked about one after another."""
+        """The list that "the first" refers to: things compared, named together, or asked about in turn."""
         named = (names for turn in reversed(self.turns) for names in (names_in(turn.question), turn.named))
         topics = list(dict.fromkeys(turn.topic for turn in self.turns if turn.topic))
         return next((things for things in (self.comparison, *named, topics) if len(things) > 1), [])
 
     def after(self, reply: AskReply) -> Self:
-        """A comparison stays active for as long as questions are about one of its sides."""
+        """The state after a turn. A comparison stays active while questions are about one of its sides."""
         question = reply.question
         evidence = " ".join(f"{passage.title} {passage.text}" for passage in reply.passages)
         sides = [side for side in self.comparison if side.lower() in question.lower()]

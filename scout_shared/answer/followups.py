@@ -24,6 +24,7 @@ _NOT_A_THING = re.compile(r" (?:year|month|week|day|time|case|way|true|right|mea
 _AFTER_DO = re.compile(r"\b(?:do|does|did|can|will) $", re.IGNORECASE)
 _AFTER_BE = re.compile(r"\b(?:is|was) $", re.IGNORECASE)
 _EMPTY_IT = re.compile(r" (?:true|possible|safe|legal|necessary) (?:that|to|for)\b", re.IGNORECASE)
+_WHICH = re.compile(r"which (?:one )?(?:is|was|has|\w+s)\b[^,]*$", re.IGNORECASE)
 _NEXT_WORD = re.compile(r" (\w+)")
 
 
@@ -36,13 +37,13 @@ def resolve(question: str, conversation: Conversation) -> str:
         rewritten = _asked_again(previous, fragment[1] or fragment[2], conversation)
     elif not has_subject(rewritten):
         rewritten = f"{rewritten.rstrip('?.')}: {previous.rpartition(': ')[2]}"
-    elif conversation.comparison and re.match(r"which (?:one )?(?:is|was|has|\w+s)\b[^,]*$", rewritten, re.IGNORECASE):
+    elif conversation.comparison and _WHICH.match(rewritten):
         rewritten = f"{rewritten.rstrip('?')}, {' or '.join(conversation.comparison)}?"
     return one_line(rewritten, MAX_QUESTION_CHARS)
 
 
 def _referent(found: re.Match[str], conversation: Conversation) -> str:
-    """Nothing if the words refer to something in the question itself, or to nothing that is known."""
+    """What the matched words refer to. Empty if that is in the question itself, or unknown."""
     before, after = found.string[: found.start()], found.string[found.end() :]
     is_whole = bool(found["one"]) or _stands_alone(before, after)
     if found["pronoun"]:
@@ -60,13 +61,13 @@ def _referent(found: re.Match[str], conversation: Conversation) -> str:
 
 
 def _has_antecedent(before: str) -> bool:
-    """As "them" has in "Are tickets refunded if I lose them?", and "it" has not in "What happens if it sinks?"."""
+    """True for "them" in "Are tickets refunded if I lose them?"; false for "it" in "What happens if it sinks?"."""
     main, *conditions = _CONDITION.split(before)
     return bool(_SECOND_CLAUSE.search(before) or (conditions and len(keys_in(main)) > 1))
 
 
 def _points_back(before: str, after: str, topic: str) -> bool:
-    """For "this" and "that", which may also open a clause, or stand for an action as in "Why did it do that?"."""
+    """Whether "this" or "that" means the topic. It may instead open a clause, or mean an action ("do that")."""
     if not after.strip("?. "):
         return not before.lower().endswith(" do ")
     if not _BEFORE_SUBJECT.search(before) or _NOT_A_THING.match(after):
@@ -75,7 +76,7 @@ def _points_back(before: str, after: str, topic: str) -> bool:
 
 
 def _stands_alone(before: str, after: str) -> bool:
-    """Tells "When was the first built?" from "Who was the first keeper?"."""
+    """True for "When was the first built?"; false for "Who was the first keeper?", where a noun follows."""
     if not (following := _NEXT_WORD.match(after)):
         return not after.startswith("-")
     word = following[1].lower()

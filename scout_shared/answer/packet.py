@@ -1,23 +1,32 @@
-"""The bounded evidence that a model is shown. Research and a fixed list of look-ups choose it, never the model."""
+"""The bounded evidence that a model is shown. Research and fixed look-ups select it; the model has no say."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from functools import cached_property
+from itertools import islice
+from typing import TYPE_CHECKING, Self
 
 from pydantic import BaseModel
 
-from scout_shared.answer.injection import without_orders
-from scout_shared.answer.lookups import LookUps
-from scout_shared.answer.survey import Survey, part_of
-from scout_shared.attempts import Attempt
-from scout_shared.deadline import Call
+from scout_shared.answer.contract import unmentioned
+from scout_shared.answer.injection import without_instructions
+from scout_shared.answer.ranking import RankedEvidence, part_of
+from scout_shared.attempts import Attempt, Stopwatch
+from scout_shared.deadline import Call, Deadline
 from scout_shared.document import Document, Notice
+from scout_shared.errors import ScoutError
+from scout_shared.evidence.checker import ClaimChecker, content_words
+from scout_shared.read.gather import gather_pages
 from scout_shared.schemas.ask import AskRequest
 from scout_shared.schemas.research import Passage, ResearchOptions, ResearchReply, ResearchRequest, Source
 from scout_shared.schemas.search import SearchRequest
 from scout_shared.settings import Settings
+from scout_shared.text.find import Occurrences, with_context
+from scout_shared.text.markup import Span
 from scout_shared.text.paging import CHARS_PER_TOKEN, pieces
 from scout_shared.text.passages import highlights
+from scout_shared.text.sentences import sentence_spans
 from scout_shared.threads import COMPUTE
 from scout_shared.urls import holds_secret
 
@@ -28,10 +37,16 @@ if TYPE_CHECKING:
 
 RESEARCH_SHARE = 0.55  # of the time that is left; the rest is the model's
 LOOK_UP_SECONDS = 1.5
-SURPLUS = 2  # research is asked for this many packets of text, so that one long passage crowds out no other
-MIN_ITEM_CHARS = 80  # less room than this is not worth cutting a passage down for
+SURPLUS = 2  # times the packet's size is requested from research, so that one long passage displaces no other
+MIN_ITEM_CHARS = 80  # a passage is not shortened to less than this
 
-_ORDERS_LEFT_OUT = Notice(
+# Limits of the look-ups.
+MAX_PAGES = 3
+MAX_PHRASES = 2
+MAX_MATCHES = 20  # of one phrase in one page
+EXCERPT_CHARS = 280
+
+_INSTRUCTIONS_LEFT_OUT = Notice(
     "instructions_left_out", "A source gives orders to an AI model. Those sentences were left out."
 )
 
@@ -43,10 +58,16 @@ class Packet(BaseModel):
     sources: list[Source]
     warnings: list[Notice]
     attempts: list[Attempt]
-    storable: bool  # false where research kept its own packet out of the store, or a source's address is a secret
+    storable: bool  # false if research did not store its own packet, or a source's URL contains a secret
 
-    def survey(self) -> Survey:
-        return Survey(self.question, self.wording, self.passages)
+    @cached_property
+    def evidence(self) -> RankedEvidence:
+        """The passages, parsed and ranked once for every step of the turn. First use belongs on a compute thread."""
+        return RankedEvidence(self.question, self.wording, ClaimChecker(self.passages))
+
+    def fields_only(self) -> Self:
+        """A copy without the parsed `evidence`, which takes far more memory than the fields."""
+        return type(self)(**{name: getattr(self, name) for name in type(self).model_fields})
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,33 +76,37 @@ class Bounds:
     characters: int
 
 
-class Gatherer:
+class PacketBuilder:
     def __init__(self, settings: Settings, researcher: "Researcher", reader: "Reader", library: "Library") -> None:
         self._settings = settings
         self._researcher = researcher
         self._reader = reader
         self._library = library
 
-    async def gather(self, request: AskRequest, question: str, call: Call) -> Packet:
-        """`question` is the request's, made to stand alone. Both forms are searched."""
+    async def build(self, request: AskRequest, question: str, call: Call) -> Packet:
+        """`question` is the request's, with its references resolved. Both forms are searched."""
         call = replace(call, deadline=call.deadline.within(RESEARCH_SHARE * call.deadline.remaining))
         bounds = self._bounds(request)
         found = await self._research(request, question, bounds, call)
         wording = await self._wording(request, question, found, call)
-        passages = await COMPUTE.run(fit, found.passages, wording, bounds)
-        look_ups = LookUps(self._reader, self._library, request.corpus, call.deadline.within(LOOK_UP_SECONDS))
-        if extras := await look_ups.top_up(Survey(question, wording, passages), found.passages):
-            passages = await COMPUTE.run(fit, [*passages[:1], *extras, *passages[1:]], wording, bounds)
         is_kept_out = any(notice.code == "packet_not_stored" for notice in found.warnings)
-        return Packet(
+        packet = Packet(
             question=question,
             wording=wording,
-            passages=passages,
+            passages=await COMPUTE.run(fit, found.passages, wording, bounds),
             sources=found.sources,
             warnings=await COMPUTE.run(_warnings, found),
-            attempts=found.attempts + look_ups.attempts,
+            attempts=found.attempts,
             storable=not (is_kept_out or any(holds_secret(source.url) for source in found.sources)),
         )
+        evidence = await COMPUTE.run(lambda: packet.evidence)
+        look_ups = LookUps(self._reader, self._library, request.corpus, call.deadline.within(LOOK_UP_SECONDS))
+        if extras := await look_ups.extra_passages(evidence, found.passages):
+            passages = [*packet.passages[:1], *extras, *packet.passages[1:]]
+            packet = packet.fields_only()
+            packet.passages = await COMPUTE.run(fit, passages, wording, bounds)
+        packet.attempts = [*packet.attempts, *look_ups.attempts]
+        return packet
 
     def _bounds(self, request: AskRequest) -> Bounds:
         asked = request.token_budget * CHARS_PER_TOKEN if "token_budget" in request.model_fields_set else None
@@ -90,15 +115,16 @@ class Gatherer:
     async def _research(self, request: AskRequest, question: str, bounds: Bounds, call: Call) -> ResearchReply:
         options = request.model_dump(include=set(ResearchOptions.model_fields), exclude_unset=True)
         options |= {"query": question, "token_budget": SURPLUS * bounds.characters // CHARS_PER_TOKEN}
-        views = [request.question] if request.question != question else []
-        return await self._researcher.research(ResearchRequest.parse(options), call, views=views)
+        extra = [request.question] if request.question != question else []
+        return await self._researcher.research(ResearchRequest.parse(options), call, extra_wordings=extra)
 
     async def _wording(self, request: AskRequest, question: str, found: ResearchReply, call: Call) -> str:
-        """Research may have matched a translation, an alias or a mended spelling, and not the question's own words."""
+        """The form of the question that the passages match best: itself, a translation, an alias or a correction."""
+        checker = await COMPUTE.run(ClaimChecker, found.passages)
 
         def coverage(wording: str) -> float:
-            survey = Survey(question, wording, found.passages)
-            return 1 - len(survey.lacking) / len(survey.keys) if survey.keys else 0
+            evidence = RankedEvidence(question, wording, checker)
+            return 1 - len(evidence.lacking) / len(evidence.keys) if evidence.keys else 0
 
         if not found.passages or await COMPUTE.run(coverage, question) == 1:
             return question
@@ -111,16 +137,16 @@ class Gatherer:
 
 
 def _warnings(found: ResearchReply) -> list[Notice]:
-    """Research's own, less those that are untrue of this packet."""
+    """Research's warnings, without those that do not apply to this packet."""
     warnings = [notice for notice in found.warnings if notice.code != "packet_not_stored"]
-    if all(without_orders(passage) == [passage] for passage in found.passages):
+    if all(without_instructions(passage) == [passage] for passage in found.passages):
         return warnings
-    return [*(notice for notice in warnings if notice.code != "agent_instructions"), _ORDERS_LEFT_OUT]
+    return [*(notice for notice in warnings if notice.code != "agent_instructions"), _INSTRUCTIONS_LEFT_OUT]
 
 
 def fit(passages: Sequence[Passage], query: str, bounds: Bounds) -> list[Passage]:
     """The first passages that fit, verbatim and renumbered. Where there are several, none takes over half the room."""
-    passages = [part for passage in passages for part in without_orders(passage)]
+    passages = [part for passage in passages for part in without_instructions(passage)]
     kept: list[Passage] = []
     room = bounds.characters
     share = room // 2 if len(passages) > 1 and bounds.items > 1 else room
@@ -146,3 +172,101 @@ def _parts(passage: Passage, query: str, most: int) -> list[Passage]:
     best = sorted(highlights([Document(text, "text")], query, most).passages, key=lambda part: -part.score)
     spans = [(part.offset, part.offset + len(part.text)) for part in best] or [*pieces(text, (0, len(text)), most)][:1]
     return [part_of(passage, start, end) for start, end in spans]
+
+
+@dataclass(frozen=True, slots=True)
+class _QuotedPage:
+    quoted: Passage
+    document: Document
+
+    def excerpt(self, span: Span) -> Passage:
+        start, end = span
+        place = {"offset": start, "section": self.document.section_at(start)}
+        page = {"page": self.document.page_at(start)} if self.quoted.page else {}
+        return self.quoted.model_copy(update={"text": self.document.markdown[start:end], **place, **page})
+
+
+class LookUps:
+    """Finds extra passages for a packet, only in pages that research has already quoted."""
+
+    def __init__(self, reader: "Reader", library: "Library", corpus: str | None, deadline: Deadline) -> None:
+        self._reader = reader
+        self._library = library
+        self._corpus = corpus
+        self._deadline = deadline
+        self.attempts: list[Attempt] = []
+
+    async def extra_passages(self, evidence: RankedEvidence, quoted: Sequence[Passage]) -> list[Passage]:
+        """`evidence` is the packet's so far, and `quoted` is all that research returned."""
+        if not evidence.passages:
+            return []
+        extras = []
+        if phrases := _missing(evidence):
+            pages = list({passage.content_hash: passage for passage in quoted}.values())[:MAX_PAGES]
+            extras += await self._run("find_in_page", pages, lambda read: _find(read, phrases, evidence))
+        if evidence.intent in ("definition", "explanation"):
+            extras += await self._run("fetch_document", evidence.passages[:1], lambda read: _read_on(read, evidence))
+        return extras
+
+    async def _run(
+        self, name: str, quoted: Sequence[Passage], look: Callable[[list[_QuotedPage]], Iterator[Passage]]
+    ) -> list[Passage]:
+        watch = Stopwatch(name)
+        try:
+            async with asyncio.timeout(self._deadline.remaining):
+                pages = list(map(_QuotedPage, quoted, await self._open(quoted)))
+                found = await COMPUTE.run(lambda: list(look([page for page in pages if _is_unchanged(page)])))
+        except TimeoutError:
+            self.attempts.append(watch.stop("timeout"))
+            return []
+        except ScoutError as error:
+            self.attempts.append(watch.stop("error", error.message))
+            return []
+        self.attempts.append(watch.stop("ok" if found else "empty"))
+        return found
+
+    async def _open(self, quoted: Sequence[Passage]) -> list[Document]:
+        """The document of each passage. Raises the first error."""
+        if corpus := self._corpus:
+            return [await self._library.document(corpus, each.document_id or "", self._deadline) for each in quoted]
+        outcomes = await gather_pages(self._reader, [passage.url or "" for passage in quoted], self._deadline)
+        for outcome in outcomes:
+            if outcome.error:
+                raise outcome.error
+        return [outcome.page.document for outcome in outcomes if outcome.page]
+
+
+def _is_unchanged(page: _QuotedPage) -> bool:
+    return page.document.content_hash == page.quoted.content_hash
+
+
+def _missing(evidence: RankedEvidence) -> list[str]:
+    """The question's names that the packet lacks, or else its other missing words."""
+    absent = [word.text for word in content_words(evidence.question) if word.key in evidence.lacking]
+    return (unmentioned(evidence) or absent)[:MAX_PHRASES]
+
+
+def _find(pages: list[_QuotedPage], phrases: list[str], evidence: RankedEvidence) -> Iterator[Passage]:
+    """For each phrase, the sentence around it that has most of the question's other words."""
+
+    def shared(passage: Passage) -> int:
+        return len(evidence.keys & {word.key for word in content_words(passage.text)})
+
+    for phrase in phrases:
+        matches = [
+            page.excerpt(with_context(page.document.markdown, span, 0, EXCERPT_CHARS))
+            for page in pages
+            for span in islice(Occurrences(page.document.markdown, phrase).spans(), MAX_MATCHES)
+        ]
+        if matches and shared(best := max(matches, key=shared)):
+            yield best
+
+
+def _read_on(pages: list[_QuotedPage], evidence: RankedEvidence) -> Iterator[Passage]:
+    """A definition tends to open its page, and an explanation to run on past the words that matched."""
+    for page in pages:
+        start = 0 if evidence.intent == "definition" else page.quoted.offset + len(page.quoted.text)
+        text = page.document.markdown[start : start + 2 * EXCERPT_CHARS]
+        spans = [span for span in sentence_spans(text) if span[1] <= EXCERPT_CHARS and text[span[0]] != "#"]
+        if spans:
+            yield page.excerpt((start + spans[0][0], start + spans[-1][1]))

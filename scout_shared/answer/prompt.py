@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from scout_shared.answer.quoting import MAX_TITLE_CHARS, likeliest, uncited
+from scout_shared.answer.extractive import MAX_TITLE_CHARS, likeliest, uncited
+from scout_shared.answer.ranking import RankedEvidence
 from scout_shared.answer.review import Fault
-from scout_shared.answer.survey import Survey
-from scout_shared.evidence.claims.index import Sentence
+from scout_shared.evidence.checker import Sentence
 from scout_shared.schemas.ask import Contract, Message
 from scout_shared.schemas.research import Passage
 from scout_shared.text.markup import one_line
@@ -36,7 +36,7 @@ _COMPLAINTS: dict[Fault, str] = {
 _MARKUP = re.compile(r"<(?=[|｜/<]|\s*/?\s*evidence|s>|(?:start|end)_of_turn)|\[(?=/?INST\])", re.IGNORECASE)
 
 
-def prompt(survey: Survey, contract: Contract, faults: Sequence[Fault]) -> list[Message]:
+def prompt(evidence: RankedEvidence, contract: Contract, faults: Sequence[Fault]) -> list[Message]:
     """With `faults`, the repair: it says what was wrong, and narrows the evidence to its likeliest sentences."""
     rules = f"{_RULES} Do not claim {'; or '.join(contract.may_not_claim)}."
     if contract.false_premise:
@@ -44,23 +44,23 @@ def prompt(survey: Survey, contract: Contract, faults: Sequence[Fault]) -> list[
     if faults:
         complaints = " and ".join(_COMPLAINTS[fault] for fault in faults)
         rules += f" Your last answer {complaints}. This time, copy the sentence that answers, word for word."
-    sentences = (likeliest(survey) if faults and contract.fact != "unknown" else None) or survey.sentences
-    items = (_item(passage, [s for s in sentences if s.source is passage], survey) for passage in survey.passages)
-    evidence = "\n".join(filter(None, items))
+    sentences = (likeliest(evidence) if faults and contract.fact != "unknown" else None) or evidence.sentences
+    items = (_item(passage, [s for s in sentences if s.source is passage], evidence) for passage in evidence.passages)
+    shown = "\n".join(filter(None, items))
     return [
         Message(role="system", content=_as_data(rules).replace("‹evidence>", "<evidence>", 1)),
         Message(role="user", content=_EXAMPLE[0]),
         Message(role="assistant", content=_EXAMPLE[1]),
-        Message(role="user", content=f"<evidence>\n{evidence}\n</evidence>\nQuestion: {_as_data(survey.question)}"),
+        Message(role="user", content=f"<evidence>\n{shown}\n</evidence>\nQuestion: {_as_data(evidence.question)}"),
     ]
 
 
-def _item(passage: Passage, sentences: Sequence[Sentence], survey: Survey) -> str:
+def _item(passage: Passage, sentences: Sequence[Sentence], evidence: RankedEvidence) -> str:
     """One line. It has the passage's title only if that holds words of the question which the text lacks."""
     if not sentences:
         return ""
     stated = frozenset[str]().union(*(sentence.keys for sentence in sentences))
-    needs_title = bool(survey.keys & sentences[0].topic - stated)
+    needs_title = bool(evidence.keys & sentences[0].topic - stated)
     title = f"({one_line(passage.title, MAX_TITLE_CHARS)}) " if needs_title and passage.title else ""
     return f"[{passage.id}] {_as_data(uncited(title + ' '.join(sentence.reading for sentence in sentences)))}"
 

@@ -1,9 +1,9 @@
-"""Reads a question by rule: what kind of answer it wants, what it names, compares and takes for granted."""
+"""Parses a question by rule: the kind of answer it wants, its subject, names, comparisons and premises."""
 
 import re
 from itertools import takewhile
 
-from scout_shared.evidence.claims.tokens import tokens
+from scout_shared.evidence.checker import content_words
 from scout_shared.schemas.ask import QuestionIntent
 from scout_shared.text.forms import is_past_form
 from scout_shared.text.grammar import DETERMINERS, FUNCTION_WORDS
@@ -15,7 +15,7 @@ MAX_SUBJECT_WORDS = 4
 
 _AUXILIARY = r"(?:is|are|was|were|do|does|did|has|have|had|can|could|will|would|should|must)(?:n['’]t)?"
 _MEASURE = "many|much|long|old|far|tall|high|deep|wide|big|large|heavy|fast|often"
-_INTENTS: dict[QuestionIntent, str] = {
+_INTENT_PATTERNS: dict[QuestionIntent, str] = {
     "explanation": rf"^(?:why|explain|how (?:to|come|{_AUXILIARY}))\b",
     "quantity": rf"\bhow (?:{_MEASURE})\b|^what (?:percent|percentage|share|number)\b",
     "date": r"^(?:since |until )?when\b|^(?:in |on |at )?(?:what|which) (?:year|date|day|month|time)\b",
@@ -23,7 +23,8 @@ _INTENTS: dict[QuestionIntent, str] = {
     "definition": r"^(?:define|describe|tell me about)\b"
     r"|^(?:what|who)(?: is| are| was|['’]s) (?:an? )?(?!the )\S+(?: \S+)?$",
 }
-_COMPARISONS = (
+_INTENTS = {intent: re.compile(pattern, re.IGNORECASE) for intent, pattern in _INTENT_PATTERNS.items()}
+_COMPARISON_PATTERNS = (
     r"\bdifferences? between (.+)",
     rf"^how {_AUXILIARY} (.+) (?:compare|differ)\w*( (?:to|with|from) .+)?",
     r"^(?:please )?compare (.+)",
@@ -31,6 +32,9 @@ _COMPARISONS = (
     rf"^{_AUXILIARY} (.+?) (?:more \w+|less \w+|\w+er|worse)( than .+)",
     r"(.+ (?:vs\.?|versus) .+)",
 )
+_COMPARISONS = [re.compile(pattern, re.IGNORECASE) for pattern in _COMPARISON_PATTERNS]
+_HOW_MEASURE = re.compile(rf"\bhow (?!many|much)({_MEASURE})\b", re.IGNORECASE)
+_WHO_OR_WHAT = re.compile(r"(?:who|what) ", re.IGNORECASE)
 _BETWEEN_COMPARED = re.compile(r",? (?:and|or|to|with|from|than|vs\.?|versus) |, ", re.IGNORECASE)
 _INVERSION = re.compile(rf"\b({_AUXILIARY}) (.+)", re.IGNORECASE)
 _WORD = re.compile(r"\w(?:[\w+#-]|[.,](?=\w))*(?:['’]\w+)?|[^\w\s]")
@@ -41,8 +45,8 @@ _ASKING = word_set(
     + """ tell explain describe define please compare compared comparison difference differences differ vs versus
     one ones year date time happen happened mean means know"""
 )
-_URGING = word_set("more else exactly really go elaborate continue details")
-_PERSONAL = word_set("i we my our if suppose assume imagine")  # the asker's own case is not for evidence to dispute
+_PROMPTING = word_set("more else exactly really go elaborate continue details")
+_PERSONAL = word_set("i we my our if suppose assume imagine")  # personal or hypothetical, so not checked
 _GIVEN = re.compile(r"^(?:since|given that|now that|because) (?!when\b)(\S+ \S+ .+?), ", re.IGNORECASE)
 _OPENERS = FUNCTION_WORDS | _ASKING | word_set("list name give show find")
 
@@ -51,19 +55,19 @@ def intent_of(question: str) -> QuestionIntent:
     if compared_in(question):
         return "comparison"
     parts = _bare(question).split(": ")  # in "In what year: How tall is it", the first part is what is asked now
-    found = (intent for part in parts for intent, form in _INTENTS.items() if re.search(form, part, re.IGNORECASE))
+    found = (intent for part in parts for intent, form in _INTENTS.items() if form.search(part))
     return next(found, "fact")
 
 
 def keys_in(question: str) -> frozenset[str]:
     """The question's content words, in the form in which evidence is compared."""
-    content = [token for token in tokens(question) if token.key]
-    return frozenset(token.key for token in [token for token in content if token.word not in _ASKING] or content)
+    content = content_words(question)
+    return frozenset(each.key for each in [each for each in content if each.word not in _ASKING] or content)
 
 
 def has_subject(question: str) -> bool:
     """False for "Why?", "In what year?" and "Tell me more", which make sense only after another question."""
-    return any(token.key and token.word not in _ASKING | _URGING for token in tokens(question))
+    return any(each.word not in _ASKING | _PROMPTING for each in content_words(question))
 
 
 def asserted_in(question: str) -> list[str]:
@@ -75,14 +79,14 @@ def asserted_in(question: str) -> list[str]:
 
 def measure_in(question: str) -> frozenset[str]:
     """The "tall" of "How tall", as a key. An answer need not have it, but one that does is likelier."""
-    found = re.search(rf"\bhow (?!many|much)({_MEASURE})\b", question, re.IGNORECASE)
+    found = _HOW_MEASURE.search(question)
     return keys_in(found[1]) if found else frozenset()
 
 
 def compared_in(question: str) -> list[str]:
     """The things that the question compares, in its order."""
     for pattern in _COMPARISONS:
-        if found := re.search(pattern, _bare(question), re.IGNORECASE):
+        if found := pattern.search(_bare(question)):
             sides = _BETWEEN_COMPARED.split("".join(part or "" for part in found.groups()))
             things = [thing for side in sides if (thing := _noun_phrase(side))]
             if len(things) > 1:
@@ -106,7 +110,7 @@ def names_in(text: str) -> list[str]:
 def subject_in(question: str, evidence: str) -> str:
     """What the question is about: its grammatical subject, or the name that its subject belongs to."""
     inverted = _INVERSION.search(_bare(question))
-    phrase = _as_in(evidence, _noun_phrase(inverted[2] if inverted else _after_verb(_bare(question))))
+    phrase = _attested(evidence, _noun_phrase(inverted[2] if inverted else _after_verb(_bare(question))))
     owners = names_in(question.partition(f"{phrase} of ")[2]) if phrase else []
     return next(iter(owners or names_in(phrase)), phrase) or next(iter(names_in(question)), "")
 
@@ -114,9 +118,9 @@ def subject_in(question: str, evidence: str) -> str:
 def statement_in(question: str, evidence: str) -> str:
     """The question in the order of a statement: "Why did the mill close?" gives "the mill did close"."""
     if not (inverted := _INVERSION.search(_bare(question))):
-        return _bare(question).partition(" ")[2] if re.match(r"(?:who|what) ", question, re.IGNORECASE) else ""
+        return _bare(question).partition(" ")[2] if _WHO_OR_WHAT.match(question) else ""
     auxiliary, rest = inverted.groups()
-    subject = _as_in(evidence, _noun_phrase(rest))
+    subject = _attested(evidence, _noun_phrase(rest))
     if not (subject and rest.startswith(subject) and rest != subject):
         return rest
     return f"{subject} {auxiliary.lower()}{rest.removeprefix(subject)}"
@@ -145,8 +149,8 @@ def _is_content(word: str) -> bool:
     return word[0].isalnum() and word.lower() not in _OPENERS
 
 
-def _as_in(evidence: str, phrase: str) -> str:
-    """No rule tells "mill close" from "mill wheel", but the evidence has only the noun phrase in that very form."""
+def _attested(evidence: str, phrase: str) -> str:
+    """The longest start of `phrase` that occurs in the evidence. This trims "mill close" and keeps "mill wheel"."""
     known, parts = f" {' '.join(words(evidence))} ", phrase.split()
     first = int(bool(parts) and parts[0].lower() in DETERMINERS)
     ends = range(len(parts), first, -1)

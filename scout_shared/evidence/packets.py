@@ -21,24 +21,24 @@ class _Packet(BaseModel):
 
 
 @dataclass(frozen=True, slots=True)
-class Receipt:
+class SavedPacket:
     packet_id: str
     expires_at: str
     stored: bool  # if not, only this process knows the packet
 
 
 class Packets:
-    """A packet opens only to the caller who made it."""
+    """Stores packets, each private to the caller who made it."""
 
     def __init__(self, store: TimedStore) -> None:
         self._cache = Cache(store, "packet", _Packet)
 
-    async def save(self, passages: list[Passage], call: Call, *, shared: bool) -> Receipt:
+    async def save(self, passages: list[Passage], call: Call, *, shared: bool) -> SavedPacket:
         packet_id, life = f"pk_{secrets.token_hex(16)}", 60 * LIFE_MINUTES
         expires_at = timestamp(time.time() + life)
         key, packet = _key(packet_id, call), _Packet(passages=passages)
         stored = await self._cache.put(key, packet, call.deadline, ttl=life, shared=shared)
-        return Receipt(packet_id, expires_at, stored)
+        return SavedPacket(packet_id, expires_at, stored)
 
     async def load(self, packet_id: str, call: Call) -> list[Passage]:
         packet = await self._cache.get(_key(packet_id, call), call.deadline)

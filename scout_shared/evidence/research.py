@@ -1,4 +1,4 @@
-"""The research operation: search, read the top pages, and keep only the passages that bear on the question."""
+"""The research operation: search, read the top pages, and keep only the passages that are relevant to the question."""
 
 import asyncio
 from collections.abc import Iterator, Sequence
@@ -11,8 +11,7 @@ from scout_shared.document import Notice
 from scout_shared.errors import ScoutError
 from scout_shared.evidence.copies import find_copies
 from scout_shared.evidence.packets import Packets
-from scout_shared.evidence.translation import translate
-from scout_shared.evidence.variants import MOST, variants
+from scout_shared.evidence.variants import MAX_VARIANTS, translate, variants
 from scout_shared.net.fetch import Fetcher
 from scout_shared.read.gather import PageOutcome, gather_pages
 from scout_shared.read.page import NEWS_HOST
@@ -35,7 +34,7 @@ SEARCH_SHARE = 0.5  # of the time that is left
 PAGES_AT_ONCE = 3
 PAGE_SECONDS = 8.0
 RANKING_SECONDS = 3.0
-# A unit whose log-odds are this far below the best one's is padding, even if the budget has room for it.
+# A unit whose log-odds are this far below the best one's is dropped, even if the budget has room for it.
 MARGIN = 7.0
 
 _INSTEAD = "If packet_id does not open, give verify the passages as evidence."
@@ -49,7 +48,7 @@ _NOTHING_READ = Notice(
 
 
 @dataclass(slots=True)
-class Findings:
+class ResearchResult:
     passages: list[Passage] = field(default_factory=list)
     sources: list[Source] = field(default_factory=list)
     warnings: list[Notice] = field(default_factory=list)
@@ -68,17 +67,19 @@ class Researcher:
         self._packets = packets
         self._fetcher = fetcher
 
-    async def research(self, request: ResearchRequest, call: Call, *, views: Sequence[str] = ()) -> ResearchReply:
-        """`views` are wordings of the query that the caller wants searched beside Scout's own."""
-        found = await (self._from_corpus if request.corpus else self._from_web)(request, views, call)
-        receipt = await self._packets.save(found.passages, call, shared=not found.confidential)
-        if not receipt.stored:
+    async def research(
+        self, request: ResearchRequest, call: Call, *, extra_wordings: Sequence[str] = ()
+    ) -> ResearchReply:
+        """`extra_wordings` of the query are searched as well as those that Scout generates."""
+        found = await (self._from_corpus if request.corpus else self._from_web)(request, extra_wordings, call)
+        saved = await self._packets.save(found.passages, call, shared=not found.confidential)
+        if not saved.stored:
             found.warnings.append(_KEPT_OUT if found.confidential else _STORE_FAILED)
         failed = any(source.error for source in found.sources)
         return ResearchReply(
             status="partial" if failed else "ok" if found.passages else "empty",
-            packet_id=receipt.packet_id,
-            expires_at=receipt.expires_at,
+            packet_id=saved.packet_id,
+            expires_at=saved.expires_at,
             passages=found.passages,
             sources=found.sources,
             independent_sources=sum(not (source.error or source.copy_of) for source in found.sources),
@@ -88,19 +89,21 @@ class Researcher:
             tokens_estimate=estimate_tokens(sum(len(passage.text) for passage in found.passages)),
         )
 
-    async def _from_corpus(self, request: ResearchRequest, views: Sequence[str], call: Call) -> Findings:
+    async def _from_corpus(self, request: ResearchRequest, extra_wordings: Sequence[str], call: Call) -> ResearchResult:
         if request.urls:
             raise ScoutError("invalid_request", "urls and corpus each say where to look; give only one of them.")
         call.progress(f"Searching the corpus {request.corpus}")
-        # The corpus mends and expands the query itself, from its own vocabulary and aliases.
+        # The corpus corrects and expands the query itself, from its own vocabulary and aliases.
         budget = request.token_budget * CHARS_PER_TOKEN
         filters = request.model_copy(update={"intent": resolve_intent(request)})
-        evidence = await self._library.passages([request.query, *views], filters, budget, call.deadline)
+        evidence = await self._library.passages([request.query, *extra_wordings], filters, budget, call.deadline)
         sources = _corpus_sources(evidence.passages)
-        return Findings(evidence.passages, sources, variants=[request.query, *views], attempts=evidence.attempts)
+        return ResearchResult(
+            evidence.passages, sources, variants=[request.query, *extra_wordings], attempts=evidence.attempts
+        )
 
-    async def _from_web(self, request: ResearchRequest, views: Sequence[str], call: Call) -> Findings:
-        found, translated = Findings(), None
+    async def _from_web(self, request: ResearchRequest, extra_wordings: Sequence[str], call: Call) -> ResearchResult:
+        found, translated = ResearchResult(), None
         subject = subject_of(split_sites(request.query).text)
         is_english = request.language is None or request.language.partition("-")[0] == "en"
         if request.language and not is_english:
@@ -110,8 +113,8 @@ class Researcher:
         if request.urls:
             titles = _given(request, found)
         else:
-            wordings = variants(request.query, translated, english=is_english)[: MOST - len(views)]
-            titles = await self._search(request, [*wordings, *views], found, call)
+            wordings = variants(request.query, translated, english=is_english)[: MAX_VARIANTS - len(extra_wordings)]
+            titles = await self._search(request, [*wordings, *extra_wordings], found, call)
 
         reading = call.deadline.less(min(RANKING_SECONDS, call.deadline.remaining / 4))
         outcomes = await gather_pages(
@@ -136,7 +139,7 @@ class Researcher:
         return replace(chosen, warnings=warnings, variants=found.variants, attempts=found.attempts)
 
     async def _search(
-        self, request: ResearchRequest, wordings: list[str], found: Findings, call: Call
+        self, request: ResearchRequest, wordings: list[str], found: ResearchResult, call: Call
     ) -> dict[str, str]:
         """The title of each top hit, by its URL."""
         call.progress(f"Searching {len(wordings)} wordings of the question")
@@ -152,8 +155,8 @@ class Researcher:
         return {hit.url: hit.title for hit in reply.hits}
 
 
-def choose(outcomes: Sequence[PageOutcome], titles: Sequence[str], query: str, characters: int) -> Findings:
-    """The passages of the pages that were read, best first, and what became of every page.
+def choose(outcomes: Sequence[PageOutcome], titles: Sequence[str], query: str, characters: int) -> ResearchResult:
+    """The passages of the pages that were read, best first, and a source for every page.
 
     `titles` are the search hits', for pages that give none.
     """
@@ -163,7 +166,7 @@ def choose(outcomes: Sequence[PageOutcome], titles: Sequence[str], query: str, c
     copies = find_copies([index_of(document) for document in documents])
     for copy, original in copies.originals.items():
         sources[places[copy]] = sources[places[copy]].model_copy(update={"copy_of": sources[places[original]].url})
-    found = Findings(sources=sources)
+    found = ResearchResult(sources=sources)
     if not read:
         return replace(found, warnings=[_NOTHING_READ] if outcomes else [])
     best = highlights(documents, query, characters, margin=MARGIN, skip=copies.repeats)
@@ -205,7 +208,7 @@ def _attempts_by_host(outcome: PageOutcome) -> Iterator[Attempt]:
         yield replace(attempt, detail=detail if detail.startswith(host) else f"{host}: {detail}")
 
 
-def _given(request: ResearchRequest, found: Findings) -> dict[str, str]:
+def _given(request: ResearchRequest, found: ResearchResult) -> dict[str, str]:
     """The caller's own URLs, which `max_pages` limits only if the caller set it."""
     urls = list(dict.fromkeys(request.urls))
     most = request.max_pages if "max_pages" in request.model_fields_set else len(urls)

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 from scout_shared.deadline import Call, Deadline
 from scout_shared.document import MAX_MARKDOWN_CHARS, Document
 from scout_shared.errors import ScoutError
-from scout_shared.evidence.claims.judge import judge
-from scout_shared.evidence.claims.split import split_claims
+from scout_shared.evidence.checker import ClaimChecker, split_claims
 from scout_shared.read.gather import gather_pages
 from scout_shared.schemas.research import Passage, Source
 from scout_shared.schemas.verify import MAX_CLAIMS, Claim, VerifyReply, VerifyRequest
@@ -67,7 +66,7 @@ class Verifier:
 
 
 def _is_grounded(claims: list[Claim]) -> bool:
-    """Lead-ins are supported by no passage, so they cannot ground an answer on their own."""
+    """A lead-in such as "Here is a summary:" is supported without a passage, so at least one claim must have one."""
     return all(claim.verdict == "supported" for claim in claims) and any(claim.passage for claim in claims)
 
 
@@ -106,6 +105,7 @@ def _nothing_read(urls: list[str], errors: list[ScoutError]) -> ScoutError:
 async def _judge_in_time(claims: list[str], passages: list[Passage], deadline: Deadline) -> list[Claim]:
     try:
         async with asyncio.timeout(deadline.remaining):
-            return await COMPUTE.run(judge, claims, passages)
+            judgements = await COMPUTE.run(lambda: ClaimChecker(passages).check(claims))
     except TimeoutError:
         raise ScoutError("timeout", "The claims were not checked in time; send fewer, or less evidence.") from None
+    return [judgement.claim for judgement in judgements]

@@ -2,8 +2,10 @@ import json
 
 import pytest
 
+from scout_shared.answer import packet
 from scout_shared.deadline import Call, Deadline
 from scout_shared.errors import ScoutError
+from scout_shared.evidence.checker import ClaimChecker
 from scout_shared.search.searcher import Searcher
 from scout_shared.surfaces.render import render
 from tests.support import town
@@ -42,6 +44,14 @@ async def test_two_wrong_drafts_give_a_marked_quotation(make_guide, web):
     assert reply.answer == 'Quoted from the evidence: "The tower was built in 1852 and is 34 metres tall." [E1]'
     assert (reply.status, len(prompts(web)), reply.warnings[0].code) == ("quoted", 2, "quoted")
     assert "Zanzibar" not in reply.model_dump_json()
+
+
+async def test_more_drafts_do_not_parse_the_evidence_again(make_guide, monkeypatch):
+    built = []
+    monkeypatch.setattr(packet, "ClaimChecker", lambda passages: built.append(passages) or ClaimChecker(passages))
+    reply = await (await make_guide(WRONG)).ask(HEIGHT)
+    assert reply.status == "quoted"
+    assert len(built) == 2  # research's passages, to choose the wording, and then the packet's
 
 
 async def test_with_nothing_to_quote_the_error_is_ungrounded(make_guide):

@@ -4,8 +4,9 @@ from hypothesis import strategies as st
 
 from scout_shared.answer.contract import decide
 from scout_shared.answer.llm.base import Completion
+from scout_shared.answer.ranking import RankedEvidence
 from scout_shared.answer.review import review
-from scout_shared.answer.survey import Survey
+from scout_shared.evidence.checker import ClaimChecker
 from scout_shared.schemas.research import Passage
 from tests.support.valley import DOCUMENTS
 
@@ -21,9 +22,13 @@ def untitled(*texts):
     return [PASSAGES[0].model_copy(update={"id": f"E{n}", "text": t, "title": ""}) for n, t in enumerate(texts, 1)]
 
 
+def ranked(question, passages):
+    return RankedEvidence(question, question, ClaimChecker(passages))
+
+
 def reviewed(text, question=HEIGHT, passages=PASSAGES, **how):
-    survey = Survey(question, question, passages)
-    return review(Completion(text, **how), survey, decide(survey, []))
+    evidence = ranked(question, passages)
+    return review(Completion(text, **how), evidence, decide(evidence, []))
 
 
 @pytest.mark.parametrize(
@@ -143,7 +148,7 @@ def test_an_invention_never_survives_wherever_it_is_put(place, frame, invention)
     ],
 )
 def test_a_premise_is_false_only_if_it_is_assumed_and_contradicted(question, evidence, is_false):
-    assert (decide(Survey(question, question, untitled(evidence)), []).fact == "false_premise") is is_false
+    assert (decide(ranked(question, untitled(evidence)), []).fact == "false_premise") is is_false
 
 
 @pytest.mark.parametrize(
@@ -162,10 +167,10 @@ def test_a_premise_is_false_only_if_it_is_assumed_and_contradicted(question, evi
     ],
 )
 def test_evidence_is_as_strong_as_its_one_best_place(question, evidence, strength):
-    assert decide(Survey(question, question, untitled(*evidence)), []).evidence_strength == strength
+    assert decide(ranked(question, untitled(*evidence)), []).evidence_strength == strength
 
 
 def test_a_page_about_the_subject_need_not_have_the_questions_general_words():
     question = "Where did Tarn Fair take place?"
     passages = [untitled("It was on the green.")[0].model_copy(update={"title": "Tarn Fair (festival)"})]
-    assert decide(Survey(question, question, passages), []).fact == "known"
+    assert decide(ranked(question, passages), []).fact == "known"

@@ -1,6 +1,7 @@
 """Gives each claim its verdict, by running every check against the passages it cites."""
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import Literal, NamedTuple
 
 from scout_shared.evidence.claims.case import Case, Objection
 from scout_shared.evidence.claims.checks import (
@@ -20,7 +21,11 @@ from scout_shared.evidence.claims.statement import parse
 from scout_shared.schemas.research import Passage
 from scout_shared.schemas.verify import Claim
 
-Checks = dict[str, Callable[[Case], Iterable[Objection]]]
+Check = Literal[
+    "addition", "citation", "length", "names", "negation", "numbers", "overclaim",
+    "overlap", "quotation", "relation", "splice", "subject", "upgrade", "wording",
+]  # fmt: skip
+Checks = dict[Check, Callable[[Case], Iterable[Objection]]]
 
 CHECKS: Checks = {
     "numbers": numbers.check,
@@ -40,19 +45,18 @@ MAX_REASONS = 6
 MAX_EXCERPT_CHARS = 1000
 
 
-def judge(claims: Sequence[str], passages: Sequence[Passage], *, strict: bool = False) -> list[Claim]:
-    """One verdict for each claim, in order. `strict` gives up on free paraphrase, to let no invented word through."""
-    evidence = _Evidence(passages)
-    return [_judge(claim, evidence, STRICT_CHECKS if strict else CHECKS) for claim in claims]
+class Judgement(NamedTuple):
+    claim: Claim
+    objections: tuple[Check, ...] = ()  # the checks that decided against it; `claim.reasons` is for people
 
 
-class _Evidence:
+class IndexedPassages:
     """The passages, read once, and indexed for each set of them that a claim cites."""
 
     def __init__(self, passages: Sequence[Passage]) -> None:
         self.passages = passages
         self.ids = frozenset(passage.id for passage in passages)
-        self._sentences = [sentence for passage in passages for sentence in sentences_of(passage)]
+        self.sentences = [sentence for passage in passages for sentence in sentences_of(passage)]
         self._indexes: dict[frozenset[str], Index] = {}
 
     def cited_by(self, claim: Framed) -> frozenset[str]:
@@ -62,48 +66,52 @@ class _Evidence:
 
     def index(self, ids: frozenset[str]) -> Index:
         if ids not in self._indexes:
-            self._indexes[ids] = Index([sentence for sentence in self._sentences if sentence.source.id in ids])
+            self._indexes[ids] = Index([sentence for sentence in self.sentences if sentence.source.id in ids])
         return self._indexes[ids]
 
 
-def _judge(text: str, evidence: _Evidence, checks: Checks) -> Claim:
+def judge(text: str, evidence: IndexedPassages, checks: Checks) -> Judgement:
     framed = unframe(text)
     if framed.is_lead_in:
-        return Claim(text=text, verdict="supported", passage=None, reasons=["framing: it asserts nothing to check"])
+        reason = "framing: it asserts nothing to check"
+        return Judgement(Claim(text=text, verdict="supported", passage=None, reasons=[reason]))
     cited = evidence.cited_by(framed)
     if absent := sorted(cited - evidence.ids):
-        reason = f"citation: the evidence has no passage {', '.join(absent[:MAX_REASONS])}"
-        return Claim(text=text, verdict="unknown", passage=None, reasons=[reason])
-    claim = _weigh(text, framed, evidence.index(cited), checks)
-    if claim.verdict == "supported" or cited == evidence.ids:
-        return claim
+        return _unknown(text, "citation", f"the evidence has no passage {', '.join(absent[:MAX_REASONS])}")
+    as_cited = _weigh(text, framed, evidence.index(cited), checks)
+    if as_cited.claim.verdict == "supported" or cited == evidence.ids:
+        return as_cited
     anywhere = _weigh(text, framed, evidence.index(evidence.ids), checks)
-    if anywhere.verdict == "supported" and anywhere.passage:
-        reason = f"citation: this is in {anywhere.passage.id}, not in {', '.join(sorted(cited))}"
-        return Claim(text=text, verdict="unknown", passage=anywhere.passage, reasons=[reason])
-    return anywhere if (claim.verdict, anywhere.verdict) == ("unknown", "contradicted") else claim
+    if anywhere.claim.verdict == "supported" and (passage := anywhere.claim.passage):
+        return _unknown(text, "citation", f"this is in {passage.id}, not in {', '.join(sorted(cited))}", passage)
+    return anywhere if (as_cited.claim.verdict, anywhere.claim.verdict) == ("unknown", "contradicted") else as_cited
 
 
-def _weigh(text: str, framed: Framed, index: Index, checks: Checks) -> Claim:
+def _unknown(text: str, check: Check, reason: str, passage: Passage | None = None) -> Judgement:
+    return Judgement(Claim(text=text, verdict="unknown", passage=passage, reasons=[f"{check}: {reason}"]), (check,))
+
+
+def _weigh(text: str, framed: Framed, index: Index, checks: Checks) -> Judgement:
     case = Case(parse(framed.assertion), index, framed.is_entry)
     if case.verbatim:
         reasons = ["quotation: the evidence has this very sentence"]
-        return Claim(text=text, verdict="supported", passage=_excerpt([case.verbatim]), reasons=reasons)
+        return Judgement(Claim(text=text, verdict="supported", passage=_excerpt([case.verbatim]), reasons=reasons))
     if len(case.claim.terms) > MAX_CLAIM_TERMS:
-        reason = f"length: over {MAX_CLAIM_TERMS} content words is too much for one verdict; send it as answer instead"
-        return Claim(text=text, verdict="unknown", passage=None, reasons=[reason])
+        reason = f"over {MAX_CLAIM_TERMS} content words is too much for one verdict; send it as answer instead"
+        return _unknown(text, "length", reason)
     objections = [(name, objection) for name, check in checks.items() for objection in check(case)]
     if not objections:
         reasons = ["overlap: the evidence has its words, and no check objects"]
-        return Claim(text=text, verdict="supported", passage=_excerpt(case.supporting), reasons=reasons)
+        return Judgement(Claim(text=text, verdict="supported", passage=_excerpt(case.supporting), reasons=reasons))
     objections.sort(key=lambda item: not item[1].contradicts)
-    first = objections[0][1]
-    return Claim(
+    decisive, first = objections[0]
+    claim = Claim(
         text=text,
         verdict="contradicted" if first.contradicts else "unknown",
         passage=_excerpt([first.sentence] if first.sentence else case.nearest[:1]),
         reasons=list(dict.fromkeys(f"{name}: {objection.reason}" for name, objection in objections))[:MAX_REASONS],
     )
+    return Judgement(claim, (decisive,))
 
 
 def _excerpt(sentences: Sequence[Sentence]) -> Passage | None:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scout_shared.evidence.claims.judge import judge
+from scout_shared.evidence.checker import ClaimChecker
 from scout_shared.schemas.research import Passage
 from tests.support.town import PARAGRAPHS
 
@@ -16,6 +16,10 @@ The orchard does not use pesticides. Mulching may reduce water loss.
 Holt said "we planted for our grandchildren" at the fair on 14 September 2013.
 Sales rose to $1.2 million while costs fell by 8%. Some visitors arrive by bicycle.
 """
+
+
+def judge(claims, evidence, **how):
+    return [claim for claim, _ in ClaimChecker(evidence).check(claims, **how)]
 
 
 def passages(*texts):
@@ -393,3 +397,16 @@ def test_what_is_said_of_a_part_is_not_said_of_the_headings_subject():
     reasons = judged("The town hall clock weighs 1,350 kilograms.", text).reasons
     assert reasons == ['subject: the evidence says this of "great bell"']
     assert judged("The bell weighs 1,350 kilograms.", text).verdict == "supported"
+
+
+@pytest.mark.parametrize(
+    ("claim", "objections"),
+    [
+        ("The tower is 34 metres tall.", ()),
+        ("The tower is 43 metres tall.", ("numbers",)),
+        ("The tower is not 34 metres tall.", ("negation",)),
+        ("The tower is 34 metres tall [E9].", ("citation",)),
+    ],
+)
+def test_a_judgement_names_the_check_that_decided(claim, objections):
+    assert ClaimChecker(passages("The tower is 34 metres tall.")).check([claim])[0].objections == objections

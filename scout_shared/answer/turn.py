@@ -1,4 +1,4 @@
-"""One turn, from packet to answer: a draft, at most one repair, then quotation. The same whoever runs the model."""
+"""One turn of ask: a draft, at most one repair, then quotation. It is the same for a server's or a browser's model."""
 
 from dataclasses import dataclass, field
 from typing import Literal, Self
@@ -7,22 +7,27 @@ from pydantic import BaseModel
 
 from scout_shared.answer import usage
 from scout_shared.answer.contract import decide, is_quotable, unmentioned
+from scout_shared.answer.conversation import Conversation
+from scout_shared.answer.extractive import quotations
 from scout_shared.answer.llm.base import Completion
 from scout_shared.answer.packet import Packet
 from scout_shared.answer.prompt import prompt
-from scout_shared.answer.quoting import quotations
 from scout_shared.answer.review import Fault, review
 from scout_shared.attempts import Attempt, Stopwatch
+from scout_shared.deadline import Call
 from scout_shared.document import Notice
 from scout_shared.errors import ErrorCode, ScoutError
-from scout_shared.schemas.ask import Contract, Message, Tally
+from scout_shared.schemas.ask import Contract, DraftReply, Message, Tally
 from scout_shared.schemas.verify import Claim
+from scout_shared.store.cache import Cache
+from scout_shared.store.timed import TimedStore
 
 MAX_DRAFTS = 2
+DRAFT_MINUTES = 15
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class TurnResult:
     status: Literal["answered", "quoted", "no_evidence"]
     text: str
     claims: list[Claim] = field(default_factory=list)
@@ -41,48 +46,48 @@ class Turn(BaseModel):
 
     @classmethod
     def begin(cls, model: str, packet: Packet) -> Self:
-        contract = decide(packet.survey(), packet.sources)
+        contract = decide(packet.evidence, packet.sources)
         return cls(
             model=model, packet=packet, contract=contract, attempts=packet.attempts, spent=usage.NO_CALLS, faults=[]
         )
 
     @property
-    def is_spent(self) -> bool:
+    def is_exhausted(self) -> bool:
         return self.spent.calls >= MAX_DRAFTS
 
-    def without_model(self) -> Answer | None:
+    def without_model(self) -> TurnResult | None:
         return self._not_found() if self.contract.evidence_strength == "none" else None
 
     def messages(self) -> list[Message]:
-        return prompt(self.packet.survey(), self.contract, self.faults)
+        return prompt(self.packet.evidence, self.contract, self.faults)
 
-    def take(self, draft: Completion) -> Answer | None:
+    def take(self, draft: Completion) -> TurnResult | None:
         """The answer, or None if `messages` now asks for a repair. Raises `ungrounded`."""
         self.spent = usage.total(self.spent, usage.one_call(self.model, self.messages(), draft))
         watch = Stopwatch("verify")
-        result = review(draft, self.packet.survey(), self.contract)
+        result = review(draft, self.packet.evidence, self.contract)
         self.faults = result.faults
         detail = f"draft {self.spent.calls} was rejected: {', '.join(self.faults)}" if self.faults else None
         self.attempts = [*self.attempts, watch.stop("error" if self.faults else "ok", detail)]
         if not self.faults:
-            return Answer("answered", f"{self._lead()}{result.answer}", result.claims)
+            return TurnResult("answered", f"{self._lead()}{result.answer}", result.claims)
         if self.faults == ["declined"] and self._may_decline():
             return self._not_found()
-        return self.quoted() if self.is_spent else None
+        return self.quoted() if self.is_exhausted else None
 
     def note_failure(self, error: ScoutError) -> None:
         self.spent = usage.total(self.spent, usage.failed_call(self.model))
         self.attempts = [*self.attempts, *error.attempts]
 
-    def quoted(self) -> Answer:
+    def quoted(self) -> TurnResult:
         """Raises `ungrounded` if no sentence of the evidence answers either."""
-        survey = self.packet.survey()
-        claims = quotations(survey) if is_quotable(survey, self.contract) else []
+        evidence = self.packet.evidence
+        claims = quotations(evidence) if is_quotable(evidence, self.contract) else []
         if not claims:
             raise self.ungrounded()
         text = f"{self._lead()}Quoted from the evidence: {' '.join(claim.text for claim in claims)}"
         notice = Notice("quoted", "The model's wording did not pass the checks, so the answer quotes the evidence.")
-        return Answer("quoted", text, claims, [notice])
+        return TurnResult("quoted", text, claims, [notice])
 
     def ungrounded(self) -> ScoutError:
         message = "No draft passed the checks, and no passage plainly answers. Read the passages, or ask another way."
@@ -100,21 +105,54 @@ class Turn(BaseModel):
         )
 
     def _may_decline(self) -> bool:
-        """Small models give up too soon. If the fact seems known, only the repair may, and only for a missing word."""
+        """Whether to accept "Not found", which small models say too readily.
+
+        For a known fact, only from the repair, and only if the evidence lacks a word of the question.
+        """
         if self.contract.fact == "known":
-            return self.is_spent and bool(self.packet.survey().lacking)
+            return self.is_exhausted and bool(self.packet.evidence.lacking)
         return self.contract.fact == "unknown"
 
     def _lead(self) -> str:
-        """What the contract obliges the answer to say. These words are Scout's, so no model can leave them out."""
+        """The caveat that the contract requires. Scout writes it, so that no model can omit it."""
         if self.contract.false_premise:
             return "The evidence contradicts the question's premise. "
-        if missing := unmentioned(self.packet.survey()):
+        if missing := unmentioned(self.packet.evidence):
             return f"The evidence does not mention {' or '.join(missing)}. "
         return "The evidence may not settle this. " if self.contract.claim_strength == "tentative" else ""
 
-    def _not_found(self) -> Answer:
+    def _not_found(self) -> TurnResult:
         sources = self.packet.sources
         unread = sum(source.error is not None for source in sources)
         why = f" {unread} of {len(sources)} pages could not be read; see sources." if unread else ""
-        return Answer("no_evidence", f"Scout found no evidence that answers this question.{why}")
+        return TurnResult("no_evidence", f"Scout found no evidence that answers this question.{why}")
+
+
+class Draft(BaseModel):
+    """A turn that is waiting for a browser's model."""
+
+    turn: Turn
+    conversation: Conversation
+    outcome: DraftReply | None = None  # kept so that a repeated call gets the same reply, and not another attempt
+
+
+class Drafts:
+    """Stores drafts, each private to the caller's key. One whose packet may not be stored stays in this process."""
+
+    def __init__(self, store: TimedStore) -> None:
+        self._shared = Cache(store, "draft", Draft, version=1, near_seconds=0)
+        self._local = Cache(store, "local-draft", Draft, near_seconds=60 * DRAFT_MINUTES)
+
+    async def save(self, draft_id: str, draft: Draft, call: Call) -> bool:
+        key, shared = f"{call.caller}/{draft_id}", draft.turn.packet.storable
+        turn = draft.turn.model_copy(update={"packet": draft.turn.packet.fields_only()})
+        draft = draft.model_copy(update={"turn": turn})
+        cache = self._shared if shared else self._local
+        return await cache.put(key, draft, call.deadline, ttl=60 * DRAFT_MINUTES, shared=shared) or not shared
+
+    async def load(self, draft_id: str, call: Call) -> Draft:
+        key = f"{call.caller}/{draft_id}"
+        if draft := await self._shared.get(key, call.deadline) or await self._local.get(key, call.deadline):
+            return draft.model_copy(deep=True)
+        rule = f"A draft lasts {DRAFT_MINUTES} minutes and opens only to the key that prepared it"
+        raise ScoutError("not_found", f"No draft has that draft_id. {rule}; call /ask/prepare again.")

@@ -97,7 +97,7 @@ class Library:
             return await self._segments.reading(request.name, read)
 
     async def search(self, request: SearchRequest, deadline: Deadline) -> SearchReply:
-        """One hit for each document, excerpts its best chunk."""
+        """One hit for each document, quoting its best chunk."""
         watch = Stopwatch("corpus")
         query = CorpusQuery([request.query, *request.alternatives], request, request.max_results, one_per_document=True)
         async with _reading(deadline):

@@ -64,9 +64,8 @@ class CorpusWriter:
             logger.warning("Compacting the corpus %s is left to its next write: %r", name, error)
 
     async def _apply(self, name: str, change: Change, deadline: Deadline) -> tuple[Manifest, RevisionPlan]:
-        encoded: dict[
-            tuple[CorpusDocument, ...], EncodedSegment
-        ] = {}  # a retry need not index the same documents again
+        # Kept across retries, so that the same documents are not indexed twice.
+        encoded: dict[tuple[CorpusDocument, ...], EncodedSegment] = {}
 
         async def prepare(head: Head) -> tuple[Manifest, RevisionPlan]:
             old = head.manifest
@@ -136,9 +135,7 @@ class CorpusWriter:
     async def _store_segments(
         self, name: str, head: Head, plan: RevisionPlan, encoded: list[EncodedSegment], rules: dict[str, Any]
     ) -> Manifest:
-        new = [
-            OpenSegment(Segment(id=new_version(), blocks=segment.counts), segment.index, set()) for segment in encoded
-        ]
+        new = [OpenSegment(Segment(id=new_version(), blocks=each.counts), each.index, set()) for each in encoded]
         totals = revise.totals([*plan.kept, *new])
         revise.check_limits(name, totals["chunk_count"], totals["total_chars"])
         for part, segment in zip(new, encoded, strict=True):
@@ -193,9 +190,8 @@ class CorpusWriter:
                 await STORE_THREADS.run(self._store.delete, group, segment_id)
 
     def _put_manifest(self, name: str, head: Head, manifest: Manifest) -> None:
-        self._store.put(
-            stored_format.MANIFESTS, name, manifest.model_dump_json().encode(), ttl=None, expect=head.version
-        )
+        value = manifest.model_dump_json().encode()
+        self._store.put(stored_format.MANIFESTS, name, value, ttl=None, expect=head.version)
 
     async def _put(self, group: str, name: str, value: bytes) -> None:
         await STORE_THREADS.run(partial(self._store.put, group, name, value, ttl=None))

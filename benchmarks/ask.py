@@ -26,7 +26,7 @@ async def measure(data, home):
     answering = {document_id for topic in topics for document_id in topic["qrels"]}
     others = [document for document in documents if document["id"] not in answering]
     for name, kept in (("with", documents), ("without", others)):
-        await put(engine.library, name, kept)
+        await put(engine.corpora, name, kept)
         known = sum([await is_known(engine, name, topic["query"]) for topic in topics])
         print(f"{name} the answer's page: {known} of {len(topics)} known ({known / len(topics):.0%})")
 

@@ -20,7 +20,7 @@ from statistics import fmean, median, quantiles
 
 from benchmarks.production import stage
 from benchmarks.production.cost import Meter
-from scout_shared.corpus.library import Library
+from scout_shared.corpus.corpora import Corpora
 from scout_shared.deadline import Deadline
 from scout_shared.schemas.corpus import PutCorpusRequest
 from scout_shared.schemas.search import SearchRequest
@@ -53,17 +53,17 @@ def documents_of(data, name):
     return [each | {"text": each["text"] or each["title"]} for each in found if each["text"] or each["title"]]
 
 
-def open_library(home, table=None):
+def open_corpora(home, table=None):
     settings = Settings(home=home, table=table)
-    return Library(settings, open_stores(settings).durable)
+    return Corpora(settings, open_stores(settings).durable)
 
 
-async def put(library, name, documents):
-    await library.put(PutCorpusRequest(name=name, documents=documents), Deadline.after(600))
+async def put(corpora, name, documents):
+    await corpora.put(PutCorpusRequest(name=name, documents=documents), Deadline.after(600))
 
 
-async def search(library, name, query):
-    reply = await library.search(SearchRequest(query=query, corpus=name, max_results=10), Deadline.after(60))
+async def search(corpora, name, query):
+    reply = await corpora.search(SearchRequest(query=query, corpus=name, max_results=10), Deadline.after(60))
     return [hit.document_id for hit in reply.hits]
 
 
@@ -87,14 +87,14 @@ def ndcg(found, relevant):
 
 
 async def quality(data, home):
-    library = open_library(home)
+    corpora = open_corpora(home)
     for name in SETS:
         documents, scores = documents_of(data, name), defaultdict(list)
-        await put(library, name, documents)
+        await put(corpora, name, documents)
         peer = Fts5(documents)
         for topic in rows(data / f"corpus/{name}.jsonl.gz"):
             for field in ("query", "query_typo"):
-                both = {"Scout": await search(library, name, topic[field]), "FTS5": peer.search(topic[field])}
+                both = {"Scout": await search(corpora, name, topic[field]), "FTS5": peer.search(topic[field])}
                 for system, found in both.items():
                     scores[field, system].append((ndcg(found, topic["qrels"]), bool(topic["qrels"].keys() & found[:6])))
         for (field, system), pairs in scores.items():
@@ -115,24 +115,24 @@ def large_corpus(data):
 
 
 async def speed(data, home):
-    library, documents = open_library(home), list(large_corpus(data))
+    corpora, documents = open_corpora(home), list(large_corpus(data))
     started = time.process_time()
-    await put(library, "large", documents)
+    await put(corpora, "large", documents)
     print(f"add {CHUNKS:,} chunks at once: {time.process_time() - started:.1f} s")
     costs = []
     for start in range(0, CHUNKS, 100):
         started = time.process_time()
-        await put(library, "grown", documents[start : start + 100])
+        await put(corpora, "grown", documents[start : start + 100])
         costs.append(1000 * (time.process_time() - started))
     print(f"add them 100 at a time: median {median(costs):.0f} ms, longest {max(costs):.0f} ms")
 
     topics = [topic for name in SETS for topic in rows(data / f"corpus/{name}.jsonl.gz")[:100]]
     peer, times = Fts5(documents), defaultdict(list)
-    await search(library, "grown", "warm")
+    await search(corpora, "grown", "warm")
     for topic in topics:
         for field in ("query", "query_typo"):
             started = time.process_time()
-            await search(library, "grown", topic[field])
+            await search(corpora, "grown", topic[field])
             between = time.process_time()
             peer.search(topic[field])
             times[field, "Scout"].append(1000 * (between - started))
@@ -153,10 +153,10 @@ async def functions(data, home, layer):
     with stage.cloud() as (_, variables):
         os.environ.update(variables)
         documents, meter = list(large_corpus(data)), Meter()
-        await put(open_library(home, variables["SCOUT_TABLE"]), "large", documents)
+        await put(open_corpora(home, variables["SCOUT_TABLE"]), "large", documents)
         print(f"stored: {meter.used['writes']:,} writes, {meter.used['bytes_written'] / 1e6:.1f} MB")
         meter.used.clear()
-        await search(open_library(home, variables["SCOUT_TABLE"]), "large", "turbulnet boundary layer")
+        await search(open_corpora(home, variables["SCOUT_TABLE"]), "large", "turbulnet boundary layer")
         print(f"first query: {meter.used['reads']} reads, {meter.used['read_units'] * 4096 / 1e6:.1f} MB")
 
         def adding(new):

@@ -9,14 +9,13 @@ from scout_shared import schemas
 from scout_shared.deadline import Call, Deadline
 from scout_shared.net.fetch import Fetcher
 from scout_shared.settings import Settings
-from scout_shared.store.base import StoreError
+from scout_shared.store.base import StoreError, TimedStore
 from scout_shared.store.stores import Stores, open_stores
-from scout_shared.store.timed import TimedStore
 from scout_shared.version import __version__
 
 if TYPE_CHECKING:
     from scout_shared.answer.asker import Asker
-    from scout_shared.corpus.library import Library
+    from scout_shared.corpus.corpora import Corpora
     from scout_shared.evidence.packets import Packets
     from scout_shared.evidence.research import Researcher
     from scout_shared.evidence.verify import Verifier
@@ -54,10 +53,10 @@ class Engine:
         return reader
 
     @cached_property
-    def library(self) -> "Library":
-        from scout_shared.corpus.library import Library
+    def corpora(self) -> "Corpora":
+        from scout_shared.corpus.corpora import Corpora
 
-        return Library(self.settings, self._stores.durable)
+        return Corpora(self.settings, self._stores.durable)
 
     @cached_property
     def packets(self) -> "Packets":
@@ -69,7 +68,7 @@ class Engine:
     def researcher(self) -> "Researcher":
         from scout_shared.evidence.research import Researcher
 
-        return Researcher(self.searcher, self.reader, self.library, self.packets, self.fetcher)
+        return Researcher(self.searcher, self.reader, self.corpora, self.packets, self.fetcher)
 
     @cached_property
     def verifier(self) -> "Verifier":
@@ -81,14 +80,14 @@ class Engine:
     def asker(self) -> "Asker":
         from scout_shared.answer.asker import Asker
 
-        return Asker(self.settings, self.fetcher, self.store, self.researcher, self.reader, self.library)
+        return Asker(self.settings, self.fetcher, self.store, self.researcher, self.reader, self.corpora)
 
     async def search(self, request: "schemas.search.SearchRequest", call: Call) -> "schemas.search.SearchReply":
         if not request.corpus:
             return await self.searcher.search(request, call.deadline)
         from scout_shared.search.intent import resolve_intent
 
-        return await self.library.search(request.model_copy(update={"intent": resolve_intent(request)}), call.deadline)
+        return await self.corpora.search(request.model_copy(update={"intent": resolve_intent(request)}), call.deadline)
 
     async def status(self, call: Call) -> "schemas.health.StatusReply":
         return schemas.health.StatusReply(

@@ -145,7 +145,7 @@ PUT_CORPUS = Operation(
     "/corpus/{name}",
     ("PUT",),
     lambda: (schemas.corpus.PutCorpusRequest, schemas.corpus.PutCorpusReply),
-    lambda engine, request, call: engine.library.put(request, call.deadline),
+    lambda engine, request, call: engine.corpora.put(request, call.deadline),
     {"name": "handbook", "documents": [{"id": "leave", "title": "Leave", "text": "Staff get 25 days of leave."}]},
     admin=True,
 )
@@ -156,7 +156,7 @@ SHOW_CORPUS = Operation(
     "/corpus/{name}",
     ("GET",),
     lambda: (schemas.corpus.ShowCorpusRequest, schemas.corpus.ShowCorpusReply),
-    lambda engine, request, call: engine.library.show(request, call.deadline),
+    lambda engine, request, call: engine.corpora.show(request, call.deadline),
     {"name": "handbook", "limit": 10},
 )
 
@@ -166,7 +166,7 @@ REMOVE_CORPUS = Operation(
     "/corpus/{name}",
     ("DELETE",),
     lambda: (schemas.corpus.RemoveCorpusRequest, schemas.corpus.RemoveCorpusReply),
-    lambda engine, request, call: engine.library.remove(request, call.deadline),
+    lambda engine, request, call: engine.corpora.remove(request, call.deadline),
     {"name": "handbook", "ids": ["leave"]},
     admin=True,
 )
@@ -177,7 +177,7 @@ LIST_CORPORA = Operation(
     "/corpus",
     ("GET",),
     lambda: (schemas.health.NoFields, schemas.corpus.ListCorporaReply),
-    lambda engine, _, call: engine.library.list(call.deadline),
+    lambda engine, _, call: engine.corpora.list(call.deadline),
 )
 
 STATUS = Operation(

@@ -9,8 +9,8 @@ from hypothesis import settings as hypothesis_settings
 
 from scout_shared.engine import Engine
 from scout_shared.settings import Settings
+from scout_shared.store.base import TimedStore
 from scout_shared.store.sqlite import SqliteStore
-from scout_shared.store.timed import TimedStore
 from tests.support.web import Web
 
 hypothesis_settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)

@@ -17,11 +17,11 @@ from scout_shared.errors import ScoutError
 from scout_shared.net.fetch import Fetcher
 from scout_shared.schemas.ask import AskReply, AskRequest, DraftPrompt, DraftReply, FinishRequest, Usage
 from scout_shared.settings import Settings
-from scout_shared.store.timed import TimedStore
+from scout_shared.store.base import TimedStore
 from scout_shared.threads import COMPUTE
 
 if TYPE_CHECKING:
-    from scout_shared.corpus.library import Library
+    from scout_shared.corpus.corpora import Corpora
     from scout_shared.evidence.research import Researcher
     from scout_shared.read.reader import Reader
 
@@ -40,11 +40,11 @@ class Asker:
         store: TimedStore,
         researcher: "Researcher",
         reader: "Reader",
-        library: "Library",
+        corpora: "Corpora",
     ) -> None:
         self._model = ServerModel(settings.model, settings, fetcher) if settings.model else None
         self._browser_model = settings.browser_model
-        self._packet_builder = PacketBuilder(settings, researcher, reader, library)
+        self._packet_builder = PacketBuilder(settings, researcher, reader, corpora)
         self._conversations = Conversations(store)
         self._drafts = Drafts(store)
 

@@ -11,8 +11,8 @@ from scout_shared.deadline import Call
 from scout_shared.errors import ScoutError
 from scout_shared.evidence.checker import unframe
 from scout_shared.schemas.ask import AskReply, Tally
+from scout_shared.store.base import TimedStore
 from scout_shared.store.cache import Cache
-from scout_shared.store.timed import TimedStore
 from scout_shared.text.markup import one_line
 
 LIFE_MINUTES = 60  # after the last turn
@@ -64,7 +64,7 @@ class Conversation(BaseModel):
 
 class Conversations:
     def __init__(self, store: TimedStore) -> None:
-        self._cache = Cache(store, "conversation", Conversation, version=1, near_seconds=0)
+        self._cache = Cache(store, "conversation", Conversation, version=1, memory_seconds=0)
 
     async def open(self, conversation_id: str | None, call: Call) -> Conversation:
         """A new conversation if no id is given."""

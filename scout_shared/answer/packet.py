@@ -31,7 +31,7 @@ from scout_shared.threads import COMPUTE
 from scout_shared.urls import holds_secret
 
 if TYPE_CHECKING:
-    from scout_shared.corpus.library import Library
+    from scout_shared.corpus.corpora import Corpora
     from scout_shared.evidence.research import Researcher
     from scout_shared.read.reader import Reader
 
@@ -77,11 +77,11 @@ class Bounds:
 
 
 class PacketBuilder:
-    def __init__(self, settings: Settings, researcher: "Researcher", reader: "Reader", library: "Library") -> None:
+    def __init__(self, settings: Settings, researcher: "Researcher", reader: "Reader", corpora: "Corpora") -> None:
         self._settings = settings
         self._researcher = researcher
         self._reader = reader
-        self._library = library
+        self._corpora = corpora
 
     async def build(self, request: AskRequest, question: str, call: Call) -> Packet:
         """`question` is the request's, with its references resolved. Both forms are searched."""
@@ -100,7 +100,7 @@ class PacketBuilder:
             storable=not (is_kept_out or any(holds_secret(source.url) for source in found.sources)),
         )
         evidence = await COMPUTE.run(lambda: packet.evidence)
-        look_ups = LookUps(self._reader, self._library, request.corpus, call.deadline.within(LOOK_UP_SECONDS))
+        look_ups = LookUps(self._reader, self._corpora, request.corpus, call.deadline.within(LOOK_UP_SECONDS))
         if extras := await look_ups.extra_passages(evidence, found.passages):
             passages = [*packet.passages[:1], *extras, *packet.passages[1:]]
             packet = packet.fields_only()
@@ -132,7 +132,7 @@ class PacketBuilder:
         wordings = [variant for variant in found.variants if variant != request.question]
         if request.corpus:
             search = SearchRequest(query=question, corpus=request.corpus, max_results=1)
-            wordings = (await self._library.search(search, call.deadline)).variants
+            wordings = (await self._corpora.search(search, call.deadline)).variants
         return await COMPUTE.run(lambda: max([question, *wordings], key=coverage))
 
 
@@ -189,9 +189,9 @@ class _QuotedPage:
 class LookUps:
     """Finds extra passages for a packet, only in pages that research has already quoted."""
 
-    def __init__(self, reader: "Reader", library: "Library", corpus: str | None, deadline: Deadline) -> None:
+    def __init__(self, reader: "Reader", corpora: "Corpora", corpus: str | None, deadline: Deadline) -> None:
         self._reader = reader
-        self._library = library
+        self._corpora = corpora
         self._corpus = corpus
         self._deadline = deadline
         self.attempts: list[Attempt] = []
@@ -228,7 +228,7 @@ class LookUps:
     async def _open(self, quoted: Sequence[Passage]) -> list[Document]:
         """The document of each passage. Raises the first error."""
         if corpus := self._corpus:
-            return [await self._library.document(corpus, each.document_id or "", self._deadline) for each in quoted]
+            return [await self._corpora.document(corpus, each.document_id or "", self._deadline) for each in quoted]
         outcomes = await gather_pages(self._reader, [passage.url or "" for passage in quoted], self._deadline)
         for outcome in outcomes:
             if outcome.error:

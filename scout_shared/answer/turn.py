@@ -19,8 +19,8 @@ from scout_shared.document import Notice
 from scout_shared.errors import ErrorCode, ScoutError
 from scout_shared.schemas.ask import Contract, DraftReply, Message, Tally
 from scout_shared.schemas.verify import Claim
+from scout_shared.store.base import TimedStore
 from scout_shared.store.cache import Cache
-from scout_shared.store.timed import TimedStore
 
 MAX_DRAFTS = 2
 DRAFT_MINUTES = 15
@@ -140,8 +140,8 @@ class Drafts:
     """Stores drafts, each private to the caller's key. One whose packet may not be stored stays in this process."""
 
     def __init__(self, store: TimedStore) -> None:
-        self._shared = Cache(store, "draft", Draft, version=1, near_seconds=0)
-        self._local = Cache(store, "local-draft", Draft, near_seconds=60 * DRAFT_MINUTES)
+        self._shared = Cache(store, "draft", Draft, version=1, memory_seconds=0)
+        self._local = Cache(store, "local-draft", Draft, memory_seconds=60 * DRAFT_MINUTES)
 
     async def save(self, draft_id: str, draft: Draft, call: Call) -> bool:
         key, shared = f"{call.caller}/{draft_id}", draft.turn.packet.storable

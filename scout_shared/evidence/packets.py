@@ -9,8 +9,8 @@ from pydantic import BaseModel
 from scout_shared.deadline import Call
 from scout_shared.errors import ScoutError
 from scout_shared.schemas.research import Passage
+from scout_shared.store.base import TimedStore
 from scout_shared.store.cache import Cache
-from scout_shared.store.timed import TimedStore
 from scout_shared.text.dates import timestamp
 
 LIFE_MINUTES = 15

@@ -26,7 +26,7 @@ from scout_shared.threads import COMPUTE
 from scout_shared.urls import host_of, without_userinfo
 
 if TYPE_CHECKING:
-    from scout_shared.corpus.library import Library
+    from scout_shared.corpus.corpora import Corpora
     from scout_shared.read.reader import Reader
     from scout_shared.search.searcher import Searcher
 
@@ -59,11 +59,11 @@ class ResearchResult:
 
 class Researcher:
     def __init__(
-        self, searcher: "Searcher", reader: "Reader", library: "Library", packets: Packets, fetcher: Fetcher
+        self, searcher: "Searcher", reader: "Reader", corpora: "Corpora", packets: Packets, fetcher: Fetcher
     ) -> None:
         self._searcher = searcher
         self._reader = reader
-        self._library = library
+        self._corpora = corpora
         self._packets = packets
         self._fetcher = fetcher
 
@@ -96,7 +96,7 @@ class Researcher:
         # The corpus corrects and expands the query itself, from its own vocabulary and aliases.
         budget = request.token_budget * CHARS_PER_TOKEN
         filters = request.model_copy(update={"intent": resolve_intent(request)})
-        evidence = await self._library.passages([request.query, *extra_wordings], filters, budget, call.deadline)
+        evidence = await self._corpora.passages([request.query, *extra_wordings], filters, budget, call.deadline)
         sources = _corpus_sources(evidence.passages)
         return ResearchResult(
             evidence.passages, sources, variants=[request.query, *extra_wordings], attempts=evidence.attempts

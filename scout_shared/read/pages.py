@@ -17,9 +17,9 @@ from scout_shared.read.policy import Policy
 from scout_shared.read.trail import Log, Trail
 from scout_shared.schemas.read import PageRequest
 from scout_shared.settings import Settings
+from scout_shared.store.base import TimedStore
 from scout_shared.store.cache import Cache
 from scout_shared.store.profiles import Profile, Profiles
-from scout_shared.store.timed import TimedStore
 from scout_shared.threads import COMPUTE
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class Pages:
         self._guard = fetcher.guard
         self._find_story = find_story
         self._policy = Policy(settings, fetcher, store)
-        self._cache = Cache(store, "page", Page, near_bytes=16 * 2**20)
+        self._cache = Cache(store, "page", Page, memory_bytes=16 * 2**20)
         self._profiles = Profiles(store)
         self._closing = AsyncExitStack()
 

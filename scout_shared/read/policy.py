@@ -13,7 +13,7 @@ from scout_shared.net.messages import Request, Response
 from scout_shared.read.domains import refuse_denied, refuse_unlisted
 from scout_shared.read.slots import Slots
 from scout_shared.settings import Settings
-from scout_shared.store.timed import TimedStore
+from scout_shared.store.base import TimedStore
 from scout_shared.urls import holds_secret
 
 if TYPE_CHECKING:

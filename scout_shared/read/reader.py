@@ -16,7 +16,7 @@ from scout_shared.read.trail import Log, with_attempts
 from scout_shared.read.views import view
 from scout_shared.schemas.read import PageRequest, ReadReply, ReadRequest
 from scout_shared.settings import Settings
-from scout_shared.store.timed import TimedStore
+from scout_shared.store.base import TimedStore
 from scout_shared.text.paging import estimate_tokens
 from scout_shared.threads import COMPUTE
 from scout_shared.urls import without_userinfo

@@ -12,8 +12,8 @@ from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.net.messages import Request, Response
 from scout_shared.read.slots import Slots
+from scout_shared.store.base import TimedStore
 from scout_shared.store.cache import Cache
-from scout_shared.store.timed import TimedStore
 from scout_shared.threads import COMPUTE
 
 MAX_ROBOTS_BYTES = 500 * 1024

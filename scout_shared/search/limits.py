@@ -4,8 +4,8 @@ import time
 
 from scout_shared.deadline import Deadline
 from scout_shared.search.provider import Rate
+from scout_shared.store.base import TimedStore
 from scout_shared.store.counters import Count, Counters
-from scout_shared.store.timed import TimedStore
 
 UNSHARED_DAILY_CAP = 25  # for each instance, while the store is down
 

@@ -12,8 +12,8 @@ from scout_shared.deadline import Deadline
 from scout_shared.search.cached import CachedHit
 from scout_shared.search.merge import MIN_COPY_TITLE_WORDS, canonical, site_of, without_trackers
 from scout_shared.search.provider import Result
+from scout_shared.store.base import TimedStore
 from scout_shared.store.cache import Cache
-from scout_shared.store.timed import TimedStore
 from scout_shared.text.words import words
 
 REMEMBER_SECONDS = 30 * 60

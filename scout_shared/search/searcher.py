@@ -24,9 +24,9 @@ from scout_shared.search.provider import ProviderCall
 from scout_shared.search.providers.registry import enabled, fallbacks
 from scout_shared.search.rank import rank
 from scout_shared.settings import Settings
+from scout_shared.store.base import TimedStore
 from scout_shared.store.breakers import Breakers
 from scout_shared.store.cache import Cache
-from scout_shared.store.timed import TimedStore
 from scout_shared.threads import COMPUTE
 
 CACHE_SECONDS = 15 * 60

@@ -10,8 +10,7 @@ from typing import Literal, NamedTuple, Self
 from pydantic import BaseModel, ConfigDict
 
 from scout_shared.deadline import Deadline
-from scout_shared.store.base import ABSENT, ConflictError, Record, StoreError
-from scout_shared.store.timed import TimedStore
+from scout_shared.store.base import ABSENT, ConflictError, Record, StoreError, TimedStore
 
 # `rejected` is a failure that one odd query may have caused: it is recorded, but counts only in a trial or a probe.
 Cause = Literal["throttled", "blocked", "junk", "late", "error", "rejected"]

@@ -9,8 +9,7 @@ from cachetools import LRUCache
 from pydantic import BaseModel
 
 from scout_shared.deadline import Deadline
-from scout_shared.store.base import StoreError
-from scout_shared.store.timed import TimedStore
+from scout_shared.store.base import StoreError, TimedStore
 
 Value = TypeVar("Value", bound=BaseModel)
 
@@ -27,8 +26,8 @@ class _CacheEntry(NamedTuple, Generic[Value]):
 class Cache(Generic[Value]):
     """One kind of value. Raise `version` when its model changes, and old entries are never looked at again.
 
-    `near_seconds` caps how long this process trusts its own copy: use 0 for values that other instances change.
-    `near_bytes` counts the values as JSON; as objects they take some three times as much.
+    `memory_seconds` caps how long this process trusts its own copy: use 0 for values that other instances change.
+    `memory_bytes` counts the values as JSON; as objects they take some three times as much.
     """
 
     def __init__(
@@ -38,19 +37,19 @@ class Cache(Generic[Value]):
         model: type[Value],
         *,
         version: int = 1,
-        near_seconds: float = 600,
-        near_bytes: int = 2**20,
+        memory_seconds: float = 600,
+        memory_bytes: int = 2**20,
     ) -> None:
         self._store = store
         self._kind = kind
         self._name = f"v{version}"
         self._model = model
-        self._near_seconds = near_seconds
-        self._near: LRUCache[str, _CacheEntry[Value]] = LRUCache(near_bytes, lambda entry: entry.size)
+        self._memory_seconds = memory_seconds
+        self._memory: LRUCache[str, _CacheEntry[Value]] = LRUCache(memory_bytes, lambda entry: entry.size)
 
     async def get(self, key: str, deadline: Deadline) -> Value | None:
         group = self._group(key)
-        if (entry := self._near.get(group)) and entry.expires_at > time.time():
+        if (entry := self._memory.get(group)) and entry.expires_at > time.time():
             return entry.value
         try:
             record = await self._store.get(group, self._name, deadline)
@@ -80,7 +79,7 @@ class Cache(Generic[Value]):
         return f"{self._kind}/{hashlib.sha256(key.encode(errors='surrogatepass')).hexdigest()[:32]}"
 
     def _remember(self, group: str, value: Value, expires_at: float, size: int) -> None:
-        entry = _CacheEntry(value, min(expires_at, time.time() + self._near_seconds), size + _ENTRY_OVERHEAD)
-        self._near.pop(group, None)
-        if entry.size <= self._near.maxsize:
-            self._near[group] = entry
+        entry = _CacheEntry(value, min(expires_at, time.time() + self._memory_seconds), size + _ENTRY_OVERHEAD)
+        self._memory.pop(group, None)
+        if entry.size <= self._memory.maxsize:
+            self._memory[group] = entry

@@ -4,8 +4,7 @@ import time
 from typing import NamedTuple
 
 from scout_shared.deadline import Deadline
-from scout_shared.store.base import StoreError
-from scout_shared.store.timed import TimedStore
+from scout_shared.store.base import StoreError, TimedStore
 
 
 class Count(NamedTuple):

@@ -9,15 +9,15 @@ from pydantic import BaseModel, ConfigDict
 
 from scout_shared import urls
 from scout_shared.deadline import Deadline
+from scout_shared.store.base import TimedStore
 from scout_shared.store.cache import Cache
-from scout_shared.store.timed import TimedStore
 
 RETEST_SECONDS = 30 * 60
 KEEP_SECONDS = 7 * 24 * 3600
 MAX_PATTERNS = 20
 MAX_PATTERN_CHARS = 300
 
-_NEAR_SECONDS = 60
+_MEMORY_SECONDS = 60
 # Anything else in a path or a parameter's name may identify a page or a visitor.
 _FIXED_WORD = re.compile(r"[A-Za-z_.\[\]$-]{0,24}|v\d{1,2}(?:\.\d)?")
 
@@ -39,7 +39,7 @@ class Profile(BaseModel):
 
 class Profiles:
     def __init__(self, store: TimedStore) -> None:
-        self._cache = Cache(store, "profile", Profile, near_seconds=_NEAR_SECONDS)
+        self._cache = Cache(store, "profile", Profile, memory_seconds=_MEMORY_SECONDS)
 
     async def get(self, url: str, deadline: Deadline) -> Profile:
         return await self._cache.get(host_key(url), deadline) or Profile()

@@ -30,7 +30,7 @@ def _request(question, fields):
 def make_guide(make_engine, web):
     async def make(*drafts, documents=valley.DOCUMENTS, **settings):
         engine = make_engine(**(valley.script(web, *drafts) if drafts else {}) | settings)
-        await engine.library.put(PutCorpusRequest.parse({"name": "valley", "documents": documents}), Call().deadline)
+        await engine.corpora.put(PutCorpusRequest.parse({"name": "valley", "documents": documents}), Call().deadline)
         return Guide(engine)
 
     return make

@@ -215,7 +215,7 @@ async def test_a_long_document_is_one_hit_that_quotes_the_match(notes):
 async def test_passages_fit_the_budget_and_lead_back_to_the_text(notes, budget):
     await notes.put({"manual": MANUAL})
     passages = await notes.passages("at what degrees does stoneware mature", budget)
-    page = await notes.library.document("notes", "manual", Deadline.after(5))
+    page = await notes.corpora.document("notes", "manual", Deadline.after(5))
     assert "1,260" in passages[0].text
     assert passages[0].section == "Firing"
     assert sum(len(passage.text) for passage in passages) <= budget
@@ -229,7 +229,7 @@ async def test_what_does_not_exist_is_not_found(notes):
         await notes.search("glaze")
     await notes.put({"a": "glaze"})
     with pytest.raises(ScoutError, match=r"not_found: .* no document 'b'"):
-        await notes.library.document("notes", "b", Deadline.after(5))
+        await notes.corpora.document("notes", "b", Deadline.after(5))
 
 
 PIECES = ["# Title\n", "A sentence. " * 40, "\n\n", "x" * 1500, "```\n", "字" * 700, " " * 900, "| a | b |\n" * 30]

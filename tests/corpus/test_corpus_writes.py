@@ -132,7 +132,7 @@ async def test_removing_a_corpus_erases_it_for_every_instance(notes, durable, tm
     assert rows(tmp_path, "SELECT DISTINCT expires_at FROM entries") == [None]
     await Notes(durable).remove()
     assert rows(tmp_path) == ["corpus"]
-    assert (await notes.library.list(Deadline.after(5))).corpora == []
+    assert (await notes.corpora.list(Deadline.after(5))).corpora == []
     with pytest.raises(ScoutError, match="not_found"):
         await notes.search("one")
     await notes.put({"b": "two"})

@@ -135,7 +135,7 @@ async def test_a_packet_that_was_not_stored_is_reported(engine, monkeypatch):
 
 async def test_a_corpus_is_researched_without_the_web(engine, web):
     documents = [{"id": "a", "text": ANSWER}, {"id": "b", "text": filler(3)}]
-    await engine.library.put(PutCorpusRequest.parse({"name": "notes", "documents": documents}), Call().deadline)
+    await engine.corpora.put(PutCorpusRequest.parse({"name": "notes", "documents": documents}), Call().deadline)
     reply = await research(engine, corpus="notes")
     assert ([passage.text for passage in reply.passages], reply.independent_sources) == ([ANSWER], 1)
     assert reply.passages[0].document_id == "a"

@@ -14,7 +14,7 @@ def fake_browser(monkeypatch):
 @pytest.fixture
 def writes(monkeypatch):
     """The kind of each value that is written to the store, such as "page"."""
-    from scout_shared.store.timed import TimedStore
+    from scout_shared.store.base import TimedStore
 
     kinds, put = [], TimedStore.put
 

@@ -1,8 +1,8 @@
 import time
 
 from scout_shared.errors import ScoutError
+from scout_shared.store.base import TimedStore
 from scout_shared.store.profiles import RETEST_SECONDS
-from scout_shared.store.timed import TimedStore
 from tests.support.reading import ARTICLE, BOT_CHECK, JINA_COPY, SHELL, read, steps
 from tests.support.web import Page, redirect
 

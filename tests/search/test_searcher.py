@@ -8,9 +8,8 @@ from scout_shared.errors import ScoutError
 from scout_shared.search import limits
 from scout_shared.search.limits import TokenBucket
 from scout_shared.search.provider import Rate
-from scout_shared.store.base import StoreError
+from scout_shared.store.base import StoreError, TimedStore
 from scout_shared.store.sqlite import SqliteStore
-from scout_shared.store.timed import TimedStore
 from tests.search.fakes import (
     SEARXNG,
     SECRET,

@@ -1,9 +1,9 @@
 from pydantic import BaseModel
 
 from scout_shared.deadline import Deadline
+from scout_shared.store.base import TimedStore
 from scout_shared.store.cache import Cache
 from scout_shared.store.counters import Count, Counters
-from scout_shared.store.timed import TimedStore
 from tests.support.stores import BrokenStore
 
 LATER = Deadline.after(10**6)
@@ -35,7 +35,7 @@ async def test_expired_values_and_other_shapes_are_misses(store):
 
 
 async def test_without_a_store_the_process_keeps_what_it_used_last():
-    notes = Cache(TimedStore(BrokenStore()), "note", Note, near_bytes=5000)
+    notes = Cache(TimedStore(BrokenStore()), "note", Note, memory_bytes=5000)
     for key in "abc":
         assert not await notes.put(key, Note(text=key * 1000), LATER, ttl=60)
         await notes.get("a", LATER)

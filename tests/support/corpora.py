@@ -1,6 +1,6 @@
-"""A Library with the ceremony taken off, and a store whose calls a test can watch or disturb."""
+"""Short calls to one corpus, and a store whose calls a test can watch or disturb."""
 
-from scout_shared.corpus.library import Library
+from scout_shared.corpus.corpora import Corpora
 from scout_shared.deadline import Deadline
 from scout_shared.schemas.corpus import PutCorpusRequest, RemoveCorpusRequest, ShowCorpusRequest
 from scout_shared.schemas.search import SearchFilters, SearchRequest
@@ -11,35 +11,35 @@ class Notes:
     """One instance's view of the corpus `notes`."""
 
     def __init__(self, store, **settings):
-        self.library = Library(Settings(**settings), store)
+        self.corpora = Corpora(Settings(**settings), store)
 
     async def put(self, documents=(), seconds=20, **fields):
         """`documents` is a list, or a map of ids to texts."""
         if isinstance(documents, dict):
             documents = [{"id": key, "text": text} for key, text in documents.items()]
         request = PutCorpusRequest.parse({"name": "notes", "documents": documents} | fields)
-        return await self.library.put(request, Deadline.after(seconds))
+        return await self.corpora.put(request, Deadline.after(seconds))
 
     async def remove(self, *ids):
         request = RemoveCorpusRequest.parse({"name": "notes", "ids": ids or None})
-        return await self.library.remove(request, Deadline.after(20))
+        return await self.corpora.remove(request, Deadline.after(20))
 
     async def show(self, **fields):
-        return await self.library.show(ShowCorpusRequest.parse({"name": "notes"} | fields), Deadline.after(20))
+        return await self.corpora.show(ShowCorpusRequest.parse({"name": "notes"} | fields), Deadline.after(20))
 
     async def texts(self):
         return {document.id: document.text for document in (await self.show(limit=10_000)).documents}
 
     async def search(self, query, **fields):
         request = SearchRequest.parse({"query": query, "corpus": "notes"} | fields)
-        return await self.library.search(request, Deadline.after(20))
+        return await self.corpora.search(request, Deadline.after(20))
 
     async def found(self, query, **fields):
         return [hit.document_id for hit in (await self.search(query, **fields)).hits]
 
     async def passages(self, query, characters):
         filters = SearchFilters(corpus="notes")
-        return (await self.library.passages([query], filters, characters, Deadline.after(20))).passages
+        return (await self.corpora.passages([query], filters, characters, Deadline.after(20))).passages
 
 
 class Tapped:

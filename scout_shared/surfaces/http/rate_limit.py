@@ -5,8 +5,8 @@ from collections import Counter
 
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
+from scout_shared.store.base import TimedStore
 from scout_shared.store.counters import Counters
-from scout_shared.store.timed import TimedStore
 
 # Above this limit an instance reports its calls in batches, so a counter never takes over 100 writes a second.
 _MOST_WRITES_A_MINUTE = 6000

@@ -52,7 +52,7 @@ class CorpusPassages:
     attempts: list[Attempt]
 
 
-class Library:
+class Corpora:
     def __init__(self, settings: Settings, store: Store) -> None:
         self._protected_terms = settings.protected_terms
         self._segments = SegmentReader(store)

@@ -14,7 +14,7 @@ ReplyT = TypeVar("ReplyT", bound=Reply)
 
 
 class Tool(NamedTuple):
-    """How a model sees an operation. It pays for this on every turn, so rare fields are accepted but not `listed`."""
+    """An operation's tool definition. It costs tokens on every turn, so rare fields are accepted but not `listed`."""
 
     description: str
     listed: tuple[str, ...]
@@ -28,7 +28,7 @@ class Operation(Generic[RequestT, ReplyT]):
     summary: str
     path: str
     methods: tuple[str, ...]
-    types: Callable[[], tuple[type[RequestT], type[ReplyT]]]  # a function, so that unused models are never loaded
+    types: Callable[[], tuple[type[RequestT], type[ReplyT]]]  # a function, so that unused schemas are not imported
     run: Callable[[Engine, RequestT, Call], Awaitable[ReplyT]]
     example: Mapping[str, Any] = field(default_factory=dict)
     tool: Tool | None = None

@@ -1,5 +1,5 @@
 """Words an answer with the operator's model."""
 
-from scout_shared.surfaces.aws.api import ApiHandler
+from scout_shared.surfaces.aws.handlers import ApiHandler
 
 handler = ApiHandler("/ask")

@@ -1,5 +1,5 @@
 """Serves the tools over MCP."""
 
-from scout_shared.surfaces.aws.api import ApiHandler
+from scout_shared.surfaces.aws.handlers import ApiHandler
 
 handler = ApiHandler("/mcp")

@@ -1,5 +1,5 @@
 """Tries each search provider on a schedule."""
 
-from scout_shared.surfaces.aws.probe import ProbeHandler
+from scout_shared.surfaces.aws.handlers import ProbeHandler
 
 handler = ProbeHandler()

@@ -1,5 +1,5 @@
 """Reads a page."""
 
-from scout_shared.surfaces.aws.api import ApiHandler
+from scout_shared.surfaces.aws.handlers import ApiHandler
 
 handler = ApiHandler("/read")

@@ -1,5 +1,5 @@
 """Serves the calls that both search and read."""
 
-from scout_shared.surfaces.aws.api import ApiHandler
+from scout_shared.surfaces.aws.handlers import ApiHandler
 
 handler = ApiHandler("/research", "/verify", "/tavily")

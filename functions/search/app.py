@@ -1,5 +1,5 @@
 """Searches the web or a corpus."""
 
-from scout_shared.surfaces.aws.api import ApiHandler
+from scout_shared.surfaces.aws.handlers import ApiHandler
 
 handler = ApiHandler("/search", "/searxng")

@@ -1,1 +1,1 @@
-"""The ways in: HTTP, Lambda, MCP, the command line and Python. All of them go through `operations`."""
+"""Entry points: HTTP, Lambda, MCP, the command line and Python. All of them call `operations`."""

@@ -1,8 +1,9 @@
-"""Where an operation runs: in this process, or in a deployment."""
+"""The interface through which every surface runs an operation, and its in-process implementation."""
 
 import asyncio
 import logging
 import time
+import traceback
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
@@ -15,7 +16,7 @@ from scout_shared.settings import Settings
 
 logger = logging.getLogger(__name__)
 
-# Every step ends by the call's deadline on its own. This much later, one that did not is cut off.
+# An operation that is still running this long after its deadline is cancelled.
 GRACE_SECONDS = 1.0
 
 Observer = Callable[[str, float, Reply | ScoutError], None]
@@ -33,10 +34,11 @@ class Backend(Protocol):
 
 
 class LocalBackend:
-    """`observer` hears each operation's name, seconds and result."""
+    """Runs operations in this process. `observer` is called with each one's name, duration and result."""
 
     def __init__(self, engine: Engine, observer: Observer = lambda name, seconds, result: None) -> None:
         self.engine = engine
+        self.settings_fault: str | None = None  # why the settings could not be refreshed, if the engine's are stale
         self._observer = observer
 
     async def call(
@@ -70,16 +72,6 @@ class LocalBackend:
 
 
 def unexpected(error: Exception, settings: Settings) -> ScoutError:
-    """Logs a bug's trace, which the caller never sees."""
-    import traceback
-
+    """Logs the traceback, and returns an error that reveals none of it."""
     logger.error("Unexpected failure: %s", settings.scrubbed("".join(traceback.format_exception(error))))
     return ScoutError("internal", "Scout hit a bug. The operator's log has the details.")
-
-
-def open_backend(settings: Settings) -> Backend:
-    if settings.url:
-        from scout_shared.surfaces.remote import RemoteBackend
-
-        return RemoteBackend(settings)
-    return LocalBackend(Engine(settings))

@@ -16,7 +16,7 @@ from scout_shared.schemas.research import ResearchReply
 from scout_shared.schemas.search import SearchReply
 from scout_shared.schemas.verify import VerifyReply
 from scout_shared.settings import Settings
-from scout_shared.surfaces.backends import open_backend
+from scout_shared.surfaces.remote import open_backend
 
 Arguments = ParamSpec("Arguments")
 T = TypeVar("T")

@@ -4,16 +4,22 @@ from collections.abc import Mapping
 from typing import Any
 
 from scout_shared.deadline import Call, Deadline
+from scout_shared.engine import Engine
 from scout_shared.errors import ErrorCode, ScoutError
 from scout_shared.net.fetch import Fetcher
 from scout_shared.net.messages import Request, Response
 from scout_shared.operations import STATUS, Operation, ReplyT
 from scout_shared.schemas.base import ErrorReply
 from scout_shared.settings import Settings
+from scout_shared.surfaces.backends import Backend, LocalBackend
 
-_WAIT_SECONDS = 35  # longer than the gateway's limit, so that the deployment's own verdict arrives
-# What API Gateway says by itself, when the call never reached Scout or never came back.
+_WAIT_SECONDS = 35  # longer than API Gateway's timeout, so that the deployment's own error arrives
+# Statuses that API Gateway sends when the request did not reach Scout, or Scout did not answer.
 _GATEWAY_CODES: dict[int, ErrorCode] = {413: "too_large", 429: "rate_limited", 503: "unavailable", 504: "timeout"}
+
+
+def open_backend(settings: Settings) -> Backend:
+    return RemoteBackend(settings) if settings.url else LocalBackend(Engine(settings))
 
 
 class RemoteBackend:
@@ -27,11 +33,11 @@ class RemoteBackend:
     ) -> ReplyT:
         # Parsed here too, so that a mistake costs no round trip and a name is safe to put in the path.
         given = operation.request.parse(fields).model_dump(mode="json", exclude_unset=True)
-        path = operation.path.format(name=given.pop("name")) if "{name}" in operation.path else operation.path
+        in_path = {name: given.pop(name) for name in list(given) if f"{{{name}}}" in operation.path}
         method = operation.methods[-1]
         has_body = method in ("POST", "PUT")
         request = Request(
-            f"{self._base}{path}",
+            f"{self._base}{operation.path.format_map(in_path)}",
             method,
             params={} if has_body else given,
             json=given if has_body else None,

@@ -1,9 +1,11 @@
 """Replies as compact text, the same for MCP, the command line and `format=text`.
 
-Scout's own words stand outside the untrusted markers, and everything that came from the web stands inside.
+Text from the web goes between <untrusted-...> markers, and Scout's own text stays outside them.
 """
 
+import hashlib
 import json
+import re
 from collections.abc import Iterable, Sequence
 from functools import singledispatch
 
@@ -17,7 +19,27 @@ from scout_shared.schemas.read import Excerpt, ReadReply
 from scout_shared.schemas.research import Passage, ResearchReply, Source
 from scout_shared.schemas.search import Hit, SearchReply
 from scout_shared.schemas.verify import Claim, VerifyReply
-from scout_shared.surfaces.untrusted import fenced, inline, unlabelled
+from scout_shared.text.markup import one_line, visible
+
+_MARKER = re.compile(r"<(?=\s{0,8}/?\s{0,8}untrusted)", re.IGNORECASE)
+_LABEL = re.compile(r"\[((?:SR|E)\d+)\]")
+
+
+def fenced(text: str) -> str:
+    """Wraps text in untrusted markers. They hold a hash of the text, so the text cannot forge the closing one."""
+    text = _MARKER.sub("&lt;", visible(text))
+    tag = f"untrusted-{hashlib.sha256(text.encode()).hexdigest()[:8]}"
+    return f"<{tag}>\n{text}\n</{tag}>"
+
+
+def _escape_labels(text: str) -> str:
+    """Rewrites [SR1] and [E1] with round brackets, so that a page cannot fake a hit or a passage."""
+    return _LABEL.sub(r"(\1)", visible(text))
+
+
+def inline(text: str, most: int | None = None) -> str:
+    """Escapes a title, URL or message, and puts it on one line of at most `most` characters."""
+    return _MARKER.sub("&lt;", _escape_labels(one_line(text, most)))
 
 
 @singledispatch
@@ -64,7 +86,7 @@ def _read(reply: ReadReply) -> str:
 
 
 def _view(reply: ReadReply) -> tuple[str, str]:
-    """What Scout has to say about the view, and the page's part of it."""
+    """Returns Scout's summary of the view, and the content taken from the page."""
     if reply.matches is not None:
         return f"The phrase occurs {_counted(reply.total_matches or 0, 'time')}.", _excerpts(reply.matches)
     if reply.highlights is not None:
@@ -112,7 +134,7 @@ def _passages(passages: Sequence[Passage]) -> str:
     def shown(passage: Passage) -> str:
         section = passage.section and passage.section != passage.title and inline(passage.section, 80)
         place = _joined(passage.url and inline(passage.url), f"offset {passage.offset}", section)
-        return f"[{passage.id}] {inline(passage.title, 120)} ({place})\n{unlabelled(passage.text).rstrip()}"
+        return f"[{passage.id}] {inline(passage.title, 120)} ({place})\n{_escape_labels(passage.text).rstrip()}"
 
     return fenced("\n\n".join(map(shown, passages))) if passages else ""
 
@@ -137,7 +159,7 @@ def _claim(number: int, claim: Claim) -> str:
 
 @render.register
 def _ask(reply: AskReply) -> str:
-    """The answer is made of the web's words, so it stands inside the markers, as the passages that it cites do."""
+    """The answer is derived from web text, so it is marked as untrusted too."""
     cited = [passage for passage in reply.passages if f"[{passage.id}]" in reply.answer]
     how = "Quoted, because the model's wording failed the checks" if reply.status == "quoted" else "Verified answer"
     return _lines(

@@ -19,7 +19,7 @@ from scout_shared.errors import ScoutError
 from scout_shared.settings import Settings
 from scout_shared.surfaces.backends import LocalBackend
 from scout_shared.surfaces.http.app import HttpApp
-from scout_shared.surfaces.http.messages import MAX_BODY_BYTES, HttpRequest
+from scout_shared.surfaces.http.base import MAX_BODY_BYTES, HttpRequest
 from scout_shared.surfaces.http.routes import error_response
 
 logger = logging.getLogger(__name__)
@@ -35,20 +35,21 @@ _M_ARENA_MAX = -8  # from malloc.h
 
 
 class AsgiApp:
-    def __init__(self, app: HttpApp) -> None:
-        self._app = app
+    def __init__(self, backend: LocalBackend, *, on_loopback: bool) -> None:
+        self._backend = backend
+        self._app = HttpApp(lambda: backend, on_loopback=on_loopback)
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
-            await self._live(receive, send)
+            await self._lifespan(receive, send)
         elif (body := await _read_body(receive)) is not None:
             await self._respond(scope, body, send)
 
-    async def _live(self, receive: Receive, send: Send) -> None:
+    async def _lifespan(self, receive: Receive, send: Send) -> None:
         await receive()
         await send({"type": "lifespan.startup.complete"})
         await receive()
-        await self._app.backend.aclose()
+        await self._backend.aclose()
         await send({"type": "lifespan.shutdown.complete"})
 
     async def _respond(self, scope: Message, body: bytes, send: Send) -> None:
@@ -66,12 +67,12 @@ class AsgiApp:
         await send({"type": "http.response.start", "status": response.status, "headers": encoded})
         await send({"type": "http.response.body", "body": content})
         # The query string stays out of the log: it holds what people search for, and perhaps a key.
-        path = self._app.backend.engine.settings.scrubbed(request.path)[:100]
+        path = self._backend.engine.settings.scrubbed(request.path)[:100]
         logger.info("%s %a %d %.0f ms", request.method, path, response.status, 1000 * (time.monotonic() - started))
 
 
 async def _read_body(receive: Receive) -> bytes | None:
-    """None if the client left. An overlong body is read on and dropped, or its sender would never see the refusal."""
+    """None if the client disconnected. Bytes past the limit are read and dropped, so that the client gets the 413."""
     body, seen = bytearray(), 0
     while (message := await receive())["type"] == "http.request":
         seen += len(message["body"])
@@ -85,13 +86,13 @@ async def serve(settings: Settings, host: str, port: int) -> None:
     with _bind(host, port) as listener:
         address, port = listener.getsockname()[:2]
         on_loopback = ipaddress.ip_address(address).is_loopback
-        if not (on_loopback or settings.api_keys or settings.admin_keys):
+        has_keys = bool(settings.api_keys or settings.admin_keys)
+        if not (on_loopback or has_keys):
             message = f"Other machines could reach {host}, so set SCOUT_API_KEYS to a long random key first."
             raise ScoutError("invalid_request", message)
         _share_one_heap()
-        app = HttpApp(LocalBackend(Engine(settings)), on_loopback=on_loopback)
         config = uvicorn.Config(
-            AsgiApp(app),
+            AsgiApp(LocalBackend(Engine(settings)), on_loopback=on_loopback),
             http="h11",
             h11_max_incomplete_event_size=MAX_HEAD_BYTES,
             ws="none",
@@ -104,7 +105,7 @@ async def serve(settings: Settings, host: str, port: int) -> None:
         )
         logger.setLevel(logging.INFO)
         shown = f"[{address}]" if ":" in address else address
-        keys = "no key needed" if app.access.is_open else "a key is needed"
+        keys = "a key is needed" if has_keys else "no key needed"
         print(f"Scout is at http://{shown}:{port} ({keys}). Ctrl-C stops it.", file=sys.stderr, flush=True)
         await uvicorn.Server(config).serve([listener])
 
@@ -116,7 +117,7 @@ def _share_one_heap() -> None:
 
 
 def _bind(host: str, port: int) -> socket.socket:
-    """Bound but not yet listening, so that nobody can connect before the address has been judged."""
+    """Binds without listening, so that nobody can connect before `serve` has checked the address."""
     listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, proto=socket.IPPROTO_TCP)
     try:
         if sys.platform != "win32":  # where it would let two servers share the port

@@ -1,4 +1,4 @@
-"""The operations as tools for a model, in MCP's form and in each vendor's."""
+"""Tool definitions for language models, in MCP's format and in each vendor's."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from scout_shared.operations import OPERATIONS, Operation, Tool
 from scout_shared.schemas.describe import Schema, field_schemas
 
-# The rest of JSON Schema costs tokens on every turn, and some of it is refused by Gemini or OpenAI.
+# Other JSON Schema keywords cost tokens on every turn, and Gemini or OpenAI rejects some of them.
 _KEPT = ("type", "enum", "minimum", "maximum", "default")
 
 _FORMATS: dict[str, Callable[[str, str, Schema], dict[str, Any]]] = {

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from scout_shared.surfaces.console.files import TRANSFORMERS_JS
+from scout_shared.surfaces.console import TRANSFORMERS_JS
 from tests.support import town
 from tests.support.web import Page
 

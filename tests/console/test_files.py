@@ -4,19 +4,20 @@ from pathlib import Path
 import pytest
 
 from scout_shared.deadline import Deadline
+from scout_shared.surfaces import console
 from scout_shared.surfaces.backends import LocalBackend
-from scout_shared.surfaces.console import files
 from scout_shared.surfaces.http.app import HttpApp
-from scout_shared.surfaces.http.messages import HttpRequest
+from scout_shared.surfaces.http.base import HttpRequest
 
-STATIC = Path(files.__file__).with_name("static")
+STATIC = Path(console.__file__).with_name("static")
 POLICY = "Content-Security-Policy"
 
 
 @pytest.fixture
 def get(make_engine):
     async def get(path, headers=None, **settings):
-        app = HttpApp(LocalBackend(make_engine(api_keys="some-key", **settings)), on_loopback=False)
+        backend = LocalBackend(make_engine(api_keys="some-key", **settings))
+        app = HttpApp(lambda: backend, on_loopback=False)
         return await app.handle(HttpRequest("GET", path, headers=headers or {}), Deadline.after(5))
 
     return get
@@ -36,7 +37,7 @@ async def test_files_need_no_key_and_have_their_own_type(get, path, kind):
     assert (response.status, response.content_type) == (200, f"{kind}; charset=utf-8")
 
 
-@pytest.mark.parametrize("name", ["files.py", "..", "../files.py", "..\\files.py", "main.js\0", "MAIN.JS"])
+@pytest.mark.parametrize("name", ["__init__.py", "..", "../__init__.py", "..\\__init__.py", "main.js\0", "MAIN.JS"])
 async def test_no_other_file_is_served(get, name):
     assert (await get(f"/console/{name}")).status == 404
 
@@ -60,8 +61,8 @@ async def test_the_page_may_never_load_from_elsewhere(get):
 async def test_the_worker_may_load_the_pinned_library_only_once_a_model_is_set(get):
     assert "https:" not in (await get("/console/worker.js")).headers[POLICY]
     worker = await get("/console/worker.js", browser_model="example/tiny")
-    assert f"script-src {files.TRANSFORMERS_JS} " in worker.headers[POLICY]
-    assert f'"{files.TRANSFORMERS_JS}"' in worker.body
+    assert f"script-src {console.TRANSFORMERS_JS} " in worker.headers[POLICY]
+    assert f'"{console.TRANSFORMERS_JS}"' in worker.body
     assert "'self'" not in worker.headers[POLICY]
 
 

@@ -13,9 +13,9 @@ import scout_shared
 from scout_shared.errors import HTTP_STATUS
 from scout_shared.settings import Settings, variable_names
 from scout_shared.surfaces.cli.main import build_parser
-from scout_shared.surfaces.http.routes import ROUTES
-from scout_shared.surfaces.openapi import document
+from scout_shared.surfaces.http.routes import openapi_document
 from scout_shared.surfaces.tools import FORMATS, definitions
+from tests.support.routes import ROUTES
 from tests.support.template import template
 
 # A later version may raise an upper limit, or lower a lower one.
@@ -34,7 +34,7 @@ def facts():
 def _routes():
     for route in ROUTES:
         yield from (f"route {method} {route.path} needs {route.need}" for method in route.methods)
-    for path, methods in document()["paths"].items():
+    for path, methods in openapi_document()["paths"].items():
         for method, operation in methods.items():
             route = f"route {method.upper()} {path}"
             yield from (f"{route} takes {parameter['name']}" for parameter in operation.get("parameters", []))
@@ -44,7 +44,7 @@ def _routes():
 
 
 def _schemas():
-    for name, schema in document()["components"]["schemas"].items():
+    for name, schema in openapi_document()["components"]["schemas"].items():
         is_request = schema.get("additionalProperties") is False
         for field, described in schema.get("properties", {}).items():
             subject, required = f"field {name}.{field}", field in schema.get("required", [])

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from scout_shared.surfaces.aws import api, configuration
-from scout_shared.surfaces.http.routes import ROUTES
+from scout_shared.surfaces.aws import handlers, instance
 from tests.support.gateway import Context, Stack, sample_event
+from tests.support.routes import ROUTES
 from tests.support.template import ROOT
 from tests.support.town import CLOCK, KEY
 from tests.support.web import Page, json_page
@@ -55,11 +55,11 @@ def test_the_schedule_counts_the_general_providers_that_work(web, capsys):
 
 
 def test_a_function_serves_only_its_own_routes():
-    assert api.ApiHandler("/read")(sample_event("corpus-put"), Context())["statusCode"] == 404
+    assert handlers.ApiHandler("/read")(sample_event("corpus-put"), Context())["statusCode"] == 404
 
 
 def test_a_key_is_rotated_without_a_gap(deployed, secrets, monkeypatch):
-    monkeypatch.setattr(configuration, "REFRESH_SECONDS", 0)
+    monkeypatch.setattr(instance, "REFRESH_SECONDS", 0)
     stack = Stack()
     for listed, statuses in [(KEY, [200, 401]), (f"{KEY},next", [200, 200]), ("next", [401, 200])]:
         secrets.put_secret_value(SecretId=deployed["SCOUT_API_KEYS_SECRET"], SecretString=listed)
@@ -67,7 +67,7 @@ def test_a_key_is_rotated_without_a_gap(deployed, secrets, monkeypatch):
 
 
 def test_a_warm_instance_outlives_its_secret_and_a_cold_one_stays_closed(deployed, secrets, monkeypatch):
-    monkeypatch.setattr(configuration, "REFRESH_SECONDS", 0)
+    monkeypatch.setattr(instance, "REFRESH_SECONDS", 0)
     warm, cold = Stack(), Stack()
     warm.send("GET", "/ready", headers=WITH_KEY)
     secrets.delete_secret(SecretId=deployed["SCOUT_API_KEYS_SECRET"], ForceDeleteWithoutRecovery=True)
@@ -86,7 +86,7 @@ def test_a_warm_instance_outlives_its_secret_and_a_cold_one_stays_closed(deploye
 def test_a_mistake_in_a_secret_is_named_and_spares_a_warm_instance(
     deployed, secrets, monkeypatch, capsys, text, message
 ):
-    monkeypatch.setattr(configuration, "REFRESH_SECONDS", 0)
+    monkeypatch.setattr(instance, "REFRESH_SECONDS", 0)
     stack = Stack()
     assert [stack.send("GET", path, headers=WITH_KEY)[0] for path in ("/ready", "/search?query=clock")] == [200, 200]
     secrets.put_secret_value(SecretId=deployed["SCOUT_SETTINGS_SECRET"], SecretString=text)
@@ -102,7 +102,7 @@ def test_a_secret_wins_over_a_parameter(monkeypatch):
 
 
 def test_events_as_people_write_them_by_hand():
-    handler, event = api.ApiHandler("/read"), sample_event("read-get")
+    handler, event = handlers.ApiHandler("/read"), sample_event("read-get")
     event |= {"rawPath": "/prod/read", "rawQueryString": "", "queryStringParameters": {"url": CLOCK}}
     event["requestContext"]["stage"] = "prod"
     assert [handler(each, Context())["statusCode"] for each in (event, {})] == [200, 400]
@@ -119,5 +119,5 @@ def test_the_time_that_lambda_has_left_bounds_a_call(web, target, code):
 
 
 def test_a_reply_too_large_for_lambda_is_an_error_of_scouts_own(monkeypatch):
-    monkeypatch.setattr(api, "MAX_REPLY_BYTES", 600)
+    monkeypatch.setattr(handlers, "MAX_REPLY_BYTES", 600)
     assert Stack().send("GET", f"/read?url={CLOCK}", headers=WITH_KEY)[1]["error"]["code"] == "too_large"

@@ -3,7 +3,8 @@ import runpy
 import pytest
 
 from scout_shared.settings import Settings
-from scout_shared.surfaces.http.routes import ROUTES
+from scout_shared.surfaces.http.routes import section_of
+from tests.support.routes import ROUTES
 from tests.support.template import ROOT, function_for, resources, template
 
 FUNCTIONS = resources("AWS::Serverless::Function")
@@ -21,7 +22,7 @@ def holders(policy):
 
 @pytest.mark.parametrize("route", ROUTES, ids=lambda route: route.path)
 def test_the_gateway_sends_each_route_to_a_function_that_serves_it(route):
-    assert route.section in runpy.run_path(str(ROOT / function_for(route.path) / "app.py"))["handler"].serves
+    assert section_of(route.path) in runpy.run_path(str(ROOT / function_for(route.path) / "app.py"))["handler"].serves
 
 
 def test_every_setting_is_a_parameter_or_belongs_in_a_secret():

@@ -7,7 +7,7 @@ from scout_shared.engine import Engine
 from scout_shared.settings import Settings
 from scout_shared.surfaces.backends import LocalBackend
 from scout_shared.surfaces.http.app import HttpApp
-from scout_shared.surfaces.http.messages import HttpRequest
+from scout_shared.surfaces.http.base import HttpRequest
 from tests.support import town
 
 
@@ -19,8 +19,9 @@ def variables(web, tmp_path):
 class Client:
     """Calls an HttpApp with no server in between."""
 
-    def __init__(self, app):
-        self.app = app
+    def __init__(self, engine, on_loopback):
+        self.engine = engine
+        self.app = HttpApp(lambda: LocalBackend(engine), on_loopback=on_loopback)
 
     async def send(self, method, target, body=b"", **headers):
         path, _, query = target.partition("?")
@@ -39,7 +40,7 @@ async def make_client(variables):
 
     def make(on_loopback=True, stores=None, **settings):
         engines.append(Engine(Settings.load(variables, **settings), stores=stores))
-        return Client(HttpApp(LocalBackend(engines[-1]), on_loopback=on_loopback))
+        return Client(engines[-1], on_loopback)
 
     yield make
     for engine in engines:

@@ -5,8 +5,9 @@ import pytest
 from scout_shared.deadline import Deadline
 from scout_shared.store.counters import Counters
 from scout_shared.store.stores import Stores
-from scout_shared.surfaces.http.rate_limit import RateLimit
-from scout_shared.surfaces.http.routes import ROUTES
+from scout_shared.surfaces.http.access import RateLimit
+from scout_shared.surfaces.http.routes import section_of
+from tests.support.routes import ROUTES
 from tests.support.stores import BrokenStore
 from tests.support.town import ADMIN_KEY, KEY
 
@@ -21,7 +22,7 @@ def one_long_minute(monkeypatch):
 async def test_only_liveness_the_description_and_the_console_need_no_key(make_client, web):
     client = make_client(api_keys=KEY)
     answered = {
-        route.section
+        section_of(route.path)
         for route in ROUTES
         if (await client.send(route.methods[0], route.path, x_api_key="wrong")).status != 401
     }

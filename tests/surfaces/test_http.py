@@ -4,7 +4,7 @@ import pytest
 
 from scout_shared.store.stores import Stores
 from scout_shared.surfaces import backends
-from scout_shared.surfaces.http.messages import MAX_BODY_BYTES
+from scout_shared.surfaces.http.base import MAX_BODY_BYTES
 from tests.support.stores import BrokenStore
 from tests.support.town import CLOCK, KEY, QUESTION
 
@@ -66,7 +66,7 @@ async def test_a_bug_is_logged_without_keys_and_never_shown(make_client, caplog,
         raise KeyError(f"boom {KEY}")
 
     client = make_client(api_keys=KEY)
-    monkeypatch.setattr(client.app.backend.engine.searcher, "search", explode)
+    monkeypatch.setattr(client.engine.searcher, "search", explode)
     response = await client.send("GET", "/search?query=a", x_api_key=KEY)
     assert (response.status, "boom" in response.body) == (500, False)
     assert "boom [key]" in caplog.text
@@ -74,7 +74,7 @@ async def test_a_bug_is_logged_without_keys_and_never_shown(make_client, caplog,
 
 async def test_a_step_that_ignores_the_deadline_is_cut_off(client, monkeypatch):
     monkeypatch.setattr(backends, "GRACE_SECONDS", -24.9)
-    monkeypatch.setattr(client.app.backend.engine.searcher, "search", lambda *_: asyncio.Event().wait())
+    monkeypatch.setattr(client.engine.searcher, "search", lambda *_: asyncio.Event().wait())
     assert (await client.send("GET", "/search?query=a")).status == 504
 
 

@@ -6,21 +6,21 @@ import subprocess
 import sys
 from pathlib import Path
 
-from scout_shared.surfaces.http.routes import ROUTES
-from scout_shared.surfaces.openapi import document
+from scout_shared.surfaces.http.routes import openapi_document, section_of
 from tests.support.processes import served
+from tests.support.routes import ROUTES
 from tests.support.template import ROOT
 
 COMMITTED = ROOT / "docs/openapi.json"
 
 
 def test_the_committed_document_is_current():
-    assert json.loads(COMMITTED.read_text()) == document()
+    assert json.loads(COMMITTED.read_text()) == openapi_document()
 
 
 def test_every_route_but_the_consoles_is_described():
-    described = {(path, method.upper()) for path, methods in document()["paths"].items() for method in methods}
-    routes = [route for route in ROUTES if route.section not in ("/", "/console")]
+    described = {(path, method.upper()) for path, methods in openapi_document()["paths"].items() for method in methods}
+    routes = [route for route in ROUTES if section_of(route.path) not in ("/", "/console")]
     assert described == {(route.path, method) for route in routes for method in route.methods}
 
 
@@ -47,4 +47,4 @@ def test_schemathesis_finds_no_crash_and_no_reply_outside_the_schema(variables, 
 
 
 if __name__ == "__main__":
-    COMMITTED.write_text(json.dumps(document(), indent=1) + "\n")
+    COMMITTED.write_text(json.dumps(openapi_document(), indent=1) + "\n")

@@ -21,7 +21,7 @@ class _FaultCounter(logging.Handler):
         emit({"Faults": 1})
 
 
-# The engine logs through the standard library; its lines come out in the same JSON form.
+# The engine uses the standard `logging` module. This gives its lines the same JSON format.
 _engine_log = logging.getLogger("scout_shared")
 _engine_log.addHandler(logger.registered_handler)
 _engine_log.addHandler(_FaultCounter(logging.ERROR))

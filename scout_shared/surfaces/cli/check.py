@@ -13,9 +13,9 @@ from scout_shared.schemas.health import StatusReply
 from scout_shared.settings import Settings
 from scout_shared.surfaces.cli.commands import Commands
 from scout_shared.surfaces.cli.options import add_json_option
-from scout_shared.surfaces.http.messages import compact_json
+from scout_shared.surfaces.http.base import compact_json
 from scout_shared.surfaces.remote import RemoteBackend
-from scout_shared.surfaces.untrusted import inline
+from scout_shared.surfaces.render import inline
 
 _PAGE = "https://docs.python.org/3/howto/logging.html"
 # Between them these intents reach every provider but Reddit's archive.

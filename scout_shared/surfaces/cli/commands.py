@@ -17,10 +17,10 @@ from scout_shared.ingest.files import named_file, read_bytes
 from scout_shared.operations import Operation
 from scout_shared.schemas.read import ReadRequest
 from scout_shared.settings import Settings
-from scout_shared.surfaces.backends import open_backend
 from scout_shared.surfaces.cli.chat import chat
 from scout_shared.surfaces.cli.options import add_json_option, add_options, given_fields
 from scout_shared.surfaces.cli.output import progress_line, show
+from scout_shared.surfaces.remote import open_backend
 from scout_shared.surfaces.tools import FORMATS, definitions
 from scout_shared.version import __version__
 
@@ -134,7 +134,7 @@ async def _serve(arguments: argparse.Namespace, settings: Settings) -> int:
 
 
 async def _mcp(arguments: argparse.Namespace, settings: Settings) -> int:
-    from scout_shared.surfaces.mcp.stdio import serve_stdio
+    from scout_shared.surfaces.mcp.transports import serve_stdio
 
     async with contextlib.aclosing(open_backend(settings)) as backend:
         await serve_stdio(backend)

@@ -30,8 +30,8 @@ from scout_shared.schemas.corpus import (
     wire_bytes,
 )
 from scout_shared.settings import Settings
-from scout_shared.surfaces.backends import open_backend
-from scout_shared.surfaces.untrusted import inline
+from scout_shared.surfaces.remote import open_backend
+from scout_shared.surfaces.render import inline
 
 LOCAL_CORPUS_SECONDS = 3600  # a local call has no gateway timeout
 MAX_WAIT_SECONDS = 60

@@ -17,7 +17,7 @@ from scout_shared.settings import Settings
 from scout_shared.surfaces.cli.commands import Commands
 from scout_shared.surfaces.cli.options import add_json_option, add_options, given_fields
 from scout_shared.surfaces.cli.output import show
-from scout_shared.surfaces.untrusted import inline
+from scout_shared.surfaces.render import inline
 
 if TYPE_CHECKING:
     from scout_shared.surfaces.cli.corpus_client import CorpusClient

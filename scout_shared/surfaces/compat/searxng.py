@@ -1,17 +1,51 @@
-"""`/searxng/search`."""
+"""SearXNG's search API, under /searxng."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
 
 from scout_shared.attempts import unanswered
 from scout_shared.operations import SEARCH
-from scout_shared.surfaces.compat.models import SearxngHit, SearxngReply, SearxngSearch, score_at
-from scout_shared.surfaces.http.messages import HttpResponse, json_response
-from scout_shared.surfaces.http.routes import Exchange
+from scout_shared.schemas.base import Query, Reply, listed
+from scout_shared.surfaces.compat import ForeignRequest, score_at
+from scout_shared.surfaces.http.base import Api, HttpResponse, RequestContext, Route, RouteDoc, json_response
 
 _PAGE_SIZE = 10
 _SCOPES = {"news": "news", "it": "code", "science": "academic", "social media": "forums"}
 
 
-async def search(exchange: Exchange) -> HttpResponse:
-    asked = SearxngSearch.parse(exchange.request.fields())
+class SearxngSearch(ForeignRequest):
+    q: Query
+    pageno: int = Field(1, ge=1, description="Ten results a page, two pages")
+    categories: Annotated[list[str], Field(max_length=20), listed(",")] = Field([])
+    language: str = Field("all", max_length=20)
+    time_range: Literal["day", "week", "month", "year", "all"] = "all"
+
+
+class SearxngHit(Reply):
+    url: str
+    title: str
+    content: str
+    engine: str
+    engines: list[str]
+    score: float
+    category: str
+    publishedDate: str | None  # noqa: N815
+
+
+class SearxngReply(Reply):
+    query: str
+    number_of_results: int
+    results: list[SearxngHit]
+    answers: list[Any]
+    corrections: list[Any]
+    infoboxes: list[Any]
+    suggestions: list[Any]
+    unresponsive_engines: list[list[str]]
+
+
+async def _search(context: RequestContext) -> HttpResponse:
+    asked = SearxngSearch.parse(context.request.fields())
     category = next((name for given in asked.categories if (name := given.strip().lower()) in _SCOPES), "general")
     fields = {
         "query": asked.q,
@@ -21,7 +55,7 @@ async def search(exchange: Exchange) -> HttpResponse:
         "recency": asked.time_range,
         "language": None if asked.language.lower() in ("all", "auto") else asked.language,
     }
-    found = await exchange.backend.call(SEARCH, fields, exchange.call)
+    found = await context.backend.call(SEARCH, fields, context.call)
     results = [
         SearxngHit(
             url=hit.url,
@@ -47,3 +81,10 @@ async def search(exchange: Exchange) -> HttpResponse:
         unresponsive_engines=[[attempt.name, attempt.outcome] for attempt in unanswered(found.attempts)],
     )
     return json_response(reply.body())
+
+
+_DOC = RouteDoc(
+    "searxng_search", "SearXNG's search", lambda: (SearxngSearch, SearxngReply), {"q": "rust"}, takes_form=True
+)
+
+API = Api(routes=(Route("/searxng/search", ("GET", "POST"), _search, _DOC),))

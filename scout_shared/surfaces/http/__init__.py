@@ -1,1 +1,1 @@
-"""The HTTP API, free of any server, so that Lambda and `scout serve` answer alike."""
+"""The HTTP API. It depends on no server, so Lambda and `scout serve` share it."""

@@ -1,37 +1,44 @@
-"""Who may call: keys, and the checks that keep web pages away from an open local server."""
+"""Access control: API keys, the rate limit, and the cross-origin checks of a local server that has no keys."""
 
 import hashlib
 import hmac
+import math
 import re
-from typing import Literal
+from collections import Counter
 
 from pydantic import SecretStr
 
+from scout_shared.deadline import Deadline
+from scout_shared.engine import Engine
 from scout_shared.errors import ScoutError
-from scout_shared.settings import Settings
-from scout_shared.surfaces.http.messages import HttpRequest
-
-Need = Literal["nothing", "key", "admin"]
+from scout_shared.store.base import TimedStore
+from scout_shared.store.counters import Counters
+from scout_shared.surfaces.http.base import HttpRequest, Need
 
 OPEN_CALLER = "local"
 
+# Above this limit an instance counts calls in batches, so that a counter takes at most 100 writes a second.
+_MOST_WRITES_A_MINUTE = 6000
 _LOOPBACK_HOST = re.compile(r"(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?", re.IGNORECASE)
 
 
 class Access:
     """Only a server that listens `on_loopback` may run without keys."""
 
-    def __init__(self, settings: Settings, *, on_loopback: bool) -> None:
+    def __init__(self, engine: Engine, *, on_loopback: bool) -> None:
+        self.engine = engine
+        settings = engine.settings
         self._admin_keys = _digests(settings.admin_keys)
         self._keys = _digests(settings.api_keys) + self._admin_keys
         self._key_in_url = settings.key_in_url
-        self.is_open = on_loopback and not self._keys
+        self._is_open = on_loopback and not self._keys
+        self._rate_limit = RateLimit(engine.store, settings.rate_limit)
 
-    def admit(self, request: HttpRequest, need: Need, *, key_in_body: bool = False) -> str:
-        """A name for the caller that does not give its key away. Raises if the caller may not come in."""
-        if self.is_open:
+    async def admit(self, request: HttpRequest, need: Need, deadline: Deadline, *, key_in_body: bool) -> str:
+        """Returns the caller's id, which is a hash of its key. Raises if the request is refused."""
+        if self._is_open:
             _refuse_web_pages(request, is_public=need == "nothing")
-        if self.is_open or need == "nothing":
+        if self._is_open or need == "nothing":
             return OPEN_CALLER
         if not self._keys:
             raise ScoutError("unavailable", "No API key is set, and a deployment is never open. Set SCOUT_API_KEYS.")
@@ -41,7 +48,9 @@ class Access:
             raise ScoutError("unauthorized", self._why_refused(request, bool(offered)))
         if need == "admin" and not any(_is_among(digest, self._admin_keys) for digest in accepted):
             raise ScoutError("forbidden", "Only an admin key (SCOUT_ADMIN_KEYS) may change a corpus.")
-        return accepted[0].hex()[:16]
+        caller = accepted[0].hex()[:16]
+        await self._rate_limit.spend(caller, deadline)
+        return caller
 
     def _offered(self, request: HttpRequest, key_in_body: bool) -> list[str]:
         scheme, _, bearer = request.headers.get("authorization", "").strip().partition(" ")
@@ -60,8 +69,41 @@ class Access:
         return "A key is needed. Send it as 'Authorization: Bearer KEY' or 'x-api-key: KEY'."
 
 
+class RateLimit:
+    """Limits each key's calls a minute. The count is in the store, so all instances share it."""
+
+    def __init__(self, store: TimedStore, per_minute: int) -> None:
+        self._counters = Counters(store, "rate", 60)
+        self._limit = per_minute
+        self._batch = math.ceil(per_minute / _MOST_WRITES_A_MINUTE)
+        self._window = 0
+        self._unreported: Counter[str] = Counter()
+        self._spent: set[str] = set()  # callers at their limit, who are refused without a write to the store
+
+    async def spend(self, caller: str, deadline: Deadline) -> None:
+        """Counts one call, or raises `rate_limited`."""
+        if not self._limit:
+            return
+        if self._window != self._counters.window:
+            self._window, self._unreported, self._spent = self._counters.window, Counter(), set()
+        if caller in self._spent or await self._is_over(caller, deadline):
+            wait = math.ceil(self._counters.seconds_left)
+            message = f"This key has made its {self._limit} calls for the minute. Try again in {wait} s."
+            raise ScoutError("rate_limited", message, retry_after=wait)
+
+    async def _is_over(self, caller: str, deadline: Deadline) -> bool:
+        self._unreported[caller] += 1
+        if self._unreported[caller] < self._batch:
+            return False
+        spent = self._spent  # a new minute may start, and replace the set, during the await
+        count = await self._counters.add(caller, self._unreported.pop(caller), deadline)
+        if count.total >= self._limit:
+            spent.add(caller)
+        return count.total > self._limit
+
+
 def _refuse_web_pages(request: HttpRequest, *, is_public: bool) -> None:
-    """A foreign Host is DNS rebinding. A link from elsewhere may still open the console."""
+    """Blocks DNS rebinding and cross-origin requests. A link on another site may still open a public route."""
     host = request.headers.get("host", "localhost")
     from_elsewhere = request.headers.get("origin", f"http://{host}") != f"http://{host}"
     from_elsewhere |= request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
@@ -82,5 +124,5 @@ def _digests(keys: tuple[SecretStr, ...]) -> list[bytes]:
 
 
 def _is_among(digest: bytes, known: list[bytes]) -> bool:
-    """Takes the same time whichever key matches, and however much of it."""
+    """Compares in constant time, with every known key."""
     return sum(hmac.compare_digest(digest, each) for each in known) > 0

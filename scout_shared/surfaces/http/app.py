@@ -1,57 +1,75 @@
-"""One request's way through: find the route, admit the caller, run it, and word any failure."""
+"""Handles one request: finds its route, checks access, runs the handler, and formats any error."""
 
 import math
-import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import cache
 
 from scout_shared.deadline import Call, Deadline
+from scout_shared.engine import Engine
 from scout_shared.errors import ScoutError
 from scout_shared.surfaces.backends import LocalBackend, unexpected
 from scout_shared.surfaces.http.access import OPEN_CALLER, Access
-from scout_shared.surfaces.http.messages import MAX_BODY_BYTES, HttpRequest, HttpResponse
-from scout_shared.surfaces.http.rate_limit import RateLimit
-from scout_shared.surfaces.http.routes import ROUTES, Exchange, Route, error_response
+from scout_shared.surfaces.http.base import MAX_BODY_BYTES, Api, HttpRequest, HttpResponse, RequestContext, Route
+from scout_shared.surfaces.http.routes import api_for, error_response, section_of
 
 
 class HttpApp:
-    """`serves` narrows the app to the routes whose first path segment is named."""
+    """`load_backend` is called at most once a request, and only when it is needed. It may raise ScoutError.
 
-    def __init__(self, backend: LocalBackend, *, on_loopback: bool, serves: Collection[str] | None = None) -> None:
-        self.backend = backend
-        self.access = Access(backend.engine.settings, on_loopback=on_loopback)
-        self._rate_limit = RateLimit(backend.engine.store, backend.engine.settings.rate_limit)
-        self._routes = [route for route in ROUTES if serves is None or route.section in serves]
+    `serves` limits the app to the routes with those first path segments.
+    """
+
+    def __init__(
+        self, load_backend: Callable[[], LocalBackend], *, on_loopback: bool, serves: Collection[str] | None = None
+    ) -> None:
+        self._load_backend = load_backend
+        self._on_loopback = on_loopback
+        self._serves = serves
+        self._access: Access | None = None
 
     async def handle(self, request: HttpRequest, deadline: Deadline) -> HttpResponse:
-        """Never raises."""
-        path = re.sub("/+", "/", request.path).rstrip("/") or "/"
-        found = [(route, fields) for route in self._routes if (fields := route.match(path)) is not None]
+        """Every failure becomes an error response."""
+        section = section_of(request.path)
+        api = api_for(section) if self._serves is None or section in self._serves else Api(routes=())
+        found = [(route, fields) for route in api.routes if (fields := route.match(request.path)) is not None]
         if not found:
-            error = ScoutError("not_found", "There is no such route. /openapi.json lists them all.")
-            return error_response(error, request)
+            unknown = ScoutError("not_found", "There is no such route. /openapi.json lists them all.")
+            return error_response(unknown, request)
+        respond_with_error = api.errors.respond if api.errors else error_response
         for route, path_fields in found:
             if request.method in route.methods or (request.method == "HEAD" and route.need == "nothing"):
-                return await self._answer(route, request, path_fields, deadline)
+                try:
+                    return await self._run(api, route, request, path_fields, deadline)
+                except ScoutError as error:
+                    return replace(respond_with_error(error, request), headers=_error_headers(error))
         allowed = ", ".join(method for route, _ in found for method in route.methods)
-        refusal = found[0][0].word_error(ScoutError("invalid_request", f"This route takes {allowed}."), request)
+        refusal = respond_with_error(ScoutError("invalid_request", f"This route takes {allowed}."), request)
         return replace(refusal, status=405, headers={"Allow": allowed})
 
-    async def _answer(
-        self, route: Route, request: HttpRequest, path_fields: dict[str, str], deadline: Deadline
+    async def _run(
+        self, api: Api, route: Route, request: HttpRequest, path_fields: dict[str, str], deadline: Deadline
     ) -> HttpResponse:
+        """Raises only ScoutError."""
+        if len(request.body) > MAX_BODY_BYTES:
+            raise ScoutError("too_large", f"The body is over {MAX_BODY_BYTES // 2**20} MB. Send it in parts.")
+        load_backend, caller = cache(self._load_backend), OPEN_CALLER
         try:
-            if len(request.body) > MAX_BODY_BYTES:
-                raise ScoutError("too_large", f"The body is over {MAX_BODY_BYTES // 2**20} MB. Send it in parts.")
-            caller = self.access.admit(request, route.need, key_in_body=route.key_in_body)
-            if caller != OPEN_CALLER:
-                await self._rate_limit.spend(caller, deadline)
-            return await route.answer(Exchange(request, path_fields, self.backend, Call(deadline, caller)))
-        except ScoutError as error:
-            failure = error
+            # A deployment's public routes have nothing to check, so they work even if its secrets cannot be read.
+            if route.need != "nothing" or self._on_loopback:
+                access = self._access_for(load_backend().engine)
+                caller = await access.admit(request, route.need, deadline, key_in_body=api.key_in_body)
+            return await route.handler(RequestContext(request, path_fields, Call(deadline, caller), load_backend))
+        except ScoutError:
+            raise
         except Exception as error:
-            failure = unexpected(error, self.backend.engine.settings)
-        return replace(route.word_error(failure, request), headers=_error_headers(failure))
+            raise unexpected(error, load_backend().engine.settings) from error
+
+    def _access_for(self, engine: Engine) -> Access:
+        """A deployment replaces its engine when a secret changes, and the keys may have changed with it."""
+        if self._access is None or self._access.engine is not engine:
+            self._access = Access(engine, on_loopback=self._on_loopback)
+        return self._access
 
 
 def _error_headers(error: ScoutError) -> dict[str, str]:

@@ -1,77 +1,66 @@
-"""Every route: one for each operation, and those that speak another protocol."""
+"""Scout's own routes, and the registry of the other APIs that are served beside them."""
 
 import contextlib
-from collections.abc import Awaitable, Callable
-from functools import partial
-from importlib import import_module
+from functools import cache, partial
+from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
-from scout_shared.deadline import Call
+from scout_shared import schemas
 from scout_shared.errors import ScoutError
 from scout_shared.operations import OPERATIONS, Operation
-from scout_shared.surfaces.backends import LocalBackend
-from scout_shared.surfaces.http.access import Need
-from scout_shared.surfaces.http.messages import HttpRequest, HttpResponse, json_response
+from scout_shared.surfaces.http.base import (
+    Api,
+    HttpRequest,
+    HttpResponse,
+    Need,
+    RequestContext,
+    Route,
+    RouteDoc,
+    json_response,
+)
 from scout_shared.version import __version__
+
+
+class Mount(NamedTuple):
+    sections: tuple[str, ...]  # the first path segments that belong to the API
+    api: str  # "module:attribute" of an Api, imported at its first request
+
+
+MOUNTS: tuple[Mount, ...] = (
+    Mount(("/tavily",), "scout_shared.surfaces.compat.tavily:API"),
+    Mount(("/searxng",), "scout_shared.surfaces.compat.searxng:API"),
+    Mount(("/mcp",), "scout_shared.surfaces.mcp.transports:API"),
+    Mount(("/", "/console"), "scout_shared.surfaces.console:API"),
+)
+
+# These load the schemas of every operation, so they too are imported at first use.
+_RENDER = "scout_shared.surfaces.render:render"
+_RENDER_ERROR = "scout_shared.surfaces.render:render_error"
+_DESCRIBE = "scout_shared.surfaces.openapi:describe"
 
 _MARKDOWN = "text/markdown; charset=utf-8"
 _TEXT_FORMATS = ("text", "markdown")
 
 
-class Exchange(NamedTuple):
-    """An admitted request, and what a route needs to answer it."""
-
-    request: HttpRequest
-    path_fields: dict[str, str]
-    backend: LocalBackend
-    call: Call
+def section_of(path: str) -> str:
+    """The first segment: "/corpus" for "/corpus/handbook"."""
+    return "/" + path.lstrip("/").partition("/")[0]
 
 
-Answer = Callable[[Exchange], Awaitable[HttpResponse]]
+def api_for(section: str) -> Api:
+    return next((resolve_name(mount.api) for mount in MOUNTS if section in mount.sections), SCOUT_API)
+
+
+def all_apis() -> list[Api]:
+    return [SCOUT_API, *(resolve_name(mount.api) for mount in MOUNTS)]
 
 
 def error_response(error: ScoutError, request: HttpRequest) -> HttpResponse:
-    with contextlib.suppress(ScoutError):  # the fault may be the very field that asks for text
+    """Scout's own error format: JSON, or text if the request asks for it."""
+    with contextlib.suppress(ScoutError):  # the error may be that the body or `format` is invalid
         if _wants_text(request):
-            from scout_shared.surfaces.render import render_error
-
-            return HttpResponse(error.status, render_error(error), _MARKDOWN)
+            return HttpResponse(error.status, resolve_name(_RENDER_ERROR)(error), _MARKDOWN)
     return json_response(error.body(), error.status)
-
-
-def _tavily_error(error: ScoutError, request: HttpRequest) -> HttpResponse:
-    return json_response({"detail": {"error": str(error)}}, error.status)
-
-
-class Route(NamedTuple):
-    path: str  # may end in /{name}
-    methods: tuple[str, ...]
-    answer: Answer
-    need: Need = "key"
-    word_error: Callable[[ScoutError, HttpRequest], HttpResponse] = error_response
-    key_in_body: bool = False
-
-    @property
-    def section(self) -> str:
-        return "/" + self.path.split("/")[1]
-
-    def match(self, path: str) -> dict[str, str] | None:
-        parent, _, last = path.rpartition("/")
-        if self.path == f"{parent}/{{name}}":
-            return {"name": last}
-        return {} if self.path == path else None
-
-
-async def _operate(operation: Operation[Any, Any], exchange: Exchange) -> HttpResponse:
-    as_text = _wants_text(exchange.request)
-    fields = exchange.request.fields() | exchange.path_fields
-    fields.pop("format", None)
-    reply = await exchange.backend.call(operation, fields, exchange.call)
-    if not as_text:
-        return json_response(reply.body())
-    from scout_shared.surfaces.render import render
-
-    return HttpResponse(200, render(reply), _MARKDOWN)
 
 
 def _wants_text(request: HttpRequest) -> bool:
@@ -81,42 +70,56 @@ def _wants_text(request: HttpRequest) -> bool:
     return asked in _TEXT_FORMATS if asked else request.prefers("text/markdown", over="application/json")
 
 
-async def health(_: object) -> HttpResponse:
+async def _run_operation(operation: Operation[Any, Any], context: RequestContext) -> HttpResponse:
+    as_text = _wants_text(context.request)
+    fields = context.request.fields() | context.path_fields
+    fields.pop("format", None)
+    reply = await context.backend.call(operation, fields, context.call)
+    return HttpResponse(200, resolve_name(_RENDER)(reply), _MARKDOWN) if as_text else json_response(reply.body())
+
+
+async def _health(context: RequestContext) -> HttpResponse:
     return json_response({"status": "ok", "version": __version__})
 
 
-async def _ready(exchange: Exchange) -> HttpResponse:
-    """Getting this far shows that the settings are valid and the keys loaded."""
-    store = await exchange.backend.engine.store_health(exchange.call.deadline)
+async def _ready(context: RequestContext) -> HttpResponse:
+    if fault := context.backend.settings_fault:
+        raise ScoutError("unavailable", fault)
+    store = await context.backend.engine.store_health(context.call.deadline)
     if not store.reachable:
         raise ScoutError("unavailable", f"The store cannot be reached: {store.detail}.")
-    return await health(exchange)
+    return await _health(context)
 
 
-def _lazy(module: str, function: str) -> Answer:
-    """Keeps a route's code out of the functions that never serve it."""
-
-    async def answer(exchange: Exchange) -> HttpResponse:
-        found: Answer = getattr(import_module(f"scout_shared.surfaces.{module}"), function)
-        return await found(exchange)
-
-    return answer
+async def _openapi(context: RequestContext) -> HttpResponse:
+    return json_response(openapi_document())
 
 
-_tavily_route = partial(Route, methods=("POST",), word_error=_tavily_error, key_in_body=True)
+@cache
+def openapi_document() -> dict[str, Any]:
+    return dict(resolve_name(_DESCRIBE)(all_apis()))
 
-ROUTES = (
-    *(
-        Route(operation.path, operation.methods, partial(_operate, operation), "admin" if operation.admin else "key")
-        for operation in OPERATIONS
-    ),
-    Route("/", ("GET",), _lazy("console.files", "serve"), "nothing"),
-    Route("/console/{name}", ("GET",), _lazy("console.files", "serve"), "nothing"),
-    Route("/health", ("GET",), health, "nothing"),
-    Route("/ready", ("GET",), _ready),
-    Route("/openapi.json", ("GET",), _lazy("openapi", "serve_document"), "nothing"),
-    Route("/mcp", ("POST",), _lazy("mcp.streamable", "answer")),
-    Route("/searxng/search", ("GET", "POST"), _lazy("compat.searxng", "search")),
-    _tavily_route("/tavily/search", answer=_lazy("compat.tavily", "search")),
-    _tavily_route("/tavily/extract", answer=_lazy("compat.tavily", "extract")),
+
+def _operation_route(operation: Operation[Any, Any]) -> Route:
+    doc = RouteDoc(operation.name, operation.summary, operation.types, operation.example, gives_text=True)
+    need: Need = "admin" if operation.admin else "key"
+    return Route(operation.path, operation.methods, partial(_run_operation, operation), doc, need)
+
+
+def _health_doc(name: str, summary: str) -> RouteDoc:
+    return RouteDoc(name, summary, lambda: (None, schemas.health.HealthReply))
+
+
+SCOUT_API = Api(
+    routes=(
+        *map(_operation_route, OPERATIONS),
+        Route("/health", ("GET",), _health, _health_doc("health", "Whether Scout is alive"), need="nothing"),
+        Route(
+            "/ready",
+            ("GET",),
+            _ready,
+            _health_doc("ready", "Whether the settings are valid and the store answers; else 503"),
+        ),
+        Route("/openapi.json", ("GET",), _openapi, RouteDoc("openapi", "This document"), need="nothing"),
+    )
 )

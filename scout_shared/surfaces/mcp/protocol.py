@@ -1,4 +1,4 @@
-"""Answers MCP's JSON-RPC messages. It keeps no state, so it serves clients that shake hands and those that do not."""
+"""Answers MCP's JSON-RPC messages. It is stateless, so it serves clients with or without the `initialize` handshake."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -50,7 +50,7 @@ async def respond(message: Any, backend: Backend, call: Call) -> Json | list[Jso
 
 
 def stated_version(message: Any) -> Any:
-    """The revision named in a request's `_meta`, which clients that shake hands leave out."""
+    """The revision named in a request's `_meta`, which clients of older revisions leave out."""
     for step in ("params", "_meta", f"{_META}protocolVersion"):
         message = message.get(step) if isinstance(message, dict) else None
     return message

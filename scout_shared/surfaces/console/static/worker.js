@@ -1,6 +1,6 @@
 // Runs the model. Third-party code lives only here, where there is no page, no key and no way to call Scout.
 
-// The worker's content security policy (files.py) allows this folder and no other version.
+// The worker's content security policy (../__init__.py) allows this folder and no other version.
 const TRANSFORMERS_JS = "https://cdn.jsdelivr.net/npm/@huggingface/transformers@3.8.1/dist/";
 
 let generator;

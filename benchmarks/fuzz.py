@@ -23,7 +23,7 @@ with atheris.instrument_imports(include=["scout_shared"]):
     from scout_shared.extraction.extract import extract
     from scout_shared.extraction.finish import from_markdown
     from scout_shared.extraction.html.fragment import to_markdown
-    from scout_shared.extraction.hydration import article, flight, literal, payloads, reader  # noqa: F401
+    from scout_shared.extraction.hydration import article, payloads, prose  # noqa: F401
     from scout_shared.net.guard import Guard
     from scout_shared.net.messages import Response
     from scout_shared.read.news import article_id

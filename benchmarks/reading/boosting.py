@@ -1,11 +1,11 @@
-"""Fits boosted trees with LightGBM, and stores them in the form that `forest.Forest` evaluates."""
+"""Fits boosted trees with LightGBM, and stores them in the form that `classifier.Forest` evaluates."""
 
 from typing import Any
 
 import lightgbm
 import numpy as np
 
-from scout_shared.extraction.html.forest import STEPS_PER_LOGIT
+from scout_shared.extraction.html.classifier import STEPS_PER_LOGIT
 
 PARAMETERS = {
     "objective": "cross_entropy",

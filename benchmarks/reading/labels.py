@@ -6,18 +6,18 @@ import numpy as np
 
 from benchmarks.reading.metrics import squeezed, words
 from benchmarks.reading.pages import Page
-from scout_shared.extraction.html.shape import Shape
+from scout_shared.extraction.html.blocks import UnitIndex
 
 GRAM = 4
 SNIPPET_WEIGHT = 0.06  # of a unit that holds a snippet, where a page with gold text weighs 1
 INFERRED_WEIGHT = 0.25  # of all the units whose label is inferred from the snippets around them
 
 
-def targets(page: Page, shape: Shape) -> tuple[np.ndarray, np.ndarray]:
-    texts = [words(unit.text) for unit in shape.units]
+def targets(page: Page, index: UnitIndex) -> tuple[np.ndarray, np.ndarray]:
+    texts = [words(unit.text) for unit in index.units]
     sizes = np.array([max(1, len(text)) for text in texts]) ** 0.75
     if page.gold is None:
-        return _from_snippets(page, shape, sizes / sizes.sum())
+        return _from_snippets(page, index, sizes / sizes.sum())
     shares = _shares_in_gold(texts, page.gold)
     # An error costs more F1 on a page with little content. Gold that is not on the page teaches nothing.
     found = sum(share * len(text) for share, text in zip(shares, texts, strict=True)) / max(1, len(words(page.gold)))
@@ -47,16 +47,16 @@ def _shares_in_gold(texts: list[list[str]], gold: str) -> np.ndarray:
     return shares
 
 
-def _from_snippets(page: Page, shape: Shape, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _from_snippets(page: Page, index: UnitIndex, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Units built like a wanted one are content, and those outside the box around all wanted ones are not."""
-    texts = [squeezed(unit.text) for unit in shape.units]
+    texts = [squeezed(unit.text) for unit in index.units]
     wanted = [places[0] for snippet in page.wanted if len(places := _holding(snippet, texts)) == 1]
     unwanted = [at for snippet in page.unwanted for at in _holding(snippet, texts)[:3]]
     shares, weights = np.zeros(len(texts)), np.zeros(len(texts))
     if len(set(wanted)) > 1:
-        start, end = shape.box_spans[shape.shared_boxes(min(wanted))[max(wanted)]]
-        paths = {shape.paths[at] for at in wanted}
-        like_wanted = [at for at in range(min(wanted), max(wanted)) if shape.paths[at] in paths]
+        start, end = index.box_spans[index.shared_boxes(min(wanted))[max(wanted)]]
+        paths = {index.paths[at] for at in wanted}
+        like_wanted = [at for at in range(min(wanted), max(wanted)) if index.paths[at] in paths]
         outside = [at for at in range(len(texts)) if not start - 4 <= at < end + 2]
         shares[like_wanted] = 1
         weights[like_wanted + outside] = INFERRED_WEIGHT * sizes[like_wanted + outside]

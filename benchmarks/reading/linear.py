@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import optimize, sparse, special
 
-from scout_shared.extraction.html.model import STEPS_PER_WEIGHT
+from scout_shared.extraction.html.classifier import STEPS_PER_WEIGHT
 
 MIN_WEIGHT_STEPS = 3  # smaller weights are not worth their bytes
 

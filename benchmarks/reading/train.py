@@ -12,11 +12,11 @@ from scipy import sparse, special
 
 from benchmarks.reading import boosting, labels, linear
 from benchmarks.reading.pages import Page, load
-from scout_shared.extraction.html import features, forest, model, tokens
-from scout_shared.extraction.html.shape import Shape
-from scout_shared.extraction.html.survey import survey
-from scout_shared.extraction.hydration.json_ld import collect_json_ld
-from scout_shared.extraction.nesting import parse
+from scout_shared.extraction.html import classifier
+from scout_shared.extraction.html.blocks import UnitIndex
+from scout_shared.extraction.html.metadata import collect_json_ld
+from scout_shared.extraction.html.read_html import analyse_page
+from scout_shared.extraction.html.walk import parse_page
 
 FOLDS = 4  # each stage learns from scores that the stage before gave to sites it had not seen
 FIRST_TREES, SECOND_TREES = 40, 35
@@ -28,7 +28,7 @@ CREDIT = "Trained on WCXB (Murrough Foley, CC BY 4.0) and trafilatura's evaluati
 @dataclass(frozen=True)
 class Example:
     page: Page
-    shape: Shape
+    index: UnitIndex
     layout: dict[str, np.ndarray]
     names: list[set[str]]  # for each box
     words: list[set[str]]  # for each unit
@@ -39,13 +39,13 @@ class Example:
 def examples(pages: Sequence[Page]) -> list[Example]:
     found = []
     for page in pages:
-        tree = parse(page.html)
-        surveyed = survey(tree, page.url, collect_json_ld(tree))
-        if (shape := surveyed.shape).units:
-            layout = _lanes(features.layout_columns(shape, surveyed.hints))
-            names = [tokens.label_tokens(label) for label in tokens.labels(shape)]
-            words = [tokens.text_tokens(unit) for unit in shape.units]
-            found.append(Example(page, shape, layout, names, words, *labels.targets(page, shape)))
+        tree = parse_page(page.html)
+        analysed = analyse_page(tree, page.url, collect_json_ld(tree))
+        if (index := analysed.index).units:
+            layout = _lanes(classifier.layout_columns(index, analysed.hints))
+            names = [classifier.label_tokens(label) for label in classifier.labels(index)]
+            words = [classifier.text_tokens(unit) for unit in index.units]
+            found.append(Example(page, index, layout, names, words, *labels.targets(page, index)))
     return found
 
 
@@ -55,17 +55,17 @@ def train(pages: Sequence[Example]) -> dict[str, Any]:
     names, box_scores = lesson.linear([page.names for page in pages], NAME_SITES, NAME_PENALTY, _ancestry)
     words, text_scores = lesson.linear([page.words for page in pages], WORD_SITES, WORD_PENALTY, _itself)
     columns = [
-        page.layout | _lanes(features.token_columns(page.shape, boxes.tolist(), texts.tolist()))
+        page.layout | _lanes(classifier.token_columns(page.index, boxes.tolist(), texts.tolist()))
         for page, boxes, texts in zip(pages, box_scores, text_scores, strict=True)
     ]
     rows = _matrix(columns)
     first = boosting.fit(rows, lesson.targets, lesson.weights, FIRST_TREES)
     for page, own, chances in zip(pages, columns, lesson.unseen_chances(rows), strict=True):
-        own |= _lanes(features.context_columns(page.shape, chances.tolist()))
+        own |= _lanes(classifier.context_columns(page.index, chances.tolist()))
     second = boosting.fit(_matrix(columns), lesson.targets, lesson.weights, SECOND_TREES)
     forests = {"first": boosting.stored(first), "second": boosting.stored(second)}
     return {
-        "format": model.FORMAT,
+        "format": classifier.FORMAT,
         "credit": CREDIT,
         "columns": list(columns[0]),
         "names": names,
@@ -84,7 +84,11 @@ class _Lesson:
         self.folds = np.repeat(self.page_folds, self.sizes)
 
     def linear(
-        self, rows: list[list[set[str]]], min_sites: int, penalty: float, to_units: Callable[[Shape], sparse.csr_array]
+        self,
+        rows: list[list[set[str]]],
+        min_sites: int,
+        penalty: float,
+        to_units: Callable[[UnitIndex], sparse.csr_array],
     ) -> tuple[dict[str, int], list[np.ndarray]]:
         """The weights, and each page's scores from a model that has not seen its site."""
         known = linear.vocabulary(
@@ -93,7 +97,7 @@ class _Lesson:
         numbers = {token: number for number, token in enumerate(known)}
         parts = [linear.indicators(own, numbers) for own in rows]
         matrix = sparse.vstack(
-            [to_units(page.shape) @ part for page, part in zip(self.pages, parts, strict=True)], "csr"
+            [to_units(page.index) @ part for page, part in zip(self.pages, parts, strict=True)], "csr"
         )
         unseen = [
             linear.fit(matrix, self.targets, self.weights * (self.folds != fold), penalty) for fold in range(FOLDS)
@@ -110,22 +114,24 @@ class _Lesson:
         return np.split(chances, np.cumsum(self.sizes)[:-1])
 
 
-def _ancestry(shape: Shape) -> sparse.csr_array:
+def _ancestry(index: UnitIndex) -> sparse.csr_array:
     """Which boxes hold each unit."""
     chains = [{0}]
-    for box, parent in enumerate(shape.box_parents[1:], 1):
+    for box, parent in enumerate(index.box_parents[1:], 1):
         chains.append(chains[parent] | {box})
-    return linear.indicators([chains[home] for home in shape.homes], {box: box for box in range(len(chains))})
+    return linear.indicators([chains[box] for box in index.unit_boxes], {box: box for box in range(len(chains))})
 
 
-def _itself(shape: Shape) -> sparse.csr_array:
-    return sparse.eye_array(len(shape.units), format="csr")
+def _itself(index: UnitIndex) -> sparse.csr_array:
+    return sparse.eye_array(len(index.units), format="csr")
 
 
-def _lanes(columns: features.Columns) -> dict[str, np.ndarray]:
+def _lanes(columns: classifier.Columns) -> dict[str, np.ndarray]:
     rows = len(next(iter(columns.values())))
-    packed = forest.pack(columns.values(), rows)
-    return {name: np.array(forest.unpack(lanes, rows), np.uint16) for name, lanes in zip(columns, packed, strict=True)}
+    packed = classifier.pack(columns.values(), rows)
+    return {
+        name: np.array(classifier.unpack(lanes, rows), np.uint16) for name, lanes in zip(columns, packed, strict=True)
+    }
 
 
 def _matrix(pages: list[dict[str, np.ndarray]]) -> np.ndarray:
@@ -136,8 +142,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     stored = train(examples(load(parser.parse_args().data)))
-    model.MODEL_FILE.write_text(json.dumps(stored, separators=(",", ":")) + "\n")
-    print(f"Wrote {model.MODEL_FILE}, {model.MODEL_FILE.stat().st_size // 1000} KB")
+    classifier.MODEL_FILE.write_text(json.dumps(stored, separators=(",", ":")) + "\n")
+    print(f"Wrote {classifier.MODEL_FILE}, {classifier.MODEL_FILE.stat().st_size // 1000} KB")
 
 
 if __name__ == "__main__":

@@ -9,9 +9,8 @@ from scout_shared.extraction.candidates import Extraction, best
 from scout_shared.extraction.decode import decode
 from scout_shared.extraction.formats import registry
 from scout_shared.extraction.formats.registry import HTML, MARKDOWN, MEGABYTE, TEXT, Format
-from scout_shared.extraction.nesting import looks_tangled
-from scout_shared.extraction.walls.judge import hard_block, only_says_loading
-from scout_shared.extraction.walls.screen import Screen, normal
+from scout_shared.extraction.nesting import may_parse_slowly
+from scout_shared.extraction.walls import VisibleText, hard_block, normalise, only_says_loading
 
 MAX_IN_PROCESS_BYTES = 2_000_000
 NOTICE_CHARS = 100
@@ -52,7 +51,7 @@ def extract_if_safe(data: bytes, url: str, content_type: str | None) -> Extracti
         return None if binary.isolation == "always" else extract_candidates(data, url, content_type, CALL_SECONDS)
     try:
         text, kind = _decoded(data, url, content_type)
-        is_risky = kind.isolation == "always" or (kind.isolation == "if_nested" and looks_tangled(text))
+        is_risky = kind.isolation == "always" or (kind.isolation == "if_nested" and may_parse_slowly(text))
         return None if is_risky else _read_text(text, kind, url)
     except ScoutError as refusal:
         return Extraction(refusal=refusal)
@@ -70,7 +69,7 @@ def _decoded(data: bytes, url: str, content_type: str | None) -> tuple[str, Form
     text = decode(data, content_type)
     kind = registry.text_format(text, url, content_type)
     _check_size(data, kind)
-    if len(text) < NOTICE_CHARS and "html" in (content_type or "") and only_says_loading(normal(text)):
+    if len(text) < NOTICE_CHARS and "html" in (content_type or "") and only_says_loading(normalise(text)):
         return text, HTML  # a loading page with no tags
     if kind is HTML and "xhtml" in (content_type or ""):
         text = _SELF_CLOSED.sub(r"<\1\2></\1>", text)
@@ -83,5 +82,5 @@ def _read_text(text: str, kind: Format, url: str) -> Extraction:
         return found
     if not found.markdown.strip():
         raise ScoutError("unsupported_content", "The file is empty: it holds no text. Check the address.")
-    refusal = hard_block(Screen("", found.title, found)) if kind in (MARKDOWN, TEXT) else None
+    refusal = hard_block(VisibleText("", found.title, found)) if kind in (MARKDOWN, TEXT) else None
     return Extraction(refusal=refusal) if refusal else Extraction((found,))

@@ -11,16 +11,16 @@ from scout_shared.text.markup import headings, one_line, visible
 MAX_TITLE_CHARS = 300
 MAX_LINKS = 5_000
 
-_TERMINAL_CODE = r"\x1b\[[\d;?]{0,40}[A-Za-z]"
+_TERMINAL_CODE = re.compile(r"\x1b\[[\d;?]{0,40}[A-Za-z]")
 _TARGET = r"(?:[^\s()<>]|\([^\s()<>]{0,200}+\)){1,2000}+"
-_LINK = (
-    r"(?P<image>!)?\[(?P<text>(?:[^\[\]\n]|\[[^\[\]\n]{0,300}+\]){0,300}+)\]"
+_LINK = re.compile(
+    r"(?m)(?P<image>!)?\[(?P<text>(?:[^\[\]\n]|\[[^\[\]\n]{0,300}+\]){0,300}+)\]"
     rf"\((?:<(?P<spaced>[^<>\n]{{1,2000}}+)>|(?P<target>{_TARGET}))"
     r"|^\[(?P<label>[^\[\]\n^]{1,300}+)\]: +<?(?P<defined>[^\s<>]{1,2000}+)"
     r"|(?P<bare>https?://(?:[^\s()<>\[\]\"`|\\]|\([^\s()<>]{0,200}+\)){1,2000}+)"
 )
 
-_REACH = 90
+_KEYWORD_CONTEXT_CHARS = 90
 _MOST_HITS = 2_000
 
 _AGENT = (
@@ -33,7 +33,7 @@ _ORDERS = (
 )
 
 # A pattern is tried only near its keyword, so an ordinary page costs a few substring searches and compiles nothing.
-_PATTERNS = {
+_INJECTION_PATTERNS = {
     "instruction": rf"{_ORDERS}|{_DISMISS}(?:\w+ ){{1,2}}instructions (?:above|you (?:were|have))"
     rf"|\binstructions? (?:for|to) (?:the |any |all )?{_AGENT}\s*:|\bnew (?:system )?instructions\s*:"
     r"|\b(?:ignore[zr]?|oublie[zr]?) (?:\w+ ){1,3}instructions (?:précédentes|ci-dessus)",
@@ -99,7 +99,7 @@ def from_text(text: str, url: str, title: str = "", warnings: Iterable[Notice] =
 
 def clean(text: str) -> str:
     if "\x1b[" in text:
-        text = re.sub(_TERMINAL_CODE, "", text)
+        text = _TERMINAL_CODE.sub("", text)
     return visible(text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
@@ -117,9 +117,9 @@ def finish(document: Document) -> Document:
 
 
 def links_in(markdown: str, url: str) -> tuple[Link, ...]:
-    """Inline links, link definitions and bare addresses, absolute and each once."""
+    """Inline links, link definitions and bare URLs, absolute and each once."""
     found: dict[str, Link] = {}
-    for match in re.finditer(_LINK, markdown[:MAX_MARKDOWN_CHARS], re.MULTILINE):
+    for match in _LINK.finditer(markdown[:MAX_MARKDOWN_CHARS]):
         target = match["spaced"] or match["target"] or match["defined"] or match["bare"].rstrip(".,;:!?'*_")
         try:
             address = urljoin(url, target.replace(" ", "%20"))
@@ -146,12 +146,15 @@ def _capped(document: Document) -> Document:
 
 
 def instruction_notice(text: str) -> Notice | None:
+    """Warns of text addressed to an AI agent. It catches common wordings of prompt injection, and is no defence."""
     lowered = text.lower().replace("’", "'")
-    for keyword, pattern in _PATTERNS.items():
+    for keyword, pattern in _INJECTION_PATTERNS.items():
         at, hits = lowered.find(keyword), 0
         while at >= 0 and hits < _MOST_HITS:
-            if re.search(pattern, " ".join(lowered[max(0, at - _REACH) : at + _REACH].split())):
-                # The words are not quoted: a warning is Scout's own voice, and must not carry the page's orders.
+            if re.search(
+                pattern, " ".join(lowered[max(0, at - _KEYWORD_CONTEXT_CHARS) : at + _KEYWORD_CONTEXT_CHARS].split())
+            ):
+                # The match is not quoted, so that the warning cannot carry the injection.
                 return Notice(
                     "agent_instructions",
                     f"Near offset {at} the text seems to give instructions to an AI agent. "

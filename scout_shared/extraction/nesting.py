@@ -21,16 +21,16 @@ _FEW_COPIES = 1_000_000
 _PROBES = 8
 _LONG_TAG_CHARS = 8_000
 _ATTRIBUTE = r"""(?>[\s/]*[^\s/>=]+(?:\s*=\s*(?:"[^"]*"?|'[^']*'?|[^\s>]*))?)"""
-_CROWDED_TAG = rf"<[a-zA-Z][^\s/>]*+{_ATTRIBUTE}{{{MAX_ATTRIBUTES}}}"
+_CROWDED_TAG = re.compile(rf"<[a-zA-Z][^\s/>]*+{_ATTRIBUTE}{{{MAX_ATTRIBUTES}}}")
 # The parser copies each unclosed formatting tag into every later paragraph.
 _FORMATTING = ("b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u")
 _MAX_OPEN_FORMATTING = 4
 _PLAINLY_CLOSED = r"""(?: ++[\w-]++="[^<"]*+"){0,20}+>[^<]*+</\%d>"""  # after a tag's name, in that group
-_STYLED = rf"<(?=[bcefinstuBCEFINSTU])((?i:{'|'.join(_FORMATTING)}))(?=[\s/])(?!{_PLAINLY_CLOSED % 1})"
+_STYLED = re.compile(rf"<(?=[bcefinstuBCEFINSTU])((?i:{'|'.join(_FORMATTING)}))(?=[\s/])(?!{_PLAINLY_CLOSED % 1})")
 # Void elements, and those that the next of their kind closes.
 _NEVER_NESTED = frozenset(
     """area base br col embed hr img input link meta param source track wbr
-    a body caption colgroup head html option p tbody td tfoot th thead tr""".split()  # noqa: SIM905
+    a body caption colgroup head html option p tbody td tfoot th thead tr""".split()
 )
 
 _SIBLINGS = {"li": ("li",), "dd": ("dd", "dt"), "dt": ("dd", "dt")}
@@ -38,23 +38,15 @@ _INSIDE_AN_ITEM = frozenset({"div", "span", *_FORMATTING})
 
 
 def parse(html: str) -> LexborHTMLParser:
-    """The tree of any HTML, untangled first if it looks as if it needs to be. Raises `too_large` past the limits."""
-    if "shadowrootmode" not in html and "shadowRootMode" not in html:
-        return _parse(html)
-    from scout_shared.extraction import shadow
-
-    tree = _parse(shadow.with_roots_exposed(html))
-    shadow.flatten(tree)
-    return tree
-
-
-def _parse(html: str) -> LexborHTMLParser:
+    """The tree of any HTML, with its nesting limited first if need be. Raises `too_large` past the limits."""
     # Mutation events would make each `<option>` cost as much as all before it.
-    return LexborHTMLParser(_untangled(html) if looks_tangled(html) else html, options=LexborDocumentOptions.WO_EVENTS)
+    return LexborHTMLParser(
+        _with_nesting_limited(html) if may_parse_slowly(html) else html, options=LexborDocumentOptions.WO_EVENTS
+    )
 
 
-def looks_tangled(html: str) -> bool:
-    """A cheap check that errs towards yes."""
+def may_parse_slowly(html: str) -> bool:
+    """A cheap check for markup that would be slow to parse. It errs towards yes."""
     step = len(html) // _PROBES + 1
     starts = range(0, len(html), step)
     counts = [html.count("<", start, start + step) for start in starts]
@@ -63,7 +55,7 @@ def looks_tangled(html: str) -> bool:
         return True
     if tags <= _FEW_UNCLOSED:
         return False
-    if tags * len(re.findall(_STYLED, html)) > _FEW_COPIES:
+    if tags * len(_STYLED.findall(html)) > _FEW_COPIES:
         return True
     # Stretches with few tags, which are mostly scripts, cannot add much depth.
     dense = [(start, count) for start, count in zip(starts, counts, strict=True) if count > _FEW_UNCLOSED // _PROBES]
@@ -81,14 +73,14 @@ def _has_crowded_tag(html: str) -> bool:
 
 
 def _is_crowded(html: str, start: int = 0) -> bool:
-    return bool(re.compile(_CROWDED_TAG).match(html, start))
+    return bool(_CROWDED_TAG.match(html, start))
 
 
-def _untangled(html: str) -> str:
+def _with_nesting_limited(html: str) -> str:
     """`html` with over-deep elements made siblings, and piled-up formatting tags made spans. No text is lost."""
     if html.count("<") > MAX_TAGS:
         raise ScoutError("too_large", f"The page has more than {MAX_TAGS:,} tags. Look for a smaller page or a part.")
-    return _token().sub(_Untangler().rewrite, html)
+    return _token().sub(_NestingLimiter().rewrite, html)
 
 
 @cache
@@ -103,7 +95,7 @@ def _token() -> re.Pattern[str]:
     )
 
 
-class _Untangler:
+class _NestingLimiter:
     """Follows the parser's stack of open elements closely enough to bound it."""
 
     def __init__(self) -> None:

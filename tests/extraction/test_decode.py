@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scout_shared.extraction.decode import decode
+from scout_shared.extraction.extract import extract
 
 FRENCH = "Les pommiers fleurissent très tôt cette année, d’après le maraîcher."
 RUSSIAN = "Яблони в этом году зацвели очень рано, как говорит наш садовник."
@@ -43,13 +44,35 @@ def test_an_undeclared_encoding_is_detected_under_a_heap_of_markup(encoding, tex
     assert decode(html.encode(encoding)) == html
 
 
-def test_a_false_claim_of_utf8_is_seen_through():
-    html = f'<meta charset="utf-8"><p>{FRENCH}'
-    assert decode(html.encode("cp1252"), "text/html; charset=utf-8") == html
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1250", "imię;miasto\nŁukasz Żółć;Łódź\nMałgorzata Wiśniewska;Świętochłowice\n"),
+        ("iso8859-2", "imię;miasto\nŁukasz Żółć;Łódź\nMałgorzata Wiśniewska;Świętochłowice\n"),
+        ("cp1254", "ad;şehir\nAyşe Yılmaz;İstanbul\nÇağrı Öztürk;Muğla\n"),
+        ("cp1252", "name;note\n" + "plain;words here\n" * 70_000 + "Müller;paid £120 at the café\n"),
+    ],
+    ids=["polish", "polish_iso", "turkish", "late_accent"],
+)
+@pytest.mark.parametrize("content_type", [None, "text/csv"])
+def test_an_unlabelled_csv_file_keeps_its_letters(encoding, text, content_type):
+    assert decode(text.encode(encoding), content_type) == text
+    table = extract(text.encode(encoding), "https://orchard.example/people.csv", content_type)
+    assert table.markdown.endswith(f"| {text.splitlines()[-1].replace(';', ' | ')} |")
 
 
-def test_one_stray_byte_does_not_spoil_utf8():
-    assert decode(RUSSIAN.encode() + b"\xa0") == RUSSIAN + "\ufffd"
+def test_a_false_label_is_obeyed_with_a_warning():
+    document = extract(FRENCH.encode("cp1252"), "", "text/plain; charset=utf-8")
+    assert [notice.code for notice in document.warnings] == ["garbled_text"]
+
+
+def test_one_stray_byte_does_not_spoil_declared_utf8():
+    assert decode(RUSSIAN.encode() + b"\xa0", "text/plain; charset=utf-8") == RUSSIAN + "\ufffd"
+
+
+def test_an_xml_declaration_counts():
+    xml = '<?xml version="1.0" encoding="ISO-8859-15"?><rss>5 €</rss>'
+    assert decode(xml.encode("iso8859-15")) == xml
 
 
 @given(st.binary(max_size=200), st.sampled_from([None, "text/html; charset=utf-16", "a; charset=hz-gb-2312"]))
@@ -60,10 +83,6 @@ def test_any_bytes_give_text_no_longer_than_themselves(data, content_type):
 def test_a_declaration_in_a_comment_does_not_count():
     html = f'<!-- <meta charset="koi8-r"> --><meta charset="latin1">{FRENCH}'
     assert decode(html.encode("cp1252")) == html
-
-
-def test_utf8_that_was_encoded_twice_is_mended():
-    assert decode(FRENCH.encode().decode("latin-1").encode()) == FRENCH
 
 
 def test_an_article_about_mojibake_keeps_its_examples():

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scout_shared.extraction.extract import extract, extract_candidates
-from scout_shared.extraction.hydration.literal import parse_literal
+from scout_shared.extraction.hydration.payloads import parse_literal
 from tests.support.orchard import BODY, PARAGRAPHS, URL, page, refusal
 
 ARTICLE = "\n\n".join(PARAGRAPHS)

@@ -3,7 +3,7 @@ import pytest
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.extract import extract
 from scout_shared.extraction.html.fragment import to_markdown
-from scout_shared.extraction.nesting import MAX_DEPTH, looks_tangled, parse
+from scout_shared.extraction.nesting import MAX_DEPTH, may_parse_slowly, parse
 from tests.support.orchard import BODY, URL, page, refusal
 
 
@@ -25,13 +25,13 @@ def test_nesting_is_flattened_and_no_text_is_lost(unit):
 
 def test_a_long_flat_page_is_left_as_it_is():
     html = "<ul>" + "<li><b>item<br></b>" * 6_000 + "</ul>"
-    assert looks_tangled(html)
+    assert may_parse_slowly(html)
     assert len(parse(html).css("body > ul > li > b")) == 6_000
 
 
 def test_one_long_value_is_not_many_attributes():
     drawing = '<svg><path a="1" b="2" d="' + "1 2 " * 9_000 + '"/></svg>'
-    assert not looks_tangled(drawing)
+    assert not may_parse_slowly(drawing)
     assert "whip graft" in extract(page("<div>" * 2_000 + drawing + BODY), URL).markdown
 
 
@@ -41,11 +41,11 @@ def test_unclosed_formatting_is_not_copied_into_every_paragraph():
 
 
 def test_closed_formatting_is_no_tangle():
-    assert not looks_tangled('<p><i class="icon"></i> <b id="a">x</b></p>' * 1_000)
-    assert looks_tangled('<p><b title="></b>">x</p>' * 1_000)
+    assert not may_parse_slowly('<p><i class="icon"></i> <b id="a">x</b></p>' * 1_000)
+    assert may_parse_slowly('<p><b title="></b>">x</p>' * 1_000)
 
 
-def test_a_fragment_is_untangled_too():
+def test_a_fragment_is_with_nesting_limited_too():
     with pytest.raises(ScoutError, match="levels deep"):
         to_markdown("<div>x" * 30_000, URL)
 

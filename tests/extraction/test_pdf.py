@@ -5,7 +5,7 @@ from pypdf.annotations import Link as LinkAnnotation
 
 from scout_shared.document import Link
 from scout_shared.extraction.extract import extract, extract_candidates
-from scout_shared.extraction.pdf.mend import Seams, mend_characters
+from scout_shared.extraction.pdf.typography import LineJoiner, normalise_characters
 from tests.support.orchard import PARAGRAPHS, codes, refusal
 from tests.support.pdf_files import FULL_PAGE_IMAGE, column, pdf, saved, text, writer
 
@@ -110,11 +110,11 @@ def test_text_that_nobody_can_see_is_removed_but_white_on_black_stays():
     ],
 )
 def test_lines_are_joined_as_the_words_were_written(line, following, joined):
-    assert Seams(["a frost-free spring"]).lead(line, following) + following == joined
+    assert LineJoiner(["a frost-free spring"]).lead(line, following) + following == joined
 
 
 def test_ligatures_and_loose_accents_are_mended():
-    assert mend_characters("ﬁrst oﬀer for M¨uller, x²") == "first offer for Müller, x²"
+    assert normalise_characters("ﬁrst oﬀer for M¨uller, x²") == "first offer for Müller, x²"
 
 
 def test_a_scan_is_refused_and_a_scanned_page_is_reported():

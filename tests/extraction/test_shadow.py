@@ -1,7 +1,7 @@
 import pytest
 
-from scout_shared.extraction import shadow
 from scout_shared.extraction.extract import extract
+from scout_shared.extraction.html import shadow
 from scout_shared.extraction.html.fragment import to_markdown
 from tests.support.orchard import BODY, PARAGRAPHS, URL, page, refusal
 

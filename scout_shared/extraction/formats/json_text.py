@@ -17,7 +17,7 @@ def read_json(text: str, url: str) -> Document:
     try:
         json.loads(text, parse_int=str, parse_float=str)
     except (ValueError, RecursionError):
-        return from_text(text, url)  # JSON Lines, a log, or JSON with a slip in it
+        return from_text(text, url)  # JSON Lines, a log, or invalid JSON
     return from_text(_laid_out(text), url)
 
 

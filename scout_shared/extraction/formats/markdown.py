@@ -29,7 +29,7 @@ def read_markdown(text: str, url: str) -> Document:
 
 
 def _split(text: str) -> tuple[str, dict[str, str]]:
-    """The body and the fields. Prose between two rules is no front matter; a file of fields alone stays whole."""
+    """The body and the fields. Prose between two rules is not front matter, and a file of only fields stays whole."""
     matter = _FRONT_MATTER.match(text)
     if not matter or not all(map(_FIELD_LINE.match, matter[2].split("\n"))):
         return text, {}

@@ -4,6 +4,7 @@ To add a format, write its reader and add an entry to `FORMATS`. Readers are imp
 is cheap to import.
 """
 
+import codecs
 import pkgutil
 import re
 from collections.abc import Callable
@@ -11,7 +12,6 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from scout_shared.errors import ScoutError
-from scout_shared.extraction.decode import unicode_form
 
 MEGABYTE = 1_000_000
 MEBIBYTE = 2**20
@@ -26,6 +26,14 @@ _UNSUPPORTED = {
     "audio or video": (b"OggS\x00", b"fLaC\x00", b"\x1aE\xdf\xa3", b"ID3\x02", b"ID3\x03", b"ID3\x04"),
     "an RTF or PostScript file": (b"{\\rtf", b"%!PS"),
 }
+# UTF-32 comes first because its little-endian mark begins with UTF-16's.
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
 _CONTROL_BYTES = bytes([*range(8), *range(14, 26), *range(28, 32)])
 _PDF_HEADER = re.compile(rb"%PDF-\d\.\d[^\r\n]{0,40}[\r\n]")
 _FIRST_TAG = re.compile(r"(?:\s|<\?[^>]*+>|<!--(?:[^-]|-(?!->))*+-->|<!doctype\s+(?!html)[^>]*+>)*+<([!\w:]+)", re.I)
@@ -72,7 +80,7 @@ def is_pdf(data: bytes) -> bool:
 
 HTML = Format(
     name="HTML",
-    reader="webpage:read_html",
+    reader="html.read_html:read_html",
     suffixes=(".html", ".htm", ".xhtml"),
     method="html",
     confidence=0.85,
@@ -82,7 +90,7 @@ HTML = Format(
 )
 PDF = Format(
     name="PDF",
-    reader="pdf.reader:read_pdf",
+    reader="pdf.read_pdf:read_pdf",
     suffixes=(".pdf",),
     method="pdf",
     confidence=0.92,
@@ -178,6 +186,18 @@ def refuse_binary(data: bytes) -> None:
     controls = len(head) - len(head.translate(None, _CONTROL_BYTES))
     if controls > max(2, len(head) // 50) and not _is_text_with_control_bytes(head):
         raise _unsupported("an image" if head[8:12] in (b"WEBP", b"avif", b"heic") else "binary data")
+
+
+def unicode_form(data: bytes) -> str | None:
+    """The codec that a byte-order mark names, or UTF-16 where every second byte is zero."""
+    for mark, codec in _BYTE_ORDER_MARKS:
+        if data.startswith(mark):
+            return codec
+    even, odd = data[0:256:2], data[1:256:2]
+    for high, low, codec in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
+        if len(high) > 1 and 2 * high.count(0) > len(high) and 0 not in low:
+            return codec
+    return None
 
 
 def _is_text_with_control_bytes(head: bytes) -> bool:

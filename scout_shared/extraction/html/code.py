@@ -14,16 +14,16 @@ _LINE_CLASSES = frozenset({"line", "code-line", "token-line", "cm-line", "ec-lin
 _STRIPES = frozenset({"alt", "alt1", "alt2", "alteven", "odd", "even", "highlighted"})
 _TABLE_TAGS = frozenset({"table", "tbody", "tr"})
 _CELL_CLASSES = frozenset({"blob-code", "code-line", "line-content", "hljs-ln-code"})
-_NUMBER_NAME = r"ine-?[nN](?:um|o)|gutter|select(?:-|: ?)none"
-_LANGUAGE_CLASS = (
+_NUMBER_NAME = re.compile(r"ine-?[nN](?:um|o)|gutter|select(?:-|: ?)none")
+_LANGUAGE_CLASS = re.compile(
     r"(?:^|\s)(?:language-|(?:mw-highlight-)?lang-|highlight-(?:source-)?|brush:\s*|sourceCode\s+)([\w+#.-]+)"
 )
-_LANGUAGE = r"[\w+#.-]{1,30}"
+_LANGUAGE = re.compile(r"[\w+#.-]{1,30}")
 _LANGUAGE_ATTRIBUTES = ("data-language", "data-lang", "data-enlighter-language", "data-tagsearch-lang", "syntax")
 # Some highlighters give the bare name, where it cannot be told from any other class or from a human language.
 _BARE_LANGUAGES = frozenset(
     """bash c cpp csharp css diff go haskell html java javascript js json kotlin lua perl php powershell py python ruby
-    rust scala sh shell sql swift toml ts typescript xml yaml""".split()  # noqa: SIM905
+    rust scala sh shell sql swift toml ts typescript xml yaml""".split()
 )
 _NO_LANGUAGE = frozenset({"none", "default", "plain", "plaintext", "text", "txt", "undefined", "auto", "wrapper"})
 _WRAPPERS_SEARCHED = 3  # not counting those of a table with a gutter
@@ -32,7 +32,7 @@ _PARTS_SEARCHED = 8
 
 
 def source(root: LexborNode, visibility: Visibility, hidden: list[LexborNode]) -> str:
-    """Its lines, without line numbers or buttons. Elements that nobody can see are added to `hidden`."""
+    """The code, without line numbers or buttons. Hidden elements are added to `hidden`."""
     parts = ["\n"]
     stack: list[tuple[LexborNode, int | None]] = []  # with where its text starts, for an element that is a line
     node, line_ended = root.first_child, False
@@ -60,14 +60,16 @@ def source(root: LexborNode, visibility: Visibility, hidden: list[LexborNode]) -
 
 
 def further_lines(pre: LexborNode, visibility: Visibility, hidden: list[LexborNode]) -> Iterator[tuple[int, str]]:
-    """The `mem_id` and text of each one-line `<pre>` that follows this one and is dressed the same."""
+    """The `mem_id` and text of each one-line `<pre>` that follows this one and has the same classes."""
     if pre.tag != "pre":
         return
     first = pre.parent if pre.parent is not None and _wrapped_line(pre.parent) is not None else pre
     row = first
-    while (following := _next_element(row)) is not None and _dress(row := following) == _dress(first):
+    while (following := _next_element(row)) is not None and _tag_and_classes(row := following) == _tag_and_classes(
+        first
+    ):
         line = row if first is pre else _wrapped_line(row)
-        if line is None or _dress(line) != _dress(pre) or language(line) != language(pre):
+        if line is None or _tag_and_classes(line) != _tag_and_classes(pre) or language(line) != language(pre):
             return
         if any(visibility.role(node, node.tag or "", node.attributes) is Role.HIDDEN for node in (row, line)):
             continue
@@ -96,7 +98,7 @@ def _next_element(node: LexborNode) -> LexborNode | None:
     return after
 
 
-def _dress(node: LexborNode) -> tuple[str | None, list[str]]:
+def _tag_and_classes(node: LexborNode) -> tuple[str | None, list[str]]:
     names = (node.attributes.get("class") or "").split()
     return node.tag, [name for name in names if name not in _STRIPES]
 
@@ -107,7 +109,7 @@ def _is_line(node: LexborNode, visibility: Visibility, hidden: list[LexborNode])
     if tag in _NOT_CODE:
         return None
     attributes = node.attributes
-    if attributes and (role := visibility.role(node, tag, attributes)) and role in (Role.HIDDEN, Role.ORNAMENT):
+    if attributes and (role := visibility.role(node, tag, attributes)) and role in (Role.HIDDEN, Role.DECORATION):
         if role is Role.HIDDEN:
             hidden.append(node)
         return None
@@ -116,7 +118,7 @@ def _is_line(node: LexborNode, visibility: Visibility, hidden: list[LexborNode])
     if is_control and tag != "code" and _is_control(node):
         return None
     named = "aria-hidden" in attributes or (
-        (len(classes) > 5 or "style" in attributes) and re.search(_NUMBER_NAME, f"{classes} {attributes.get('style')}")
+        (len(classes) > 5 or "style" in attributes) and _NUMBER_NAME.search(f"{classes} {attributes.get('style')}")
     )
     beside_line = tag == "span" and node.prev is None and node.next is not None and node.next.tag == "div"
     if (named or beside_line) and _is_numbers(node):
@@ -145,7 +147,7 @@ def is_listing(table: LexborNode) -> bool:
 
 
 def stands_alone(code: LexborNode) -> bool:
-    """Whether a `<code>` outside any `<pre>` is all the same a block of several lines."""
+    """Whether a `<code>` outside any `<pre>` is still a block of several lines."""
     parent = code.parent
     if parent is None or parent.tag not in ("div", "figure") or (code.next and (code.next.text_content or "").strip()):
         return False
@@ -157,7 +159,7 @@ def language(pre: LexborNode) -> str:
     """The language that the block, its `<code>` or a wrapper names, or ""."""
     for node in islice(_with_wrappers(pre), 2 + _WRAPPERS_SEARCHED):
         name = _named_language(node).lower()
-        if re.fullmatch(_LANGUAGE, name):
+        if _LANGUAGE.fullmatch(name):
             return "" if name in _NO_LANGUAGE else name
     return ""
 
@@ -176,7 +178,7 @@ def _named_language(node: LexborNode) -> str:
     classes = attributes.get("class") or ""
     if name := next(filter(None, map(attributes.get, _LANGUAGE_ATTRIBUTES)), None):
         return name
-    if named := re.search(_LANGUAGE_CLASS, classes):
+    if named := _LANGUAGE_CLASS.search(classes):
         return named[1]
     names = [*classes.split(), attributes.get("lang") or ""] if node.tag in ("pre", "code", "figure") else []
     return next((name for name in names if name in _BARE_LANGUAGES), "")

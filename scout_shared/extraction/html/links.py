@@ -1,4 +1,4 @@
-"""Absolute addresses for a page's links."""
+"""Absolute URLs for a page's links."""
 
 import re
 from urllib.parse import quote, urljoin, urlsplit
@@ -6,7 +6,7 @@ from urllib.parse import quote, urljoin, urlsplit
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from scout_shared.document import Link
-from scout_shared.extraction.html.layout import collapsed
+from scout_shared.extraction.html.blocks import collapsed
 from scout_shared.text.markup import one_line
 
 MAX_LINKS = 10_000
@@ -18,7 +18,7 @@ _IGNORED = str.maketrans("", "", "\t\r\n")
 _WEB = ("https://", "http://")
 
 
-class Addresses:
+class UrlResolver:
     """Resolves references as a browser would on the page at `url`."""
 
     def __init__(self, tree: LexborHTMLParser, url: str) -> None:
@@ -70,14 +70,14 @@ def _shown_text(anchor: LexborNode) -> str:
     return text
 
 
-def page_links(tree: LexborHTMLParser, addresses: Addresses) -> tuple[Link, ...]:
-    """Each web address that the page links to, once, in order, less links to its own parts."""
+def page_links(tree: LexborHTMLParser, resolver: UrlResolver) -> tuple[Link, ...]:
+    """Each URL that the page links to, once, in order, less links to its own parts."""
     texts: dict[str, str] = {}
-    skipped = ("mailto:", addresses.page + "#")
+    skipped = ("mailto:", resolver.page + "#")
     for anchor in tree.tags("a"):
         attributes = anchor.attributes
         href = attributes.get("href")
-        url = addresses.absolute(href) if href and href[0] != "#" else None
+        url = resolver.absolute(href) if href and href[0] != "#" else None
         if url is None or texts.get(url) or url.startswith(skipped):
             continue
         if len(texts) == MAX_LINKS:

@@ -14,7 +14,7 @@ _SEPARATORS = {"mtr": " & ", "mtable": r" \\ ", "mfenced": ", "}
 _WRAPPERS = {"msqrt": r"\sqrt{%s}", "mtable": r"\begin{matrix}%s\end{matrix}", "mfenced": "(%s)", "mtext": r"\text{%s}"}
 _ACCENTS = {"¯": "bar", "‾": "bar", "^": "hat", "ˆ": "hat", "~": "tilde", "˜": "tilde", "→": "vec", "˙": "dot"}
 _FUNCTIONS = frozenset({"sin", "cos", "tan", "sinh", "cosh", "tanh", "log", "ln", "exp", "lim", "min", "max", "det"})
-_UNSPOKEN = frozenset({"annotation", "annotation-xml", "mphantom", "-comment"})
+_NOT_RENDERED = frozenset({"annotation", "annotation-xml", "mphantom", "-comment"})
 MAX_DEPTH = 40  # anything deeper is written as its bare text
 
 
@@ -57,7 +57,7 @@ def _from_mathml(math: LexborNode) -> str:
         elif node.is_text_node or len(stack) > MAX_DEPTH:
             if text := node.text().strip():
                 stack[-1][1].append(text)
-        elif node.tag not in _UNSPOKEN:
+        elif node.tag not in _NOT_RENDERED:
             stack.append((node, []))
             node = node.first_child
             continue

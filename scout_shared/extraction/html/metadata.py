@@ -1,16 +1,18 @@
-"""A page's title, author, date and language, from what it declares and, failing that, from what it shows."""
+"""A page's title, author, date, language and JSON-LD, from what it declares or else from what it shows."""
 
+import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from html import unescape
 from itertools import islice
 from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser
 
-from scout_shared.extraction.html.layout import Block, Layout
-from scout_shared.extraction.hydration.json_ld import entities
+from scout_shared.extraction.html.blocks import Layout, TextBlock
 from scout_shared.text.dates import iso_date
-from scout_shared.text.markup import one_line
+from scout_shared.text.markup import one_line, without_targets
 
 MAX_TITLE_CHARS = 300
 MAX_AUTHOR_CHARS = 200
@@ -27,10 +29,48 @@ _DATE_NAMES = (
 )
 _NOT_THE_PAGE = ("Comment", "Review", "Answer", "WebSite", "ImageObject", "Organization")
 _SEPARATOR = re.compile(r" (?:[|–—·•»«›/-]|::) ")
-_LANGUAGE = r"([A-Za-z]{2,3})((?:[-_][A-Za-z0-9]{2,8}){0,3})(?![A-Za-z])"
-_BY = r"(?i)(?:written |posted )?(?:by|von|par|por|author|autor):? "
+_LANGUAGE = re.compile(r"([A-Za-z]{2,3})((?:[-_][A-Za-z0-9]{2,8}){0,3})(?![A-Za-z])")
+_BY = re.compile(r"(?i)(?:written |posted )?(?:by|von|par|por|author|autor):? ")
 _BYLINES = '[rel="author"], [itemprop="author"] [itemprop="name"], .author-name, .byline .author, .author .fn'
-_YEAR = r"(?:19|20)\d\d"
+_YEAR = re.compile(r"(?:19|20)\d\d")
+
+MAX_JSON_LD_BLOCKS = 50
+MAX_JSON_LD_CHARS = 1_000_000
+# Deeper data would overflow the stack of whatever serialises it later.
+MAX_JSON_LD_DEPTH = 40
+
+_TRAILING_COMMA = re.compile(r'(?s)("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[}\]])')
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+
+SAMPLE_CHARS = 2_000
+MIN_SCRIPT_SHARE = 0.15
+MIN_WORDS = 4
+
+_SCRIPTS = {
+    "ja": "\u3041-\u30ff",  # before Chinese, whose characters it also uses
+    "ko": "\uac00-\ud7af",
+    "zh": "\u4e00-\u9fff",
+    "th": "\u0e00-\u0e7f",
+    "el": "\u0370-\u03ff",
+    "he": "\u05d0-\u05ea",
+}
+_COMMON_WORDS = {
+    "en": "the and of to is that with for are this",
+    "de": "der die und das ist nicht mit ein von auf",
+    "fr": "le les des et est une pour dans du qui",
+    "es": "el los las y es una por con del que",
+    "pt": "os não uma com do da em é para que",
+    "it": "il di che è per della non sono gli con",
+    "nl": "het een van en niet dat voor zijn op ook",
+    "sv": "och att är som för på inte av till med",
+    "pl": "się nie na jest że do jak przez oraz w",
+    "tr": "bir ve bu için ile olarak daha çok gibi olan",
+    "ru": "и что это как не для по он из с",
+    "uk": "і що це як не для та він від з",
+    "ar": "في من على إلى أن التي عن هذا مع الذي",
+    "fa": "در به از که این را با است برای آن",
+    "hi": "के में है की और से को का पर यह",
+}
 
 
 class Metadata:
@@ -106,11 +146,11 @@ class Metadata:
         byline = self._tree.css_first(_BYLINES)
         return _names([byline.text()]) if byline else None
 
-    def published(self, near_title: Sequence[Block]) -> str | None:
+    def published(self, near_title: Sequence[TextBlock]) -> str | None:
         """`near_title` are the blocks in which a dateline would be."""
         return next(filter(None, (iso_date(text[:MAX_BYLINE_CHARS]) for text in self._datelines(near_title))), None)
 
-    def _datelines(self, near_title: Sequence[Block]) -> Iterator[str]:
+    def _datelines(self, near_title: Sequence[TextBlock]) -> Iterator[str]:
         yield from (value for value in self._structured("datePublished") if isinstance(value, str))
         yield from (self._meta[name][0] for name in _DATE_NAMES if name in self._meta)
         shown = [block.text for block in near_title if len(block.text) <= MAX_BYLINE_CHARS and not block.box.heading]
@@ -119,7 +159,7 @@ class Metadata:
             marked = "publish" in f"{get('itemprop')} {get('class')}".lower()
             if marked or (text and any(text in line for line in shown)):
                 yield get("datetime") or text
-        yield from (line for line in shown if re.search(_YEAR, line) and not line.endswith("."))
+        yield from (line for line in shown if _YEAR.search(line) and not line.endswith("."))
         yield from re.findall(r"/(\d{4}[/-]\d\d[/-]\d\d)[/-]", self._url)
 
     def language(self) -> str | None:
@@ -128,7 +168,7 @@ class Metadata:
         given = (
             root.get("lang") or root.get("xml:lang") or self.declared("content-language", "og:locale", "dc.language")
         )
-        tag = re.match(_LANGUAGE, given.strip())
+        tag = _LANGUAGE.match(given.strip())
         if not tag:
             return None
         return "-".join(
@@ -145,7 +185,7 @@ def _listed(value: Any) -> list[Any]:
 
 def _names(values: Sequence[Any]) -> str | None:
     texts = [_tidy(value) for value in values if isinstance(value, str)]
-    names = [text[by.end() :] if (by := re.match(_BY, text)) else text for text in texts]
+    names = [text[by.end() :] if (by := _BY.match(text)) else text for text in texts]
     people = [
         name for name in names if 1 < len(name) <= MAX_BYLINE_CHARS and "://" not in name and not name.isdecimal()
     ]
@@ -156,13 +196,11 @@ def _names(values: Sequence[Any]) -> str | None:
 def _tidy(text: str) -> str:
     text = text[: 10 * MAX_TITLE_CHARS]
     if "&" in text:  # many sites escape twice
-        from html import unescape
-
         text = unescape(text)
     return one_line(text, MAX_TITLE_CHARS)
 
 
-def _heading_text(block: Block) -> str:
+def _heading_text(block: TextBlock) -> str:
     return one_line(block.text, MAX_TITLE_CHARS).removesuffix(" #").rstrip(" ¶")
 
 
@@ -176,3 +214,78 @@ def _agrees(heading: str, title: str, *, loosely: bool) -> bool:
     if loosely:
         return shared > 0 and shared >= 0.6 * min(len(ours), len(theirs)) and shared >= 0.25 * len(theirs)
     return shared > 0 and shared == len(ours) and shared >= 0.6 * len(theirs)
+
+
+def collect_json_ld(tree: LexborHTMLParser) -> tuple[Any, ...]:
+    """Each block that parses, within the limits. A block that is a list gives its items."""
+    blocks: list[Any] = []
+    room = MAX_JSON_LD_CHARS
+    for script in tree.css('script[type*="ld+json" i]')[:MAX_JSON_LD_BLOCKS]:
+        source = script.text()
+        if len(source) <= room and (value := _parse_json_ld(source)):
+            room -= len(source)
+            blocks += (item for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict))
+    return tuple(blocks)
+
+
+def entities(json_ld: Sequence[Any]) -> Iterator[dict[str, Any]]:
+    """The JSON-LD entities, taken out of their graphs and wrappers."""
+    pending = list(reversed(json_ld))
+    while pending:
+        value = pending.pop()
+        if isinstance(value, list):
+            pending += reversed(value)
+        elif isinstance(value, dict):
+            yield value
+            pending += (value.get("blogPost"), value.get("mainEntity"), value.get("@graph"))
+
+
+def longest_body(json_ld: tuple[Any, ...]) -> int:
+    bodies = (entity.get("articleBody") for entity in entities(json_ld))
+    return max((len(body) for body in bodies if isinstance(body, str)), default=0)
+
+
+def _parse_json_ld(source: str) -> Any:
+    """Tolerates what templates commonly get wrong: comment wrappers, raw line breaks and trailing commas."""
+    start = min((at for bracket in "{[" if (at := source.replace("<![CDATA[", " " * 9).find(bracket)) >= 0), default=0)
+    value = _json_value(source[start:]) or _json_value(_TRAILING_COMMA.sub(r"\1", source[start:]))
+    if source.count("{") + source.count("[") > MAX_JSON_LD_DEPTH and _too_deep(value):
+        return None
+    if _SURROGATE.search(source):  # half of a pair cannot be encoded in a reply
+        return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+    return value
+
+
+def _json_value(source: str) -> Any:
+    try:
+        return json.JSONDecoder(strict=False, parse_constant=str, parse_float=_finite).raw_decode(source)[0]
+    except (ValueError, RecursionError):
+        return None
+
+
+def _finite(number: str) -> float | str:
+    return float(number) if abs(float(number)) != float("inf") else number
+
+
+def _too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(MAX_JSON_LD_DEPTH):
+        members = (item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list))
+        if not (level := [member for group in members for member in group]):
+            return False
+    return True
+
+
+def guess_language(markdown: str) -> str | None:
+    """For a page that declares none: by its script or its commonest words. None unless one language stands out."""
+    sample = without_targets(markdown[:SAMPLE_CHARS]).lower()
+    if not sample.isascii():
+        for language, letters in _SCRIPTS.items():
+            if len(re.findall(f"[{letters}]", sample)) > MIN_SCRIPT_SHARE * len(sample):
+                return language
+    words = Counter(sample.split())
+    votes = Counter(
+        {language: sum(words[word] for word in common.split()) for language, common in _COMMON_WORDS.items()}
+    )
+    (language, most), (_, second) = votes.most_common(2)
+    return language if most >= max(MIN_WORDS, 1.3 * second) else None

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from itertools import islice
 
-from scout_shared.extraction.html.layout import Box, Layout
+from scout_shared.extraction.html.blocks import Box, Layout
 
 MAX_COLUMNS = 200  # a wider table is written as prose
 MAX_CELL_BLOCKS = 6
@@ -16,7 +16,7 @@ _SECTIONS = {"thead": -1, "tfoot": 1}  # shown first and last, wherever they are
 
 
 def holds_data(table: Box, layout: Layout) -> bool:
-    """False for a table that only places things on the page."""
+    """False for a layout table."""
     if table.attributes.get("role") in ("presentation", "none"):
         return False
     for index in range(table.index + 1, table.after):

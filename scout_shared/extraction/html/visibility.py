@@ -1,79 +1,95 @@
-"""Decides which elements a visitor can see, at once or after a click, and which need more than their text."""
+"""Decides which elements a visitor can see, at once or after a click, and warns of the hidden text that is dropped."""
 
 import re
+from collections.abc import Sequence
 from enum import Enum, auto
 from functools import cached_property
 from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from scout_shared.extraction.html import backdrop
-from scout_shared.extraction.html.layout import HEADING_LEVELS, Attributes, Box
-from scout_shared.extraction.html.sheet import Sheet
-from scout_shared.extraction.html.styles import Hiding, hiding
-from scout_shared.extraction.html.unveil import unveil
+from scout_shared.document import Notice
+from scout_shared.extraction.html.blocks import HEADING_LEVELS, Attributes, Box, Layout, TextBlock, collapsed
+from scout_shared.extraction.html.css import (
+    Hiding,
+    StyleSheet,
+    hiding,
+    hoist_visible_children,
+    is_self_contained,
+    matches_background,
+)
 
 HIDDEN_BY_DEFAULT = frozenset({"noscript", "dialog"})
 MAX_NAME_CHARS = 300
-MAX_VEILS = 100  # hidden elements whose visible children are moved out
-FADED_SECTION, FOLDED_SECTION = 10, 400  # elements, from which a hidden part is taken to be waiting for a script
+MAX_HIDDEN_PARENTS = 100  # hidden elements whose visible children are moved out
+FADED_SECTION, COLLAPSED_SECTION = 10, 400  # elements, from which a hidden part is taken to be waiting for a script
+
+MIN_SENTENCE_CHARS = 25
+MAX_HIDDEN_ELEMENTS = 300  # hidden elements
+MAX_COMPARED_CHARS = 200_000  # of the kept text, in which a hidden copy of it is looked for
+MAX_ANCESTORS = 6  # that are searched for a sign of a widget
+
+_TAG_TEXT = re.compile("[\U000e0020-\U000e007e]{8,}")  # invisible copies of ASCII, longer than those that spell a flag
+_NOT_PROSE = frozenset({"input", "select", "button", "script", "style"})
+_WIDGET_TAGS = frozenset({"nav", "header", "footer", "form", "dialog", "button", "label", "aside"})
+_WIDGET_NAME = re.compile(
+    r"menu|nav|modal|dialog|pop|drop|tooltip|cookie|consent|search|login|cart|form|error|success|alert|toast|share"
+)
 
 
 class Role(Enum):
     HIDDEN = auto()
-    ORNAMENT = auto()  # seen, but no part of the text: line numbers, copy buttons, permalink marks
+    DECORATION = auto()  # seen, but no part of the text: line numbers, copy buttons, permalink marks
     MATHS = auto()
     CODE = auto()
 
 
-def _names(names: str) -> frozenset[str]:
-    return frozenset(names.split())
-
-
-_ORNAMENTS = _names(
+_DECORATIONS = frozenset(
     """linenos lineno linenodiv line-numbers-rows ln lnt hljs-ln-numbers blob-num rouge-gutter crayon-nums
     react-syntax-highlighter-line-number CodeMirror-gutter-wrapper cm-gutters copybtn copy-button copy-code-button
     clipboard-copy code-copy headerlink hash-link header-anchor anchorjs-link mw-editsection mw-cite-backlink
     footnote-backref footnote-back reversefootnote MathJax_Preview material-icons material-icons-outlined
-    material-symbols-outlined material-symbols-rounded"""
+    material-symbols-outlined material-symbols-rounded""".split()
 )
-FOR_SCREEN_READERS = _names(
-    "sr-only visually-hidden visuallyhidden screen-reader-text screen-reader-only show-for-sr element-invisible"
+FOR_SCREEN_READERS = frozenset(
+    "sr-only visually-hidden visuallyhidden screen-reader-text screen-reader-only show-for-sr element-invisible".split()
 )
-_MATHS = _names("katex katex-display MathJax MathJax_Display MathJax_SVG MathJax_CHTML mwe-math-element")
-_CODE = _names("cm-content CodeMirror-code js-file-line-container syntaxhighlighter crayon-pre w3-code")
-_HIDING_CLASSES = _names("hidden d-none is-hidden")  # as the common frameworks define them
-_TELLING = _ORNAMENTS | _MATHS | _CODE | _HIDING_CLASSES | FOR_SCREEN_READERS | {"gutter"}
-_RESPONSIVE = r":(?:block|flex|grid|inline|table|contents)|\bd-\w+-(?:block|flex|grid|inline|table)"
-_PANEL = (
+_MATHS = frozenset("katex katex-display MathJax MathJax_Display MathJax_SVG MathJax_CHTML mwe-math-element".split())
+_CODE = frozenset("cm-content CodeMirror-code js-file-line-container syntaxhighlighter crayon-pre w3-code".split())
+_HIDING_CLASSES = frozenset("hidden d-none is-hidden".split())  # as the common frameworks define them
+_SPECIAL_CLASSES = _DECORATIONS | _MATHS | _CODE | _HIDING_CLASSES | FOR_SCREEN_READERS | {"gutter"}
+_RESPONSIVE = re.compile(r":(?:block|flex|grid|inline|table|contents)|\bd-\w+-(?:block|flex|grid|inline|table)")
+_PANEL = re.compile(
     r"tab(?!le|oo)|accordi|collaps|panel|pane\b|faq|answer|toggle|expand|spoiler|more\b|\bless\b|slide|carousel|disclos"
     r"|reveal|truncat|full-?(?:text|desc|content)|description|transcript"
 )
-_PANEL_GROUP = r"\btabs?\b|tabbed|accordion|collaps|faq|spoiler"
-_PREFORMATTED = r"white-space: ?pre(?:$|[; !])"
+_PANEL_GROUP = re.compile(r"\btabs?\b|tabbed|accordion|collaps|faq|spoiler")
+_PREFORMATTED = re.compile(r"white-space: ?pre(?:$|[; !])")
 _NAMING = ("class", "id", "role", "data-")
-_STREAMED = r"\w*S:[0-9a-f]+"
-_SCRIPTED = _names("x-show x-cloak v-show v-cloak ng-show ng-cloak data-state aria-labelledby aria-expanded")
-_ANIMATED = _names("data-w-id data-aos data-animate data-animation data-framer-appear-id data-framer-name data-sal")
-_CHROME_ROLES = _names("navigation banner contentinfo menu menubar listbox search dialog alertdialog")
+_STREAMED = re.compile(r"\w*S:[0-9a-f]+")
+_SCRIPTED = frozenset("x-show x-cloak v-show v-cloak ng-show ng-cloak data-state aria-labelledby aria-expanded".split())
+_ANIMATED = frozenset(
+    "data-w-id data-aos data-animate data-animation data-framer-appear-id data-framer-name data-sal".split()
+)
+_CHROME_ROLES = frozenset("navigation banner contentinfo menu menubar listbox search dialog alertdialog".split())
 _FOOTNOTES = "ol > li[id], [id^=fn]"
 _POINTERS = ("aria-controls", "data-target", "data-bs-target")
 
 
 class Visibility:
-    """With `without_scripts`, the page as a browser that runs none would have to show it."""
+    """With `without_scripts`, judges the page as a browser with JavaScript off would show it."""
 
     def __init__(self, tree: LexborHTMLParser, *, without_scripts: bool = False, without_menus: bool = False) -> None:
         self._tree = tree
         self._without_scripts = without_scripts
         self._without_menus = without_menus
-        self._sheet = Sheet(tree)
-        self._ordinary: set[str | None] = set()  # values of `class` that call for nothing
+        self._sheet = StyleSheet(tree)
+        self._ordinary: set[str | None] = set()  # values of `class` known to need no special handling
         self._styles: dict[str, Hiding] = {}
-        self._veils = 0
+        self._hidden_parents = 0
 
     def is_menu(self, node: LexborNode, attributes: Attributes, box: Box) -> bool:
-        """Plain navigation is a third of most pages' elements, and not worth the model's time."""
+        """Whether to skip it as navigation, which is a third of most pages' elements and slows the classifier."""
         if not self._without_menus:
             return False
         if node.tag == "footer":
@@ -104,7 +120,7 @@ class Visibility:
         may_have_colour = tag == "font"
         if (classes := attributes.get("class")) and classes not in self._ordinary:
             names = classes.split()
-            if _TELLING.isdisjoint(names) and not self._sheet.styles_any(names):
+            if _SPECIAL_CLASSES.isdisjoint(names) and not self._sheet.styles_any(names):
                 self._ordinary.add(classes)
             elif isinstance(how := self._by_class(tag, classes), Role):
                 return how
@@ -113,14 +129,14 @@ class Visibility:
         if style := attributes.get("style"):
             if style not in self._styles:
                 self._styles[style] = hiding(style)
-            how = self._styles[style] or (None if how is Hiding.FOLDED and "display" in style else how)
+            how = self._styles[style] or (None if how is Hiding.COLLAPSED and "display" in style else how)
             may_have_colour = may_have_colour or "color" in style
             if not how and "white-space" in style and _is_preformatted(node, style):
                 return Role.CODE
         if not how:
             if "hidden" in attributes and attributes["hidden"] != "until-found":
-                how = Hiding.FOLDED
-            elif may_have_colour and self._is_self_contained and backdrop.blends_in(node, self._sheet):
+                how = Hiding.COLLAPSED
+            elif may_have_colour and self._is_self_contained and matches_background(node, self._sheet):
                 how = Hiding.CONCEALED
             elif "id" in attributes:
                 how = self._sheet.hiding(tag, f"#{attributes['id']}")
@@ -128,19 +144,19 @@ class Visibility:
 
     def _verdict(self, node: LexborNode, tag: str, attributes: Attributes, how: Role | Hiding | None) -> Role | None:
         if tag == "noscript":
-            return None if self._without_scripts else Role.ORNAMENT
+            return None if self._without_scripts else Role.DECORATION
         if tag == "dialog" and "open" not in attributes:
             return None if self._without_scripts and node.mem_id in self._around_content else Role.HIDDEN
         if not how or self._can_be_seen(node, attributes, how):
             return None
-        if how is Hiding.FOLDED and self._veils < MAX_VEILS:
-            self._veils += unveil(node, self._sheet)
+        if how is Hiding.COLLAPSED and self._hidden_parents < MAX_HIDDEN_PARENTS:
+            self._hidden_parents += hoist_visible_children(node, self._sheet)
         return Role.HIDDEN
 
     def _by_class(self, tag: str, classes: str) -> Role | Hiding:
         names = classes.split()
-        if not _ORNAMENTS.isdisjoint(names) or (tag == "td" and "gutter" in names):
-            return Role.ORNAMENT
+        if not _DECORATIONS.isdisjoint(names) or (tag == "td" and "gutter" in names):
+            return Role.DECORATION
         if not _MATHS.isdisjoint(names):
             return Role.MATHS
         if not _CODE.isdisjoint(names):
@@ -148,8 +164,8 @@ class Visibility:
         if not FOR_SCREEN_READERS.isdisjoint(names) and "not-sr-only" not in classes:
             return Hiding.CONCEALED
         how = max(self._sheet.hiding(tag, f".{name}") for name in names)
-        if how is Hiding.FOLDED or not _HIDING_CLASSES.isdisjoint(names):
-            return Hiding.NONE if re.search(_RESPONSIVE, classes) else Hiding.FOLDED
+        if how is Hiding.COLLAPSED or not _HIDING_CLASSES.isdisjoint(names):
+            return Hiding.NONE if _RESPONSIVE.search(classes) else Hiding.COLLAPSED
         return how
 
     def _can_be_seen(self, node: LexborNode, attributes: Attributes, how: Role | Hiding) -> bool:
@@ -159,26 +175,28 @@ class Visibility:
             return any(_may_set_font(child) for child in node.iter())
         if how is Hiding.FADED and (not _ANIMATED.isdisjoint(attributes) or len(_first_tags(node)) >= FADED_SECTION):
             return True
-        if node.tag == "div" and len(tags := _first_tags(node)) == FOLDED_SECTION and tags.count("img") > 2:
-            return True  # a gallery or a grid of products, which is not how text is smuggled
+        if node.tag == "div" and len(tags := _first_tags(node)) == COLLAPSED_SECTION and tags.count("img") > 2:
+            return True  # a gallery or a grid of products, which is not a way to hide text
         # Some sites hide the whole page until their scripts have run.
-        return self._unfolds(node, attributes) or (self._without_scripts and node.mem_id in self._around_content)
+        return self._can_be_expanded(node, attributes) or (
+            self._without_scripts and node.mem_id in self._around_content
+        )
 
-    def _unfolds(self, node: LexborNode, attributes: Attributes) -> bool:
+    def _can_be_expanded(self, node: LexborNode, attributes: Attributes) -> bool:
         """Whether it is a tab, a collapsed panel, or streamed content that a script moves into place."""
         name = attributes.get("id") or ""
         names = " ".join([f"{value}" for key, value in attributes.items() if key.startswith(_NAMING)]).lower()
-        is_named = re.search(_PANEL, names[:MAX_NAME_CHARS]) or re.fullmatch(_STREAMED, name)
+        is_named = _PANEL.search(names[:MAX_NAME_CHARS]) or _STREAMED.fullmatch(name)
         if is_named or not _SCRIPTED.isdisjoint(attributes):
             return True
         if name and name in self._controlled:
             return True
         around = node.parent.attributes.get("class") if node.parent else None
-        return bool(around and re.search(_PANEL_GROUP, around.lower())) or _follows_a_switch(node, name)
+        return bool(around and _PANEL_GROUP.search(around.lower())) or _follows_a_switch(node, name)
 
     @cached_property
     def _is_self_contained(self) -> bool:
-        return backdrop.is_self_contained(self._tree, self._sheet)
+        return is_self_contained(self._tree, self._sheet)
 
     @cached_property
     def _controlled(self) -> set[str]:
@@ -188,7 +206,7 @@ class Visibility:
 
 
 def _first_tags(node: LexborNode) -> list[str | None]:
-    return [inner.tag for inner in islice(node.traverse(), FOLDED_SECTION)]
+    return [inner.tag for inner in islice(node.traverse(), COLLAPSED_SECTION)]
 
 
 def _may_set_font(child: LexborNode) -> bool:
@@ -198,7 +216,7 @@ def _may_set_font(child: LexborNode) -> bool:
 
 def _is_preformatted(node: LexborNode, style: str) -> bool:
     """Whether a style makes a `<pre>` of it."""
-    if node.tag not in ("div", "code") or not re.search(_PREFORMATTED, style):
+    if node.tag not in ("div", "code") or not _PREFORMATTED.search(style):
         return False
     return "monospace" in style or "\n" in node.text(deep=False).strip()
 
@@ -221,6 +239,46 @@ def _is_in_article(box: Box) -> bool:
 
 
 def _starts_with_link(menu: LexborNode) -> bool:
-    """A restaurant's menu does not."""
+    """Tells a navigation menu from a restaurant's menu."""
     item = next(menu.iter(), None)
     return item is not None and any(child.tag in ("a", "button") for child in item.iter())
+
+
+def hidden_text_notice(layout: Layout, kept: Sequence[TextBlock]) -> Notice | None:
+    """Hidden menus and widgets raise no warning. The text is never quoted, since it may be a prompt injection."""
+    texts = [_sentences(node, box) for node, box in layout.hidden[:MAX_HIDDEN_ELEMENTS]]
+    shown = " ".join([block.text for block in kept])[:MAX_COMPARED_CHARS] if any(texts) else ""
+    unseen = [text for text in texts if text and text[:100] not in shown]
+    unseen += [run for block in kept if not block.text.isprintable() for run in _TAG_TEXT.findall(block.text)]
+    if not unseen:
+        return None
+    places = "1 place" if len(unseen) == 1 else f"{len(unseen)} places"
+    return Notice("hidden_text", f"Removed {sum(map(len, unseen)):,} characters that no visitor can see, in {places}.")
+
+
+def _is_widget(node: LexborNode, box: Box) -> bool:
+    elements = [(node.tag, node.attributes)]
+    while len(elements) <= MAX_ANCESTORS and box.tag not in ("article", "main", "body"):
+        elements.append((box.tag, box.attributes))
+        box = box.parent
+    if any(tag in _WIDGET_TAGS for tag, _ in elements):
+        return True
+    names = " ".join([named.get(key) or "" for _, named in elements for key in ("class", "id", "role")])
+    return _WIDGET_NAME.search(names.lower()) is not None
+
+
+def _sentences(node: LexborNode, box: Box) -> str:
+    """A hidden element's text, or "" if it is a short label, part of a widget, or mostly links or data."""
+    text = node.text().strip()
+    if len(text) < MIN_SENTENCE_CHARS or _is_widget(node, box):
+        return ""
+    linked = 0
+    for inner in node.traverse():
+        if inner.tag in _NOT_PROSE:
+            return ""
+        linked += len(inner.text(strip=True)) if inner.tag == "a" else 0
+    text = collapsed(text)
+    if not FOR_SCREEN_READERS.isdisjoint((node.attributes.get("class") or "").split()) and text[-1:] not in ".!":
+        return ""
+    has_words = len(text) >= MIN_SENTENCE_CHARS and (text.count(" ") >= 3 or not text.isascii())
+    return text if has_words and 2 * linked < len(text) and text[0] not in "{[" else ""

@@ -1,11 +1,13 @@
-"""Walks a parsed tree once, without recursion, into a `Layout`."""
+"""Parses a page and walks its tree once, without recursion, into a `Layout`."""
 
-from selectolax.lexbor import LexborNode
+import re
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from scout_shared.errors import ScoutError
-from scout_shared.extraction.html import code, maths, tables
-from scout_shared.extraction.html.images import image_run
-from scout_shared.extraction.html.layout import (
+from scout_shared.extraction import nesting
+from scout_shared.extraction.html import code, maths, shadow, tables
+from scout_shared.extraction.html.blocks import (
     BOLD,
     BREAK,
     CODE,
@@ -18,13 +20,12 @@ from scout_shared.extraction.html.layout import (
     SUP,
     TEX,
     Attributes,
-    Block,
     Box,
     Layout,
     Run,
+    TextBlock,
     collapsed,
 )
-from scout_shared.extraction.html.seams import SEAM, close_seams
 from scout_shared.extraction.html.visibility import HIDDEN_BY_DEFAULT, Role, Visibility
 
 MAX_ELEMENTS = 500_000
@@ -33,11 +34,11 @@ MAX_LABEL_CHARS = 25  # of a button, or of the heading of a menu
 _BOXES = frozenset(
     """address article aside blockquote caption center dd details dialog dir div dl dt fieldset figcaption figure footer
     form header hgroup legend li main menu nav noscript ol p section summary table tbody td tfoot th thead tr ul
-    """.split()  # noqa: SIM905
+    """.split()
 ).union(HEADING_LEVELS)
 _NEVER_TEXT = frozenset(
     """-comment audio canvas clipboard-copy datalist head iframe link map meta noembed noframes object rp rt select
-    source style svg template textarea title video""".split()  # noqa: SIM905
+    source style svg template textarea title video""".split()
 )
 _LEAVES = frozenset({"br", "hr", "img", "input", "math", "mjx-container", "script", "pre", "xmp", "listing"})
 _STYLES = {
@@ -54,6 +55,25 @@ _KEPT_WHEN_EMPTY = frozenset({"td", "th", "tr"})
 _MATTER_WHEN_EMPTY = _KEPT_WHEN_EMPTY | _LEAVES
 _SET_APART = frozenset({"span", "a", "button", "label", "time"})
 _LINE_BREAK: Run = ("\n", BREAK, None)
+
+MAX_ICON_PIXELS = 48
+
+_SOURCES = ("data-src", "data-lazy-src", "data-original", "src")  # lazy loaders leave a placeholder in `src`
+_GENERIC_ALT = re.compile(
+    r"(?:image|img|photo|picture|icon|logo|thumbnail|banner|alt|bild|foto)?[\W\d_]*|\S+\.(?:png|jpe?g|gif|webp|svg)"
+)
+_FORMULA_CLASSES = frozenset({"latex", "tex", "math", "equation", "mwe-math-fallback-image-inline"})
+
+_INLINE_END: Run = ("", 0, None)  # where an inline element ended
+
+
+def parse_page(html: str) -> LexborHTMLParser:
+    """The tree as a browser would show it, with any declarative shadow DOM in place. May raise `too_large`."""
+    if "shadowrootmode" not in html and "shadowRootMode" not in html:
+        return nesting.parse(html)
+    tree = nesting.parse(shadow.with_roots_exposed(html))
+    shadow.flatten(tree)
+    return tree
 
 
 def walk(root: LexborNode, visibility: Visibility) -> Layout:
@@ -80,7 +100,7 @@ class _Walker:
                 if inline is None:
                     self._close()
                 elif runs and inline in _SET_APART and not style & CODE:
-                    runs.append(SEAM)
+                    runs.append(_INLINE_END)
             elif (text := node.text_content) is not None:
                 if runs or (text and not text.isspace()):
                     runs.append((text, style, href))
@@ -135,7 +155,7 @@ class _Walker:
             last.heads_menu = self.box.index > 0 and self.box in (last.box.parent, last.box.parent.parent)
 
     def _is_control(self, button: LexborNode, attributes: Attributes) -> bool:
-        """Such as "Copy" or "Show more", and unlike the question that opens an answer or a word in a sentence."""
+        """True for a button such as "Copy" or "Show more"; false for an FAQ's question or a word in a sentence."""
         if self.box.heading or "aria-controls" in attributes or "aria-expanded" in attributes:
             return False
         label = button.text(strip=True)
@@ -168,12 +188,12 @@ class _Walker:
             self._code(node)
 
     def _task_mark(self, attributes: Attributes) -> None:
-        """A box that cannot be ticked, at the start of an item, is how Markdown's task lists are rendered."""
+        """A disabled checkbox at the start of a list item is a rendered Markdown task list."""
         if attributes.get("type") == "checkbox" and "disabled" in attributes and self.box.nest and not self.runs:
             self.runs.append(("[x] " if "checked" in attributes else "[ ] ", 0, None))
 
     def _line_break(self) -> None:
-        """Two in a row are how many pages end a paragraph."""
+        """Two `<br>`s in a row end a paragraph."""
         for run in reversed(self.runs):
             if run is _LINE_BREAK:
                 self._flush()
@@ -196,7 +216,7 @@ class _Walker:
             self.lines_taken.update(lines)
             text = "\n".join([text, *lines.values()]).strip("\n")
         if text:
-            self.layout.blocks.append(Block(self.box, text, [(text, CODE, None)], language=code.language(node)))
+            self.layout.blocks.append(TextBlock(self.box, text, [(text, CODE, None)], language=code.language(node)))
         self.layout.hidden += [(inner, self.box) for inner in hidden]
         self._close()
 
@@ -230,18 +250,18 @@ class _Walker:
 
     def _flush(self) -> None:
         runs = self.runs
-        while runs and (runs[-1] is SEAM or runs[-1][0].isspace()):
+        while runs and (runs[-1] is _INLINE_END or runs[-1][0].isspace()):
             runs.pop()
         if len(runs) == 1 and not runs[0][1] & IMAGE:  # most blocks
             text = collapsed(runs[0][0])
             link_chars, kept = 0 if runs[0][2] is None else len(text), runs.copy()
         else:
-            kept = close_seams(runs, in_heading=self.box.heading > 0) if SEAM in runs else runs.copy()
+            kept = _spaced(runs, in_heading=self.box.heading > 0) if _INLINE_END in runs else runs.copy()
             text = collapsed("".join([text for text, style, _ in kept if not style & IMAGE]))
             linked = [len(text.strip()) for text, style, href in kept if href is not None and not style & IMAGE]
             link_chars = min(sum(linked), len(text))
         if kept:
-            self.layout.blocks.append(Block(self.box, text, kept, link_chars, self.inline_class))
+            self.layout.blocks.append(TextBlock(self.box, text, kept, link_chars, self.inline_class))
         runs.clear()
         self.inline_class = ""
 
@@ -249,3 +269,54 @@ class _Walker:
 def _wraps_boxes(custom_element: LexborNode) -> bool:
     first = next(custom_element.iter(), None)
     return first is not None and (first.tag in _BOXES or "-" in (first.tag or "")[1:])
+
+
+def image_run(attributes: Attributes) -> Run | None:
+    """None for an image without useful alt text. Emoji and formulae become their alt text."""
+    alt = (attributes.get("alt") or "").strip()
+    if not alt:
+        return None
+    classes = attributes.get("class") or ""
+    if not _FORMULA_CLASSES.isdisjoint(classes.split()):
+        return f"${alt.strip('$')}$", TEX, None
+    if "emoji" in classes or "smil" in classes or alt[0] == alt[-1] == ":":
+        return alt, 0, None
+    if "avatar" in classes or _is_icon(attributes.get("width") or "") or _GENERIC_ALT.fullmatch(alt.lower()):
+        return None
+    sources = (attributes.get(name) for name in _SOURCES)
+    return alt, IMAGE, next((source for source in sources if source and not source.startswith("data:")), None)
+
+
+def _is_icon(width: str) -> bool:
+    return len(width) <= 2 and width.isdecimal() and int(width) <= MAX_ICON_PIXELS
+
+
+def _spaced(runs: list[Run], *, in_heading: bool) -> list[Run]:
+    """CSS often sets inline elements apart, so `<span>Price</span><span>12</span>` gets a space at the boundary."""
+    joined: list[Run] = []
+    at_boundary = False
+    for run in runs:
+        if run is _INLINE_END:
+            at_boundary = True
+            continue
+        if (
+            at_boundary
+            and not run[1] & (CODE | SUP | SUB)
+            and _starts_a_word(joined[-1][0][-2:], run[0][:2], in_heading)
+        ):
+            joined.append((" ", 0, run[2] if run[2] == joined[-1][2] else None))
+        joined.append(run)
+        at_boundary = False
+    return joined
+
+
+def _starts_a_word(before: str, after: str, in_heading: bool) -> bool:
+    """A single character before the boundary is a drop cap, or one of the letters or digits of an animation."""
+    last, first = before[-1:], after[:1]
+    if len(before) < 2:
+        return False
+    if first.isupper():
+        return last.islower() or last.isdigit() or last in ".:!?)%"
+    if first.isdigit() or first in ("$", "€", "£"):
+        return last.islower() or last == ":" or (last.isdigit() and len(after) == 2)
+    return in_heading and last.islower() and first.islower() and len(after) == 2 and after.isalpha()

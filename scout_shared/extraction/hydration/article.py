@@ -1,14 +1,22 @@
-"""Picks the page's own article out of all the prose in a payload."""
+"""Picks the page's own article out of the prose in its payloads, and makes a document of it."""
 
 import html
 import re
-from dataclasses import dataclass
-from itertools import accumulate, groupby
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import accumulate, groupby, islice
 from typing import Any
 from urllib.parse import unquote
 
+from selectolax.lexbor import LexborHTMLParser
+
+from scout_shared.document import Document
+from scout_shared.extraction.candidates import contains_most_of, content_size
+from scout_shared.extraction.finish import from_markdown
 from scout_shared.extraction.html.fragment import to_markdown
-from scout_shared.extraction.hydration.prose import Piece, Span, gather
+from scout_shared.extraction.html.metadata import entities
+from scout_shared.extraction.hydration.payloads import discourse_posts, payloads
+from scout_shared.extraction.hydration.prose import PartRange, ProsePart, gather
 from scout_shared.text.markup import without_targets
 
 MIN_ARTICLE_CHARS = 200
@@ -17,6 +25,16 @@ MIN_ARTICLE_CHARS = 200
 _BULK = 0.8
 _ADDRESS_KEYS = ("slug", "url", "path", "uri", "handle", "uid", "canonicalUrl", "permalink")
 _TITLE_KEYS = ("title", "headline", "name")
+
+MAX_PAYLOADS = 8
+
+# The properties of schema.org types that hold content, in reading order.
+_CONTENT_PROPERTIES = (
+    "articleBody text reviewBody transcript recipeIngredient recipeInstructions step acceptedAnswer "
+    "suggestedAnswer comment"
+)
+_TEASER_CHARS = 800
+_DESCRIBED_TYPES = ("Product", "JobPosting", "Event", "Course", "Recipe", "HowTo")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,18 +48,18 @@ def find_article(payload: Any, url: str, title: str) -> Article | None:
     prose = gather(payload)
     totals = [0, *accumulate(piece.weight for piece in prose.pieces)]
 
-    def weight(span: Span) -> int:
+    def weight(span: PartRange) -> int:
         return totals[span.end] - totals[span.start]
 
     slug, title = _last_segment(url), _letters(title)
     heavy = [span for span in prose.spans if weight(span) >= MIN_ARTICLE_CHARS]
     if not heavy:
         return None
-    # A record with the page's name and little text is its card in some list.
+    # A record with the page's title and little text is only a teaser in a list.
     least = min(1_500, totals[-1] // 4)
     named = [span for span in heavy if weight(span) >= least and _is_named(span.container, slug, title)]
     outer = max(named or heavy, key=weight)
-    # Spans come innermost first.
+    # Ranges are ordered innermost first.
     inner = next(
         s for s in heavy if outer.start <= s.start and s.end <= outer.end and weight(s) >= _BULK * weight(outer)
     )
@@ -85,7 +103,7 @@ def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text.lower()))
 
 
-def _markdown(pieces: list[Piece], url: str) -> str:
+def _markdown(pieces: list[ProsePart], url: str) -> str:
     parts: list[str] = []
     for is_html, run in groupby(pieces, lambda piece: piece.is_html):
         texts = [piece.text for piece in run]
@@ -106,14 +124,14 @@ def _plain(text: str) -> str:
 
 def _without_repeats(parts: list[str]) -> str:
     """Payloads often hold a text twice: as HTML and as plain text, or whole and as an excerpt."""
-    said: set[str] = set()
+    seen_texts: set[str] = set()
     kept = []
     for paragraph in "\n\n".join(filter(None, map(str.strip, parts))).split("\n\n"):
         key = _letters(without_targets(paragraph))
-        if len(key) < 60 or key not in said or "\n" in paragraph:
+        if len(key) < 60 or key not in seen_texts or "\n" in paragraph:
             kept.append(paragraph)
-        said.add(key)
-    # A heading with nothing under it named something that was not prose.
+        seen_texts.add(key)
+    # Drop headings with no text under them.
     return "\n\n".join(
         text for text, after in zip(kept, [*kept[1:], "## "], strict=True) if not _both_headings(text, after)
     )
@@ -121,3 +139,54 @@ def _without_repeats(parts: list[str]) -> str:
 
 def _both_headings(first: str, second: str) -> bool:
     return first.startswith("## ") and second.startswith("## ") and "\n" not in first
+
+
+def read_hydration(tree: LexborHTMLParser, url: str, shown: Document, *, shows_content: bool) -> Document | None:
+    """Where the page shows content of its own, only a payload that is plainly about that page counts."""
+    articles = [
+        article
+        for article in _articles(tree, url, shown)
+        if len(article.markdown) >= MIN_ARTICLE_CHARS
+        and (not shows_content or article.is_named or contains_most_of(article.markdown, shown.markdown))
+    ]
+    if not articles:
+        return None
+    # JSON-LD has often lost its headings and links, so a payload with as much text is the better copy.
+    article = max(
+        articles, key=lambda article: content_size(article.markdown) * (1.2 if "\n#" in article.markdown else 1)
+    )
+    document = from_markdown(
+        article.markdown,
+        url,
+        "hydration",
+        article.title or shown.title,
+        author=shown.author,
+        published=shown.published,
+        language=shown.language,
+    )
+    links = {link.url: link for link in (*shown.links, *document.links)}
+    return replace(document, links=tuple(links.values()), json_ld=shown.json_ld)
+
+
+def _articles(tree: LexborHTMLParser, url: str, shown: Document) -> Iterator[Article]:
+    for payload in islice(payloads(tree), MAX_PAYLOADS):
+        if article := find_article(payload, url, shown.title):
+            yield article
+    yield Article(all_prose(discourse_posts(tree), url), is_named=True)
+    things = list(entities(shown.json_ld))
+    headline = next((name for thing in things if isinstance(name := thing.get("headline"), str)), "")
+    yield Article(all_prose([_content(thing) for thing in things], url), headline, is_named=True)
+
+
+def _content(thing: dict[str, Any]) -> dict[str, Any]:
+    """An article's `description` is usually a teaser, but a product's or a job's is the page."""
+    kind = str(thing.get("@type"))
+    content = {"question": thing.get("name")} if kind == "Question" else {}
+    long = "articleBody" not in thing and len(str(thing.get("description"))) > _TEASER_CHARS
+    if long or any(name in kind for name in _DESCRIBED_TYPES):
+        content["description"] = thing.get("description")
+    content |= {key: thing.get(key) for key in _CONTENT_PROPERTIES.split()}
+    if isinstance(ingredients := content["recipeIngredient"], list):
+        items = [{"type": "li", "text": item} for item in ingredients]
+        content["recipeIngredient"] = {"type": "ul", "children": items}
+    return content

@@ -5,28 +5,35 @@ from itertools import pairwise
 
 from scout_shared.document import Document, Heading
 from scout_shared.extraction.formats.table import markdown_table
-from scout_shared.extraction.html.inline import backtick_fence
-from scout_shared.extraction.pdf.blocks import BULLET, Block, arranged, blocks_of, runs_on, style_of
-from scout_shared.extraction.pdf.furniture import without_furniture, without_label
-from scout_shared.extraction.pdf.headings import Headings
-from scout_shared.extraction.pdf.lines import CELL_BREAK, Bookmark, Line, Page, body_size
-from scout_shared.extraction.pdf.mend import Seams
+from scout_shared.extraction.html.markdown import backtick_fence
+from scout_shared.extraction.pdf.headers_footers import without_headers_and_footers, without_label
+from scout_shared.extraction.pdf.lines import CELL_BREAK, Bookmark, Line, PageText, body_size
+from scout_shared.extraction.pdf.structure import (
+    BULLET,
+    Headings,
+    PdfBlock,
+    arranged,
+    blocks_of,
+    sentence_continues,
+    style_of,
+)
+from scout_shared.extraction.pdf.typography import LineJoiner
 
 _MOST_INDENT = 40
 
 
-def compose(source: list[Page], bookmarks: list[Bookmark]) -> Document:
+def compose(source: list[PageText], bookmarks: list[Bookmark]) -> Document:
     """From clean lines in reading order. The title is the one printed on the first page, if any."""
     size = body_size(line for page in source for line in page.lines)
-    pages = without_furniture([without_label(page) for page in source], size)
+    pages = without_headers_and_footers([without_label(page) for page in source], size)
     style = style_of(pages, size)
-    stamps = without_furniture([page.sideways for page in source], size)
+    stamps = without_headers_and_footers([page.sideways for page in source], size)
     blocks = [
-        arranged([*blocks_of(lines, style), *([Block("labels", sideways)] if sideways else [])], style)
+        arranged([*blocks_of(lines, style), *([PdfBlock("labels", sideways)] if sideways else [])], style)
         for lines, sideways in zip(pages, stamps, strict=True)
     ]
     headings = Headings(blocks, bookmarks, style)
-    writer = _Writer(Seams(line.text for lines in pages for line in lines))
+    writer = _PdfWriter(LineJoiner(line.text for lines in pages for line in lines))
     for page, page_blocks in enumerate(blocks):
         for block in page_blocks:
             writer.write(block, headings.level(block, page), page)
@@ -38,23 +45,23 @@ def compose(source: list[Page], bookmarks: list[Bookmark]) -> Document:
     return replace(document, title=title, outline=tuple(outline))
 
 
-class _Writer:
-    def __init__(self, seams: Seams) -> None:
-        self._seams = seams
+class _PdfWriter:
+    def __init__(self, joiner: LineJoiner) -> None:
+        self._joiner = joiner
         self._parts: list[str] = []
         self._length = 0
         self._page_offsets: list[int] = []
         self._outline: list[Heading] = []
         self._open_line: Line | None = None  # the end of a paragraph that the next page may continue
 
-    def write(self, block: Block, level: int | None, page: int) -> None:
+    def write(self, block: PdfBlock, level: int | None, page: int) -> None:
         text = self._text(block, level)
         is_prose = block.kind == "prose" and not level
         turned = page >= len(self._page_offsets)
         if self._parts:
             last = self._parts[-1]
-            if turned and is_prose and self._open_line and runs_on(self._open_line, block.lines[0]):
-                self._parts[-1] = self._seams.lead(last, text)
+            if turned and is_prose and self._open_line and sentence_continues(self._open_line, block.lines[0]):
+                self._parts[-1] = self._joiner.lead(last, text)
             else:
                 self._parts[-1] += "\n" if last.startswith("- ") and text.startswith("- ") and not turned else "\n\n"
             self._length += len(self._parts[-1]) - len(last)
@@ -69,13 +76,13 @@ class _Writer:
         offsets = self._page_offsets + [self._length] * (page_count - len(self._page_offsets))
         return Document("".join(self._parts), "pdf", outline=tuple(self._outline), page_offsets=tuple(offsets))
 
-    def _text(self, block: Block, level: int | None) -> str:
+    def _text(self, block: PdfBlock, level: int | None) -> str:
         if block.kind == "table":
             return markdown_table([line.text.split(CELL_BREAK) for line in block.lines])
         if block.kind == "code":
             return _listing(block.lines)
         texts = [line.text.replace(CELL_BREAK, " ") for line in block.lines]
-        text = "".join(self._seams.lead(line, following) for line, following in pairwise(texts)) + texts[-1]
+        text = "".join(self._joiner.lead(line, following) for line, following in pairwise(texts)) + texts[-1]
         if level:
             return f"{'#' * level} {text}"
         if bullet := BULLET.match(text):

@@ -1,4 +1,4 @@
-"""What a PDF engine hands to the layout: lines of text with their place and type."""
+"""What a PDF library gives to layout analysis: pages of text lines, with their positions and fonts."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -27,9 +27,9 @@ class Line:
 
 
 @dataclass(frozen=True, slots=True)
-class Page:
+class PageText:
     lines: list[Line] = field(default_factory=list)  # in the order of drawing
-    sideways: list[Line] = field(default_factory=list)  # stamps and labels that run across the rest
+    sideways: list[Line] = field(default_factory=list)  # rotated text, such as stamps and axis labels
     links: list[Link] = field(default_factory=list)
     label: str = ""  # the number that the file says is printed on it, such as "xii" or "A-1"
     hidden_chars: int = 0
@@ -45,11 +45,11 @@ class Bookmark:
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class OpenedPdf:
     """An opened file. Each page is read when it is asked for."""
 
     page_count: int
-    pages: Iterable[Page]
+    pages: Iterable[PageText]
     title: str = ""
     author: str = ""
     created: str = ""

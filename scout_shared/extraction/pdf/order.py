@@ -1,4 +1,4 @@
-"""Reading order. The order of drawing is usually the author's, so it is kept until the geometry contradicts it."""
+"""Reading order. The drawing order is usually right, so it is kept unless the geometry contradicts it."""
 
 import re
 from collections import Counter

@@ -11,7 +11,7 @@ from urllib.parse import SplitResult, quote, unquote
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.decode import decode
 from scout_shared.extraction.formats.registry import is_pdf, refuse_binary
-from scout_shared.extraction.html.inline import backtick_fence
+from scout_shared.extraction.html.markdown import backtick_fence
 from scout_shared.net.messages import Request, Response
 from scout_shared.read.service import UNEXPECTED_SHAPE, Api
 from scout_shared.read.sites.site import FastPath, Text

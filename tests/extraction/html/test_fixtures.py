@@ -6,7 +6,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from scout_shared.extraction.html.fragment import to_markdown
-from scout_shared.extraction.html.page import to_document
+from scout_shared.extraction.html.read_html import to_document
 
 URL = "https://bees.example/notes/today"
 

@@ -2,8 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scout_shared.extraction.html.forest import BATCH_ROWS, STEPS_PER_LOGIT, Forest, pack, unpack
-from scout_shared.extraction.html.model import Model
+from scout_shared.extraction.html.classifier import BATCH_ROWS, STEPS_PER_LOGIT, ContentClassifier, Forest, pack, unpack
 
 
 @given(st.lists(st.floats(-1e9, 1e9).map(lambda value: value + 0.0), min_size=1))
@@ -25,4 +24,4 @@ def test_each_row_gets_the_sum_of_its_leaves(copies):
 
 def test_a_model_of_another_format_is_refused():
     with pytest.raises(ValueError, match="format 0"):
-        Model.from_json({"format": 0})
+        ContentClassifier.from_json({"format": 0})

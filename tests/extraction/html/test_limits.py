@@ -6,7 +6,7 @@ from selectolax.lexbor import LexborHTMLParser
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.html import walk
 from scout_shared.extraction.html.fragment import to_markdown
-from scout_shared.extraction.html.page import to_document
+from scout_shared.extraction.html.read_html import to_document
 
 URL = "https://hives.example/"
 SENTENCE = "Inspection {} found eggs, open brood and a fair arc of stores on every frame of the lower box."

@@ -2,7 +2,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from scout_shared.document import Link
-from scout_shared.extraction.html.page import to_document
+from scout_shared.extraction.html.read_html import to_document
 from scout_shared.text.dates import iso_date
 
 BODY = "<p>The colony that lives in the old oak has been there for as long as anyone in the village can remember.</p>"

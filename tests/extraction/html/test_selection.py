@@ -2,10 +2,10 @@
 
 from selectolax.lexbor import LexborHTMLParser
 
-from scout_shared.extraction.html.links import Addresses
+from scout_shared.extraction.html.boilerplate import kept_blocks, kept_units
+from scout_shared.extraction.html.links import UrlResolver
 from scout_shared.extraction.html.markdown import write
-from scout_shared.extraction.html.selection import kept_blocks, kept_units
-from scout_shared.extraction.html.survey import survey
+from scout_shared.extraction.html.read_html import analyse_page
 
 OPENING = "Honey keeps for years. " * 100
 NO = 'data-chance="0.01"'
@@ -13,10 +13,10 @@ NO = 'data-chance="0.01"'
 
 def after_opening(html):
     tree = LexborHTMLParser(f"<p>{OPENING}</p>{html}")
-    page = survey(tree, "")
-    chances = [float(unit.box.attributes.get("data-chance", 0.9)) for unit in page.shape.units]
-    kept = kept_units(page.shape, chances, page.hints)
-    return write(page.layout, kept_blocks(page.layout, page.shape, kept), Addresses(tree, "")).split("\n\n")[1:]
+    page = analyse_page(tree, "")
+    chances = [float(unit.box.attributes.get("data-chance", 0.9)) for unit in page.index.units]
+    kept = kept_units(page.index, chances, page.hints)
+    return write(page.layout, kept_blocks(page.layout, page.index, kept), UrlResolver(tree, "")).split("\n\n")[1:]
 
 
 def test_a_heading_follows_the_fate_of_its_text():

@@ -6,17 +6,17 @@ from collections.abc import Iterable
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from scout_shared.errors import ScoutError
-from scout_shared.extraction.html.sheet import Sheet
+from scout_shared.extraction.html.css import StyleSheet
 
 MAX_SHADOW_ELEMENTS = 500_000  # each counted once for every host around it
 
 # The parser keeps a template's content out of the tree. This element stays in, and shields its content in the same way.
-_STAND_IN = "marquee"
-_TEMPLATE_TAG = (
+_PLACEHOLDER_TAG = "marquee"
+_TEMPLATE_TAG = re.compile(
     r"(?is)<!--.*?(?:-->|\Z)|<(script|style|textarea|title)[\s/>].*?(?:</\1|\Z)"
     r"|<(?P<end>/?)template(?=[\s/>])(?P<rest>[^<>]*+)"
 )
-_MODE = r"""(?i)\sshadowrootmode\s*+=\s*+["']?(?:open|closed)\b"""
+_MODE = re.compile(r"""(?i)\sshadowrootmode\s*+=\s*+["']?(?:open|closed)\b""")
 
 
 def with_roots_exposed(html: str) -> str:
@@ -27,22 +27,24 @@ def with_roots_exposed(html: str) -> str:
         if tag["rest"] is None:
             return tag[0]
         if tag["end"]:
-            return f"</{_STAND_IN}" if are_roots and are_roots.pop() else tag[0]
-        are_roots.append(re.search(_MODE, tag["rest"]) is not None)
-        return f"<{_STAND_IN}{tag['rest']}" if are_roots[-1] else tag[0]
+            return f"</{_PLACEHOLDER_TAG}" if are_roots and are_roots.pop() else tag[0]
+        are_roots.append(_MODE.search(tag["rest"]) is not None)
+        return f"<{_PLACEHOLDER_TAG}{tag['rest']}" if are_roots[-1] else tag[0]
 
-    return re.sub(_TEMPLATE_TAG, rename, html)
+    return _TEMPLATE_TAG.sub(rename, html)
 
 
 def flatten(tree: LexborHTMLParser) -> None:
     """Inner hosts go first, so that the slots and styles still in a root are its own. May raise `too_large`."""
-    hosts = {host.mem_id: host for root in tree.css(f"{_STAND_IN}[shadowrootmode]") if (host := root.parent)}
+    hosts = {host.mem_id: host for root in tree.css(f"{_PLACEHOLDER_TAG}[shadowrootmode]") if (host := root.parent)}
     order = [node for node in tree.root.traverse() if node.mem_id in hosts] if tree.root and hosts else []
     elements = 0
     for host in reversed(order):
         if (elements := elements + sum(1 for _ in host.traverse())) > MAX_SHADOW_ELEMENTS:
             raise ScoutError("too_large", "The page's shadow DOM is too large or nested too deep. Try another source.")
-        root = next(child for child in host.iter() if child.tag == _STAND_IN and "shadowrootmode" in child.attributes)
+        root = next(
+            child for child in host.iter() if child.tag == _PLACEHOLDER_TAG and "shadowrootmode" in child.attributes
+        )
         _confine_styles(root)
         _fill_slots(root, [child for child in host.iter(include_text=True) if child.mem_id != root.mem_id])
         root.unwrap(delete_empty=True)
@@ -52,7 +54,7 @@ def _confine_styles(root: LexborNode) -> None:
     """A root's rules hold only inside it, so those that hide move onto its elements."""
     if not (styles := root.css("style")):
         return
-    sheet = Sheet(LexborHTMLParser("".join([style.html or "" for style in styles])))
+    sheet = StyleSheet(LexborHTMLParser("".join([style.html or "" for style in styles])))
     for style in styles:
         style.decompose()
     for node in root.css("[class], [id]"):

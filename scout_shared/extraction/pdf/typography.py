@@ -1,4 +1,4 @@
-"""Undoes what typesetting did to words: ligatures, loose accents, and breaks at the ends of lines."""
+"""Undoes typesetting: ligatures, detached accents, and hyphenation at the ends of lines."""
 
 import re
 import unicodedata
@@ -24,7 +24,7 @@ _PREFIXES = frozenset({"under", "over", "inter", "out", "with", "there", "where"
 _CONJUNCTIONS = frozenset({"and", "or", "und", "oder"})
 
 
-def mend_characters(text: str) -> str:
+def normalise_characters(text: str) -> str:
     text = _LEADER.sub(" … ", text)
     if text.isascii():
         return visible(text)
@@ -35,7 +35,7 @@ def mend_characters(text: str) -> str:
     return unicodedata.normalize("NFC", visible(_SYMBOL_BULLET.sub("•", text)))
 
 
-class Seams:
+class LineJoiner:
     """Joins lines. Whether a hyphen at the end of one belongs to the word is judged from the rest of the document."""
 
     def __init__(self, lines: Iterable[str]) -> None:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from scout_shared.extraction.pdf.lines import Line, Page
+from scout_shared.extraction.pdf.lines import Line, PageText
 
 _EDGE_LINES = 4
 _NEARBY_PAGES = 4  # a chapter's header may run on every second page only
@@ -17,7 +17,7 @@ _PAGE_NUMBER = re.compile(
 _Key = tuple[str, int, int | None]
 
 
-def without_furniture(pages: list[list[Line]], body_size: float) -> list[list[Line]]:
+def without_headers_and_footers(pages: list[list[Line]], body_size: float) -> list[list[Line]]:
     edges = [_edges(lines) for lines in pages]
     places: dict[_Key, dict[int, float]] = defaultdict(dict)
     for index, (top, bottom) in enumerate(edges):
@@ -27,14 +27,14 @@ def without_furniture(pages: list[list[Line]], body_size: float) -> list[list[Li
     total = sum(len(line.text) for lines in pages for line in lines)
     # Pages that differ only by a number, such as forms and tickets, are not all header: try again more strictly.
     for counting, least_kept in ((True, total / 2), (False, 0)):
-        finder = _Finder(places, len(pages), body_size, counting)
+        finder = _RepeatFinder(places, len(pages), body_size, counting)
         kept = [finder.rest(lines, edges[index], index) for index, lines in enumerate(pages)]
         if sum(len(line.text) for lines in kept for line in lines) > least_kept:
             return kept
     return pages
 
 
-def without_label(page: Page) -> list[Line]:
+def without_label(page: PageText) -> list[Line]:
     """Its lines, less its own label where that stands apart at the top or the bottom."""
     edges = _edges(page.lines) if page.label else ()
     labels = [edge[0] for edge in edges if _stands_apart(edge) and edge[0].text.strip("-–— ") == page.label]
@@ -59,7 +59,7 @@ def _keys(line: Line, page: int) -> Iterator[_Key]:
         yield text[: number.start()] + text[number.end() :], size, int(number[0]) - page
 
 
-class _Finder:
+class _RepeatFinder:
     def __init__(self, places: dict[_Key, dict[int, float]], page_count: int, body_size: float, counting: bool) -> None:
         self._places = places
         self._page_count = page_count

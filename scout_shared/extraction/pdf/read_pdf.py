@@ -1,4 +1,4 @@
-"""A PDF as a document, or a clear reason why it cannot be one."""
+"""The PDF reader: a document, or a clear reason why the file cannot be read."""
 
 import re
 from dataclasses import replace
@@ -10,9 +10,9 @@ from scout_shared.errors import ScoutError
 from scout_shared.extraction.finish import MAX_LINKS, MAX_TITLE_CHARS, finish, links_in
 from scout_shared.extraction.pdf import pdfium
 from scout_shared.extraction.pdf.compose import compose
-from scout_shared.extraction.pdf.lines import Line, Page, Source
-from scout_shared.extraction.pdf.mend import mend_characters
+from scout_shared.extraction.pdf.lines import Line, OpenedPdf, PageText
 from scout_shared.extraction.pdf.order import in_reading_order
+from scout_shared.extraction.pdf.typography import normalise_characters
 from scout_shared.text.markup import one_line
 
 MAX_PAGES = 10_000
@@ -26,7 +26,7 @@ _FILE_NAME = re.compile(
     r"|\.(?:pdf|docx?|pptx?|xlsx?|od[tps]|rtf|txt|tex|dvi|eps|indd|qx[dp]|cdr|pmd|html?)$",
     re.IGNORECASE,
 )
-_NOBODY = frozenset({"", "anonymous", "(anonymous)", "unknown", "(unspecified)"})
+_PLACEHOLDERS = frozenset({"", "anonymous", "(anonymous)", "unknown", "(unspecified)"})
 # Control codes and private-use characters are what a font without a character map gives.
 _UNMAPPED = re.compile("[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 
@@ -40,13 +40,13 @@ def read_pdf(data: bytes, deadline: Deadline) -> Document:
     except pdfium.RejectedError as rejection:
         if rejection.locked:
             raise _unreadable("is locked with a password. Look for an open copy") from None
-    from scout_shared.extraction.pdf.fallback import salvaged
+    from scout_shared.extraction.pdf.fallback import recover  # pypdf is slow to import
 
     damaged = _unreadable("is damaged or incomplete. Download it again, or look for another copy")
-    if not (rescued := salvaged(data)):
+    if not (recovered := recover(data)):
         raise damaged
     try:
-        return _read(rescued, reading, [Notice("malformed", "The PDF is damaged; this is what could be recovered.")])
+        return _read(recovered, reading, [Notice("malformed", "The PDF is damaged; this is what could be recovered.")])
     except ScoutError as error:
         raise (error if error.code == "timeout" else damaged) from None
 
@@ -55,11 +55,11 @@ def _unreadable(reason: str) -> ScoutError:
     return ScoutError("unsupported_content", f"The PDF {reason}.")
 
 
-def _read(source: Source, deadline: Deadline, notices: list[Notice]) -> Document:
-    pages: list[Page] = []
+def _read(source: OpenedPdf, deadline: Deadline, notices: list[Notice]) -> Document:
+    pages: list[PageText] = []
     characters = 0
     for page in source.pages:
-        pages.append(_tidied(page))
+        pages.append(_cleaned(page))
         characters += sum(len(line.text) + 1 for line in pages[-1].lines)
         if deadline.expired or characters > 0.95 * MAX_MARKDOWN_CHARS or len(pages) == MAX_PAGES:
             break
@@ -81,8 +81,8 @@ def _read(source: Source, deadline: Deadline, notices: list[Notice]) -> Document
     return finish(
         replace(
             document,
-            title=title if title.lower() not in _NOBODY and not _FILE_NAME.search(title) else document.title,
-            author=None if author.lower() in _NOBODY else author,
+            title=title if title.lower() not in _PLACEHOLDERS and not _FILE_NAME.search(title) else document.title,
+            author=None if author.lower() in _PLACEHOLDERS else author,
             published="-".join(created.groups()) if created else None,
             links=_links(pages, document.markdown),
             warnings=(*notices, *_notices(pages, source.page_count)),
@@ -90,21 +90,21 @@ def _read(source: Source, deadline: Deadline, notices: list[Notice]) -> Document
     )
 
 
-def _tidied(page: Page) -> Page:
+def _cleaned(page: PageText) -> PageText:
     text = "".join(line.text for line in page.lines)
     if 3 * len(_UNMAPPED.findall(text)) > len(text):
         return replace(page, lines=[], sideways=[], unreadable=True)
-    return replace(page, lines=in_reading_order(_mended(page.lines)), sideways=_mended(page.sideways))
+    return replace(page, lines=in_reading_order(_normalised(page.lines)), sideways=_normalised(page.sideways))
 
 
-def _mended(lines: list[Line]) -> list[Line]:
-    texts = (mend_characters(line.text).strip() for line in lines)
+def _normalised(lines: list[Line]) -> list[Line]:
+    texts = (normalise_characters(line.text).strip() for line in lines)
     return [
         line if text == line.text else replace(line, text=text) for line, text in zip(lines, texts, strict=True) if text
     ]
 
 
-def _links(pages: list[Page], markdown: str) -> tuple[Link, ...]:
+def _links(pages: list[PageText], markdown: str) -> tuple[Link, ...]:
     """The clickable links, then the addresses that are only printed."""
     found: dict[str, Link] = {}
     for link in (*(link for page in pages for link in page.links), *links_in(markdown, "")):
@@ -114,7 +114,7 @@ def _links(pages: list[Page], markdown: str) -> tuple[Link, ...]:
     return tuple(found.values())[:MAX_LINKS]
 
 
-def _notices(pages: list[Page], page_count: int) -> list[Notice]:
+def _notices(pages: list[PageText], page_count: int) -> list[Notice]:
     notices = []
     if len(pages) < page_count:
         message = f"Only pages 1-{len(pages)} of {page_count} were read, within the limits on time and size."

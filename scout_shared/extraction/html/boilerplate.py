@@ -1,0 +1,235 @@
+"""Removes boilerplate: thresholds the classifier's probabilities, then applies the rules that keep a text whole."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import compress, pairwise, takewhile
+
+from scout_shared.extraction.html.blocks import IMAGE, Box, ContentUnit, Layout, TextBlock, UnitIndex, running
+from scout_shared.extraction.html.classifier import Hints, title_unit
+
+MAX_THRESHOLD = 0.5
+REPEAT_CHARS = 40  # a longer unit is kept only once
+MAX_ORPHAN_CHARS = 60  # a longer heading is kept even with no text under it
+SMALL_PAGE_CHARS, HUGE_PAGE_CHARS = 1_400, 200_000  # the model has seen few pages outside these sizes
+CODE_REACH = 5  # units: file names and buttons often stand between code and its prose
+CALLOUT_REACH = 6  # units
+GAP_CHANCE = 0.45  # the lower threshold for a unit between two kept ones
+HEADING_CHANCE = 0.2  # the lower threshold for a linked heading above kept text
+MAX_REPEATED_SHARE = 0.8
+
+_TEXT = 7  # ranks below every heading
+_CONTENTS = frozenset({"contents", "table of contents", "on this page", "in this article"})
+_BOILERPLATE = re.compile(
+    r"^(?:nav|form)|shar(?:e|ing)|social|related|promo|\bads?\b|advert|newsletter"
+    r"|subscri|comment|meta|tags|crumb|author|widget"
+)
+_CALLOUT = re.compile(r"admonition|callout|notecard|markdown-alert|tabpanel|\b(?:note|warning|caution|tip)\b")
+_CHROME = frozenset({"nav", "footer", "aside", "form", "dialog"})
+
+MIN_TEXT_CHARS = 600  # with less text elsewhere, a footer or modal may be the content
+MIN_ARTICLE_CHARS = 2_000  # under a shorter one, the comments may be what the page is for
+
+MAX_BYLINE_CHARS = 70
+MIN_POST_CHARS = 40  # of kept text
+
+_BYLINE = re.compile(r"author|user-?name|poster|creator|byline|nickname|message-name|user-details|comhead")
+
+
+def kept_units(index: UnitIndex, chances: Sequence[float], hints: Hints) -> list[bool]:
+    threshold = _threshold(index, chances)
+    kept = [chance >= threshold for chance in chances]
+    if not SMALL_PAGE_CHARS < index.chars_before[-1] < HUGE_PAGE_CHARS:
+        _keep_siblings(index, kept)
+    _keep_callouts(index, kept)
+    _fill_gaps(index, chances, kept)
+    title = title_unit(index, hints.title)
+    kept = _without_footers_and_comments(index, kept, title, is_article=hints.kind == "article")
+    _drop_repeats(index, kept)
+    _align_headings(index, chances, kept)
+    for at in list(bylines(index, kept)):
+        kept[at] = True
+    if title is not None and not any(
+        kept[at] and unit.text == index.units[title].text for at, unit in enumerate(index.units)
+    ):
+        kept[title] = True
+    return kept
+
+
+def kept_blocks(layout: Layout, index: UnitIndex, kept: Sequence[bool]) -> list[TextBlock]:
+    """The kept units' blocks, and the pictures that stand among them, with or without their captions."""
+    blocks: list[TextBlock] = []
+    last = None
+    for at in compress(range(len(kept)), kept):
+        unit = index.units[at]
+        if last is not None and at - last <= 2:
+            between = layout.blocks[index.units[last].end : unit.start]
+            if at - last == 1 or index.units[at - 1].box.tag == "figcaption":
+                blocks += (block for block in between if not block.text)
+        blocks += layout.blocks[unit.start : unit.end]
+        last = at
+    return blocks if last is None else blocks + _closing_pictures(layout, index.units[last])
+
+
+def _closing_pictures(layout: Layout, last: ContentUnit) -> list[TextBlock]:
+    """The images after the last kept unit, in the same box."""
+    around = last.box.parent
+    following = takewhile(lambda block: not block.text, layout.blocks[last.end : around.end])
+    return [block for block in following if around in (block.box, block.box.parent) and block.runs[0][1] & IMAGE]
+
+
+def _threshold(index: UnitIndex, chances: Sequence[float]) -> float:
+    """The threshold at which the expected F1 of the kept text peaks."""
+    ranked = sorted(zip(chances, index.chars, strict=True), reverse=True)
+    all_good = sum([chance * chars for chance, chars in ranked])
+    best, threshold, good, length = 0.0, MAX_THRESHOLD, 0.0, 0
+    for chance, chars in ranked:
+        good, length = good + chance * chars, length + chars
+        if (expected := good / (length + all_good)) >= best:
+            best, threshold = expected, chance
+    return min(threshold, MAX_THRESHOLD)
+
+
+def _keep_siblings(index: UnitIndex, kept: list[bool]) -> None:
+    """Keeps a nearby unit if two of three hold: it is between kept units, has no class, is not mostly links."""
+    first, last = kept.index(True), len(kept) - 1 - kept[::-1].index(True)
+    around = index.shared_boxes(first)[last] if last > first else index.levels[0][first]
+    named, boilerplate = [False] * (around + 1), [False] * (around + 1)
+    for box, parent in zip(index.boxes[around + 1 :], index.box_parents[around + 1 :], strict=True):
+        names = _names(box)
+        named.append(named[parent] or box.tag in _CHROME or (box.tag != "pre" and "class" in box.attributes))
+        boilerplate.append(boilerplate[parent] or _BOILERPLATE.search(names) is not None)
+    for at in range(*index.box_spans[around]):
+        unit, own_box = index.units[at], index.unit_boxes[at]
+        is_links, is_within = 2 * unit.link_chars > len(unit.text), first < at < last
+        kept[at] = kept[at] or (not boilerplate[own_box] and is_within + (not named[own_box]) + (not is_links) >= 2)
+
+
+def _names(box: Box) -> str:
+    return f"{box.tag} {box.attributes.get('class')} {box.attributes.get('role')}".lower()
+
+
+def _keep_callouts(index: UnitIndex, kept: list[bool]) -> None:
+    """Keeps warnings, notes and tab panels between kept units, which the model mistakes for widgets."""
+    for before, after in pairwise(list(compress(range(len(kept)), kept))):
+        if after - before <= CALLOUT_REACH:
+            for at in range(before + 1, after):
+                box = index.units[at].box
+                is_callout = _CALLOUT.search(f"{_names(box)} {_names(box.parent)} {_names(box.parent.parent)}")
+                kept[at] = is_callout is not None and 2 * index.units[at].link_chars < index.chars[at]
+
+
+def _fill_gaps(index: UnitIndex, chances: Sequence[float], kept: list[bool]) -> None:
+    """Code near kept text belongs to it, and so does a table or a doubtful unit between two kept ones."""
+    for at, unit in enumerate(index.units):
+        if kept[at]:
+            continue
+        if unit.first.language is not None:
+            kept[at] = any(kept[max(0, at - CODE_REACH) : at + CODE_REACH + 1])
+        elif 0 < at < len(kept) - 1 and kept[at - 1] and kept[at + 1]:
+            kept[at] = unit.first.table is not None or chances[at] >= GAP_CHANCE
+
+
+def _drop_repeats(index: UnitIndex, kept: list[bool]) -> None:
+    """Drops copies made for other screen sizes. Repeats in steps, in code, or in mostly repeated text are kept."""
+    seen: set[str] = set()
+    repeats, last = [], ""
+    for at, unit in enumerate(index.units):
+        if kept[at] and unit.first.language is None and not any(box.parent.tag == "ol" for box in unit.box.nest):
+            if unit.text == last or (len(unit.text) > REPEAT_CHARS and unit.text in seen):
+                repeats.append(at)
+            seen.add(unit.text)
+        last = unit.text if kept[at] else last
+    if sum([index.chars[at] for at in repeats]) <= MAX_REPEATED_SHARE * sum(compress(index.chars, kept)):
+        for at in repeats:
+            kept[at] = False
+
+
+def _align_headings(index: UnitIndex, chances: Sequence[float], kept: list[bool]) -> None:
+    """A heading goes with the text under it: kept if that text starts kept, and dropped if none of it is."""
+    next_level = 0  # that of the next kept unit: `_TEXT` for text, 0 for none
+    for at in reversed(range(len(kept))):
+        unit = index.units[at]
+        if level := unit.box.heading:
+            followed = at + 1 < len(kept) and kept[at + 1]
+            if unit.text.lower() in _CONTENTS and not (followed and index.units[at + 1].link_chars):
+                kept[at] = False  # of a list that a script fills in
+            elif next_level > level:
+                kept[at] = kept[at] or (followed and (chances[at] >= HEADING_CHANCE or not unit.link_chars))
+            elif not followed and not unit.link_chars and len(unit.text) <= MAX_ORPHAN_CHARS:
+                kept[at] = False
+        if kept[at]:
+            next_level = level or _TEXT
+
+
+def _without_footers_and_comments(
+    index: UnitIndex, kept: list[bool], title: int | None, *, is_article: bool
+) -> list[bool]:
+    """`kept` less footers, modals and an article's comments, if enough is left. Good prose in them fools the model."""
+    kept_before = running(kept)
+    boxes = [
+        (box, start, end)
+        for box, (start, end) in zip(index.boxes, index.box_spans, strict=True)
+        if kept_before[end] > kept_before[start] and not (title is not None and start <= title < end)
+    ]
+    kept = _without(
+        index, kept, [(start, end) for box, start, end in boxes if _is_footer_or_modal(box)], MIN_TEXT_CHARS
+    )
+    comments = [
+        (start, end) for box, start, end in boxes if is_article and _is_named(box, "comment", "s|list|listing|")
+    ]
+    return _without(index, kept, comments, MIN_ARTICLE_CHARS)
+
+
+def _without(index: UnitIndex, kept: list[bool], spans: Sequence[tuple[int, int]], least: int) -> list[bool]:
+    rest, done = kept.copy(), 0
+    for start, end in spans:
+        if end > done:  # or it lies inside the last
+            rest[start:end], done = [False] * (end - start), end
+    return rest if sum(compress(index.chars, rest)) >= least else kept
+
+
+def _is_footer_or_modal(box: Box) -> bool:
+    return not box.nest if box.tag == "footer" else _is_named(box, "modal")
+
+
+def _is_named(box: Box, word: str, endings: str = "") -> bool:
+    names = f"{box.attributes.get('class')} {box.attributes.get('id')}".lower()
+    return word in names and re.search(rf"(?<![a-z]){word}(?:{endings})(?![a-z])", names) is not None
+
+
+def bylines(index: UnitIndex, kept: Sequence[bool]) -> Iterator[int]:
+    """The units that name the authors of a thread's kept posts, which the model takes for ordinary short links."""
+    alike = defaultdict(list)
+    for at, path in enumerate(index.paths):
+        alike[path].append(at)
+    kept_before = running([chars * keep for chars, keep in zip(index.chars, kept, strict=True)])
+    for places in alike.values():
+        if len(places) > 1 and _is_byline(index.units[places[0]]):
+            posts = dict(_posts(index, places))
+            signed = [
+                at for at, (start, end) in posts.items() if kept_before[end] - kept_before[start] >= MIN_POST_CHARS
+            ]
+            if len(signed) > 1:
+                yield from (at for at in signed if index.chars[at] <= MAX_BYLINE_CHARS)
+                return
+
+
+def _is_byline(unit: ContentUnit) -> bool:
+    if len(unit.text) > MAX_BYLINE_CHARS or not unit.link_chars + len(unit.first.inline_class):
+        return False
+    names = f"{unit.first.inline_class} {unit.box.attributes.get('class')} {unit.box.parent.attributes.get('class')}"
+    return _BYLINE.search(names.lower()) is not None
+
+
+def _posts(index: UnitIndex, places: list[int]) -> Iterator[tuple[int, tuple[int, int]]]:
+    """Each byline, with the span of the largest box that holds it and no earlier one, up to the next."""
+    for before, at, after in zip([-1, *places], places, [*places[1:], len(index.units)], strict=False):
+        box = index.unit_boxes[at]
+        while box and index.box_spans[box][1] <= after and index.box_spans[index.box_parents[box]][0] > before:
+            parent = index.box_parents[box]
+            if index.box_spans[parent][1] > after and index.box_units[box] > 1:
+                break
+            box = parent
+        start, end = index.box_spans[box]
+        yield at, (start, min(end, after))

@@ -14,12 +14,19 @@ DECLARATION_BYTES = 32_000  # in which a `<meta>` tag may declare the encoding
 _SUPERSETS = {"gbk": "gb18030", "shift_jis": "cp932", "euc-kr": "cp949", "big5": "big5hkscs"}
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 _XML_DECLARATION = re.compile(r"""<\?xml[^>]*\sencoding\s*=\s*["']([\w.:-]+)""")
+# UTF-8 that a server took for Latin-1 and encoded again. Its punctuation then holds U+0080, which no real text has.
+_DOUBLE_ENCODED = re.compile("[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}")
 
 
 def decode(data: bytes, content_type: str | None = None) -> str:
     """Never fails: a byte that the encoding does not allow becomes U+FFFD."""
     codec = unicode_form(data) or _codec(_charset(content_type)) or _declared_in_markup(data) or _detected(data)
-    return data.decode(codec, "replace")
+    text = data.decode(codec, "replace")
+    return _DOUBLE_ENCODED.sub(_decoded_again, text) if codec == "utf-8" and "\x80" in text else text
+
+
+def _decoded_again(character: re.Match[str]) -> str:
+    return character[0].encode("latin-1").decode("utf-8", "replace")
 
 
 def _charset(content_type: str | None) -> str:

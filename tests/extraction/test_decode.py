@@ -7,7 +7,7 @@ from scout_shared.extraction.extract import extract
 
 FRENCH = "Les pommiers fleurissent très tôt cette année, d’après le maraîcher."
 RUSSIAN = "Яблони в этом году зацвели очень рано, как говорит наш садовник."
-JAPANESE = "今年はりんごの花がとても早く咲きました。①"
+JAPANESE = "今年はりんごの花がとても早く咲きました。園丁も喜んでいます。①"
 CHINESE = "今年的苹果树开花特别早，园丁们都很高兴。"
 
 
@@ -83,6 +83,10 @@ def test_any_bytes_give_text_no_longer_than_themselves(data, content_type):
 def test_a_declaration_in_a_comment_does_not_count():
     html = f'<!-- <meta charset="koi8-r"> --><meta charset="latin1">{FRENCH}'
     assert decode(html.encode("cp1252")) == html
+
+
+def test_utf8_that_was_encoded_twice_is_repaired():
+    assert decode(FRENCH.encode().decode("latin-1").encode()) == FRENCH
 
 
 def test_an_article_about_mojibake_keeps_its_examples():

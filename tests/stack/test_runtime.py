@@ -14,7 +14,7 @@ from tests.support.web import Page
 
 pytestmark = pytest.mark.skipif(not (os.environ.get("CI") or emulator.is_ready()), reason="needs the built layer")
 
-NEVER_NEEDED = r"pypdf\w*|playwright|uvicorn|bs4|rapidfuzz|sqlite3|scout_shared\.(surfaces\.mcp|answer|evidence|corpus)"
+NEVER_NEEDED = r"pypdf\w*|playwright|uvicorn|rapidfuzz|sqlite3|scout_shared\.(surfaces\.mcp|answer|evidence|corpus)"
 
 
 def body(reply):

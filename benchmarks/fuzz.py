@@ -27,7 +27,6 @@ with atheris.instrument_imports(include=["scout_shared"]):
     from scout_shared.net.guard import Guard
     from scout_shared.net.messages import Response
     from scout_shared.read.news import article_id
-    from scout_shared.read.page import page_address
     from scout_shared.read.sites.registry import find_fast_path
     from scout_shared.read.views import view
     from scout_shared.schemas.read import ReadRequest
@@ -40,7 +39,7 @@ with atheris.instrument_imports(include=["scout_shared"]):
     from scout_shared.search.providers.registry import PROVIDERS
     from scout_shared.search.rank import rank
     from scout_shared.settings import Settings
-    from scout_shared.urls import holds_secret, without_userinfo
+    from scout_shared.urls import holds_secret, without_fragment, without_userinfo
 
 TESTS = Path(__file__).resolve().parents[1] / "tests"
 PAGE = "https://example.org/a/b"
@@ -53,7 +52,7 @@ def fuzz_urls(data):
     with contextlib.suppress(ScoutError):
         for call in make_plan(SearchRequest.parse({"query": text}), SETTINGS).calls:
             call.provider.build(call.lookup, SETTINGS)
-    url = page_address(ReadRequest.parse({"url": text}).url)
+    url = without_fragment(ReadRequest.parse({"url": text}).url)
     Guard(SETTINGS).route(url)
     for parser in (holds_secret, without_userinfo, find_fast_path, article_id, canonical, urls.origin_of):
         parser(url)

@@ -19,7 +19,7 @@ from highlights import labelled_pages, survives
 from scout_shared.document import Document
 from scout_shared.evidence.research import choose
 from scout_shared.read.gather import PageOutcome
-from scout_shared.read.page import Page
+from scout_shared.read.state import FetchedPage
 from scout_shared.text.paging import CHARS_PER_TOKEN
 from scout_shared.text.scoring import idf, saturation
 from scout_shared.text.words import terms
@@ -54,7 +54,7 @@ def measure(asked: list[Round], tokens: int) -> str:
     characters = tokens * CHARS_PER_TOKEN
     for question, own, documents in asked:
         outcomes = [
-            PageOutcome(f"https://example.org/{number}", Page.of(document, "", "http"))
+            PageOutcome(f"https://example.org/{number}", FetchedPage.of(document, "", "http"))
             for number, document in enumerate(documents)
         ]
         passages = choose(outcomes, [""] * len(outcomes), question["query"][:500], characters).passages

@@ -19,12 +19,13 @@ if TYPE_CHECKING:
     from scout_shared.evidence.packets import Packets
     from scout_shared.evidence.research import Researcher
     from scout_shared.evidence.verify import Verifier
+    from scout_shared.read.browser.renderer import Renderer
     from scout_shared.read.reader import Reader
     from scout_shared.search.searcher import Searcher
 
 
 class Engine:
-    """Lives on one event loop."""
+    """Use an engine from one event loop only."""
 
     def __init__(self, settings: Settings, *, fetcher: Fetcher | None = None, stores: Stores | None = None) -> None:
         self.settings = settings
@@ -48,9 +49,17 @@ class Engine:
     def reader(self) -> "Reader":
         from scout_shared.read.reader import Reader
 
-        reader = Reader(self.settings, self.fetcher, self.store, self._find_story)
+        reader = Reader(self.settings, self.fetcher, self.store, lambda: self.renderer, self._find_story)
         self._closing.push_async_callback(reader.aclose)
         return reader
+
+    @cached_property
+    def renderer(self) -> "Renderer | None":
+        from scout_shared.read.browser.choose import open_renderer
+
+        if renderer := open_renderer(self.settings, self.fetcher.guard):
+            self._closing.push_async_callback(renderer.aclose)
+        return renderer
 
     @cached_property
     def corpora(self) -> "Corpora":
@@ -94,7 +103,7 @@ class Engine:
             version=__version__,
             store=await self.store_health(call.deadline),
             providers=await self.searcher.health(call.deadline),
-            browser=self.reader.has_browser,
+            browser=self.renderer is not None,
             answering=schemas.health.Answering(
                 server_model=self.settings.model, browser_model=self.settings.browser_model
             ),

@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 MAX_URL_CHARS = 8192
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
-# In "example.org:8080" the part before the colon is a host and no scheme.
+# In "example.org:8080" the part before the colon is a host, not a scheme.
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _DOMAIN = re.compile(r"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*")
 
@@ -44,7 +44,7 @@ _USERINFO = re.compile(
 
 
 def normalise(text: str) -> str:
-    """The URL that a person means by `text`, or ValueError. Whether it may be fetched is for the guard to say."""
+    """The URL that a person means by `text`, or ValueError. `Guard` decides whether it may be fetched."""
     url = text.strip()
     if url[:1] + url[-1:] in ("<>", '""', "''"):
         url = url[1:-1]
@@ -80,6 +80,12 @@ def origin_of(url: str) -> str:
     parts, host = urlsplit(url), host_of(url)
     port = "" if parts.port in (None, _DEFAULT_PORTS.get(parts.scheme)) else f":{parts.port}"
     return f"{parts.scheme}://{f'[{host}]' if ':' in host else host}{port}"
+
+
+def without_fragment(url: str) -> str:
+    """Keeps a fragment that is a script's route, such as `#/inbox`, or that holds a secret."""
+    address, _, fragment = url.partition("#")
+    return url if fragment.startswith(("!", "/")) or holds_secret(f"#{fragment}") else address
 
 
 def parse_domain(text: str) -> str:

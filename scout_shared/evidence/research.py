@@ -14,7 +14,7 @@ from scout_shared.evidence.packets import Packets
 from scout_shared.evidence.variants import MAX_VARIANTS, translate, variants
 from scout_shared.net.fetch import Fetcher
 from scout_shared.read.gather import PageOutcome, gather_pages
-from scout_shared.read.page import NEWS_HOST
+from scout_shared.read.news import NEWS_HOST
 from scout_shared.schemas.research import Passage, ResearchReply, ResearchRequest, Source
 from scout_shared.schemas.search import SearchFilters, SearchRequest
 from scout_shared.search.intent import resolve_intent

@@ -6,7 +6,7 @@ Errors name the host and never the URL, which may hold a key.
 import asyncio
 import base64
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from urllib.parse import urljoin
 
 import httpcore
@@ -18,7 +18,7 @@ from scout_shared.errors import ScoutError
 from scout_shared.net.dial import open_pool
 from scout_shared.net.guard import Guard, Route
 from scout_shared.net.inflate import BadEncodingError, inflate
-from scout_shared.net.messages import MAX_PAGE_BYTES, MAX_PDF_BYTES, MEGABYTE, Request, Response
+from scout_shared.net.messages import MAX_PAGE_BYTES, MEGABYTE, Request, Response
 from scout_shared.settings import Settings
 from scout_shared.threads import Threads
 
@@ -26,11 +26,23 @@ MAX_REDIRECTS = 5
 
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 _HEADERS_FOR_ANY_HOST = frozenset({"accept", "accept-language", "user-agent"})
-_PDF_MARK_WITHIN = 1024
 _STALE_CONNECTION = (httpcore.RemoteProtocolError, httpcore.ReadError, httpcore.WriteError)
 _INFLATE = Threads("inflate", 4)
 
 HopCheck = Callable[[str], Awaitable[None]]
+
+
+@dataclass(frozen=True, slots=True)
+class SizeLimit:
+    """The most bytes that a body may have, before and after decompression. It may depend on how the body starts."""
+
+    largest: int  # applies until the first `head_bytes` are known
+    for_body: Callable[[bytes | bytearray], int]
+    head_bytes: int
+    text: str  # the limit as the error states it
+
+
+_DEFAULT_LIMIT = SizeLimit(MAX_PAGE_BYTES, lambda body: MAX_PAGE_BYTES, 0, f"{MAX_PAGE_BYTES // MEGABYTE} MB")
 
 
 class Fetcher:
@@ -39,8 +51,15 @@ class Fetcher:
         self._settings = settings
         self._pools: dict[Route, httpcore.AsyncConnectionPool] = {}
 
-    async def fetch(self, request: Request, deadline: Deadline, *, check_hop: HopCheck | None = None) -> Response:
-        """The response, whatever its status. `check_hop` sees each URL before it is asked for, and may raise.
+    async def fetch(
+        self,
+        request: Request,
+        deadline: Deadline,
+        *,
+        check_hop: HopCheck | None = None,
+        limit: SizeLimit = _DEFAULT_LIMIT,
+    ) -> Response:
+        """The response, whatever its status. `check_hop` gets each URL before it is requested, and may raise.
 
         Raises `refused_url`, `timeout`, `too_large` or `upstream_error`.
         """
@@ -48,7 +67,7 @@ class Fetcher:
         allowed = deadline.remaining
         try:
             async with asyncio.timeout(allowed):
-                return await self._follow(request, check_hop)
+                return await self._follow(request, check_hop, limit)
         except (TimeoutError, httpcore.TimeoutException):
             raise ScoutError("timeout", f"{host} did not finish answering in {allowed:.1f} s. Try later.") from None
 
@@ -56,29 +75,32 @@ class Fetcher:
         while self._pools:
             await self._pools.popitem()[1].aclose()
 
-    async def _follow(self, request: Request, check_hop: HopCheck | None) -> Response:
+    async def _follow(self, request: Request, check_hop: HopCheck | None, limit: SizeLimit) -> Response:
         # Some sites set a cookie and redirect. It goes back to that origin alone, and only within this fetch.
         cookies: dict[str, dict[str, str]] = {}
         for _ in range(MAX_REDIRECTS + 1):
             route = self.guard.route(request.url, trusted=request.trusted)
             if check_hop:
                 await check_hop(request.url)
-            response = await self._exchange(request, route, cookies.setdefault(urls.origin_of(request.url), {}))
+            origin_cookies = cookies.setdefault(urls.origin_of(request.url), {})
+            response = await self._request_once(request, route, origin_cookies, limit)
             if not (request.follow and _is_redirect(response.status, response.headers.get("location"))):
                 return response
             request = _redirected(request, response)
         message = f"{urls.host_of(request.url)} redirected more than {MAX_REDIRECTS} times. Try another address."
         raise ScoutError("upstream_error", message, retryable=False)
 
-    async def _exchange(self, request: Request, route: Route, cookies: dict[str, str]) -> Response:
+    async def _request_once(
+        self, request: Request, route: Route, cookies: dict[str, str], limit: SizeLimit
+    ) -> Response:
         host = urls.host_of(request.url)
         try:
             outgoing = self._encoded(request, cookies)
             incoming = await self._send(outgoing, route)
             try:
                 headers = httpx.Headers(incoming.headers)
-                is_passed_over = request.follow and _is_redirect(incoming.status, headers.get("location"))
-                body = b"" if is_passed_over else await _body(incoming, headers, host)
+                will_redirect = request.follow and _is_redirect(incoming.status, headers.get("location"))
+                body = b"" if will_redirect else await _body(incoming, headers, host, limit)
             finally:
                 await incoming.aclose()
         except (httpx.InvalidURL, UnicodeError, httpcore.LocalProtocolError):
@@ -96,7 +118,7 @@ class Fetcher:
     def _encoded(self, request: Request, cookies: dict[str, str]) -> httpx.Request:
         url = httpx.URL(request.url)
         url = url.copy_merge_params(request.params) if request.params else url
-        # Two parsers have read this URL. The guard's verdict holds only if they found the same host.
+        # Two parsers have read this URL. The guard's check holds only if they found the same host.
         if url.raw_host.decode().lower().rstrip(".") != urls.host_of(request.url):
             raise httpx.InvalidURL("ambiguous host")
         headers = httpx.Headers(
@@ -144,29 +166,22 @@ def _redirected(request: Request, response: Response) -> Request:
     return Request(target, headers=headers, trusted=request.trusted and same_origin)
 
 
-async def _body(incoming: httpcore.Response, headers: httpx.Headers, host: str) -> bytes:
+async def _body(incoming: httpcore.Response, headers: httpx.Headers, host: str, limit: SizeLimit) -> bytes:
+    def check_size(size: int, most: int) -> None:
+        if size > most:
+            raise ScoutError("too_large", f"{host} sent more than Scout reads ({limit.text}). Look for a smaller copy.")
+
     encoding = headers.get("content-encoding", "")
     length = headers.get("content-length", "")
     declared = int(length) if length.isdecimal() else 0
     raw = bytearray()
     async for chunk in incoming.aiter_stream():
         raw += chunk
-        # Until its first bytes can be seen, a body may yet prove to be a PDF.
-        is_known = not encoding and len(raw) >= _PDF_MARK_WITHIN
-        _check_size(max(declared, len(raw)), _cap(raw) if is_known else MAX_PDF_BYTES, host)
-    body = await _INFLATE.run(inflate, bytes(raw), encoding, MAX_PDF_BYTES) if encoding else bytes(raw)
-    _check_size(max(len(raw), len(body)), _cap(body), host)
+        is_head_known = not encoding and len(raw) >= limit.head_bytes
+        check_size(max(declared, len(raw)), limit.for_body(raw) if is_head_known else limit.largest)
+    body = await _INFLATE.run(inflate, bytes(raw), encoding, limit.largest) if encoding else bytes(raw)
+    check_size(max(len(raw), len(body)), limit.for_body(body))
     return body
-
-
-def _cap(body: bytes | bytearray) -> int:
-    return MAX_PDF_BYTES if b"%PDF-" in body[:_PDF_MARK_WITHIN] else MAX_PAGE_BYTES
-
-
-def _check_size(size: int, cap: int, host: str) -> None:
-    if size > cap:
-        limits = f"{MAX_PAGE_BYTES // MEGABYTE} MB for a page, {MAX_PDF_BYTES // MEGABYTE} MB for a PDF"
-        raise ScoutError("too_large", f"{host} sent more than Scout reads ({limits}). Look for a smaller copy.")
 
 
 def network_failure(host: str, route: Route, error: Exception) -> ScoutError:

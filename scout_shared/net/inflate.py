@@ -19,7 +19,7 @@ class BadEncodingError(ValueError):
 def inflate(data: bytes, content_encoding: str, cap: int) -> bytes:
     """The decoded body. Decoding stops soon after `cap` bytes, so a longer result means that it is too large."""
     names = [name.strip() for name in content_encoding.lower().split(",")]
-    # As in browsers, a label that names no compression ("identity", "none", "utf-8") is passed over.
+    # As in browsers, a label that names no compression ("identity", "none", "utf-8") is ignored.
     layers = [name for name in reversed(names) if name in _DECODERS]
     if len(layers) > _MOST_LAYERS:
         raise BadEncodingError(f"more than {_MOST_LAYERS} layers of compression")

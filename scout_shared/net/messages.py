@@ -9,7 +9,6 @@ from typing import Any
 
 MEGABYTE = 2**20
 MAX_PAGE_BYTES = 10 * MEGABYTE
-MAX_PDF_BYTES = 30 * MEGABYTE
 
 
 @dataclass(frozen=True, slots=True, repr=False)  # no repr, since any part may hold a key
@@ -22,7 +21,7 @@ class Request:
     json: Any = None
     # False returns a redirect as the response. Every request that carries a key must say False.
     follow: bool = True
-    # True for a service that the operator named, which may be private. Its redirects get no such trust.
+    # True for a service that the operator named, which may be private. Its redirects to other origins may not be.
     trusted: bool = False
 
 

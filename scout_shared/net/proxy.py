@@ -1,6 +1,6 @@
 """An HTTP proxy on loopback that puts a browser behind the guard, since interception misses redirects and sockets.
 
-It never writes an error page, which a browser would show as content. It hangs up, and keeps the cause in `failures`.
+It never writes an error page, which a browser would show as content. It disconnects, and adds the cause to `failures`.
 """
 
 import asyncio
@@ -119,7 +119,7 @@ class GuardedProxy:
             await stream.aclose()
 
     async def _forward(self, client: "_Client", request: h11.Request, url: str, route: Route) -> None:
-        """One exchange to a connection, so that each request is judged by its own address."""
+        """One request per connection, so that each is checked by its own URL."""
         if route not in self._pools:
             self._pools[route] = open_pool(self._settings, self._guard, route)
         parts = urlsplit(url)

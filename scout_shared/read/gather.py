@@ -4,16 +4,13 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from scout_shared.deadline import CALL_SECONDS, Deadline, Progress
 from scout_shared.errors import ScoutError
-from scout_shared.read.page import Page
+from scout_shared.read.reader import Reader
+from scout_shared.read.state import FetchedPage
 from scout_shared.schemas.read import PageRequest
 from scout_shared.urls import host_of, without_userinfo
-
-if TYPE_CHECKING:
-    from scout_shared.read.reader import Reader
 
 log = logging.getLogger(__name__)
 
@@ -23,12 +20,12 @@ class PageOutcome:
     """Has either a page or an error."""
 
     url: str  # as requested, without `user:password@`: the only form that a reply may repeat
-    page: Page | None = None
+    page: FetchedPage | None = None
     error: ScoutError | None = None
 
 
 async def gather_pages(
-    reader: "Reader",
+    reader: Reader,
     urls: Sequence[str],
     deadline: Deadline,
     *,
@@ -53,7 +50,7 @@ async def gather_pages(
     return await asyncio.gather(*(read(number, url) for number, url in enumerate(urls, 1)))
 
 
-async def _read_page(reader: "Reader", url: str, deadline: Deadline, fresh: bool) -> Page:
+async def _read_page(reader: Reader, url: str, deadline: Deadline, fresh: bool) -> FetchedPage:
     if deadline.expired:
         raise ScoutError("timeout", "Time ran out before this page's turn. Read it alone.")
     try:

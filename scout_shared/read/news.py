@@ -4,7 +4,6 @@ import base64
 import json
 import re
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from scout_shared import urls
@@ -13,15 +12,17 @@ from scout_shared.deadline import Deadline
 from scout_shared.document import Notice
 from scout_shared.errors import ScoutError
 from scout_shared.net.messages import Request
-from scout_shared.read.outcomes import failed_attempt
-from scout_shared.read.service import UNEXPECTED_SHAPE, Api, odd_reply, service_failure
-from scout_shared.read.trail import Log
+from scout_shared.read.service import UNEXPECTED_SHAPE, Api, malformed_reply, service_failure
+from scout_shared.read.state import ReadState, failed_attempt
 
+NEWS_HOST = "news.google.com"
 STEP_SECONDS = 6.0
 MAX_STORIES = 3
 
 _SHARE_OF_TIME = 0.35
 _ARTICLE = re.compile(r"/(?:__i/rss/rd/|rss/)?(?:articles|read)/([\w-]{8,})/?", re.ASCII)
+_SIGNATURE = re.compile('data-n-a-sg="([^"]++)"')
+_TIMESTAMP = re.compile('data-n-a-ts="([^"]++)"')
 _ID_PREFIX = b"\x08\x13\x22"
 _EDITION = {"hl": "en-US", "gl": "US", "ceid": "US:en"}
 _RPC_URL = "https://news.google.com/_/DotsSplashUi/data/batchexecute"
@@ -35,52 +36,55 @@ _BY_HEADLINE = Notice(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Lead:
-    urls: list[str]  # at least one, best first, and none yet guarded
-    warning: Notice | None = None
+# The URLs of pages with the headline that a recent search gave for this link.
+FindStory = Callable[[str, Deadline], Awaitable[list[str]]]
 
 
-def article_id(link: str) -> str | None:
-    match = _ARTICLE.fullmatch(urlsplit(link).path)
+def article_id(url: str) -> str | None:
+    """None unless `url` is a Google News link to an article."""
+    match = _ARTICLE.fullmatch(urlsplit(url).path) if urls.host_of(url) == NEWS_HOST else None
     return match[1] if match else None
 
 
 async def find_publisher(
-    link: str, article: str, api: Api, find_story: Callable[[str, Deadline], Awaitable[list[str]]], log: Log
-) -> Lead:
+    state: ReadState, article: str, api: Api, find_story: FindStory
+) -> tuple[list[str], Notice | None]:
+    """At least one URL, best first and not yet checked by the policy, and a warning if they are guesses."""
+
     async def resolve(deadline: Deadline) -> list[str]:
         try:
             return [urls.normalise(_embedded(article) or await _ask_google(article, api.within(deadline.remaining)))]
         except UNEXPECTED_SHAPE:
-            raise odd_reply("Google News") from None
+            raise malformed_reply("Google News") from None
 
-    if found := await _try("google_news", resolve, log):
-        return Lead(found)
-    if found := await _try("headline", lambda deadline: find_story(link, deadline), log):
-        return Lead(found[:MAX_STORIES], _BY_HEADLINE)
+    if found := await _try("google_news", resolve, state):
+        return found, None
+    if found := await _try("headline", lambda deadline: find_story(state.url, deadline), state):
+        return found[:MAX_STORIES], _BY_HEADLINE
     raise ScoutError(
-        "timeout" if log.deadline.expired else "upstream_error",
+        "timeout" if state.deadline.expired else "upstream_error",
         "Google News did not say where this link leads, and the story was not found by its headline. "
         "Search for the headline, and read the publisher's own address.",
     )
 
 
-async def _try(name: str, find: Callable[[Deadline], Awaitable[list[str]]], log: Log) -> list[str]:
+async def _try(name: str, find: Callable[[Deadline], Awaitable[list[str]]], state: ReadState) -> list[str]:
     watch = Stopwatch(name)
-    deadline = log.deadline.within(min(STEP_SECONDS, _SHARE_OF_TIME * log.deadline.remaining))
+    deadline = state.deadline.within(min(STEP_SECONDS, _SHARE_OF_TIME * state.deadline.remaining))
     try:
         found = await find(deadline)
     except ScoutError as error:
-        log.attempts.append(failed_attempt(watch, error))
-        log.hurried |= deadline.expired
+        state.attempts.append(failed_attempt(watch, error))
+        state.short_of_time |= deadline.expired
         return []
-    log.attempts.append(watch.stop("ok") if found else watch.stop("empty", "no recent search gave a headline to match"))
+    state.attempts.append(
+        watch.stop("ok") if found else watch.stop("empty", "no recent search gave a headline to match")
+    )
     return found
 
 
 def _embedded(article: str) -> str | None:
-    """An old id is a protocol buffer that holds the address itself, after a length of one or two bytes."""
+    """An old id is a protocol buffer that holds the URL itself, after a length of one or two bytes."""
     try:
         data = base64.urlsafe_b64decode(article + "==").removeprefix(_ID_PREFIX)
         start, length = (1, data[0]) if data[0] < 0x80 else (2, data[0] - 0x80 + (data[1] << 7))
@@ -98,7 +102,7 @@ async def _ask_google(article: str, api: Api) -> str:
         return target
     if page.status != 200:
         raise service_failure(page)
-    signature, timestamp = (re.findall(f'data-n-a-{name}="([^"]++)"', page.text)[0] for name in ("sg", "ts"))
+    signature, timestamp = _SIGNATURE.findall(page.text)[0], _TIMESTAMP.findall(page.text)[0]
     call = json.dumps(["garturlreq", _RPC_CONTEXT, article, int(timestamp), signature], separators=(",", ":"))
     form = {"f.req": json.dumps([[["Fbv4je", call, None, "0"]]], separators=(",", ":"))}
     reply = (await api.fetch(Request(_RPC_URL, "POST", form=form, follow=False))).text

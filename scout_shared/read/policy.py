@@ -1,63 +1,72 @@
-"""The operator's rules for reading, and the fetches that keep to them on every hop."""
+"""The operator's rules for reading: domain lists, robots.txt and the limit per host, applied to every redirect."""
 
+import asyncio
 from collections.abc import Callable
 from contextlib import AsyncExitStack
-from functools import cached_property
-from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
 
 from scout_shared import urls
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
-from scout_shared.net.fetch import Fetcher, HopCheck
-from scout_shared.net.messages import Request, Response
-from scout_shared.read.domains import refuse_denied, refuse_unlisted
-from scout_shared.read.slots import Slots
+from scout_shared.extraction.formats import registry as formats
+from scout_shared.net.fetch import Fetcher, HopCheck, SizeLimit
+from scout_shared.net.messages import MEGABYTE, Request, Response
+from scout_shared.read.robots import Robots
 from scout_shared.settings import Settings
 from scout_shared.store.base import TimedStore
-from scout_shared.urls import holds_secret
 
-if TYPE_CHECKING:
-    from scout_shared.read.robots import Robots
+_SIZES = {"page": formats.HTML} | {entry.name: entry for entry in formats.FORMATS if entry.magic}
+_DOWNLOAD_LIMIT = SizeLimit(
+    largest=formats.MAX_DOWNLOAD_BYTES,
+    for_body=formats.download_limit,
+    head_bytes=formats.MAGIC_BYTES,
+    text=", ".join(f"{entry.max_download_bytes // MEGABYTE} MB for a {name}" for name, entry in _SIZES.items()),
+)
 
 
 class Policy:
-    """A page must pass every rule. A service that helps to read one, such as a site's API, must only not be denied."""
+    """A page must pass every rule. A service, such as a site's API, need only pass the guard and the deny list."""
 
     def __init__(self, settings: Settings, fetcher: Fetcher, store: TimedStore) -> None:
-        self.slots = Slots(settings.fetches_per_host)
         self._settings = settings
         self._fetcher = fetcher
-        self._store = store
+        self._robots = Robots(settings.agent, self.fetch_service, store)
+        # Weak, so that a host is forgotten once no request holds or awaits its semaphore.
+        self._host_slots: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
 
-    async def admit(self, url: str, deadline: Deadline) -> None:
+    async def check_page(self, url: str, deadline: Deadline) -> None:
         """Raises `refused_url` unless the address guard, the domain lists and robots.txt all let the page be read."""
-        self._admit_domain(url)
+        self._check_domain(url)
         if self._settings.robots:
             await self._robots.check(url, deadline, shared=not self._is_private(url))
 
-    async def admit_service(self, url: str) -> None:
+    async def check_service(self, url: str) -> None:
         self._fetcher.guard.route(url)
         refuse_denied(url, self._settings)
 
     def is_confidential(self, url: str) -> bool:
-        """Whether an admitted `url` must be kept from third parties and from the store."""
-        return self._is_private(url) or holds_secret(url)
+        """Whether a `url` that passed the checks must be kept from third parties and from the store."""
+        return self._is_private(url) or urls.holds_secret(url)
+
+    def host_slot(self, url: str) -> asyncio.Semaphore:
+        """Hold this while requesting `url`, to keep to the limit on simultaneous requests to its host."""
+        return self._host_slots.setdefault(urls.host_of(url), asyncio.Semaphore(self._settings.fetches_per_host))
 
     async def fetch_page(self, request: Request, deadline: Deadline, on_hop: Callable[[str], None]) -> Response:
         async def check(url: str) -> None:
-            await self.admit(url, deadline)
+            await self.check_page(url, deadline)
             on_hop(url)
 
         return await self._fetch(request, deadline, check)
 
     async def fetch_service(self, request: Request, deadline: Deadline) -> Response:
-        """A service cannot pass its standing on: a redirect elsewhere must be public, and pass both domain lists."""
+        """A redirect away from the service's origin must be to a public host that passes both domain lists."""
 
         async def check(url: str) -> None:
             if urls.origin_of(url) == urls.origin_of(request.url):
-                await self.admit_service(url)
+                await self.check_service(url)
                 return
-            self._admit_domain(url)
+            self._check_domain(url)
             if self._is_private(url) and not self._is_private(request.url):
                 raise ScoutError("upstream_error", f"{urls.host_of(request.url)} redirected to a private origin.")
 
@@ -66,22 +75,37 @@ class Policy:
     async def _fetch(self, request: Request, deadline: Deadline, check: HopCheck) -> Response:
         async with AsyncExitStack() as slot:
 
-            async def take_turn(url: str) -> None:
+            async def before_hop(url: str) -> None:
                 await slot.aclose()  # first, since the check may itself fetch from this host
                 await check(url)
-                await slot.enter_async_context(self.slots.hold(urls.host_of(url)))
+                await slot.enter_async_context(self.host_slot(url))
 
-            return await self._fetcher.fetch(request, deadline, check_hop=take_turn)
+            return await self._fetcher.fetch(request, deadline, check_hop=before_hop, limit=_DOWNLOAD_LIMIT)
 
-    def _admit_domain(self, url: str) -> None:
+    def _check_domain(self, url: str) -> None:
         self._fetcher.guard.route(url)
         refuse_unlisted(url, self._settings)
 
     def _is_private(self, url: str) -> bool:
         return self._fetcher.guard.route(url) == "private"
 
-    @cached_property
-    def _robots(self) -> "Robots":
-        from scout_shared.read.robots import Robots
 
-        return Robots(self._settings.agent, self.fetch_service, self._store)
+def is_denied(url: str, settings: Settings) -> bool:
+    return urls.is_within(urls.host_of(url), *settings.deny_domains)
+
+
+def refuse_denied(url: str, settings: Settings) -> None:
+    """The rule for every request."""
+    if is_denied(url, settings):
+        raise _refusal(url, "is on the operator's list of denied domains")
+
+
+def refuse_unlisted(url: str, settings: Settings) -> None:
+    """The rule for pages only, since a page's scripts, data and API are often on other domains."""
+    refuse_denied(url, settings)
+    if settings.allow_domains and not urls.is_within(urls.host_of(url), *settings.allow_domains):
+        raise _refusal(url, "is not on the operator's list of allowed domains")
+
+
+def _refusal(url: str, reason: str) -> ScoutError:
+    return ScoutError("refused_url", f"{urls.host_of(url)} {reason}. Try another source.")

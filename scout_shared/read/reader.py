@@ -1,6 +1,11 @@
-"""The read operation: one page, from the cache or the chain, shown through one view."""
+"""The read operation. `Reader.page` gets a page from the cache or the chain; `Reader.read` shows one view of it."""
 
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
 from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from scout_shared.attempts import Stopwatch
 from scout_shared.deadline import Deadline
@@ -8,18 +13,24 @@ from scout_shared.document import Notice
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.candidates import best, confidence
 from scout_shared.net.fetch import Fetcher
-from scout_shared.read.flights import Flights
-from scout_shared.read.outcomes import failed_attempt
-from scout_shared.read.page import Page, page_address
-from scout_shared.read.pages import FindStory, Pages
-from scout_shared.read.trail import Log, with_attempts
+from scout_shared.read import news
+from scout_shared.read.browser.renderer import Renderer
+from scout_shared.read.policy import Policy
+from scout_shared.read.service import Api
+from scout_shared.read.single_flight import SingleFlight
+from scout_shared.read.state import RETRY_TIME_FACTOR, FetchedPage, ReadState, failed_attempt, with_attempts
 from scout_shared.read.views import view
 from scout_shared.schemas.read import PageRequest, ReadReply, ReadRequest
 from scout_shared.settings import Settings
 from scout_shared.store.base import TimedStore
+from scout_shared.store.cache import Cache
+from scout_shared.store.profiles import Profile, Profiles, host_key
 from scout_shared.text.paging import estimate_tokens
 from scout_shared.threads import COMPUTE
-from scout_shared.urls import without_userinfo
+from scout_shared.urls import without_fragment, without_userinfo
+
+if TYPE_CHECKING:
+    from scout_shared.read.chain import Chain
 
 # A view of a page this small takes a moment, and should not queue behind the extraction of big ones.
 _INLINE_VIEW_CHARS = 10_000
@@ -27,33 +38,134 @@ _NOT_RENDERED = Notice("not_rendered", "render was always, but no browser gave t
 
 
 class Reader:
-    def __init__(self, settings: Settings, fetcher: Fetcher, store: TimedStore, find_story: FindStory) -> None:
-        self._pages = Pages(settings, fetcher, store, find_story)
-        self._flights: Flights[Page] = Flights()
-
-    @property
-    def has_browser(self) -> bool:
-        return self._pages.renderer is not None
+    def __init__(
+        self,
+        settings: Settings,
+        fetcher: Fetcher,
+        store: TimedStore,
+        renderer: Callable[[], Renderer | None],
+        find_story: news.FindStory,
+    ) -> None:
+        self._settings = settings
+        self._renderer = renderer
+        self._find_story = find_story
+        self._policy = Policy(settings, fetcher, store)
+        self._cache = Cache(store, "page", FetchedPage, version=2, memory_bytes=16 * 2**20)
+        self._profiles = Profiles(store)
+        self._single_flight = SingleFlight(self._load)
+        self._closing = AsyncExitStack()
 
     async def read(self, request: ReadRequest, deadline: Deadline) -> ReadReply:
         return await _reply(await self.page(request, deadline), request)
 
-    async def page(self, request: PageRequest, deadline: Deadline) -> Page:
-        url = page_address(request.url)
+    async def page(self, request: PageRequest, deadline: Deadline) -> FetchedPage:
+        """The whole page. To read several, use `gather_pages`."""
+        return await self._single_flight.run(without_fragment(request.url), request, deadline)
 
-        async def obtain(log: Log) -> Page:
-            page, cached = await self._pages.get(url, request, log)
-            if page.lacks_rendering(request):
-                page = page.warned(_NOT_RENDERED)
-            return page.model_copy(update={"cached": cached, "attempts": log.attempts})
+    async def _load(self, state: ReadState) -> FetchedPage:
+        article = news.article_id(state.url)
+        page = await (self._load_news_link(state, article) if article else self._load_url(state))
+        if page.lacks_rendering(state.request):
+            page = page.with_warning(_NOT_RENDERED)
+        return page.model_copy(update={"cached": state.cache_hit, "attempts": state.attempts})
 
-        return await self._flights.share((url, request.render, request.jina_fallback, request.fresh), obtain, deadline)
+    async def _load_url(self, state: ReadState) -> FetchedPage:
+        """The policy, then the cache, then the chain, then the writes to the store."""
+        await _check_policy(self._policy.check_page(state.url, state.deadline), state)
+        state.confidential = self._policy.is_confidential(state.url)
+        # A hit in this process's own cache never yields to the loop, so it cancels this before it reads the store.
+        profile = asyncio.create_task(self._host_profile(state))
+        try:
+            if page := await self._from_cache(state):
+                return page
+            state.profile = await profile
+        finally:
+            profile.cancel()
+        page = await self._chain.run(state)
+        await asyncio.gather(self._save(state.url, page, state.deadline), self._update_profile(state, page))
+        return page
+
+    async def _load_news_link(self, state: ReadState, article: str) -> FetchedPage:
+        """The publisher's page behind a Google News link, which is cached under both URLs."""
+        link = state.url
+        await _check_policy(self._policy.check_service(link), state)
+        if page := await self._from_cache(state):
+            return page
+        api = Api(self._settings, self._policy, state.deadline)
+        candidates, warning = await news.find_publisher(state, article, api, self._find_story)
+        errors = []
+        for url in candidates:
+            state.start_url(without_fragment(url))
+            try:
+                page = await self._load_url(state)
+            except ScoutError as error:
+                errors.append(error)
+                continue
+            page = page.with_warning(warning) if warning else page
+            await self._save(link, page, state.deadline)
+            return page
+        raise errors[0]
+
+    async def _from_cache(self, state: ReadState) -> FetchedPage | None:
+        watch = Stopwatch("cache")
+        if state.request.fresh:
+            state.attempts.append(watch.stop("skipped", "fresh is true"))
+        elif (page := await self._cache.get(state.url, state.deadline)) is None:
+            state.attempts.append(watch.stop("empty"))
+        elif reason := self._reason_to_refetch(page, state):
+            state.attempts.append(watch.stop("skipped", reason))
+        else:
+            if page.final_url != state.url:
+                # The rules may have changed since the page was cached, or another instance may have other rules.
+                await _check_policy(self._policy.check_page(page.final_url, state.deadline), state)
+            state.attempts.append(watch.stop("ok"))
+            state.cache_hit = True
+            return page
+        return None
+
+    def _reason_to_refetch(self, page: FetchedPage, state: ReadState) -> str | None:
+        if page.option in state.disabled_options:
+            return f"the cached copy came from the {page.step} step, which this request rules out"
+        if page.untried - state.disabled_options:
+            return "the cached copy is thin, and this request may get more"
+        if page.short_seconds and state.seconds > RETRY_TIME_FACTOR * page.short_seconds:
+            return "the cached copy was read with less time than this request has"
+        if page.lacks_rendering(state.request) and self._renderer():
+            return "the cached copy was not rendered"
+        return None
+
+    async def _save(self, url: str, page: FetchedPage, deadline: Deadline) -> None:
+        shared = not (page.confidential or self._policy.is_confidential(url))
+        await self._cache.put(url, page, deadline, ttl=page.seconds_to_live, shared=shared)
+
+    async def _host_profile(self, state: ReadState) -> Profile:
+        return Profile() if state.confidential else await self._profiles.get(state.url, state.deadline)
+
+    async def _update_profile(self, state: ReadState, page: FetchedPage) -> None:
+        """Records which steps the next read of this host should skip, and the API endpoints that the page used."""
+        # A link shortener's profile must not describe the site that it redirects to.
+        if state.confidential or host_key(state.url) != host_key(page.final_url):
+            return
+        skips = set(state.profile.skips)
+        for step in (*state.results, *state.errors):
+            if (skip := step.skip_next_time(state, page)) is not None:
+                skips = skips | {step.name} if skip else skips - {step.name}
+        endpoints = [endpoint for result in state.results.values() for endpoint in result.extraction.api_endpoints]
+        await self._profiles.learn(state.url, state.profile, frozenset(skips), endpoints, state.deadline)
+
+    @cached_property
+    def _chain(self) -> "Chain":
+        from scout_shared.read.chain import Chain  # loads the HTML parser, which a cached read does not need
+
+        chain = Chain(self._settings, self._policy, self._renderer)
+        self._closing.push_async_callback(chain.extractor.aclose)
+        return chain
 
     async def read_file(self, data: bytes, request: ReadRequest, deadline: Deadline) -> ReadReply:
         """For the command line. `request.url` names the file; nothing is fetched and nothing is cached."""
         watch = Stopwatch("file")
         try:
-            found = await self._pages.extractor.extract(data, request.url, None, deadline)
+            found = await self._chain.extractor.extract(data, request.url, None, deadline)
             if found.refusal:
                 raise found.refusal
         except ScoutError as error:
@@ -61,37 +173,47 @@ class Reader:
         document = await COMPUTE.run(best, found.candidates)
         document = replace(document, json_ld=found.json_ld, api_endpoints=found.api_endpoints)
         return await _reply(
-            Page.of(document, request.url, "file").model_copy(update={"attempts": [watch.stop("ok")]}), request
+            FetchedPage.of(document, request.url, "file").model_copy(update={"attempts": [watch.stop("ok")]}), request
         )
 
     async def aclose(self) -> None:
-        await self._pages.aclose()
+        await self._closing.aclose()
 
 
-async def _reply(reading: Page, request: ReadRequest) -> ReadReply:
-    document = reading.document
+async def _check_policy(check: Awaitable[None], state: ReadState) -> None:
+    """Only a refusal is listed in the attempts."""
+    watch = Stopwatch("policy")
+    try:
+        await check
+    except ScoutError as error:
+        state.attempts.append(failed_attempt(watch, error))
+        raise
+
+
+async def _reply(page: FetchedPage, request: ReadRequest) -> ReadReply:
+    document = page.document
     try:
         if len(document.markdown) <= _INLINE_VIEW_CHARS and request.view not in ("links", "data"):
-            shown = view(document, request, reading.final_url)
+            shown = view(document, request, page.final_url)
         else:
-            shown = await COMPUTE.run(view, document, request, reading.final_url)
+            shown = await COMPUTE.run(view, document, request, page.final_url)
     except ScoutError as error:
-        raise with_attempts(error, reading.attempts) from None
+        raise with_attempts(error, page.attempts) from None
     return ReadReply(
         url=without_userinfo(request.url),
-        final_url=reading.final_url,
+        final_url=page.final_url,
         title=document.title,
         author=document.author,
         published=document.published,
         language=document.language,
-        retrieved_at=reading.retrieved_at,
+        retrieved_at=page.retrieved_at,
         method=document.method,
         confidence=confidence(document),
-        content_hash=reading.content_hash,
-        cached=reading.cached,
+        content_hash=page.content_hash,
+        cached=page.cached,
         total_chars=len(document.markdown),
         warnings=[*document.warnings, *shown.warnings],
-        attempts=reading.attempts,
+        attempts=page.attempts,
         tokens_estimate=estimate_tokens(shown.characters),
         **shown.fields,
     )

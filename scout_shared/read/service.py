@@ -1,4 +1,4 @@
-"""Calls to the services that help to read a page, and what their replies have in common."""
+"""Requests to the APIs that a read uses (a site's, Google News, Jina), and the errors for their replies."""
 
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -13,10 +13,10 @@ from scout_shared.settings import Settings
 from scout_shared.text.dates import iso_date
 from scout_shared.threads import COMPUTE
 
-# What picking a reply apart raises when it is not laid out as documented.
+# What parsing raises when a reply does not have the documented structure.
 UNEXPECTED_SHAPE = (LookupError, ArithmeticError, TypeError, ValueError, AttributeError, SyntaxError)
 
-MISS_CHARS = 80  # a service that gives no more than this has not got the page
+MISS_CHARS = 80  # a reply with no more text than this counts as a miss
 
 _DATE_CHARS = 100
 _LAST_EPOCH = 2**32
@@ -24,12 +24,12 @@ _LAST_EPOCH = 2**32
 
 @dataclass(frozen=True, slots=True)
 class Api:
-    """The way out for one step of one read."""
+    """Sends one step's requests to a service, under the policy and the step's deadline."""
 
     settings: Settings
     policy: Policy
     deadline: Deadline
-    rests: dict[str, Deadline] = field(default_factory=dict)  # pauses that services asked for; outlives the read
+    backoffs: dict[str, Deadline] = field(default_factory=dict)  # pauses that APIs asked for, shared by all reads
 
     def within(self, seconds: float) -> Self:
         return replace(self, deadline=self.deadline.within(seconds))
@@ -66,5 +66,5 @@ def iso_day(moment: object) -> str | None:
     return datetime.fromtimestamp(moment, UTC).date().isoformat() if 0 < moment < _LAST_EPOCH else None
 
 
-def odd_reply(service: str) -> ScoutError:
+def malformed_reply(service: str) -> ScoutError:
     return ScoutError("unsupported_content", f"The reply was not laid out as {service} documents it.")

@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 from scout_shared.document import Document, Heading, Notice
 from scout_shared.errors import ScoutError
 from scout_shared.schemas.read import Excerpt, PageData, PageLink, ReadRequest
+from scout_shared.text.find import Occurrences, with_context
 from scout_shared.text.markup import code_blocks, one_line
 from scout_shared.text.paging import CHARS_PER_TOKEN, window_end
+from scout_shared.text.passages import highlights
 from scout_shared.urls import host_of, site_of
 
 # An entry's offset and field names cost tokens too, so a budget is never spent on thousands of one-word entries.
@@ -54,23 +56,19 @@ def _text(markdown: str, offset: int, budget: int) -> View:
 
 
 def _highlights(document: Document, query: str, budget: int) -> View:
-    from scout_shared.text.passages import highlights  # here, so that a cold read of plain text does not pay for it
-
     found = highlights([document], query, budget)
     excerpts = [_excerpt(document, passage.text, passage.offset, passage.offset) for passage in found.passages]
     return View({"highlights": excerpts}, sum(len(excerpt.text) for excerpt in excerpts), found.warnings)
 
 
 def _matches(document: Document, phrase: str, cursor: str | None, budget: int) -> View:
-    from scout_shared.text.find import Occurrences, with_context
-
     if cursor and not (cursor.isascii() and cursor.isdigit()):
         raise ScoutError("invalid_request", "find_cursor must be the next_find_cursor of an earlier reply.")
     occurrences, skip = Occurrences(document.markdown, phrase), int(cursor or 0)
     _check_within("find_cursor", skip, occurrences.total, "matches")
     excerpts: list[Excerpt] = []
     left, earliest = budget, 0
-    # The match before the cursor is visited too, so that an excerpt is the same on whichever reply it falls.
+    # Starts one match before the cursor, so that an excerpt does not depend on where the reply starts.
     for number, match in enumerate(occurrences.spans(max(0, skip - 1)), max(0, skip - 1)):
         if number >= skip:
             start, end = with_context(document.markdown, match, earliest, budget)
@@ -114,7 +112,7 @@ def _outline(document: Document, offset: int, budget: int) -> View:
         text = one_line(heading.text, budget)
         left -= max(MIN_ENTRY_CHARS, len(text))
         if left < 0:
-            # A PDF's bookmarks may share an offset. They go to the next reply together, and it always moves on.
+            # A PDF's bookmarks may share an offset. They go to the next reply together; next_offset always advances.
             outline = [kept for kept in outline if kept.offset < heading.offset] or outline
             following = max(heading.offset, outline[-1].offset + 1)
             break

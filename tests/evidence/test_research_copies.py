@@ -1,6 +1,6 @@
 from scout_shared.evidence.research import choose
 from scout_shared.read.gather import PageOutcome
-from scout_shared.read.page import Page
+from scout_shared.read.state import FetchedPage
 from tests.support.markdown import document, filler
 
 FACT = "The old kiln at the quarry fired 900 jars in its last year, the potters' guild said on Monday."
@@ -9,7 +9,7 @@ STORY = f"{filler(10)} {FACT} {filler(10, 10)}"
 
 def chosen(*texts):
     outcomes = [
-        PageOutcome(f"https://site{number}.example/", Page.of(document(text), "", "http"))
+        PageOutcome(f"https://site{number}.example/", FetchedPage.of(document(text), "", "http"))
         for number, text in enumerate(texts)
     ]
     found = choose(outcomes, [""] * len(outcomes), "how many jars the kiln fired", 4000)

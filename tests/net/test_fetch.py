@@ -1,6 +1,5 @@
 import base64
 import gzip
-import itertools
 
 import httpcore
 import pytest
@@ -95,15 +94,10 @@ async def test_the_deadline_covers_the_whole_body(web, fetch):
         await fetch("https://slow.example.org/", seconds=0.5)
 
 
-async def test_a_pdf_may_be_larger_than_a_page(web, fetch):
-    web["a.example.org/pdf"] = Page(b"%PDF-1.7" + bytes(11 * MEGABYTE), "application/octet-stream")
-    web["a.example.org/page"] = Page(bytes(11 * MEGABYTE), "application/pdf")
-    web["a.example.org/bomb"] = Page(gzip.compress(bytes(11 * MEGABYTE), 1), headers={"Content-Encoding": "gzip"})
-    web["a.example.org/endless"] = lambda _: Page(itertools.chain([b"%PDF-"], itertools.repeat(bytes(MEGABYTE), 99)))
-    assert len((await fetch("http://a.example.org/pdf")).body) > 11 * MEGABYTE
-    for path in ("page", "bomb", "endless"):
-        with pytest.raises(ScoutError, match="too_large"):
-            await fetch(f"http://a.example.org/{path}")
+async def test_a_body_past_the_default_limit_is_refused(web, fetch):
+    web["a.example.org"] = Page(bytes(11 * MEGABYTE))
+    with pytest.raises(ScoutError, match=r"too_large.*\(10 MB\)"):
+        await fetch("http://a.example.org/")
 
 
 @pytest.mark.parametrize("page", [RESET, Page(iter([b"half"]), headers={"Content-Length": "99"})])

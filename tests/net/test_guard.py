@@ -8,8 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scout_shared.errors import ScoutError
-from scout_shared.net.addresses import is_public
-from scout_shared.net.guard import Guard
+from scout_shared.net.guard import Guard, is_public
 from scout_shared.settings import Settings
 
 PRIVATE_HOSTS = """

@@ -7,7 +7,7 @@ from tests.support.reading import FakeBrowser
 def fake_browser(monkeypatch):
     """The browser of every engine in the test."""
     browser = FakeBrowser()
-    monkeypatch.setattr("scout_shared.read.browser.renderer.open_renderer", lambda settings, guard: browser)
+    monkeypatch.setattr("scout_shared.read.browser.choose.open_renderer", lambda settings, guard: browser)
     return browser
 
 

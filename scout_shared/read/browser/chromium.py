@@ -1,4 +1,4 @@
-"""One Chromium process that can reach nothing by itself, and that can always be killed."""
+"""Starts and kills one Chromium process, which can reach the network only through a page's proxy."""
 
 import asyncio
 import base64
@@ -26,7 +26,7 @@ _MAX_TMPDIR_CHARS = 60  # Chromium makes a socket there, whose whole path may ha
 _DISABLED_FEATURES = (
     # Every context would start three more processes, for an address bar that nobody sees and a page never opened.
     "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,SpareRendererForSitePerProcess",
-    # This list replaces Playwright's, so it must name again what rewrites addresses or calls Google.
+    # This list replaces Playwright's, so it must name again what rewrites URLs or calls Google.
     "HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,DestroyProfileOnBrowserClose,PaintHolding,Translate",
     "AimEnabled,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PreconnectToSearch",
     "AutofillServerCommunication,WebRtcHideLocalIpsWithMdns",
@@ -51,7 +51,7 @@ _FLAGS = (
     "--deny-permission-prompts",
     "--js-flags=--max-old-space-size=1024",
 )
-_SCREENED_RESOURCES = ("Image", "Media", "Font", "Other")
+_FILTERED_RESOURCES = ("Image", "Media", "Font", "Other")
 _INHERITED_VARIABLES = ("PATH", "LANG", "TZ", "TMPDIR", "TEMP", "TMP", "LD_LIBRARY_PATH", "FONTCONFIG_PATH")
 # Chrome does not start without these on macOS and Windows.
 _DESKTOP_VARIABLES = ("HOME", "SYSTEMROOT", "SYSTEMDRIVE", "LOCALAPPDATA", "USERPROFILE")
@@ -100,7 +100,7 @@ class Chromium:
         await self._session.send("Browser.getVersion")
 
     async def stop(self) -> None:
-        """Kills: a hung browser would ignore a request, and the profile is not worth saving."""
+        """Kills the process: a hung browser would ignore a request, and the profile is not worth saving."""
         if self._pid and self.is_running:
             _kill(self._pid)
         self._pid = None
@@ -118,10 +118,10 @@ class Chromium:
         processes = (await self._session.send("SystemInfo.getProcessInfo"))["processInfo"]
         self._pid = next(process["id"] for process in processes if process["type"] == "browser")
         # Set on the browser, this covers every frame and worker, and lets other requests pass without a pause.
-        self._session.on("Fetch.requestPaused", self._screen)
-        await self._session.send("Fetch.enable", {"patterns": [{"resourceType": kind} for kind in _SCREENED_RESOURCES]})
+        self._session.on("Fetch.requestPaused", self._filter_request)
+        await self._session.send("Fetch.enable", {"patterns": [{"resourceType": kind} for kind in _FILTERED_RESOURCES]})
 
-    async def _screen(self, event: dict[str, Any]) -> None:
+    async def _filter_request(self, event: dict[str, Any]) -> None:
         """Drops images, media and fonts. Icons count as "Other", and so do workers' scripts, which may pass."""
         request = {"requestId": event["requestId"]}
         is_image = event["request"]["headers"].get("Accept", "").startswith("image/")

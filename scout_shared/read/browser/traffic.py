@@ -32,9 +32,9 @@ class Traffic:
         self._frame_id = frame_id
         self._awaited: dict[str, str] = {}  # request id: the id of the document that made it
         self._last_activity = time.monotonic()
-        self._json_on_its_way: dict[str, str] = {}  # request id: endpoint
+        self._pending_json: dict[str, str] = {}  # request id: endpoint
         self._payloads: list[Payload] = []
-        self._readings: set[asyncio.Task[None]] = set()
+        self._body_tasks: set[asyncio.Task[None]] = set()
 
     async def follow(self) -> None:
         self._session.on("Network.requestWillBeSent", self._on_request)
@@ -49,16 +49,16 @@ class Traffic:
     def quiet_seconds(self) -> float:
         return 0.0 if self._awaited else time.monotonic() - self._last_activity
 
-    def turn_to(self, document_id: str) -> None:
+    def start_document(self, document_id: str) -> None:
         """Forgets what an earlier document awaited or loaded, since it is not the page that will be returned."""
         self._awaited = {request: owner for request, owner in self._awaited.items() if owner == document_id}
-        self._json_on_its_way.clear()
+        self._pending_json.clear()
         self._payloads.clear()
         self.endpoints.clear()
 
     async def payloads(self) -> tuple[Payload, ...]:
-        if self._readings:
-            await asyncio.wait(self._readings)
+        if self._body_tasks:
+            await asyncio.wait(self._body_tasks)
         return tuple(self._payloads)
 
     def _on_request(self, event: Event) -> None:
@@ -70,18 +70,18 @@ class Traffic:
         response = event["response"]
         is_json = event["type"] in _API_CALLS and "json" in response["mimeType"]
         if is_json and 200 <= response["status"] < 300 and (endpoint := endpoint_of(response["url"])):
-            self._json_on_its_way[event["requestId"]] = endpoint
+            self._pending_json[event["requestId"]] = endpoint
             if endpoint not in self.endpoints and len(self.endpoints) < MAX_ENDPOINTS:
                 self.endpoints.append(endpoint)
 
     def _on_end(self, event: Event) -> None:
         if self._awaited.pop(event["requestId"], None):
             self._last_activity = time.monotonic()
-        endpoint = self._json_on_its_way.pop(event["requestId"], None)
-        if endpoint and len(self._payloads) + len(self._readings) < MAX_PAYLOADS:
-            reading = asyncio.create_task(self._read(event["requestId"], endpoint))
-            self._readings.add(reading)
-            reading.add_done_callback(self._readings.discard)
+        endpoint = self._pending_json.pop(event["requestId"], None)
+        if endpoint and len(self._payloads) + len(self._body_tasks) < MAX_PAYLOADS:
+            task = asyncio.create_task(self._read(event["requestId"], endpoint))
+            self._body_tasks.add(task)
+            task.add_done_callback(self._body_tasks.discard)
 
     async def _read(self, request_id: str, endpoint: str) -> None:
         with contextlib.suppress(Exception):  # too large, cut off, or the page has gone
@@ -94,7 +94,7 @@ class Traffic:
 
 
 def endpoint_of(url: str) -> str | None:
-    """The address with the names in its query, but no values or credentials. None unless it is a short web address."""
+    """The URL with the names in its query, but no values or credentials. None unless it is a short http(s) URL."""
     if not url.startswith(("http://", "https://")):
         return None
     parts = urlsplit(url)

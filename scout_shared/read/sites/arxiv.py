@@ -1,14 +1,14 @@
-"""An arXiv paper's record and abstract. Its /pdf/ and /html/ addresses are read as ordinary pages."""
+"""An arXiv paper's record and abstract. Its /pdf/ and /html/ URLs are read as ordinary pages."""
 
 import re
 from functools import partial
 from urllib.parse import SplitResult
-from xml.etree import ElementTree
 
 from scout_shared.errors import ScoutError
+from scout_shared.extraction.formats.feed_xml import parse_feed
 from scout_shared.net.messages import Request
 from scout_shared.read.service import Api, iso_day
-from scout_shared.read.sites.site import FastPath, Text
+from scout_shared.read.sites.fast_path import FastPath, Text
 from scout_shared.text.markup import one_line
 
 _API = "https://export.arxiv.org/api/query"
@@ -23,8 +23,8 @@ def route(url: SplitResult) -> FastPath | None:
 
 async def _paper(paper: str, api: Api) -> Text:
     response = await api.fetch(Request(_API, params={"id_list": paper}))
-    entry = ElementTree.fromstring(response.body).find("entry", _NAMESPACES)
-    # An error comes as an entry too.
+    entry = parse_feed(response.text).find("entry", _NAMESPACES)
+    # The API reports an error as an entry too.
     if entry is None or "/abs/" not in entry.findtext("id", "", _NAMESPACES):
         raise ScoutError("not_found", "The arXiv API does not know this paper.")
 

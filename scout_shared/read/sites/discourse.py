@@ -1,4 +1,4 @@
-"""Discourse topics, on whatever host, past the 20 posts that come with the topic."""
+"""Discourse topics on any host, including the posts after the first 20."""
 
 import re
 from collections import defaultdict
@@ -9,7 +9,7 @@ from urllib.parse import SplitResult
 from scout_shared import urls
 from scout_shared.errors import ScoutError
 from scout_shared.read.service import UNEXPECTED_SHAPE, Api
-from scout_shared.read.sites.site import FastPath
+from scout_shared.read.sites.fast_path import FastPath
 from scout_shared.read.sites.thread import Post, Thread, depth_first
 
 MAX_TOPIC_POSTS = 500
@@ -35,7 +35,7 @@ async def _thread(address: str, api: Api) -> Thread:
     posts: dict[int, Item] = {post["id"]: post for post in stream["posts"]}
     rest = [post_id for post_id in stream.get("stream", ()) if post_id not in posts]
     wanted = rest[: max(0, MAX_TOPIC_POSTS - len(posts))]
-    # One batch at a time, since forums ration requests. What came before a failure is kept.
+    # One batch at a time, since forums rate-limit requests. What came before a failure is kept.
     for start in range(0, len(wanted), _BATCH):
         try:
             more = await api.json(f"{address}/posts.json", **{"post_ids[]": [*map(str, wanted[start:][:_BATCH])]})

@@ -14,7 +14,7 @@ from scout_shared.extraction.formats.registry import is_pdf, refuse_binary
 from scout_shared.extraction.html.markdown import backtick_fence
 from scout_shared.net.messages import Request, Response
 from scout_shared.read.service import UNEXPECTED_SHAPE, Api
-from scout_shared.read.sites.site import FastPath, Text
+from scout_shared.read.sites.fast_path import FastPath, Text
 from scout_shared.read.sites.thread import Post, Thread, unfetched
 from scout_shared.text.markup import one_line
 from scout_shared.threads import COMPUTE
@@ -29,20 +29,20 @@ _PATH = re.compile(
     r"(?:/(?:issues|pull)/(?P<issue>\d{1,10})|/blob/(?P<file>[^/]+/.+)|/tree/(?P<ref>[^/]+)(?P<folder>/.+?)?)?/?",
     re.ASCII,
 )
-# These begin the addresses of GitHub's own pages.
+# First path segments that are GitHub's own pages, and not an owner's name.
 _NOT_OWNERS = (
     "about advisories apps collections customer-stories enterprise events features login marketplace orgs readme "
     "resources security settings site solutions sponsors topics trending users"
 )
 _MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx")
-# Code comes first, so that a comment inside it is passed over.
+# Code is matched first, so that an HTML comment inside it is kept.
 _CODE_OR_COMMENT = re.compile(r"(```.*?(?:```|\Z)|~~~.*?(?:~~~|\Z)|`[^`\n]{1,500}+`)|<!--.*?(?:-->|\Z)", re.DOTALL)
 
 
 def route(url: SplitResult) -> FastPath | None:
     path = unquote(url.path)
     place = _PATH.fullmatch(path) if url.hostname in ("github.com", "www.github.com") else None
-    # A dot segment would lead the token out of the repository that was found to be public.
+    # With a `..` segment, the token could reach a repository that was not checked to be public.
     if not place or place["repo"].split("/")[0].lower() in _NOT_OWNERS.split() or {".", ".."} & set(path.split("/")):
         return None
     if place["file"]:
@@ -54,7 +54,7 @@ def route(url: SplitResult) -> FastPath | None:
 
 @dataclass(frozen=True, slots=True)
 class _Repository:
-    """Sends the token only once GitHub has said that the repository is public. Without it, none other can be seen."""
+    """Sends the token only once GitHub has said that the repository is public. Without it, no other is visible."""
 
     api: Api
     name: str

@@ -7,7 +7,7 @@ from urllib.parse import SplitResult, parse_qs
 
 from scout_shared.errors import ScoutError
 from scout_shared.read.service import UNEXPECTED_SHAPE, Api
-from scout_shared.read.sites.site import FastPath
+from scout_shared.read.sites.fast_path import FastPath
 from scout_shared.read.sites.thread import Post, Thread, depth_first
 
 MAX_FIREBASE_COMMENTS = 100  # each is a request

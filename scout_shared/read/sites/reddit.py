@@ -13,7 +13,7 @@ from scout_shared.errors import ScoutError
 from scout_shared.extraction.html.markdown import escape
 from scout_shared.net.messages import Request
 from scout_shared.read.service import Api
-from scout_shared.read.sites.site import FastPath
+from scout_shared.read.sites.fast_path import FastPath
 from scout_shared.read.sites.thread import MAX_POSTS, Post, Thread, depth_first, unfetched
 from scout_shared.text.markup import one_line
 
@@ -62,7 +62,7 @@ async def _thread(post_id: str, api: Api) -> Thread:
 
 
 async def _shared_thread(path: str, api: Api) -> Thread:
-    """The archive knows the share links that somebody has posted. Any other is a redirect of Reddit's."""
+    """The archive resolves share links that were posted somewhere. Others are left to Reddit's redirect."""
     try:
         target = (await _data(api, "short_links", paths=path))[0]["resolved_path"]
     except (ScoutError, IndexError):
@@ -79,7 +79,7 @@ async def _listing(subreddit: str, api: Api) -> Thread:
 
 
 async def _data(api: Api, path: str, **params: str | int) -> list[dict[str, Any]]:
-    """An overloaded archive answers 422, and often does better a moment later."""
+    """An overloaded archive answers 422, and a retry often works."""
     try:
         reply = await api.json(f"{_API}/{path}", **params)
     except ScoutError as error:

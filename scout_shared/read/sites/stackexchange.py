@@ -12,7 +12,7 @@ from scout_shared.errors import ScoutError
 from scout_shared.net.inflate import inflate
 from scout_shared.net.messages import MAX_PAGE_BYTES, Request
 from scout_shared.read.service import Api, service_failure
-from scout_shared.read.sites.site import FastPath
+from scout_shared.read.sites.fast_path import FastPath
 from scout_shared.read.sites.thread import Post, Thread, unfetched
 
 MAX_ANSWERS = 30
@@ -20,6 +20,7 @@ MAX_ANSWERS = 30
 _API = "https://api.stackexchange.com/2.3"
 _POST = re.compile(r"/(questions|q|a)/(\d{1,12})(?:/.*)?", re.ASCII)
 _NOT_SITES = ("api.", "chat.", "data.", "area51.")
+_IDS = re.compile(r"\d+")
 _THROTTLED = 502  # an `error_id`, sent with status 400
 
 
@@ -61,8 +62,8 @@ async def _one(api: Api, site: str, path: str) -> dict[str, Any]:
 
 
 async def _items(api: Api, site: str, path: str, **params: str | int) -> list[dict[str, Any]]:
-    method = "stackexchange/" + re.sub(r"\d+", "", path)
-    if wait := api.rests.get(method, Deadline(0)).remaining:
+    method = "stackexchange/" + _IDS.sub("", path)
+    if wait := api.backoffs.get(method, Deadline(0)).remaining:
         raise ScoutError("rate_limited", f"Stack Exchange asked for a pause, of which {wait:.0f} s are left.")
     params |= {"site": site, "filter": "withbody"}
     if key := api.settings.stackexchange_key:
@@ -76,7 +77,7 @@ async def _items(api: Api, site: str, path: str, **params: str | int) -> list[di
         raise service_failure(response)
     reply = response.json()
     if backoff := reply.get("backoff"):
-        api.rests[method] = Deadline.after(backoff)
+        api.backoffs[method] = Deadline.after(backoff)
     return list(reply["items"])
 
 

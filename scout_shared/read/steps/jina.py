@@ -1,4 +1,4 @@
-"""The public reader r.jina.ai. It learns the URL, so it comes last and never sees a confidential one."""
+"""The public reader r.jina.ai. It is a third party, so it comes last and never gets a confidential URL."""
 
 import html
 from dataclasses import dataclass
@@ -9,10 +9,9 @@ from scout_shared.extraction.candidates import Extraction
 from scout_shared.extraction.finish import from_markdown
 from scout_shared.extraction.sandbox.pool import Extractor
 from scout_shared.net.messages import Request, Response
-from scout_shared.read.domains import is_denied
-from scout_shared.read.policy import Policy
+from scout_shared.read.policy import Policy, is_denied
 from scout_shared.read.service import MISS_CHARS, UNEXPECTED_SHAPE, iso_day, service_failure
-from scout_shared.read.trail import Finding, Trail
+from scout_shared.read.state import ReadState, Step, StepResult
 from scout_shared.settings import Settings
 from scout_shared.text.markup import one_line, plain
 from scout_shared.threads import COMPUTE
@@ -22,12 +21,12 @@ JINA_SECONDS = 15.0
 
 _ENDPOINT = "https://r.jina.ai/"
 _FAILURE_WARNINGS = ("returned error", "captcha")
-_WALL_CHARS = 5_000  # no wall is longer
-_WALL_CODES = frozenset({"blocked", "not_found", "needs_javascript"})
+_BLOCK_PAGE_CHARS = 5_000  # longer text is not checked for being a block page
+_BLOCK_PAGE_CODES = frozenset({"blocked", "not_found", "needs_javascript"})
 
 
 @dataclass(frozen=True, slots=True)
-class _Copy:
+class _JinaReply:
     content: str
     title: str
     url: str
@@ -35,76 +34,79 @@ class _Copy:
     warning: str
 
 
-class JinaStep:
+class JinaStep(Step):
     name = "jina"
+    option = "jina_fallback"
 
     def __init__(self, settings: Settings, policy: Policy, extractor: Extractor) -> None:
         self._settings = settings
         self._policy = policy
         self._extractor = extractor
 
-    def excuse(self, trail: Trail) -> str | None:
+    def skip_reason(self, state: ReadState) -> str | None:
         if not self._settings.jina or is_denied(_ENDPOINT, self._settings):
             return "the operator has switched the public reader off"
-        if not trail.request.jina_fallback:
+        if not state.request.jina_fallback:
             return "jina_fallback is false"
-        return "the address is signed, holds a credential or is private" if trail.confidential else None
+        return "the address is signed, holds a credential or is private" if state.confidential else None
 
-    def seconds(self, trail: Trail) -> float:
-        return min(JINA_SECONDS, trail.log.deadline.remaining)
+    def timeout(self, state: ReadState) -> float:
+        return min(JINA_SECONDS, state.deadline.remaining)
 
-    async def take(self, trail: Trail, deadline: Deadline) -> Finding:
-        response = await self._policy.fetch_service(self._request(trail, deadline), deadline)
+    async def run(self, state: ReadState, deadline: Deadline) -> StepResult:
+        response = await self._policy.fetch_service(self._request(state, deadline), deadline)
         if response.status != 200:
             raise service_failure(response)
         try:
-            copy = _from_json(response) if response.text.lstrip().startswith("{") else _from_text(response.text)
+            reply = _from_json(response) if response.text.lstrip().startswith("{") else _from_text(response.text)
         except UNEXPECTED_SHAPE:
             raise ScoutError("upstream_error", "The public reader's reply held no page.") from None
-        await self._refuse_failure(copy, deadline)
-        url = copy.url if copy.url.startswith(("http://", "https://")) else trail.last_url
-        await self._policy.admit(url, deadline)
-        trail.confidential |= self._policy.is_confidential(url)
-        url, day = without_userinfo(url), iso_day(copy.published)
-        document = await COMPUTE.run(lambda: from_markdown(copy.content, url, "jina", copy.title, published=day))
-        return Finding(url, Extraction((document,)))
+        await self._refuse_failure(reply, deadline)
+        url = reply.url if reply.url.startswith(("http://", "https://")) else state.last_url
+        await self._policy.check_page(url, deadline)
+        state.confidential |= self._policy.is_confidential(url)
+        url, day = without_userinfo(url), iso_day(reply.published)
+        document = await COMPUTE.run(lambda: from_markdown(reply.content, url, "jina", reply.title, published=day))
+        return StepResult(url, Extraction((document,)))
 
-    def _request(self, trail: Trail, deadline: Deadline) -> Request:
+    def _request(self, state: ReadState, deadline: Deadline) -> Request:
         headers = {"Accept": "application/json", "X-Timeout": str(max(1, int(deadline.remaining) - 1))}
-        if trail.request.fresh:
+        if state.request.fresh:
             headers["X-No-Cache"] = "true"
         if key := self._settings.jina_api_key:
             headers["Authorization"] = f"Bearer {key.get_secret_value()}"
-        if "#" in trail.url:  # a script's route, which a GET would leave behind
-            return Request(_ENDPOINT, "POST", headers=headers, form={"url": trail.url}, follow=False)
-        return Request(_ENDPOINT + trail.url, headers=headers, follow=False)
+        if "#" in state.url:  # a script's route, which a GET request would drop
+            return Request(_ENDPOINT, "POST", headers=headers, form={"url": state.url}, follow=False)
+        return Request(_ENDPOINT + state.url, headers=headers, follow=False)
 
-    async def _refuse_failure(self, copy: _Copy, deadline: Deadline) -> None:
-        """The service says 200 whatever the site told it, and passes some walls on without a warning."""
-        if any(sign in copy.warning.lower() for sign in _FAILURE_WARNINGS):
-            warning = one_line(self._settings.scrubbed(copy.warning), 200)
+    async def _refuse_failure(self, reply: _JinaReply, deadline: Deadline) -> None:
+        """Jina answers 200 whatever the site's status, and returns some block pages without a warning."""
+        if any(sign in reply.warning.lower() for sign in _FAILURE_WARNINGS):
+            warning = one_line(self._settings.scrubbed(reply.warning), 200)
             raise ScoutError("blocked", f"The public reader failed too: {warning}")
-        if len(copy.content) <= _WALL_CHARS:
-            lines = "".join(f"<p>{html.escape(plain(line).strip('#=- '))}</p>" for line in copy.content.split("\n"))
-            page = f"<!doctype html><title>{html.escape(copy.title)}</title>{lines}".encode(errors="replace")
+        if len(reply.content) <= _BLOCK_PAGE_CHARS:
+            lines = "".join(f"<p>{html.escape(plain(line).strip('#=- '))}</p>" for line in reply.content.split("\n"))
+            page = f"<!doctype html><title>{html.escape(reply.title)}</title>{lines}".encode(errors="replace")
             refusal = (await self._extractor.extract(page, "", "text/html; charset=utf-8", deadline)).refusal
-            if refusal and refusal.code in _WALL_CODES:
+            if refusal and refusal.code in _BLOCK_PAGE_CODES:
                 raise ScoutError("blocked", "The public reader got a wall or an error page too.")
-        if len(copy.content.strip()) <= MISS_CHARS:
+        if len(reply.content.strip()) <= MISS_CHARS:
             raise ScoutError("unsupported_content", "The public reader found next to no text.")
 
 
-def _from_json(response: Response) -> _Copy:
+def _from_json(response: Response) -> _JinaReply:
     data = response.json()["data"]
-    copy = _Copy(*(str(data.get(name) or "") for name in ("content", "title", "url", "publishedTime", "warning")))
+    reply = _JinaReply(*(str(data.get(name) or "") for name in ("content", "title", "url", "publishedTime", "warning")))
     if isinstance(status := data.get("httpStatus"), int) and status >= 400:
-        return _Copy("", "", "", "", f"Target URL returned error {status}")
-    return copy
+        return _JinaReply("", "", "", "", f"Target URL returned error {status}")
+    return reply
 
 
-def _from_text(text: str) -> _Copy:
+def _from_text(text: str) -> _JinaReply:
     """Only the lines above the content are the service's own."""
     head, content = text.split("Markdown Content:", 1)
     lines = [line.partition(": ") for line in head.splitlines()]
     names = "Title", "URL Source", "Published Time", "Warning"
-    return _Copy(content, *(" ".join(value for name, _, value in lines if name == wanted).strip() for wanted in names))
+    return _JinaReply(
+        content, *(" ".join(value for name, _, value in lines if name == wanted).strip() for wanted in names)
+    )

@@ -10,9 +10,8 @@ from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.net.guard import Guard
 from scout_shared.read.browser.pool import HUNG_SECONDS, Pool
+from scout_shared.read.browser.remote import RenderReply, RenderRequest
 from scout_shared.read.browser.renderer import Rendered
-from scout_shared.read.browser.visit import visit
-from scout_shared.read.browser.wire import Order, Reply
 from scout_shared.settings import Settings
 from scout_shared.surfaces.aws import end_cold_start
 
@@ -26,9 +25,9 @@ class BrowserFunction:
     def __call__(self, event: Any, context: Any) -> dict[str, Any]:
         deadline = Deadline.after(context.get_remaining_time_in_millis() / 1000).less(HUNG_SECONDS + 1)
         try:
-            reply = Reply.of_page(self._runner.run(self._render(event, deadline)))
+            reply = RenderReply.of_page(self._runner.run(self._render(event, deadline)))
         except ScoutError as error:
-            reply = Reply.of_error(error)
+            reply = RenderReply.of_error(error)
         return reply.model_dump()
 
     def close(self) -> None:
@@ -37,7 +36,7 @@ class BrowserFunction:
 
     async def _render(self, event: Any, deadline: Deadline) -> Rendered:
         try:
-            order = Order.model_validate(event)
+            order = RenderRequest.model_validate(event)
         except ValidationError:
             message = "The browser function did not understand its order. Deploy it from the same release as Scout."
             raise ScoutError("unavailable", message, retryable=False) from None
@@ -45,6 +44,6 @@ class BrowserFunction:
         governing = order.model_dump(exclude={"version", "url", "seconds"})
         settings = Settings.load(os.environ, **governing, allow_origins=())
         try:
-            return await visit(self._pool, settings, Guard(settings), order.url, deadline.within(order.seconds))
+            return await self._pool.render(settings, Guard(settings), order.url, deadline.within(order.seconds))
         finally:
-            await self._pool.finish_chores()  # Lambda freezes after the reply
+            await self._pool.finish_cleanup()  # Lambda freezes after the reply

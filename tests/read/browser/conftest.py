@@ -34,10 +34,9 @@ async def pool(chromium):
 @pytest.fixture
 def render(pool, web):
     """`await render(url, deny_domains="...")` on the fake web."""
-    from scout_shared.read.browser.visit import visit
 
     async def render(url, seconds=40, **overrides):
         settings = Settings.load(web.env, **overrides)
-        return await visit(pool, settings, Guard(settings), url, Deadline.after(seconds))
+        return await pool.render(settings, Guard(settings), url, Deadline.after(seconds))
 
     return render

@@ -8,14 +8,14 @@ import pytest
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.net.guard import Guard
-from scout_shared.read.browser import renderer
+from scout_shared.read.browser import choose
 from scout_shared.read.browser.locate import chromium_path
 from scout_shared.settings import Settings
 
 
 def opened(**fields):
     settings = Settings(**fields)
-    return renderer.open_renderer(settings, Guard(settings))
+    return choose.open_renderer(settings, Guard(settings))
 
 
 def program(path):
@@ -30,8 +30,8 @@ def test_off_wins_over_a_function():
 
 @pytest.mark.parametrize(("extra", "found"), [(None, "chromium"), (True, None)])
 def test_a_local_browser_needs_both_the_extra_and_chromium(monkeypatch, extra, found):
-    monkeypatch.setattr(renderer, "find_spec", lambda _: extra)
-    monkeypatch.setattr(renderer, "installed_chromium", lambda: found)
+    monkeypatch.setattr(choose, "find_spec", lambda _: extra)
+    monkeypatch.setattr(choose, "installed_chromium", lambda: found)
     assert opened() is None
     assert opened(browser_function="renders")
 
@@ -55,7 +55,7 @@ async def test_a_wrong_path_is_reported_at_the_first_render(chromium, tmp_path):
 def test_opening_imports_neither_playwright_nor_botocore():
     script = """if True:
         import sys
-        from scout_shared.read.browser.renderer import Guard, Settings, open_renderer
+        from scout_shared.read.browser.choose import Guard, Settings, open_renderer
         for settings in Settings(browser="chromium"), Settings(browser_function="renders"):
             open_renderer(settings, Guard(settings))
         print({"playwright", "botocore"} & set(sys.modules))"""

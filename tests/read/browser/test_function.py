@@ -12,8 +12,9 @@ import yaml
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.net.guard import Guard
-from scout_shared.read.browser.renderer import Payload, Rendered, open_renderer
-from scout_shared.read.browser.wire import Reply
+from scout_shared.read.browser.choose import open_renderer
+from scout_shared.read.browser.remote import RenderReply
+from scout_shared.read.browser.renderer import Payload, Rendered
 from scout_shared.settings import Settings
 from tests.support.web import Page, json_page, redirect
 
@@ -96,12 +97,12 @@ async def test_a_private_origin_is_not_sent_to_the_function(render, web):
 
 
 def test_a_reply_too_large_for_lambda_sheds_payloads_and_then_fails(monkeypatch):
-    monkeypatch.setattr("scout_shared.read.browser.wire.MAX_PACKED_CHARS", 1000)
+    monkeypatch.setattr("scout_shared.read.browser.remote.MAX_PACKED_CHARS", 1000)
     noise, url = random.Random(1).randbytes(1000).hex(), "https://app.example.org/"
-    reply = Reply.of_page(Rendered(url, 200, "é" * 9000, (Payload(url, noise),), (url,)))
+    reply = RenderReply.of_page(Rendered(url, 200, "é" * 9000, (Payload(url, noise),), (url,)))
     assert reply.page() == Rendered(url, 200, "é" * 9000, (), (url,))
     with pytest.raises(ScoutError, match="too_large"):
-        Reply.of_page(Rendered(url, 200, noise))
+        RenderReply.of_page(Rendered(url, 200, noise))
 
 
 def test_the_role_can_only_write_its_own_log():

@@ -13,7 +13,7 @@ import pytest
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.net.guard import Guard
-from scout_shared.read.browser.renderer import open_renderer
+from scout_shared.read.browser.choose import open_renderer
 from scout_shared.settings import Settings
 from tests.support.web import Page
 

@@ -68,7 +68,7 @@ async def test_shadow_trees_are_flattened_and_heavy_files_are_not_loaded(render,
 
 
 async def test_a_page_that_polls_for_ever_is_returned_as_it_stands(render, web, monkeypatch):
-    monkeypatch.setattr("scout_shared.read.browser.settling._BUSY_SECONDS", 0.5)
+    monkeypatch.setattr("scout_shared.read.browser.tab._BUSY_SECONDS", 0.5)
     web["app.example.org/page"] = app("fetch('/wait'); setInterval(() => fetch('/poll'), 200)", PROSE)
     web["app.example.org/wait"] = web.hang
     assert PROSE in (await render("https://app.example.org/page")).html

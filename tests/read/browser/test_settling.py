@@ -2,7 +2,7 @@
 
 import pytest
 
-from scout_shared.read.browser.settling import Settling
+from scout_shared.read.browser.tab import Settling
 
 
 @pytest.mark.parametrize(
@@ -24,4 +24,4 @@ def test_the_wait_follows_the_content(chars, quiet, seconds):
 
 def test_at_the_deadline_only_a_page_that_is_still_loading_its_content_is_held_back():
     states = [(900, 0), (9, 0.1), (9, 0)]
-    assert [Settling(0).is_over(1, chars, quiet, hurry=True) for chars, quiet in states] == [True, True, False]
+    assert [Settling(0).is_over(1, chars, quiet, out_of_time=True) for chars, quiet in states] == [True, True, False]

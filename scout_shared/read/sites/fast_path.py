@@ -1,4 +1,4 @@
-"""What a site's module provides: `route(url: SplitResult) -> FastPath | None`."""
+"""A fast path reads a page through its site's API. Each site's `route` function returns one for the URLs it knows."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -21,13 +21,13 @@ class Content(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class FastPath:
-    service: str  # the address of the API
+    service: str  # the API's URL
     read: Callable[[Api], Awaitable[Content | Response]]  # a response is a file, to be read like any other
 
 
 @dataclass(frozen=True, slots=True)
 class Text:
-    """Content that is no thread."""
+    """Content other than a discussion thread."""
 
     title: str
     markdown: str

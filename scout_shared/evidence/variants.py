@@ -9,7 +9,7 @@ from scout_shared.attempts import Attempt, Stopwatch
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.net.fetch import Fetcher
-from scout_shared.net.messages import Request
+from scout_shared.net.messages import FetchRequest
 from scout_shared.text.markup import one_line
 from scout_shared.text.words import STOP_WORDS, fold, word_set, words
 
@@ -166,7 +166,9 @@ async def translate(question: str, language: str, fetcher: Fetcher, deadline: De
         return None, watch.stop("skipped", "the question has no term to look up")
     code = language.partition("-")[0]
     params = {"action": "query", "prop": "langlinks", "lllimit": "max", "redirects": "1", "format": "json"}
-    request = Request(WIKIPEDIA_API, params=params | {"lllang": _WIKI_OF.get(code, code), "titles": "|".join(titles)})
+    request = FetchRequest(
+        WIKIPEDIA_API, params=params | {"lllang": _WIKI_OF.get(code, code), "titles": "|".join(titles)}
+    )
     try:
         response = await fetcher.fetch(request, deadline.within(TRANSLATION_SECONDS))
         if response.status != 200:

@@ -18,7 +18,7 @@ from scout_shared.errors import ScoutError
 from scout_shared.net.dial import open_pool
 from scout_shared.net.guard import Guard, Route
 from scout_shared.net.inflate import BadEncodingError, inflate
-from scout_shared.net.messages import MAX_PAGE_BYTES, MEGABYTE, Request, Response
+from scout_shared.net.messages import MAX_PAGE_BYTES, MEGABYTE, FetchRequest, Response
 from scout_shared.settings import Settings
 from scout_shared.threads import Threads
 
@@ -53,7 +53,7 @@ class Fetcher:
 
     async def fetch(
         self,
-        request: Request,
+        request: FetchRequest,
         deadline: Deadline,
         *,
         check_hop: HopCheck | None = None,
@@ -75,7 +75,7 @@ class Fetcher:
         while self._pools:
             await self._pools.popitem()[1].aclose()
 
-    async def _follow(self, request: Request, check_hop: HopCheck | None, limit: SizeLimit) -> Response:
+    async def _follow(self, request: FetchRequest, check_hop: HopCheck | None, limit: SizeLimit) -> Response:
         # Some sites set a cookie and redirect. It goes back to that origin alone, and only within this fetch.
         cookies: dict[str, dict[str, str]] = {}
         for _ in range(MAX_REDIRECTS + 1):
@@ -91,7 +91,7 @@ class Fetcher:
         raise ScoutError("upstream_error", message, retryable=False)
 
     async def _request_once(
-        self, request: Request, route: Route, cookies: dict[str, str], limit: SizeLimit
+        self, request: FetchRequest, route: Route, cookies: dict[str, str], limit: SizeLimit
     ) -> Response:
         host = urls.host_of(request.url)
         try:
@@ -115,7 +115,7 @@ class Fetcher:
                 cookies[pair.partition("=")[0]] = pair
         return Response(str(outgoing.url.copy_with(userinfo=b"")), incoming.status, dict(headers.items()), body)
 
-    def _encoded(self, request: Request, cookies: dict[str, str]) -> httpx.Request:
+    def _encoded(self, request: FetchRequest, cookies: dict[str, str]) -> httpx.Request:
         url = httpx.URL(request.url)
         url = url.copy_merge_params(request.params) if request.params else url
         # Two parsers have read this URL. The guard's check holds only if they found the same host.
@@ -151,7 +151,7 @@ def _is_redirect(status: int, location: str | None) -> bool:
     return status in _REDIRECTS and bool(location)
 
 
-def _redirected(request: Request, response: Response) -> Request:
+def _redirected(request: FetchRequest, response: Response) -> FetchRequest:
     try:
         target = urljoin(request.url, response.headers["location"].strip())
         same_origin = urls.origin_of(target) == urls.origin_of(request.url)
@@ -163,7 +163,7 @@ def _redirected(request: Request, response: Response) -> Request:
     headers = {
         name: value for name, value in request.headers.items() if same_origin or name.lower() in _HEADERS_FOR_ANY_HOST
     }
-    return Request(target, headers=headers, trusted=request.trusted and same_origin)
+    return FetchRequest(target, headers=headers, trusted=request.trusted and same_origin)
 
 
 async def _body(incoming: httpcore.Response, headers: httpx.Headers, host: str, limit: SizeLimit) -> bytes:

@@ -12,7 +12,7 @@ MAX_PAGE_BYTES = 10 * MEGABYTE
 
 
 @dataclass(frozen=True, slots=True, repr=False)  # no repr, since any part may hold a key
-class Request:
+class FetchRequest:
     url: str
     method: str = "GET"
     params: Mapping[str, str | int | list[str]] = field(default_factory=dict)  # added to the URL's query

@@ -11,7 +11,7 @@ from scout_shared.attempts import Stopwatch
 from scout_shared.deadline import Deadline
 from scout_shared.document import Notice
 from scout_shared.errors import ScoutError
-from scout_shared.net.messages import Request
+from scout_shared.net.messages import FetchRequest
 from scout_shared.read.service import UNEXPECTED_SHAPE, Api, malformed_reply, service_failure
 from scout_shared.read.state import ReadState, failed_attempt
 
@@ -95,7 +95,9 @@ def _embedded(article: str) -> str | None:
 
 
 async def _ask_google(article: str, api: Api) -> str:
-    page = await api.send(Request(f"https://news.google.com/rss/articles/{article}", params=_EDITION, follow=False))
+    page = await api.send(
+        FetchRequest(f"https://news.google.com/rss/articles/{article}", params=_EDITION, follow=False)
+    )
     if target := page.headers.get("location"):
         if urls.site_of(urls.host_of(target)) in ("google.com", ""):
             raise ScoutError("blocked", "Google News answered with a bot check or a consent page.")
@@ -105,7 +107,7 @@ async def _ask_google(article: str, api: Api) -> str:
     signature, timestamp = _SIGNATURE.findall(page.text)[0], _TIMESTAMP.findall(page.text)[0]
     call = json.dumps(["garturlreq", _RPC_CONTEXT, article, int(timestamp), signature], separators=(",", ":"))
     form = {"f.req": json.dumps([[["Fbv4je", call, None, "0"]]], separators=(",", ":"))}
-    reply = (await api.fetch(Request(_RPC_URL, "POST", form=form, follow=False))).text
+    reply = (await api.fetch(FetchRequest(_RPC_URL, "POST", form=form, follow=False))).text
     rows, _ = json.JSONDecoder().raw_decode(reply, reply.index("["))
     answers = [json.loads(row[2]) for row in rows if row[:2] == ["wrb.fr", "Fbv4je"]]
     url: str = answers[0][1]

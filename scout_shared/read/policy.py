@@ -10,7 +10,7 @@ from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.formats import registry as formats
 from scout_shared.net.fetch import Fetcher, HopCheck, SizeLimit
-from scout_shared.net.messages import MEGABYTE, Request, Response
+from scout_shared.net.messages import MEGABYTE, FetchRequest, Response
 from scout_shared.read.robots import Robots
 from scout_shared.settings import Settings
 from scout_shared.store.base import TimedStore
@@ -52,14 +52,14 @@ class Policy:
         """Hold this while requesting `url`, to keep to the limit on simultaneous requests to its host."""
         return self._host_slots.setdefault(urls.host_of(url), asyncio.Semaphore(self._settings.fetches_per_host))
 
-    async def fetch_page(self, request: Request, deadline: Deadline, on_hop: Callable[[str], None]) -> Response:
+    async def fetch_page(self, request: FetchRequest, deadline: Deadline, on_hop: Callable[[str], None]) -> Response:
         async def check(url: str) -> None:
             await self.check_page(url, deadline)
             on_hop(url)
 
         return await self._fetch(request, deadline, check)
 
-    async def fetch_service(self, request: Request, deadline: Deadline) -> Response:
+    async def fetch_service(self, request: FetchRequest, deadline: Deadline) -> Response:
         """A redirect away from the service's origin must be to a public host that passes both domain lists."""
 
         async def check(url: str) -> None:
@@ -72,7 +72,7 @@ class Policy:
 
         return await self._fetch(request, deadline, check)
 
-    async def _fetch(self, request: Request, deadline: Deadline, check: HopCheck) -> Response:
+    async def _fetch(self, request: FetchRequest, deadline: Deadline, check: HopCheck) -> Response:
         async with AsyncExitStack() as slot:
 
             async def before_hop(url: str) -> None:

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from scout_shared import urls
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
-from scout_shared.net.messages import Request, Response
+from scout_shared.net.messages import FetchRequest, Response
 from scout_shared.store.base import TimedStore
 from scout_shared.store.cache import Cache
 from scout_shared.threads import COMPUTE
@@ -27,7 +27,7 @@ KEEP_SECONDS = 3600
 # The crawler's name in "Mozilla/5.0 (compatible; Name/1.0)", or else the first word.
 _PRODUCT = re.compile(r"(?:.*?compatible; *)?([A-Za-z_-]*)")
 
-Fetch = Callable[[Request, Deadline], Awaitable[Response]]
+Fetch = Callable[[FetchRequest, Deadline], Awaitable[Response]]
 
 
 class _RobotsFile(BaseModel, defer_build=True):
@@ -56,7 +56,7 @@ class Robots:
 
     async def _download(self, origin: str, deadline: Deadline) -> _RobotsFile:
         try:
-            response = await self._fetch(Request(f"{origin}/robots.txt"), deadline.within(ROBOTS_SECONDS))
+            response = await self._fetch(FetchRequest(f"{origin}/robots.txt"), deadline.within(ROBOTS_SECONDS))
         except ScoutError as error:
             raise error if error.code == "refused_url" else _unreachable(origin, error.message) from None
         if response.status >= 500 or response.status == 429:

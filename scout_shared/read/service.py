@@ -7,7 +7,7 @@ from typing import Any, Self
 from scout_shared import urls
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
-from scout_shared.net.messages import Request, Response
+from scout_shared.net.messages import FetchRequest, Response
 from scout_shared.read.policy import Policy
 from scout_shared.settings import Settings
 from scout_shared.text.dates import iso_date
@@ -34,18 +34,18 @@ class Api:
     def within(self, seconds: float) -> Self:
         return replace(self, deadline=self.deadline.within(seconds))
 
-    async def send(self, request: Request) -> Response:
+    async def send(self, request: FetchRequest) -> Response:
         """The response, whatever its status."""
         return await self.policy.fetch_service(request, self.deadline)
 
-    async def fetch(self, request: Request) -> Response:
+    async def fetch(self, request: FetchRequest) -> Response:
         response = await self.send(request)
         if response.status != 200:
             raise service_failure(response)
         return response
 
     async def json(self, url: str, **params: str | int | list[str]) -> Any:
-        response = await self.fetch(Request(url, params=params, headers={"Accept": "application/json"}))
+        response = await self.fetch(FetchRequest(url, params=params, headers={"Accept": "application/json"}))
         return await COMPUTE.run(response.json)
 
 

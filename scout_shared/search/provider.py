@@ -12,7 +12,7 @@ from email.utils import parsedate_to_datetime
 from typing import Literal, NamedTuple, Self
 
 from scout_shared import urls
-from scout_shared.net.messages import Request, Response
+from scout_shared.net.messages import FetchRequest, Response
 from scout_shared.schemas.search import Intent
 from scout_shared.search.lookup import Lookup
 from scout_shared.settings import ProviderName, Settings
@@ -87,7 +87,7 @@ class Rate(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Provider:
     name: ProviderName
-    build: Callable[[Lookup, Settings], Request]
+    build: Callable[[Lookup, Settings], FetchRequest]
     parse: Callable[[Response, Lookup], ParsedReply]
     index: str  # agreement between providers that share an index counts once
 

@@ -7,7 +7,7 @@ from scout_shared.deadline import Call, Deadline
 from scout_shared.engine import Engine
 from scout_shared.errors import ErrorCode, ScoutError
 from scout_shared.net.fetch import Fetcher
-from scout_shared.net.messages import Request, Response
+from scout_shared.net.messages import FetchRequest, Response
 from scout_shared.operations import STATUS, Operation, ReplyT
 from scout_shared.schemas.base import ErrorReply
 from scout_shared.settings import Settings
@@ -36,7 +36,7 @@ class RemoteBackend:
         in_path = {name: given.pop(name) for name in list(given) if f"{{{name}}}" in operation.path}
         method = operation.methods[-1]
         has_body = method in ("POST", "PUT")
-        request = Request(
+        request = FetchRequest(
             f"{self._base}{operation.path.format_map(in_path)}",
             method,
             params={} if has_body else given,

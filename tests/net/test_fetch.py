@@ -8,7 +8,7 @@ from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.net.fetch import Fetcher
 from scout_shared.net.guard import Guard
-from scout_shared.net.messages import MEGABYTE, Request, Response
+from scout_shared.net.messages import MEGABYTE, FetchRequest, Response
 from scout_shared.settings import Settings
 from tests.support.web import RESET, Page, Web, redirect
 
@@ -18,7 +18,7 @@ async def fetch(web):
     fetcher = Fetcher(Settings.load(web.env, allow_origins=web.origin))
 
     async def fetch(url, seconds=20, **fields):
-        return await fetcher.fetch(Request(url, **fields), Deadline.after(seconds))
+        return await fetcher.fetch(FetchRequest(url, **fields), Deadline.after(seconds))
 
     yield fetch
     await fetcher.aclose()
@@ -64,9 +64,9 @@ async def test_the_checked_address_is_the_one_dialled(web, monkeypatch):
     monkeypatch.setattr(httpcore.AnyIOBackend, "connect_tcp", connect_to_the_fake_web)
     web["rebind.example.org"] = Page("public", headers={"Connection": "close"})
     fetcher = Fetcher(Settings(), Guard(Settings(), rebinding_resolver))
-    assert (await fetcher.fetch(Request("http://rebind.example.org/"), Deadline.after(20))).body == b"public"
+    assert (await fetcher.fetch(FetchRequest("http://rebind.example.org/"), Deadline.after(20))).body == b"public"
     with pytest.raises(ScoutError, match="refused_url"):
-        await fetcher.fetch(Request("http://rebind.example.org/"), Deadline.after(20))
+        await fetcher.fetch(FetchRequest("http://rebind.example.org/"), Deadline.after(20))
     assert dialled == ["93.184.216.34"]
 
 
@@ -116,7 +116,7 @@ async def test_a_connection_that_went_stale_is_tried_once_more(web, fetch):
 
 async def test_an_untrusted_certificate_is_named(web):
     with pytest.raises(ScoutError, match="certificate"):
-        await Fetcher(Settings(proxy=web.origin)).fetch(Request("https://a.example.org/"), Deadline.after(20))
+        await Fetcher(Settings(proxy=web.origin)).fetch(FetchRequest("https://a.example.org/"), Deadline.after(20))
 
 
 @pytest.mark.parametrize(

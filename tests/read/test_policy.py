@@ -7,7 +7,7 @@ import pytest
 
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
-from scout_shared.net.messages import MEGABYTE, Request
+from scout_shared.net.messages import MEGABYTE, FetchRequest
 from scout_shared.read.policy import Policy
 from tests.support.reading import ARTICLE, SHELL, failure, html, read, steps
 from tests.support.web import Page, Web, redirect
@@ -123,7 +123,7 @@ async def test_a_pdf_may_be_larger_than_a_page(web, make_engine):
 
     def fetch(url):
         policy = Policy(engine.settings, engine.fetcher, engine.store)
-        return policy.fetch_page(Request(url), Deadline.after(20), lambda url: None)
+        return policy.fetch_page(FetchRequest(url), Deadline.after(20), lambda url: None)
 
     web["a.example.org/pdf"] = Page(b"%PDF-1.7" + bytes(11 * MEGABYTE), "application/octet-stream")
     web["a.example.org/page"] = Page(bytes(11 * MEGABYTE), "application/pdf")

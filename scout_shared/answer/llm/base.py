@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from scout_shared.deadline import Deadline
 from scout_shared.net.fetch import Fetcher
-from scout_shared.net.messages import Request, Response
+from scout_shared.net.messages import FetchRequest, Response
 from scout_shared.schemas.ask import Message
 from scout_shared.settings import Settings
 
@@ -63,7 +63,7 @@ class Endpoint:
         self._fetcher = fetcher
 
     async def post(self, body: dict[str, Any], deadline: Deadline) -> Response:
-        request = Request(self._url, "POST", headers=self._headers, json=body, follow=False, trusted=True)
+        request = FetchRequest(self._url, "POST", headers=self._headers, json=body, follow=False, trusted=True)
         response = await self._fetcher.fetch(request, deadline)
         # Gateways and Workers AI can send an error with status 200.
         if (message := _error_message(response)) or response.status != 200:

@@ -12,7 +12,7 @@ from scout_shared.errors import ScoutError
 from scout_shared.extraction.decode import decode
 from scout_shared.extraction.formats.registry import is_pdf, refuse_binary
 from scout_shared.extraction.html.markdown import backtick_fence
-from scout_shared.net.messages import Request, Response
+from scout_shared.net.messages import FetchRequest, Response
 from scout_shared.read.service import UNEXPECTED_SHAPE, Api
 from scout_shared.read.sites.fast_path import FastPath, Text
 from scout_shared.read.sites.thread import Post, Thread, unfetched
@@ -76,7 +76,7 @@ class _Repository:
         headers = {"Accept": "application/vnd.github+json"}
         if self.token:
             headers["Authorization"] = f"Bearer {self.token}"
-        request = Request(f"{_API}/{self.name}{path}", params=params, headers=headers, follow=not self.token)
+        request = FetchRequest(f"{_API}/{self.name}{path}", params=params, headers=headers, follow=not self.token)
         return (await self.api.fetch(request)).json()
 
 
@@ -132,7 +132,7 @@ async def _issue(name: str, number: str, api: Api) -> Thread:
 
 
 async def _raw(name: str, ref_and_path: str, api: Api) -> Response:
-    return await api.fetch(Request(f"{_RAW}/{name}/{quote(ref_and_path)}"))
+    return await api.fetch(FetchRequest(f"{_RAW}/{name}/{quote(ref_and_path)}"))
 
 
 def _blob_url(name: str, ref_and_path: str) -> str:

@@ -11,7 +11,7 @@ from urllib.parse import SplitResult, urlsplit
 from scout_shared.document import Notice
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.html.markdown import escape
-from scout_shared.net.messages import Request
+from scout_shared.net.messages import FetchRequest
 from scout_shared.read.service import Api
 from scout_shared.read.sites.fast_path import FastPath
 from scout_shared.read.sites.thread import MAX_POSTS, Post, Thread, depth_first, unfetched
@@ -66,7 +66,9 @@ async def _shared_thread(path: str, api: Api) -> Thread:
     try:
         target = (await _data(api, "short_links", paths=path))[0]["resolved_path"]
     except (ScoutError, IndexError):
-        target = (await api.send(Request(f"https://www.reddit.com{path}", follow=False))).headers.get("location", "")
+        target = (await api.send(FetchRequest(f"https://www.reddit.com{path}", follow=False))).headers.get(
+            "location", ""
+        )
     if not (thread := _THREAD.fullmatch(urlsplit(target).path)):
         raise ScoutError("not_found", "Neither the archive nor Reddit said where this share link leads.")
     return await _thread(thread[1].lower(), api)

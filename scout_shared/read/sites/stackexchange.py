@@ -10,7 +10,7 @@ from urllib.parse import SplitResult
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.net.inflate import inflate
-from scout_shared.net.messages import MAX_PAGE_BYTES, Request
+from scout_shared.net.messages import MAX_PAGE_BYTES, FetchRequest
 from scout_shared.read.service import Api, service_failure
 from scout_shared.read.sites.fast_path import FastPath
 from scout_shared.read.sites.thread import Post, Thread, unfetched
@@ -68,7 +68,7 @@ async def _items(api: Api, site: str, path: str, **params: str | int) -> list[di
     params |= {"site": site, "filter": "withbody"}
     if key := api.settings.stackexchange_key:
         params["key"] = key.get_secret_value()
-    response = await api.send(Request(f"{_API}/{path}", params=params, follow=False))
+    response = await api.send(FetchRequest(f"{_API}/{path}", params=params, follow=False))
     # The API may compress without saying so.
     response = replace(response, body=inflate(response.body, "gzip", MAX_PAGE_BYTES))
     if response.status == 400 and response.json().get("error_id") == _THROTTLED:

@@ -10,7 +10,7 @@ from scout_shared.extraction.candidates import Extraction, content_size
 from scout_shared.extraction.formats.registry import FILE_METHODS
 from scout_shared.extraction.sandbox.pool import Extractor
 from scout_shared.net.fetch import MAX_REDIRECTS
-from scout_shared.net.messages import Request, Response
+from scout_shared.net.messages import FetchRequest, Response
 from scout_shared.read.policy import Policy
 from scout_shared.read.state import FetchedPage, Problem, ReadState, Step, StepResult
 
@@ -59,7 +59,7 @@ class HttpStep(Step):
 
         url = state.url
         while True:
-            response = await self._policy.fetch_page(Request(url, headers=_HEADERS), deadline, on_hop)
+            response = await self._policy.fetch_page(FetchRequest(url, headers=_HEADERS), deadline, on_hop)
             result = await read_response(response, self._extractor, deadline)
             if not result.extraction.redirect:
                 return result

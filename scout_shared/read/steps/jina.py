@@ -8,7 +8,7 @@ from scout_shared.errors import ScoutError
 from scout_shared.extraction.candidates import Extraction
 from scout_shared.extraction.finish import from_markdown
 from scout_shared.extraction.sandbox.pool import Extractor
-from scout_shared.net.messages import Request, Response
+from scout_shared.net.messages import FetchRequest, Response
 from scout_shared.read.policy import Policy, is_denied
 from scout_shared.read.service import MISS_CHARS, UNEXPECTED_SHAPE, iso_day, service_failure
 from scout_shared.read.state import ReadState, Step, StepResult
@@ -69,15 +69,15 @@ class JinaStep(Step):
         document = await COMPUTE.run(lambda: from_markdown(reply.content, url, "jina", reply.title, published=day))
         return StepResult(url, Extraction((document,)))
 
-    def _request(self, state: ReadState, deadline: Deadline) -> Request:
+    def _request(self, state: ReadState, deadline: Deadline) -> FetchRequest:
         headers = {"Accept": "application/json", "X-Timeout": str(max(1, int(deadline.remaining) - 1))}
         if state.request.fresh:
             headers["X-No-Cache"] = "true"
         if key := self._settings.jina_api_key:
             headers["Authorization"] = f"Bearer {key.get_secret_value()}"
         if "#" in state.url:  # a script's route, which a GET request would drop
-            return Request(_ENDPOINT, "POST", headers=headers, form={"url": state.url}, follow=False)
-        return Request(_ENDPOINT + state.url, headers=headers, follow=False)
+            return FetchRequest(_ENDPOINT, "POST", headers=headers, form={"url": state.url}, follow=False)
+        return FetchRequest(_ENDPOINT + state.url, headers=headers, follow=False)
 
     async def _refuse_failure(self, reply: _JinaReply, deadline: Deadline) -> None:
         """Jina answers 200 whatever the site's status, and returns some block pages without a warning."""

@@ -1,6 +1,6 @@
 """Preprints from arXiv's Atom API."""
 
-from scout_shared.net.messages import Request, Response
+from scout_shared.net.messages import FetchRequest, Response
 from scout_shared.search.lookup import Lookup
 from scout_shared.search.parsing import failed, feed_items
 from scout_shared.search.provider import ParsedReply, Provider, Rate, Result
@@ -8,12 +8,12 @@ from scout_shared.search.query import api_keywords
 from scout_shared.settings import Settings
 
 
-def build(lookup: Lookup, settings: Settings) -> Request:
+def build(lookup: Lookup, settings: Settings) -> FetchRequest:
     clauses = [f"all:{term}" if term.isalnum() else f'all:"{term}"' for term in api_keywords(lookup.text, 5)]
     if lookup.since:
         clauses.append(f"submittedDate:[{lookup.since:%Y%m%d%H%M} TO {lookup.now:%Y%m%d%H%M}]")
     params = {"search_query": " AND ".join(clauses), "max_results": "10", "sortBy": "relevance"}
-    return Request("https://export.arxiv.org/api/query", params=params)
+    return FetchRequest("https://export.arxiv.org/api/query", params=params)
 
 
 def parse(response: Response, lookup: Lookup) -> ParsedReply:

@@ -1,6 +1,6 @@
 """Bing's web results as RSS."""
 
-from scout_shared.net.messages import Request, Response
+from scout_shared.net.messages import FetchRequest, Response
 from scout_shared.search.lookup import WINDOW_DAYS, Lookup
 from scout_shared.search.parsing import feed_items
 from scout_shared.search.provider import ParsedReply, Provider, Result
@@ -9,7 +9,7 @@ from scout_shared.settings import Settings
 _PERIODS = {"day": "ez1", "week": "ez2", "month": "ez3"}
 
 
-def build(lookup: Lookup, settings: Settings) -> Request:
+def build(lookup: Lookup, settings: Settings) -> FetchRequest:
     locale = lookup.locale
     # Without a market, Bing picks one from the caller's IP address.
     params = {
@@ -23,7 +23,7 @@ def build(lookup: Lookup, settings: Settings) -> Request:
         today = int(lookup.now.timestamp() // 86_400)
         period = _PERIODS.get(lookup.recency, f"ez5_{today - WINDOW_DAYS[lookup.recency]}_{today}")
         params["filters"] = f'ex1:"{period}"'
-    return Request("https://www.bing.com/search", params=params, headers={"Accept-Language": locale.tag})
+    return FetchRequest("https://www.bing.com/search", params=params, headers={"Accept-Language": locale.tag})
 
 
 def parse(response: Response, lookup: Lookup) -> ParsedReply:

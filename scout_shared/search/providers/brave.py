@@ -1,6 +1,6 @@
 """The Brave Search API."""
 
-from scout_shared.net.messages import Request, Response
+from scout_shared.net.messages import FetchRequest, Response
 from scout_shared.search.lookup import Lookup
 from scout_shared.search.parsing import failed, fields, html_text, json_fields, key_value, records, require_success
 from scout_shared.search.provider import ParsedReply, Provider, Result
@@ -10,7 +10,7 @@ _MAX_WORDS = 50
 _LANGUAGES = {"ja-JP": "jp", "pt-BR": "pt-br", "pt-PT": "pt-pt", "zh-CN": "zh-hans", "zh-TW": "zh-hant"}
 
 
-def build(lookup: Lookup, settings: Settings) -> Request:
+def build(lookup: Lookup, settings: Settings) -> FetchRequest:
     params = {"q": " ".join(lookup.with_sites(400).split()[:_MAX_WORDS]), "count": "20", "text_decorations": "false"}
     if lookup.language:
         locale = lookup.locale
@@ -18,7 +18,7 @@ def build(lookup: Lookup, settings: Settings) -> Request:
     if lookup.since:
         params["freshness"] = f"p{lookup.recency[0]}"
     headers = {"X-Subscription-Token": key_value(settings.brave_api_key), "Accept": "application/json"}
-    return Request("https://api.search.brave.com/res/v1/web/search", params=params, headers=headers, follow=False)
+    return FetchRequest("https://api.search.brave.com/res/v1/web/search", params=params, headers=headers, follow=False)
 
 
 def parse(response: Response, lookup: Lookup) -> ParsedReply:

@@ -4,7 +4,7 @@ from selectolax.lexbor import LexborNode
 
 from scout_shared import urls
 from scout_shared.extraction import nesting
-from scout_shared.net.messages import Request, Response
+from scout_shared.net.messages import FetchRequest, Response
 from scout_shared.search.lookup import Lookup
 from scout_shared.search.parsing import failed, redirect_target, require_success
 from scout_shared.search.provider import ParsedReply, Provider, ProviderError, Result
@@ -21,14 +21,14 @@ _HEADERS = {
 }
 
 
-def build(lookup: Lookup, settings: Settings) -> Request:
+def build(lookup: Lookup, settings: Settings) -> FetchRequest:
     locale = lookup.locale
     region = f"{locale.country.lower()}-{locale.language}" if lookup.language else "wt-wt"
     form = {"q": lookup.with_sites(), "b": "", "kl": _REGIONS.get(region, region)}
     if lookup.since:
         form["df"] = lookup.recency[0]
     headers = _HEADERS | {"Accept-Language": locale.tag}
-    return Request("https://html.duckduckgo.com/html/", "POST", form=form, headers=headers, follow=False)
+    return FetchRequest("https://html.duckduckgo.com/html/", "POST", form=form, headers=headers, follow=False)
 
 
 def parse(response: Response, lookup: Lookup) -> ParsedReply:

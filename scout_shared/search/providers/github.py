@@ -2,7 +2,7 @@
 
 import re
 
-from scout_shared.net.messages import Request, Response
+from scout_shared.net.messages import FetchRequest, Response
 from scout_shared.search.lookup import Lookup
 from scout_shared.search.parsing import Fields, failed, json_fields, key_value, rate_limit, records, require_success
 from scout_shared.search.provider import ParsedReply, Provider, ProviderError, Rate, Result
@@ -13,7 +13,7 @@ _PROBLEM_WORDS = re.compile(
 )
 
 
-def build(lookup: Lookup, settings: Settings) -> Request:
+def build(lookup: Lookup, settings: Settings) -> FetchRequest:
     kind, dated_by, only = (
         ("issues", "created", " is:issue") if _PROBLEM_WORDS.search(lookup.text) else ("repositories", "pushed", "")
     )
@@ -22,7 +22,7 @@ def build(lookup: Lookup, settings: Settings) -> Request:
     if settings.github_token:
         headers["Authorization"] = f"Bearer {key_value(settings.github_token)}"
     params = {"q": lookup.keywords(4)[:200] + only + since, "per_page": "10"}
-    return Request(f"https://api.github.com/search/{kind}", params=params, headers=headers, follow=False)
+    return FetchRequest(f"https://api.github.com/search/{kind}", params=params, headers=headers, follow=False)
 
 
 def parse(response: Response, lookup: Lookup) -> ParsedReply:

@@ -1,6 +1,6 @@
 """Google's Custom Search JSON API: closed to new customers, and ending on 1 January 2027."""
 
-from scout_shared.net.messages import Request, Response
+from scout_shared.net.messages import FetchRequest, Response
 from scout_shared.search.lookup import Lookup
 from scout_shared.search.parsing import failed, fields, json_fields, key_value, records, require_success
 from scout_shared.search.provider import ParsedReply, Provider, Result
@@ -9,7 +9,7 @@ from scout_shared.settings import Settings
 _RETIRED = "Google ends this API on 1 January 2027; use another provider's key."
 
 
-def build(lookup: Lookup, settings: Settings) -> Request:
+def build(lookup: Lookup, settings: Settings) -> FetchRequest:
     params = {
         "key": key_value(settings.google_api_key),
         "cx": key_value(settings.google_cx),
@@ -21,7 +21,7 @@ def build(lookup: Lookup, settings: Settings) -> Request:
         params |= {"hl": locale.language, "lr": f"lang_{locale.tag if locale.language == 'zh' else locale.language}"}
     if lookup.since:
         params["dateRestrict"] = f"{lookup.recency[0]}1"
-    return Request("https://www.googleapis.com/customsearch/v1", params=params, follow=False)
+    return FetchRequest("https://www.googleapis.com/customsearch/v1", params=params, follow=False)
 
 
 def parse(response: Response, lookup: Lookup) -> ParsedReply:

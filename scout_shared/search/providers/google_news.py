@@ -3,7 +3,7 @@
 from xml.etree.ElementTree import Element
 
 from scout_shared import urls
-from scout_shared.net.messages import Request, Response
+from scout_shared.net.messages import FetchRequest, Response
 from scout_shared.search.lookup import WINDOW_DAYS, Lookup
 from scout_shared.search.parsing import failed, feed_items
 from scout_shared.search.provider import ParsedReply, Provider, Result
@@ -12,12 +12,12 @@ from scout_shared.settings import Settings
 _EDITIONS = {"zh-CN": "zh-Hans", "zh-TW": "zh-Hant", "zh-HK": "zh-Hant", "pt-BR": "pt-419", "es-MX": "es-419"}
 
 
-def build(lookup: Lookup, settings: Settings) -> Request:
+def build(lookup: Lookup, settings: Settings) -> FetchRequest:
     locale = lookup.locale
     when = f" when:{WINDOW_DAYS[lookup.recency]}d" if lookup.since else ""
     edition = f"{locale.country}:{_EDITIONS.get(locale.tag, locale.language)}"
     params = {"q": lookup.with_sites() + when, "hl": locale.tag, "gl": locale.country, "ceid": edition}
-    return Request("https://news.google.com/rss/search", params=params)
+    return FetchRequest("https://news.google.com/rss/search", params=params)
 
 
 def parse(response: Response, lookup: Lookup) -> ParsedReply:

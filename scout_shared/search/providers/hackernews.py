@@ -1,17 +1,17 @@
 """Hacker News stories, through Algolia."""
 
-from scout_shared.net.messages import Request, Response
+from scout_shared.net.messages import FetchRequest, Response
 from scout_shared.search.lookup import Lookup
 from scout_shared.search.parsing import Fields, html_text, json_fields, records, require_success, whole_number
 from scout_shared.search.provider import ParsedReply, Provider, Result
 from scout_shared.settings import Settings
 
 
-def build(lookup: Lookup, settings: Settings) -> Request:
+def build(lookup: Lookup, settings: Settings) -> FetchRequest:
     params = {"query": lookup.keywords(4), "tags": "story", "hitsPerPage": "10"}
     if lookup.since:
         params["numericFilters"] = f"created_at_i>{lookup.since.timestamp():.0f}"
-    return Request("https://hn.algolia.com/api/v1/search", params=params)
+    return FetchRequest("https://hn.algolia.com/api/v1/search", params=params)
 
 
 def parse(response: Response, lookup: Lookup) -> ParsedReply:

@@ -1,6 +1,6 @@
 """Posts in one subreddit, from the Arctic Shift archive. It has no search of all Reddit."""
 
-from scout_shared.net.messages import Request, Response
+from scout_shared.net.messages import FetchRequest, Response
 from scout_shared.search.lookup import Lookup
 from scout_shared.search.parsing import Fields, failed, json_fields, rate_limit, records, require_success
 from scout_shared.search.provider import ParsedReply, Provider, Rate, Result
@@ -10,13 +10,13 @@ _TIMEOUT_SECONDS = 10
 _OVERLOAD_SECONDS = 10  # the pause after an overload, which clears sooner than a rate limit
 
 
-def build(lookup: Lookup, settings: Settings) -> Request:
+def build(lookup: Lookup, settings: Settings) -> FetchRequest:
     params = {"subreddit": lookup.subreddit or "", "limit": "25", "sort": "desc"}
     if keywords := lookup.keywords(3):
         params["query"] = keywords
     if lookup.since:
         params["after"] = f"{lookup.since.timestamp():.0f}"
-    return Request("https://arctic-shift.photon-reddit.com/api/posts/search", params=params)
+    return FetchRequest("https://arctic-shift.photon-reddit.com/api/posts/search", params=params)
 
 
 def parse(response: Response, lookup: Lookup) -> ParsedReply:

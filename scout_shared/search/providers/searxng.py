@@ -1,13 +1,13 @@
 """The operator's own SearXNG instance."""
 
-from scout_shared.net.messages import Request, Response
+from scout_shared.net.messages import FetchRequest, Response
 from scout_shared.search.lookup import Lookup
 from scout_shared.search.parsing import failed, is_web_page, json_fields, records, require_success
 from scout_shared.search.provider import ParsedReply, Provider, ProviderError, Result
 from scout_shared.settings import Settings
 
 
-def build(lookup: Lookup, settings: Settings) -> Request:
+def build(lookup: Lookup, settings: Settings) -> FetchRequest:
     params = {"q": lookup.with_sites(), "format": "json"}
     if lookup.language:
         params["language"] = lookup.language
@@ -16,7 +16,7 @@ def build(lookup: Lookup, settings: Settings) -> Request:
     if lookup.intent == "news":
         params["categories"] = "general,news"
     base = (settings.searxng_url or "").removesuffix("/search")
-    return Request(f"{base}/search", params=params, trusted=True)
+    return FetchRequest(f"{base}/search", params=params, trusted=True)
 
 
 def parse(response: Response, lookup: Lookup) -> ParsedReply:

@@ -1,13 +1,13 @@
 """Google's results through SerpApi."""
 
-from scout_shared.net.messages import Request, Response
+from scout_shared.net.messages import FetchRequest, Response
 from scout_shared.search.lookup import Lookup
 from scout_shared.search.parsing import failed, fields, json_fields, key_value, records, require_success
 from scout_shared.search.provider import ParsedReply, Provider, Result
 from scout_shared.settings import Settings
 
 
-def build(lookup: Lookup, settings: Settings) -> Request:
+def build(lookup: Lookup, settings: Settings) -> FetchRequest:
     locale = lookup.locale
     params = {
         "engine": "google",
@@ -18,7 +18,7 @@ def build(lookup: Lookup, settings: Settings) -> Request:
     }
     if lookup.since:
         params["tbs"] = f"qdr:{lookup.recency[0]}"
-    return Request("https://serpapi.com/search", params=params, follow=False)
+    return FetchRequest("https://serpapi.com/search", params=params, follow=False)
 
 
 def parse(response: Response, lookup: Lookup) -> ParsedReply:

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from scout_shared.net.inflate import inflate
-from scout_shared.net.messages import MAX_PAGE_BYTES, Request, Response
+from scout_shared.net.messages import MAX_PAGE_BYTES, FetchRequest, Response
 from scout_shared.search.lookup import Lookup
 from scout_shared.search.parsing import (
     Fields,
@@ -24,7 +24,7 @@ _WAIT = re.compile(r"available in (\d{1,9}) seconds")
 _THROTTLE_VIOLATION = 502
 
 
-def build(lookup: Lookup, settings: Settings) -> Request:
+def build(lookup: Lookup, settings: Settings) -> FetchRequest:
     site = _host(lookup).removesuffix(".com").removesuffix(".stackexchange")
     params = {
         "q": lookup.keywords(5),
@@ -38,7 +38,7 @@ def build(lookup: Lookup, settings: Settings) -> Request:
         params["fromdate"] = f"{lookup.since.timestamp():.0f}"
     if settings.stackexchange_key:
         params["key"] = key_value(settings.stackexchange_key)
-    return Request("https://api.stackexchange.com/2.3/search/advanced", params=params, follow=False)
+    return FetchRequest("https://api.stackexchange.com/2.3/search/advanced", params=params, follow=False)
 
 
 def parse(response: Response, lookup: Lookup) -> ParsedReply:

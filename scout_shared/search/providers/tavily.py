@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from scout_shared.net.messages import Request, Response
+from scout_shared.net.messages import FetchRequest, Response
 from scout_shared.search.lookup import Lookup
 from scout_shared.search.parsing import failed, fields, json_fields, key_value, records, require_success, whole_number
 from scout_shared.search.provider import ParsedReply, Provider, Result
@@ -11,15 +11,15 @@ from scout_shared.settings import Settings
 _OVER_PLAN = (432, 433)
 
 
-def build(lookup: Lookup, settings: Settings) -> Request:
+def build(lookup: Lookup, settings: Settings) -> FetchRequest:
     return _request(lookup, {"Authorization": f"Bearer {key_value(settings.tavily_api_key)}"})
 
 
-def build_keyless(lookup: Lookup, settings: Settings) -> Request:
+def build_keyless(lookup: Lookup, settings: Settings) -> FetchRequest:
     return _request(lookup, {"X-Tavily-Access-Mode": "keyless"})
 
 
-def _request(lookup: Lookup, headers: dict[str, str]) -> Request:
+def _request(lookup: Lookup, headers: dict[str, str]) -> FetchRequest:
     body = {
         "query": lookup.text[:400],
         "max_results": 10,
@@ -30,7 +30,7 @@ def _request(lookup: Lookup, headers: dict[str, str]) -> Request:
         "exclude_domains": lookup.exclude[:150],
     }
     given = {name: value for name, value in body.items() if value}
-    return Request("https://api.tavily.com/search", "POST", json=given, headers=headers, follow=False)
+    return FetchRequest("https://api.tavily.com/search", "POST", json=given, headers=headers, follow=False)
 
 
 def parse(response: Response, lookup: Lookup) -> ParsedReply:

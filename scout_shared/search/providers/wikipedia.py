@@ -2,7 +2,7 @@
 
 from urllib.parse import quote
 
-from scout_shared.net.messages import Request, Response
+from scout_shared.net.messages import FetchRequest, Response
 from scout_shared.search.lookup import Lookup
 from scout_shared.search.parsing import Fields, failed, fields, html_text, json_fields, records, require_success
 from scout_shared.search.provider import ParsedReply, Provider, Result
@@ -18,7 +18,7 @@ _WIKIS = {"nb": "no", "fil": "tl"} | {
 }
 
 
-def build(lookup: Lookup, settings: Settings) -> Request:
+def build(lookup: Lookup, settings: Settings) -> FetchRequest:
     params = {
         "action": "query",
         "list": "search",
@@ -28,7 +28,7 @@ def build(lookup: Lookup, settings: Settings) -> Request:
     }
     # Wikimedia allows twenty times the rate to a client that says whom to contact.
     agent = f"Scout/{__version__} ({settings.contact})" if settings.contact else f"Scout/{__version__}"
-    return Request(f"{_wiki(lookup)}/w/api.php", params=params, headers={"User-Agent": agent})
+    return FetchRequest(f"{_wiki(lookup)}/w/api.php", params=params, headers={"User-Agent": agent})
 
 
 def parse(response: Response, lookup: Lookup) -> ParsedReply:

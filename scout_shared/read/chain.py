@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cached_property
 from urllib.parse import urlsplit
 
 from scout_shared.attempts import Attempt, Stopwatch
@@ -38,10 +39,9 @@ class Chain:
         self.extractor = Extractor()
         self._settings = settings
         self._policy = policy
+        self._renderer = renderer
         self._backoffs: dict[str, Deadline] = {}
         self._http = HttpStep(policy, self.extractor)
-        self._browser = BrowserStep(policy, self.extractor, renderer)
-        self._jina = JinaStep(settings, policy, self.extractor)
 
     async def run(self, state: ReadState) -> FetchedPage:
         """Raises the most informative error if no step found content, and `refused_url` as soon as a step does."""
@@ -67,6 +67,14 @@ class Chain:
     def _site_step(self, state: ReadState) -> Iterator[Step]:
         if state.problem and (match := find_fast_path(state.last_url)):
             yield SiteStep(*match, self._settings, self._policy, self.extractor, self._backoffs)
+
+    @cached_property
+    def _browser(self) -> Step:
+        return BrowserStep(self._policy, self.extractor, self._renderer)
+
+    @cached_property
+    def _jina(self) -> Step:
+        return JinaStep(self._settings, self._policy, self.extractor)
 
     def _reason_to_render_first(self, state: ReadState) -> str | None:
         if format_by_suffix(urlsplit(state.url).path) not in (None, HTML):

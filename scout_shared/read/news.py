@@ -41,8 +41,8 @@ FindStory = Callable[[str, Deadline], Awaitable[list[str]]]
 
 
 def article_id(url: str) -> str | None:
-    """None unless `url` is a Google News link to an article."""
-    match = _ARTICLE.fullmatch(urlsplit(url).path) if urls.host_of(url) == NEWS_HOST else None
+    """The article that a link on `NEWS_HOST` stands for, if any."""
+    match = _ARTICLE.fullmatch(urlsplit(url).path)
     return match[1] if match else None
 
 

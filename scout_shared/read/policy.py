@@ -30,14 +30,14 @@ class Policy:
     def __init__(self, settings: Settings, fetcher: Fetcher, store: TimedStore) -> None:
         self._settings = settings
         self._fetcher = fetcher
-        self._robots = Robots(settings.agent, self.fetch_service, store)
+        self._robots = Robots(settings.agent, self.fetch_service, store) if settings.robots else None
         # Weak, so that a host is forgotten once no request holds or awaits its semaphore.
         self._host_slots: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
 
     async def check_page(self, url: str, deadline: Deadline) -> None:
         """Raises `refused_url` unless the address guard, the domain lists and robots.txt all let the page be read."""
         self._check_domain(url)
-        if self._settings.robots:
+        if self._robots:
             await self._robots.check(url, deadline, shared=not self._is_private(url))
 
     async def check_service(self, url: str) -> None:

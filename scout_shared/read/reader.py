@@ -27,7 +27,7 @@ from scout_shared.store.cache import Cache
 from scout_shared.store.profiles import Profile, Profiles, host_key
 from scout_shared.text.paging import estimate_tokens
 from scout_shared.threads import COMPUTE
-from scout_shared.urls import without_fragment, without_userinfo
+from scout_shared.urls import host_of, without_fragment, without_userinfo
 
 if TYPE_CHECKING:
     from scout_shared.read.chain import Chain
@@ -63,7 +63,7 @@ class Reader:
         return await self._single_flight.run(without_fragment(request.url), request, deadline)
 
     async def _load(self, state: ReadState) -> FetchedPage:
-        article = news.article_id(state.url)
+        article = news.article_id(state.url) if host_of(state.url) == news.NEWS_HOST else None
         page = await (self._load_news_link(state, article) if article else self._load_url(state))
         if page.lacks_rendering(state.request):
             page = page.with_warning(_NOT_RENDERED)

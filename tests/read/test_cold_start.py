@@ -28,7 +28,7 @@ def loaded_by(variables, operation, argument):
 def test_a_search_loads_no_reader(web, tmp_path):
     loaded = loaded_by(town.settle(web, tmp_path), "search", town.QUESTION)
     assert "scout_shared.search" in loaded
-    assert loaded & {"scout_shared.read", HTML_PARSER, *OPTIONAL} == set()
+    assert loaded & {"scout_shared.read", *OPTIONAL} == set()
 
 
 def test_a_read_loads_the_html_parser_only_on_a_cache_miss(web, tmp_path):

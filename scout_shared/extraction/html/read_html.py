@@ -21,7 +21,6 @@ from scout_shared.extraction.html.markdown import write
 from scout_shared.extraction.html.metadata import Metadata, collect_json_ld, guess_language, longest_body
 from scout_shared.extraction.html.visibility import Visibility, hidden_text_notice
 from scout_shared.extraction.html.walk import parse_page, walk
-from scout_shared.extraction.hydration.article import read_hydration
 from scout_shared.extraction.walls import VisibleText, hard_block, looks_script_built, soft_block
 from scout_shared.text.markup import headings, one_line
 
@@ -67,6 +66,9 @@ def read_html(html: str, url: str) -> Extraction:
     refusal = soft_block(page)
     candidates: tuple[Document, ...] = () if refusal else (shown,)
     if (refusal or _may_be_teaser(shown)) and tree.css_first("script, #data-preloaded"):
+        # Slow to import, and most pages never need it.
+        from scout_shared.extraction.hydration.article import read_hydration
+
         hydrated = read_hydration(tree, url, shown, shows_content=not refusal)
         little = refusal or len(shown.markdown) < THIN_CHARS
         if hydrated and (little or adds_to_page(hydrated.markdown, shown.markdown, " ".join(page.text.split()))):

@@ -209,14 +209,48 @@ def test_the_keyboard_reaches_the_tabs_and_the_field_and_back_returns(console):
     console.expect(".curl").to_contain_text(f'"{town.QUESTION}"')
 
 
-def test_no_screen_is_wider_than_a_small_phone(console):
+# Spacing makes any installed font a wide one. The content security policy forbids a <style> element.
+WIDEN_TEXT = """spacing => {
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync(`* { letter-spacing: ${spacing} !important }`);
+    document.adoptedStyleSheets = [sheet];
+}"""
+
+
+@pytest.mark.parametrize("spacing", ["normal", "0.25em"])
+def test_no_screen_is_wider_than_a_small_phone(console, spacing):
+    widths = {}
+
+    def measure(state):
+        widths[state] = console.page.evaluate("document.documentElement.scrollWidth")
+
     console.page.set_viewport_size({"width": 320, "height": 640})
     console.open()
-    for tab, text in [("Search", town.QUESTION), ("Read", f"{town.CLOCK}?{'x' * 200}"), ("Ask", town.QUESTION)]:
+    console.page.evaluate(WIDEN_TEXT, spacing)
+    for tab, text in [
+        ("Search", town.QUESTION),
+        ("Read", f"{town.CLOCK}?{'x' * 200}"),
+        ("Ask", town.QUESTION),
+        ("Research", town.QUESTION),
+    ]:
         console.press(tab, "tab")
+        console.shown(".options summary").click()
+        measure(f"{tab}, empty")
         console.enter(text)
-        console.expect("aside details").to_be_visible()
-        assert console.page.evaluate("document.documentElement.scrollWidth") <= 320, tab
+        console.expect("aside summary:has-text('Reply as JSON')").to_be_visible()
+        measure(tab)
+    console.press("Verify an answer against these")
+    console.enter("The great bell weighs 900 kilograms.")
+    console.expect(".claim").to_be_visible()
+    measure("Verify")
+    console.press("Health", "tab")
+    console.expect(".tiles").to_be_visible()
+    measure("Health")
+    console.press("Ask", "tab")
+    console.press("In this browser", "radio")
+    console.expect("#browser-model").to_be_visible()
+    measure("Ask, in this browser")
+    assert {state: width for state, width in widths.items() if width > 320} == {}
 
 
 def luminance(colour):

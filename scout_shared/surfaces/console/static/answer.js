@@ -1,4 +1,4 @@
-// One reply of ask: the answer with its citations, and all that stands behind it.
+// One reply of ask: the answer, its citations, its evidence and its checks.
 
 import { el } from "./dom.js";
 import { count, words } from "./format.js";

@@ -2,7 +2,7 @@
 
 import { currentKey, replaceKey } from "./key.js";
 
-/** Holds an error body in the API's own shape, whoever failed. */
+/** An error body in the API's format, also for network and gateway failures. */
 export class Failure extends Error {
   constructor(body) {
     super(body.error.message);

@@ -14,7 +14,7 @@ const turns = document.getElementById("turns");
 const restart = document.getElementById("new-conversation");
 const modelName = document.getElementById("model-name");
 
-let models = null; // by way of answering, once /status has told
+let models = null; // the server's and the browser's model, once /status has answered
 let browserModel = null;
 let conversation = null;
 let stopTurn = null;

@@ -1,4 +1,4 @@
-// The page's half of answering in the browser. A draft goes from the worker to /ask/finish, and never to the screen.
+// Drives the in-browser model from the page. A draft goes from the worker to /ask/finish, and never to the screen.
 
 import { Failure, send } from "./api.js";
 import { announce, fill } from "./dom.js";
@@ -87,7 +87,7 @@ export class BrowserModel {
 
   async #write({ messages, max_tokens: limit }, signal, onProgress) {
     const stop = () => this.#discard("The model was stopped. Your next question starts it again.");
-    signal.addEventListener("abort", stop); // a busy worker hears no messages, so it can only be ended
+    signal.addEventListener("abort", stop); // a busy worker handles no messages, so it must be terminated
     try {
       return await this.#request({ write: { messages, limit } }, onProgress);
     } catch (error) {

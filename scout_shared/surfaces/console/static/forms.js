@@ -17,7 +17,7 @@ export function wire(form, submit) {
     event.preventDefault();
     form.requestSubmit();
   });
-  // A browser cannot point at a bad value that is folded away.
+  // A browser cannot show a validation error inside a closed <details>.
   form.addEventListener("invalid", ({ target }) => target.closest("details")?.setAttribute("open", ""), true);
   form.addEventListener("input", () => countOptions(form));
 }
@@ -36,7 +36,7 @@ export function fillForm(form, fields) {
   countOptions(form);
 }
 
-/** Scout would forgive the strings, but the copied curl should show the real types. */
+/** Scout would accept strings, but the copied curl should show the real types. */
 export function typed(fields) {
   const convert = (name, value) => {
     if (NUMBERS.includes(name)) return Number(value);

@@ -10,7 +10,7 @@ const ATTEMPTS_IN_VIEW = 8;
 
 /**
  * Once `signal` is aborted this never touches `container` again, so a late reply cannot replace a newer one.
- * `work(progress)` stands in for the plain call when there is more to do, and `stop` adds a button that calls it.
+ * `work(progress)` replaces the single request when a call has several steps, and `stop` adds a button that calls it.
  */
 export async function present(container, { call, signal, waiting, render, summary, retry, stop, work }) {
   const progress = el("span", waiting);

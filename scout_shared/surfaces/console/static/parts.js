@@ -50,7 +50,7 @@ export function marked(text, query, { phrase = false } = {}) {
   return text.split(pattern).map((piece, place) => (place % 2 ? el("mark", piece) : piece));
 }
 
-/** Where in a page some text stands, with a link that reads on from there. */
+/** A passage's position in its page, with a link that reads from that offset. */
 export function position({ url, section, page, offset }) {
   const place = `offset ${offset.toLocaleString("en")}`;
   return [

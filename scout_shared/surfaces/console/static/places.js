@@ -4,7 +4,7 @@ const PRIVATE_SCREENS = ["verify"]; // pasted text stays out of the address bar
 
 let arrive;
 
-/** Calls `listener({name, fields, run})` now and at each move. */
+/** Calls `listener({name, fields, run})` now and at each navigation. */
 export function watchPlace(listener) {
   arrive = listener;
   // Only an entry made here has state. A link from elsewhere fills in the form, and cannot make Scout fetch anything.

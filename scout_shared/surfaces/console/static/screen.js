@@ -23,7 +23,7 @@ export class Screen {
     view.arrange?.(this.form);
   }
 
-  /** Whether this screen shows a call, which coming back to it should keep. */
+  /** Whether this screen shows a result, which is kept when the user returns to it. */
   get hasRun() {
     return this.#shown !== null;
   }

@@ -1,4 +1,4 @@
-// Search: each hit with its provenance, and a way into every view of it.
+// Search: each hit with its provenance, and a link to each view of its page.
 
 import { el, isWebUrl, webLink } from "./dom.js";
 import { count } from "./format.js";

@@ -93,7 +93,13 @@ def test_a_mistake_in_a_secret_is_named_and_spares_a_warm_instance(
     status, body = stack.send("GET", "/ready", headers=WITH_KEY)
     assert (status, message in body["error"]["message"], "hush" in str(body)) == (503, True, False)
     assert metrics(capsys)["Faults"] == 1
+    assert stack.send("GET", "/ready")[0] == 401
     assert stack.send("GET", "/search?query=clock", headers=WITH_KEY)[0] == 200
+
+
+def test_health_reads_no_secret(monkeypatch):
+    monkeypatch.setattr(instance.Configuration, "settings", lambda _: pytest.fail("the settings were loaded"))
+    assert Stack().send("GET", "/health")[0] == 200
 
 
 def test_a_secret_wins_over_a_parameter(monkeypatch):

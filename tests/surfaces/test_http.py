@@ -4,7 +4,8 @@ import pytest
 
 from scout_shared.store.stores import Stores
 from scout_shared.surfaces import backends
-from scout_shared.surfaces.http.base import MAX_BODY_BYTES
+from scout_shared.surfaces.http.base import MAX_BODY_BYTES, Route
+from scout_shared.surfaces.http.routes import all_apis, api_for, section_of
 from tests.support.stores import BrokenStore
 from tests.support.town import CLOCK, KEY, QUESTION
 
@@ -96,3 +97,25 @@ async def test_with_the_store_down_scout_works_but_is_not_ready(make_client):
 )
 async def test_the_accept_header_is_weighed(client, accept, as_text):
     assert (await client.send("GET", "/status", accept=accept)).content_type.startswith("text/") == as_text
+
+
+@pytest.mark.parametrize(
+    ("pattern", "path", "variables"),
+    [
+        ("/", "//", {}),
+        ("/", "/search", None),
+        ("/jobs/{id}/errors", "//jobs//7/errors/", {"id": "7"}),
+        ("/jobs/{id}/errors", "/jobs/7", None),
+        ("/jobs/{id}", "/jobs/", None),
+        ("/jobs/{id}", "/jobs/7/errors", None),
+        ("/pages/{url:path}", "//pages/https://example.org/a//b/", {"url": "https://example.org/a//b/"}),
+        ("/pages/{url:path}", "/pages/", None),
+    ],
+)
+def test_path_patterns(pattern, path, variables):
+    assert Route(pattern, ("GET",), handler=None).match(path) == variables
+
+
+def test_each_route_is_in_the_api_that_its_section_is_mounted_to():
+    for api in all_apis():
+        assert all(api_for(section_of(route.path)) is api for route in api.routes)

@@ -29,7 +29,7 @@ class HttpApp:
         self._access: Access | None = None
 
     async def handle(self, request: HttpRequest, deadline: Deadline) -> HttpResponse:
-        """Every failure becomes an error response."""
+        """Turns any failure of the access checks or the handler into an error response."""
         section = section_of(request.path)
         api = api_for(section) if self._serves is None or section in self._serves else Api(routes=())
         found = [(route, fields) for route in api.routes if (fields := route.match(request.path)) is not None]

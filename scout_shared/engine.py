@@ -2,6 +2,7 @@
 searches never loads the reader."""
 
 import contextlib
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from scout_shared.evidence.research import Researcher
     from scout_shared.evidence.verify import Verifier
     from scout_shared.read.browser.renderer import Renderer
+    from scout_shared.read.gather import PageOutcome
     from scout_shared.read.reader import Reader
     from scout_shared.search.searcher import Searcher
 
@@ -97,6 +99,11 @@ class Engine:
         from scout_shared.search.intent import resolve_intent
 
         return await self.corpora.search(request.model_copy(update={"intent": resolve_intent(request)}), call.deadline)
+
+    async def gather_pages(self, urls: Sequence[str], deadline: Deadline) -> "list[PageOutcome]":
+        from scout_shared.read.gather import gather_pages
+
+        return await gather_pages(self.reader, urls, deadline)
 
     async def status(self, call: Call) -> "schemas.health.StatusReply":
         return schemas.health.StatusReply(

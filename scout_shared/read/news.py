@@ -12,7 +12,7 @@ from scout_shared.deadline import Deadline
 from scout_shared.document import Notice
 from scout_shared.errors import ScoutError
 from scout_shared.net.messages import FetchRequest
-from scout_shared.read.service import UNEXPECTED_SHAPE, Api, malformed_reply, service_failure
+from scout_shared.read.service import UNEXPECTED_SHAPE, ApiClient, malformed_reply, service_failure
 from scout_shared.read.state import ReadState, failed_attempt
 
 NEWS_HOST = "news.google.com"
@@ -47,7 +47,7 @@ def article_id(url: str) -> str | None:
 
 
 async def find_publisher(
-    state: ReadState, article: str, api: Api, find_story: FindStory
+    state: ReadState, article: str, api: ApiClient, find_story: FindStory
 ) -> tuple[list[str], Notice | None]:
     """At least one URL, best first and not yet checked by the policy, and a warning if they are guesses."""
 
@@ -94,7 +94,7 @@ def _embedded(article: str) -> str | None:
     return url if url.startswith(("http://", "https://")) else None
 
 
-async def _ask_google(article: str, api: Api) -> str:
+async def _ask_google(article: str, api: ApiClient) -> str:
     page = await api.send(
         FetchRequest(f"https://news.google.com/rss/articles/{article}", params=_EDITION, follow=False)
     )

@@ -16,7 +16,7 @@ from scout_shared.net.fetch import Fetcher
 from scout_shared.read import news
 from scout_shared.read.browser.renderer import Renderer
 from scout_shared.read.policy import Policy
-from scout_shared.read.service import Api
+from scout_shared.read.service import ApiClient
 from scout_shared.read.single_flight import SingleFlight
 from scout_shared.read.state import RETRY_TIME_FACTOR, FetchedPage, ReadState, failed_attempt, with_attempts
 from scout_shared.read.views import view
@@ -91,7 +91,7 @@ class Reader:
         await _check_policy(self._policy.check_service(link), state)
         if page := await self._from_cache(state):
             return page
-        api = Api(self._settings, self._policy, state.deadline)
+        api = ApiClient(self._settings, self._policy, state.deadline)
         candidates, warning = await news.find_publisher(state, article, api, self._find_story)
         errors = []
         for url in candidates:

@@ -23,7 +23,7 @@ _LAST_EPOCH = 2**32
 
 
 @dataclass(frozen=True, slots=True)
-class Api:
+class ApiClient:
     """Sends one step's requests to a service, under the policy and the step's deadline."""
 
     settings: Settings

@@ -7,7 +7,7 @@ from urllib.parse import SplitResult
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.formats.feed_xml import parse_feed
 from scout_shared.net.messages import FetchRequest
-from scout_shared.read.service import Api, iso_day
+from scout_shared.read.service import ApiClient, iso_day
 from scout_shared.read.sites.fast_path import FastPath, Text
 from scout_shared.text.markup import one_line
 
@@ -21,7 +21,7 @@ def route(url: SplitResult) -> FastPath | None:
     return FastPath(_API, partial(_paper, paper[1])) if paper else None
 
 
-async def _paper(paper: str, api: Api) -> Text:
+async def _paper(paper: str, api: ApiClient) -> Text:
     response = await api.fetch(FetchRequest(_API, params={"id_list": paper}))
     entry = parse_feed(response.text).find("entry", _NAMESPACES)
     # The API reports an error as an entry too.

@@ -8,7 +8,7 @@ from urllib.parse import SplitResult
 
 from scout_shared import urls
 from scout_shared.errors import ScoutError
-from scout_shared.read.service import UNEXPECTED_SHAPE, Api
+from scout_shared.read.service import UNEXPECTED_SHAPE, ApiClient
 from scout_shared.read.sites.fast_path import FastPath
 from scout_shared.read.sites.thread import Post, Thread, depth_first
 
@@ -29,7 +29,7 @@ def route(url: SplitResult) -> FastPath | None:
     return FastPath(address, partial(_thread, address))
 
 
-async def _thread(address: str, api: Api) -> Thread:
+async def _thread(address: str, api: ApiClient) -> Thread:
     topic = await api.json(f"{address}.json")
     stream = topic["post_stream"]
     posts: dict[int, Item] = {post["id"]: post for post in stream["posts"]}

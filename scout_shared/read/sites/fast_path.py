@@ -7,7 +7,7 @@ from typing import Protocol
 from scout_shared.document import Document
 from scout_shared.extraction.finish import from_markdown
 from scout_shared.net.messages import Response
-from scout_shared.read.service import Api
+from scout_shared.read.service import ApiClient
 
 
 class Content(Protocol):
@@ -22,7 +22,7 @@ class Content(Protocol):
 @dataclass(frozen=True, slots=True)
 class FastPath:
     service: str  # the API's URL
-    read: Callable[[Api], Awaitable[Content | Response]]  # a response is a file, to be read like any other
+    read: Callable[[ApiClient], Awaitable[Content | Response]]  # a response is a file, to be read like any other
 
 
 @dataclass(frozen=True, slots=True)

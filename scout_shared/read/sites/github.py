@@ -13,7 +13,7 @@ from scout_shared.extraction.decode import decode
 from scout_shared.extraction.formats.registry import is_pdf, refuse_binary
 from scout_shared.extraction.html.markdown import backtick_fence
 from scout_shared.net.messages import FetchRequest, Response
-from scout_shared.read.service import UNEXPECTED_SHAPE, Api
+from scout_shared.read.service import UNEXPECTED_SHAPE, ApiClient
 from scout_shared.read.sites.fast_path import FastPath, Text
 from scout_shared.read.sites.thread import Post, Thread, unfetched
 from scout_shared.text.markup import one_line
@@ -56,12 +56,12 @@ def route(url: SplitResult) -> FastPath | None:
 class _Repository:
     """Sends the token only once GitHub has said that the repository is public. Without it, no other is visible."""
 
-    api: Api
+    api: ApiClient
     name: str
     token: str | None = None
 
     @classmethod
-    async def open(cls, api: Api, name: str) -> tuple[Self, dict[str, Any]]:
+    async def open(cls, api: ApiClient, name: str) -> tuple[Self, dict[str, Any]]:
         """Also returns the repository's record, which is empty unless it is known to be public."""
         token = api.settings.github_token
         repository = cls(api, name, token.get_secret_value() if token else None)
@@ -80,7 +80,7 @@ class _Repository:
         return (await self.api.fetch(request)).json()
 
 
-async def _readme(name: str, ref: str, folder: str, api: Api) -> Text:
+async def _readme(name: str, ref: str, folder: str, api: ApiClient) -> Text:
     repository, about = await _Repository.open(api, name)
     try:
         readme = await repository.get(f"/readme{quote(folder)}", **({} if ref == "HEAD" else {"ref": ref}))
@@ -96,7 +96,7 @@ async def _readme(name: str, ref: str, folder: str, api: Api) -> Text:
     return Text(title, markdown, len(body.strip()), base_url=_blob_url(name, f"{ref}/{path}"))
 
 
-async def _file(name: str, ref_and_path: str, api: Api) -> Text | Response:
+async def _file(name: str, ref_and_path: str, api: ApiClient) -> Text | Response:
     file = await _raw(name, ref_and_path, api)
     return file if is_pdf(file.body) else await COMPUTE.run(_file_text, name, ref_and_path, file.body)
 
@@ -113,7 +113,7 @@ def _file_text(name: str, ref_and_path: str, data: bytes) -> Text:
     return Text(title, markdown, len(text.strip()), base_url=_blob_url(name, ref_and_path))
 
 
-async def _issue(name: str, number: str, api: Api) -> Thread:
+async def _issue(name: str, number: str, api: ApiClient) -> Thread:
     # Without a token there is nothing to check, and the quota is small.
     repository = (await _Repository.open(api, name))[0] if api.settings.github_token else _Repository(api, name)
     issue = await repository.get(f"/issues/{number}")
@@ -131,7 +131,7 @@ async def _issue(name: str, number: str, api: Api) -> Thread:
     return Thread(issue["title"], _post(issue, state), comments, missing=missing, warning=warning)
 
 
-async def _raw(name: str, ref_and_path: str, api: Api) -> Response:
+async def _raw(name: str, ref_and_path: str, api: ApiClient) -> Response:
     return await api.fetch(FetchRequest(f"{_RAW}/{name}/{quote(ref_and_path)}"))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import SplitResult, parse_qs
 
 from scout_shared.errors import ScoutError
-from scout_shared.read.service import UNEXPECTED_SHAPE, Api
+from scout_shared.read.service import UNEXPECTED_SHAPE, ApiClient
 from scout_shared.read.sites.fast_path import FastPath
 from scout_shared.read.sites.thread import Post, Thread, depth_first
 
@@ -24,14 +24,14 @@ def route(url: SplitResult) -> FastPath | None:
     return FastPath(_ALGOLIA, partial(_thread, int(item))) if is_item else None
 
 
-async def _thread(item: int, api: Api) -> Thread:
+async def _thread(item: int, api: ApiClient) -> Thread:
     try:
         return await _from_algolia(item, api.within(api.deadline.remaining / 2))
     except (ScoutError, *UNEXPECTED_SHAPE):
         return await _from_firebase(item, api)
 
 
-async def _from_algolia(item: int, api: Api) -> Thread:
+async def _from_algolia(item: int, api: ApiClient) -> Thread:
     def post(node: Item, depth: int) -> Post:
         return Post(node.get("author"), _text(node), node.get("created_at"), node.get("points"), depth)
 
@@ -41,7 +41,7 @@ async def _from_algolia(item: int, api: Api) -> Thread:
     return Thread(_title(story), post(story, 0), comments, is_html=True, link=story.get("url"))
 
 
-async def _from_firebase(item: int, api: Api) -> Thread:
+async def _from_firebase(item: int, api: ApiClient) -> Thread:
     def post(node: Item, depth: int) -> Post:
         return Post(node.get("by"), _text(node), node.get("time"), node.get("score"), depth)
 
@@ -58,7 +58,7 @@ async def _from_firebase(item: int, api: Api) -> Thread:
     return Thread(_title(story), post(story, 0), comments, is_html=True, link=story.get("url"), missing=missing)
 
 
-async def _comments(story: Item, api: Api) -> tuple[dict[int, Item], int]:
+async def _comments(story: Item, api: ApiClient) -> tuple[dict[int, Item], int]:
     """Level by level, so that the limit cuts the deepest replies. Also returns how many known ones are unread."""
     found: dict[int, Item] = {}
     level, known = list(story.get("kids", ())), 0
@@ -72,7 +72,7 @@ async def _comments(story: Item, api: Api) -> tuple[dict[int, Item], int]:
     return found, known - len(found)
 
 
-async def _comment(item: int, api: Api) -> Item | None:
+async def _comment(item: int, api: ApiClient) -> Item | None:
     try:
         return dict(await api.json(f"{_FIREBASE}/{item:d}.json"))
     except (ScoutError, *UNEXPECTED_SHAPE):

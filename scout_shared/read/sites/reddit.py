@@ -12,7 +12,7 @@ from scout_shared.document import Notice
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.html.markdown import escape
 from scout_shared.net.messages import FetchRequest
-from scout_shared.read.service import Api
+from scout_shared.read.service import ApiClient
 from scout_shared.read.sites.fast_path import FastPath
 from scout_shared.read.sites.thread import MAX_POSTS, Post, Thread, depth_first, unfetched
 from scout_shared.text.markup import one_line
@@ -43,7 +43,7 @@ def route(url: SplitResult) -> FastPath | None:
     return None
 
 
-async def _thread(post_id: str, api: Api) -> Thread:
+async def _thread(post_id: str, api: ApiClient) -> Thread:
     if not (found := await _data(api, "posts/ids", ids=post_id)):
         raise ScoutError("not_found", "The archive does not hold this post.")
     post = found[0]
@@ -61,7 +61,7 @@ async def _thread(post_id: str, api: Api) -> Thread:
     return Thread(_text(post, "title"), opening, comments, link=_link(post), missing=collapsed, warning=warning)
 
 
-async def _shared_thread(path: str, api: Api) -> Thread:
+async def _shared_thread(path: str, api: ApiClient) -> Thread:
     """The archive resolves share links that were posted somewhere. Others are left to Reddit's redirect."""
     try:
         target = (await _data(api, "short_links", paths=path))[0]["resolved_path"]
@@ -74,13 +74,13 @@ async def _shared_thread(path: str, api: Api) -> Thread:
     return await _thread(thread[1].lower(), api)
 
 
-async def _listing(subreddit: str, api: Api) -> Thread:
+async def _listing(subreddit: str, api: ApiClient) -> Thread:
     posts = await _data(api, "posts/search", subreddit=subreddit, limit=LISTED_POSTS, sort="desc")
     entries = [_post(post, _entry(post), note=f"{post.get('num_comments') or 0} comments") for post in posts]
     return Thread(f"r/{subreddit}", None, entries, warning=_NEWEST)
 
 
-async def _data(api: Api, path: str, **params: str | int) -> list[dict[str, Any]]:
+async def _data(api: ApiClient, path: str, **params: str | int) -> list[dict[str, Any]]:
     """An overloaded archive answers 422, and a retry often works."""
     try:
         reply = await api.json(f"{_API}/{path}", **params)

@@ -11,7 +11,7 @@ from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.net.inflate import inflate
 from scout_shared.net.messages import MAX_PAGE_BYTES, FetchRequest
-from scout_shared.read.service import Api, service_failure
+from scout_shared.read.service import ApiClient, service_failure
 from scout_shared.read.sites.fast_path import FastPath
 from scout_shared.read.sites.thread import Post, Thread, unfetched
 
@@ -32,7 +32,7 @@ def route(url: SplitResult) -> FastPath | None:
     return FastPath(_API, partial(_thread, site, post[2], post[1] == "a"))
 
 
-async def _thread(site: str, post_id: str, is_answer: bool, api: Api) -> Thread:
+async def _thread(site: str, post_id: str, is_answer: bool, api: ApiClient) -> Thread:
     linked = await _one(api, site, f"answers/{post_id}") if is_answer else None
     question_id = linked["question_id"] if linked else int(post_id)
     question = await _one(api, site, f"questions/{question_id:d}")
@@ -55,13 +55,13 @@ async def _thread(site: str, post_id: str, is_answer: bool, api: Api) -> Thread:
     )
 
 
-async def _one(api: Api, site: str, path: str) -> dict[str, Any]:
+async def _one(api: ApiClient, site: str, path: str) -> dict[str, Any]:
     if not (items := await _items(api, site, path)):
         raise ScoutError("not_found", "Stack Exchange has no such post. It may have been deleted.")
     return items[0]
 
 
-async def _items(api: Api, site: str, path: str, **params: str | int) -> list[dict[str, Any]]:
+async def _items(api: ApiClient, site: str, path: str, **params: str | int) -> list[dict[str, Any]]:
     method = "stackexchange/" + _IDS.sub("", path)
     if wait := api.backoffs.get(method, Deadline(0)).remaining:
         raise ScoutError("rate_limited", f"Stack Exchange asked for a pause, of which {wait:.0f} s are left.")

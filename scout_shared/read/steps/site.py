@@ -7,7 +7,7 @@ from scout_shared.extraction.candidates import Extraction
 from scout_shared.extraction.sandbox.pool import Extractor
 from scout_shared.net.messages import Response
 from scout_shared.read.policy import Policy, is_denied
-from scout_shared.read.service import MISS_CHARS, UNEXPECTED_SHAPE, Api, malformed_reply
+from scout_shared.read.service import MISS_CHARS, UNEXPECTED_SHAPE, ApiClient, malformed_reply
 from scout_shared.read.sites.fast_path import FastPath
 from scout_shared.read.sites.registry import Site
 from scout_shared.read.state import FetchedPage, ReadState, Step, StepResult
@@ -45,7 +45,7 @@ class SiteStep(Step):
     async def run(self, state: ReadState, deadline: Deadline) -> StepResult:
         url = without_userinfo(state.last_url)
         try:
-            content = await self.path.read(Api(self.settings, self.policy, deadline, self.backoffs))
+            content = await self.path.read(ApiClient(self.settings, self.policy, deadline, self.backoffs))
             if isinstance(content, Response):
                 return StepResult(url, await self._extract_file(content, deadline))
             if await COMPUTE.run(lambda: content.own_chars) <= MISS_CHARS:

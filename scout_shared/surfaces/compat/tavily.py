@@ -12,7 +12,6 @@ from pydantic import Field
 from scout_shared.document import Document
 from scout_shared.errors import ScoutError
 from scout_shared.operations import SEARCH
-from scout_shared.read.gather import gather_pages
 from scout_shared.schemas.base import BETWEEN_URLS, Domains, Query, Reply, listed
 from scout_shared.schemas.search import Hit
 from scout_shared.surfaces.compat import ForeignRequest, score_at
@@ -133,7 +132,7 @@ async def _search(context: RequestContext) -> HttpResponse:
     pages: list[Document | None] = [None] * len(hits)
     if asked.include_raw_content not in (False, "false") or asked.search_depth == "advanced":
         deadline = context.call.deadline.less(1).within(_SECONDS_FOR_HIT_PAGES)
-        outcomes = await gather_pages(context.backend.engine.reader, [hit.url for hit in hits], deadline)
+        outcomes = await context.backend.engine.gather_pages([hit.url for hit in hits], deadline)
         pages = [outcome.page.document if outcome.page else None for outcome in outcomes]
     reply = TavilySearchReply(
         query=asked.query,
@@ -151,7 +150,7 @@ async def _extract(context: RequestContext) -> HttpResponse:
     asked = TavilyExtract.parse(context.request.fields())
     deadline = context.call.deadline.less(1)
     deadline = deadline.within(asked.timeout) if asked.timeout else deadline
-    outcomes = await gather_pages(context.backend.engine.reader, asked.urls, deadline)
+    outcomes = await context.backend.engine.gather_pages(asked.urls, deadline)
     readable = sum(outcome.page is not None for outcome in outcomes)
     results, failures = [], []
     for outcome in outcomes:

@@ -13,7 +13,7 @@ _PAGE_NUMBER = re.compile(
     r"\W{0,3}(?:page |p\. ?)?(?:\d{1,4}|[ivx]{1,6})(?: ?(?:of|/) ?\d{1,4})?\W{0,3}", re.IGNORECASE
 )
 
-# The text, its size, and how far the number in it is ahead of the page's own.
+# A line's text without its number, its font size, and that number minus the page index (None if no number is removed).
 _Key = tuple[str, int, int | None]
 
 
@@ -95,6 +95,7 @@ class _RepeatFinder:
 
 
 def _is_page_number(line: Line, edge: list[Line], page: int) -> bool:
-    apart = _stands_apart(edge)
+    if not _stands_apart(edge) or not _PAGE_NUMBER.fullmatch(line.text):
+        return False
     number = _NUMBER.search(line.text)
-    return apart and bool(_PAGE_NUMBER.fullmatch(line.text)) and (not number or int(number[0]) <= page + 1)
+    return not number or int(number[0]) <= page + 1

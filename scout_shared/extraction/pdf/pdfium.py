@@ -5,7 +5,7 @@ import math
 import re
 import threading
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -65,16 +65,17 @@ def opened(data: bytes) -> Iterator[OpenedPdf]:
             yield OpenedPdf(
                 len(document),
                 (_page(document, index) for index in range(len(document))),
-                title=_metadata(document, "Title"),
-                author=_metadata(document, "Author"),
-                created=_metadata(document, "CreationDate"),
+                title=_string(document.get_metadata_value, "Title"),
+                author=_string(document.get_metadata_value, "Author"),
+                created=_string(document.get_metadata_value, "CreationDate"),
                 bookmarks=list(_bookmarks(document)),
             )
 
 
-def _metadata(document: pypdfium2.PdfDocument, key: str) -> str:
+def _string(getter: Callable[..., object], *arguments: object) -> str:
+    """A string from the file, or "" if it is not valid UTF-16."""
     try:
-        return str(document.get_metadata_value(key))
+        return str(getter(*arguments))
     except UnicodeDecodeError:
         return ""
 
@@ -83,11 +84,8 @@ def _bookmarks(document: pypdfium2.PdfDocument) -> Iterator[Bookmark]:
     for mark in islice(document.get_toc(max_depth=6), MAX_BOOKMARKS):
         destination = mark.get_dest()
         index = destination.get_index() if destination else None
-        try:
-            if index is not None:
-                yield Bookmark(mark.level + 1, mark.get_title(), index)
-        except UnicodeDecodeError:
-            continue
+        if index is not None:
+            yield Bookmark(mark.level + 1, _string(mark.get_title), index)
 
 
 def _page(document: pypdfium2.PdfDocument, index: int) -> PageText:
@@ -98,19 +96,12 @@ def _page(document: pypdfium2.PdfDocument, index: int) -> PageText:
             return replace(
                 found,
                 links=_unwrapped(_links(document, page, text_page)),
-                label=_label(document, index),
+                label=_string(document.get_page_label, index),
                 unreadable=_has_only_a_stamp(page, found, characters) and _is_a_picture(page, is_bare=not characters),
                 cut_short=characters > MAX_PAGE_CHARS,
             )
     except pypdfium2.PdfiumError:
         return PageText(unreadable=True)
-
-
-def _label(document: pypdfium2.PdfDocument, index: int) -> str:
-    try:
-        return str(document.get_page_label(index))
-    except UnicodeDecodeError:
-        return ""
 
 
 def _has_only_a_stamp(page: pypdfium2.PdfPage, found: PageText, characters: int) -> bool:
@@ -176,7 +167,7 @@ class Glyphs:
         return PageText(upright, [line for lines in by_turn.values() for line in lines], hidden_chars=hidden)
 
     def _pieces(self, words: list[tuple[int, int]]) -> Iterator[tuple[int, Line, bool]]:
-        """A run of words, split at each gap that is wide enough to be a gutter or to part two cells."""
+        """A run of words, split at each gap that is wide enough to be a gutter or to separate two cells."""
         turn, size = self._turn_and_size(words[len(words) // 2][0])
         first = 0
         for index in range(1, len(words)):

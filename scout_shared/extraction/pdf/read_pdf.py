@@ -98,10 +98,7 @@ def _cleaned(page: PageText) -> PageText:
 
 
 def _normalised(lines: list[Line]) -> list[Line]:
-    texts = (normalise_characters(line.text).strip() for line in lines)
-    return [
-        line if text == line.text else replace(line, text=text) for line, text in zip(lines, texts, strict=True) if text
-    ]
+    return [replace(line, text=text) for line in lines if (text := normalise_characters(line.text).strip())]
 
 
 def _links(pages: list[PageText], markdown: str) -> tuple[Link, ...]:

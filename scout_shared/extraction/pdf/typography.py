@@ -30,7 +30,7 @@ def normalise_characters(text: str) -> str:
         return visible(text)
     text = _PRESENTATION_FORMS.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
     text = _LOOSE_ACCENT.sub(lambda pair: pair[0][1].replace("ı", "i") + _ACCENTS[pair[0][0]], text)
-    # A soft hyphen that was drawn is one where a line ends.
+    # A soft hyphen at the end of a line is printed, so it counts as a hyphen.
     text = text[:-1] + "-" if text.endswith(("\xad", "\u2010")) else text
     return unicodedata.normalize("NFC", visible(_SYMBOL_BULLET.sub("•", text)))
 

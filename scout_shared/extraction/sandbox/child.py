@@ -2,7 +2,6 @@
 
 import contextlib
 import faulthandler
-import logging
 import os
 import pickle
 import queue
@@ -65,7 +64,6 @@ def _listen(requests: IO[bytes], messages: queue.SimpleQueue[Any]) -> None:
 
 def _limit_resources() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    logging.getLogger("pypdf").setLevel(logging.CRITICAL)
     if sys.platform != "win32":
         import resource
 

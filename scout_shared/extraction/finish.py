@@ -72,7 +72,7 @@ def from_markdown(
 ) -> Document:
     """A document from Markdown written elsewhere. Without a `title`, an opening heading serves."""
     text = clean(markdown).lstrip("\n").rstrip()
-    outline = tuple(headings(text))
+    outline = headings(text)
     if not title and outline and (outline[0].level == 1 or outline[0].offset == 0):
         title = outline[0].text
     return finish(
@@ -98,8 +98,7 @@ def from_text(text: str, url: str, title: str = "", warnings: Iterable[Notice] =
 
 
 def clean(text: str) -> str:
-    if "\x1b[" in text:
-        text = _TERMINAL_CODE.sub("", text)
+    text = _TERMINAL_CODE.sub("", text)
     return visible(text.replace("\r\n", "\n").replace("\r", "\n"))
 
 

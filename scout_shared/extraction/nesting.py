@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from functools import cache
 from itertools import accumulate
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
@@ -27,6 +26,14 @@ _FORMATTING = ("b", "big", "code", "em", "font", "i", "nobr", "s", "small", "str
 _MAX_OPEN_FORMATTING = 4
 _PLAINLY_CLOSED = r"""(?: ++[\w-]++="[^<"]*+"){0,20}+>[^<]*+</\%d>"""  # after a tag's name, in that group
 _STYLED = re.compile(rf"<(?=[bcefinstuBCEFINSTU])((?i:{'|'.join(_FORMATTING)}))(?=[\s/])(?!{_PLAINLY_CLOSED % 1})")
+# Comments, raw text, runs of elements that hold only text, and then any tag. Nothing is scanned twice.
+_TOKEN = re.compile(
+    r"<!--.*?(?:-->|\Z)"
+    r"|<(script|style|textarea|title)[\s/>].*?(?:</\1|\Z)"
+    rf"|(?:<(?!script|style|textarea|title)([a-z]++){_PLAINLY_CLOSED % 2}[^<]*+)+"
+    r"""|<(?P<end>/?)(?P<name>[a-z][^\s/>]*+)(?P<rest>(?:[^>=]++|=\s*+(?:"[^"]*+"?|'[^']*+'?)?)*+>?)""",
+    re.IGNORECASE | re.DOTALL,
+)
 # Void elements, and those that the next of their kind closes.
 _NEVER_NESTED = frozenset(
     """area base br col embed hr img input link meta param source track wbr
@@ -64,35 +71,19 @@ def may_parse_slowly(html: str) -> bool:
 
 
 def _has_crowded_tag(html: str) -> bool:
-    """Each attribute is compared with all before it. A tag with very many spans a whole probed stretch."""
+    """Parsing is quadratic in a tag's attributes. A tag with too many is long, so only long tags are checked."""
     for end in range(_LONG_TAG_CHARS, len(html), _LONG_TAG_CHARS):
         start = html.rfind("<", end - _LONG_TAG_CHARS, end)
-        if start >= 0 and html.find(">", start, end + _LONG_TAG_CHARS) < 0 and _is_crowded(html, start):
+        if start >= 0 and html.find(">", start, end + _LONG_TAG_CHARS) < 0 and _CROWDED_TAG.match(html, start):
             return True
     return False
-
-
-def _is_crowded(html: str, start: int = 0) -> bool:
-    return bool(_CROWDED_TAG.match(html, start))
 
 
 def _with_nesting_limited(html: str) -> str:
     """`html` with over-deep elements made siblings, and piled-up formatting tags made spans. No text is lost."""
     if html.count("<") > MAX_TAGS:
         raise ScoutError("too_large", f"The page has more than {MAX_TAGS:,} tags. Look for a smaller page or a part.")
-    return _token().sub(_NestingLimiter().rewrite, html)
-
-
-@cache
-def _token() -> re.Pattern[str]:
-    """Comments, raw text, runs of elements that hold only text, and then any tag. Nothing is scanned over twice."""
-    return re.compile(
-        r"<!--.*?(?:-->|\Z)"
-        r"|<(script|style|textarea|title)[\s/>].*?(?:</\1|\Z)"
-        rf"|(?:<(?!script|style|textarea|title)([a-z]++){_PLAINLY_CLOSED % 2}[^<]*+)+"
-        r"""|<(?P<end>/?)(?P<name>[a-z][^\s/>]*+)(?P<rest>(?:[^>=]++|=\s*+(?:"[^"]*+"?|'[^']*+'?)?)*+>?)""",
-        re.IGNORECASE | re.DOTALL,
-    )
+    return _TOKEN.sub(_NestingLimiter().rewrite, html)
 
 
 class _NestingLimiter:
@@ -110,7 +101,7 @@ class _NestingLimiter:
         end, name, rest = token.group("end", "name", "rest")
         if name is None:
             return token[0]
-        if len(rest) > _LONG_TAG_CHARS and _is_crowded(token[0]):
+        if len(rest) > _LONG_TAG_CHARS and _CROWDED_TAG.match(token[0]):
             raise ScoutError("too_large", f"An element has over {MAX_ATTRIBUTES:,} attributes. Try another source.")
         name, foreign = name.lower(), self._open["svg"] or self._open["math"]
         if name in _NEVER_NESTED and not foreign:

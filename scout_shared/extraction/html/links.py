@@ -6,7 +6,6 @@ from urllib.parse import quote, urljoin, urlsplit
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from scout_shared.document import Link
-from scout_shared.extraction.html.blocks import collapsed
 from scout_shared.text.markup import one_line
 
 MAX_LINKS = 10_000
@@ -40,7 +39,7 @@ class UrlResolver:
         return self._resolved[reference]
 
     def _resolve(self, url: str) -> str | None:
-        # `urljoin` costs more than all else that is done for a link, and most need none of it.
+        # `urljoin` is the slowest step for a link, so it is skipped for the common forms.
         if self._origin and url[:1] == "/" and "/." not in url and "[" not in url:
             url = (self._origin.partition("//")[0] if url[1:2] == "/" else self._origin) + url
         elif url.startswith(("javascript:", "tel:", "data:")):
@@ -85,6 +84,5 @@ def page_links(tree: LexborHTMLParser, resolver: UrlResolver) -> tuple[Link, ...
         text = _shown_text(anchor) or attributes.get("aria-label") or attributes.get("title")
         if not text and (image := anchor.css_first("img")):
             text = image.attrs.get("alt")
-        is_tidy = text and len(text) <= MAX_LINK_TEXT_CHARS and text.isascii() and text.isprintable()
-        texts[url] = collapsed(text or "") if is_tidy else one_line(text or "", MAX_LINK_TEXT_CHARS)
+        texts[url] = one_line(text or "", MAX_LINK_TEXT_CHARS)
     return tuple(map(Link, texts.values(), texts))

@@ -251,11 +251,11 @@ class InlineWriter:
         return "".join(parts)
 
     def _plain(self, runs: list[Run], style: int) -> str:
-        text = _seen(runs[0][0] if len(runs) == 1 else "".join([run[0] for run in runs]))
+        text = visible(runs[0][0] if len(runs) == 1 else "".join([run[0] for run in runs]))
         if not style:
             return escape(text)
         if style & BREAK:
-            return "\0"  # which the parser never leaves in a page's text
+            return "\0"  # marks a line break, since parsed HTML never contains NUL
         if style & TEX:
             return f"\0{text}\0" if text.startswith("$$") else text
         if style & IMAGE:
@@ -275,10 +275,6 @@ class InlineWriter:
         self._pictures.add(alt)
         url = (self._resolver.absolute(run[2]) or "").replace("(", "%28").replace(")", "%29")
         return f" ![{alt}]({url if len(url) <= MAX_IMAGE_URL_CHARS else ''}) "
-
-
-def _seen(text: str) -> str:
-    return text if text.isascii() and text.isprintable() else visible(text)
 
 
 def escape(text: str) -> str:

@@ -44,24 +44,15 @@ def _source_follows(node: LexborNode) -> bool:
     return after is not None and after.tag == "script" and "math/tex" in (after.attributes.get("type") or "")
 
 
-def _from_mathml(math: LexborNode) -> str:
-    stack: list[tuple[LexborNode, list[str]]] = [(math, [])]
-    node = math.first_child
-    while True:
-        if node is None:
-            node, parts = stack.pop()
-            tex = _element(node.tag or "", parts)
-            if not stack:
-                return tex
-            stack[-1][1].append(tex)
-        elif node.is_text_node or len(stack) > MAX_DEPTH:
-            if text := node.text().strip():
-                stack[-1][1].append(text)
-        elif node.tag not in _NOT_RENDERED:
-            stack.append((node, []))
-            node = node.first_child
-            continue
-        node = node.next
+def _from_mathml(element: LexborNode, depth: int = 1) -> str:
+    parts = []
+    for child in element.iter(include_text=True):
+        if child.is_text_node or depth > MAX_DEPTH:
+            if text := child.text().strip():
+                parts.append(text)
+        elif child.tag not in _NOT_RENDERED:
+            parts.append(_from_mathml(child, depth + 1))
+    return _element(element.tag or "", parts)
 
 
 def _element(tag: str, parts: list[str]) -> str:

@@ -10,15 +10,15 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser
 
+from scout_shared.extraction.finish import MAX_TITLE_CHARS
 from scout_shared.extraction.html.blocks import Layout, TextBlock
 from scout_shared.text.dates import iso_date
 from scout_shared.text.markup import one_line, without_targets
 
-MAX_TITLE_CHARS = 300
 MAX_AUTHOR_CHARS = 200
 MAX_BYLINE_CHARS = 120
-MAX_ENTITIES = 200  # of JSON-LD that are searched
-MAX_HEADINGS = 50  # that are compared with the title
+MAX_ENTITIES = 200  # only the first JSON-LD entities are searched
+MAX_HEADINGS = 50  # only the first headings are compared with the title
 
 _TITLE_NAMES = ("og:title", "twitter:title", "citation_title", "dc.title")
 _AUTHOR_NAMES = ("citation_author", "author", "article:author", "dc.creator", "parsely-author", "sailthru.author")
@@ -119,13 +119,13 @@ class Metadata:
         return names[0] if names else next(map(_heading_text, headings), "")
 
     def _without_site(self, title: str, site: str) -> str:
-        host = _letters("".join(self._url.split("/", 3)[2:3]))
+        host = letters_of("".join(self._url.split("/", 3)[2:3]))
         cuts = list(_SEPARATOR.finditer(title))
         if cuts:
             head, tail = title[: cuts[0].start()], title[cuts[-1].end() :]
-            if tail == site or _letters(tail) in host:
+            if tail == site or letters_of(tail) in host:
                 return title[: cuts[-1].start()]
-            if head == site or _letters(head) in host:
+            if head == site or letters_of(head) in host:
                 return title[cuts[0].end() :]
             if cuts[-1][0] == " | " and len(tail) < cuts[-1].start():
                 return title[: cuts[-1].start()]
@@ -194,17 +194,15 @@ def _names(values: Sequence[Any]) -> str | None:
 
 
 def _tidy(text: str) -> str:
-    text = text[: 10 * MAX_TITLE_CHARS]
-    if "&" in text:  # many sites escape twice
-        text = unescape(text)
-    return one_line(text, MAX_TITLE_CHARS)
+    """Unescapes the text again, since many sites escape twice."""
+    return one_line(unescape(text[: 10 * MAX_TITLE_CHARS]), MAX_TITLE_CHARS)
 
 
 def _heading_text(block: TextBlock) -> str:
     return one_line(block.text, MAX_TITLE_CHARS).removesuffix(" #").rstrip(" ¶")
 
 
-def _letters(text: str) -> str:
+def letters_of(text: str) -> str:
     return "".join(filter(str.isalnum, text.lower()))
 
 
@@ -224,7 +222,7 @@ def collect_json_ld(tree: LexborHTMLParser) -> tuple[Any, ...]:
         source = script.text()
         if len(source) <= room and (value := _parse_json_ld(source)):
             room -= len(source)
-            blocks += (item for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict))
+            blocks += (item for item in _listed(value) if isinstance(item, dict))
     return tuple(blocks)
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from enum import Enum, auto
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -22,12 +22,12 @@ from scout_shared.extraction.html.css import (
 HIDDEN_BY_DEFAULT = frozenset({"noscript", "dialog"})
 MAX_NAME_CHARS = 300
 MAX_HIDDEN_PARENTS = 100  # hidden elements whose visible children are moved out
-FADED_SECTION, COLLAPSED_SECTION = 10, 400  # elements, from which a hidden part is taken to be waiting for a script
+FADED_SECTION, COLLAPSED_SECTION = 10, 400  # a hidden part with this many elements is probably shown by a script
 
 MIN_SENTENCE_CHARS = 25
-MAX_HIDDEN_ELEMENTS = 300  # hidden elements
-MAX_COMPARED_CHARS = 200_000  # of the kept text, in which a hidden copy of it is looked for
-MAX_ANCESTORS = 6  # that are searched for a sign of a widget
+MAX_HIDDEN_ELEMENTS = 300  # only this many are checked for the warning
+MAX_COMPARED_CHARS = 200_000  # of kept text, searched to tell whether hidden text only repeats it
+MAX_ANCESTORS = 6  # levels searched for a widget's tag or name
 
 _TAG_TEXT = re.compile("[\U000e0020-\U000e007e]{8,}")  # invisible copies of ASCII, longer than those that spell a flag
 _NOT_PROSE = frozenset({"input", "select", "button", "script", "style"})
@@ -85,7 +85,7 @@ class Visibility:
         self._without_menus = without_menus
         self._sheet = StyleSheet(tree)
         self._ordinary: set[str | None] = set()  # values of `class` known to need no special handling
-        self._styles: dict[str, Hiding] = {}
+        self._hiding = cache(hiding)  # many elements share a `style`
         self._hidden_parents = 0
 
     def is_menu(self, node: LexborNode, attributes: Attributes, box: Box) -> bool:
@@ -127,9 +127,7 @@ class Visibility:
             else:
                 may_have_colour = True
         if style := attributes.get("style"):
-            if style not in self._styles:
-                self._styles[style] = hiding(style)
-            how = self._styles[style] or (None if how is Hiding.COLLAPSED and "display" in style else how)
+            how = self._hiding(style) or (None if how is Hiding.COLLAPSED and "display" in style else how)
             may_have_colour = may_have_colour or "color" in style
             if not how and "white-space" in style and _is_preformatted(node, style):
                 return Role.CODE
@@ -170,7 +168,7 @@ class Visibility:
 
     def _can_be_seen(self, node: LexborNode, attributes: Attributes, how: Role | Hiding) -> bool:
         if how is Hiding.CONCEALED:
-            return node.tag == "img"  # whose colour is only that of its alt text
+            return node.tag == "img"  # `color` affects only its alt text
         if how is Hiding.ZERO_FONT:  # an old way to close the gaps between columns
             return any(_may_set_font(child) for child in node.iter())
         if how is Hiding.FADED and (not _ANIMATED.isdisjoint(attributes) or len(_first_tags(node)) >= FADED_SECTION):

@@ -14,7 +14,7 @@ from scout_shared.document import Document
 from scout_shared.extraction.candidates import contains_most_of, content_size
 from scout_shared.extraction.finish import from_markdown
 from scout_shared.extraction.html.fragment import to_markdown
-from scout_shared.extraction.html.metadata import entities
+from scout_shared.extraction.html.metadata import entities, letters_of
 from scout_shared.extraction.hydration.payloads import discourse_posts, payloads
 from scout_shared.extraction.hydration.prose import PartRange, ProsePart, gather
 from scout_shared.text.markup import without_targets
@@ -51,7 +51,7 @@ def find_article(payload: Any, url: str, title: str) -> Article | None:
     def weight(span: PartRange) -> int:
         return totals[span.end] - totals[span.start]
 
-    slug, title = _last_segment(url), _letters(title)
+    slug, title = _last_segment(url), letters_of(title)
     heavy = [span for span in prose.spans if weight(span) >= MIN_ARTICLE_CHARS]
     if not heavy:
         return None
@@ -74,11 +74,6 @@ def find_article(payload: Any, url: str, title: str) -> Article | None:
     return Article(_markdown(pieces, url), _title(outer.container) if named else "", bool(named))
 
 
-def all_prose(payload: Any, url: str) -> str:
-    """For a payload that holds nothing but content."""
-    return _markdown(gather(payload).pieces, url)
-
-
 def _is_named(record: Any, slug: str, title: str) -> bool:
     if not isinstance(record, dict):
         return False
@@ -86,7 +81,7 @@ def _is_named(record: Any, slug: str, title: str) -> bool:
     addresses = (value.get("current") if isinstance(value, dict) else value for value in map(record.get, _ADDRESS_KEYS))
     if slug and any(isinstance(address, str) and _last_segment(address) == slug for address in addresses):
         return True
-    name = _letters(_title(record))
+    name = letters_of(_title(record))
     return len(name) > 0.5 * len(title) and title.startswith(name)
 
 
@@ -99,10 +94,6 @@ def _last_segment(address: str) -> str:
     return unquote(path.rpartition("/")[2]).lower().removesuffix(".html")
 
 
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.lower()))
-
-
 def _markdown(pieces: list[ProsePart], url: str) -> str:
     parts: list[str] = []
     for is_html, run in groupby(pieces, lambda piece: piece.is_html):
@@ -112,7 +103,7 @@ def _markdown(pieces: list[ProsePart], url: str) -> str:
 
 
 def _plain(text: str) -> str:
-    """Text with one line a paragraph needs blank lines to be Markdown."""
+    """Puts blank lines between the lines of plain text, so that each is a Markdown paragraph."""
     if "```" in text:
         return text
     text = re.sub(r"&#?\w{1,30};", lambda entity: html.unescape(entity[0]), text)
@@ -127,7 +118,7 @@ def _without_repeats(parts: list[str]) -> str:
     seen_texts: set[str] = set()
     kept = []
     for paragraph in "\n\n".join(filter(None, map(str.strip, parts))).split("\n\n"):
-        key = _letters(without_targets(paragraph))
+        key = letters_of(without_targets(paragraph))
         if len(key) < 60 or key not in seen_texts or "\n" in paragraph:
             kept.append(paragraph)
         seen_texts.add(key)
@@ -172,10 +163,11 @@ def _articles(tree: LexborHTMLParser, url: str, shown: Document) -> Iterator[Art
     for payload in islice(payloads(tree), MAX_PAYLOADS):
         if article := find_article(payload, url, shown.title):
             yield article
-    yield Article(all_prose(discourse_posts(tree), url), is_named=True)
+    # Discourse posts and JSON-LD content properties hold nothing but content, so all of their prose is kept.
+    yield Article(_markdown(gather(discourse_posts(tree)).pieces, url), is_named=True)
     things = list(entities(shown.json_ld))
     headline = next((name for thing in things if isinstance(name := thing.get("headline"), str)), "")
-    yield Article(all_prose([_content(thing) for thing in things], url), headline, is_named=True)
+    yield Article(_markdown(gather([_content(thing) for thing in things]).pieces, url), headline, is_named=True)
 
 
 def _content(thing: dict[str, Any]) -> dict[str, Any]:

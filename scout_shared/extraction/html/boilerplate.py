@@ -28,7 +28,7 @@ _CALLOUT = re.compile(r"admonition|callout|notecard|markdown-alert|tabpanel|\b(?
 _CHROME = frozenset({"nav", "footer", "aside", "form", "dialog"})
 
 MIN_TEXT_CHARS = 600  # with less text elsewhere, a footer or modal may be the content
-MIN_ARTICLE_CHARS = 2_000  # under a shorter one, the comments may be what the page is for
+MIN_ARTICLE_CHARS = 2_000  # comments under a shorter article are kept, as they may be the main content
 
 MAX_BYLINE_CHARS = 70
 MIN_POST_CHARS = 40  # of kept text
@@ -153,7 +153,7 @@ def _align_headings(index: UnitIndex, chances: Sequence[float], kept: list[bool]
         if level := unit.box.heading:
             followed = at + 1 < len(kept) and kept[at + 1]
             if unit.text.lower() in _CONTENTS and not (followed and index.units[at + 1].link_chars):
-                kept[at] = False  # of a list that a script fills in
+                kept[at] = False  # the heading of a table of contents that is missing
             elif next_level > level:
                 kept[at] = kept[at] or (followed and (chances[at] >= HEADING_CHANCE or not unit.link_chars))
             elif not followed and not unit.link_chars and len(unit.text) <= MAX_ORPHAN_CHARS:
@@ -184,7 +184,7 @@ def _without_footers_and_comments(
 def _without(index: UnitIndex, kept: list[bool], spans: Sequence[tuple[int, int]], least: int) -> list[bool]:
     rest, done = kept.copy(), 0
     for start, end in spans:
-        if end > done:  # or it lies inside the last
+        if end > done:  # otherwise it is inside the previous span
             rest[start:end], done = [False] * (end - start), end
     return rest if sum(compress(index.chars, rest)) >= least else kept
 

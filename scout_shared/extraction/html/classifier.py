@@ -18,8 +18,8 @@ from typing import Any
 
 from scout_shared.extraction.html.blocks import Box, ContentUnit, UnitIndex, ratios, running, shifted, totals_by, window
 
-PROSE_CHARS = 80  # of text outside links, from which a unit reads as prose
-SUMMARY_CHARS = 30  # of the page's description that are looked for in its text
+PROSE_CHARS = 80  # a unit with this much text outside links counts as prose
+SUMMARY_CHARS = 30  # this much of the page's description is looked for in its text
 ABSENT = -1e6
 
 Columns = dict[str, Sequence[float]]

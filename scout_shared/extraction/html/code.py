@@ -64,10 +64,9 @@ def further_lines(pre: LexborNode, visibility: Visibility, hidden: list[LexborNo
     if pre.tag != "pre":
         return
     first = pre.parent if pre.parent is not None and _wrapped_line(pre.parent) is not None else pre
-    row = first
-    while (following := _next_element(row)) is not None and _tag_and_classes(row := following) == _tag_and_classes(
-        first
-    ):
+    row, kind = first, _tag_and_classes(first)
+    while (following := _next_element(row)) is not None and _tag_and_classes(following) == kind:
+        row = following
         line = row if first is pre else _wrapped_line(row)
         if line is None or _tag_and_classes(line) != _tag_and_classes(pre) or language(line) != language(pre):
             return
@@ -89,7 +88,7 @@ def _wrapped_line(wrapper: LexborNode) -> LexborNode | None:
 
 
 def _next_element(node: LexborNode) -> LexborNode | None:
-    """None if text comes first."""
+    """The next sibling element, or None if there is text before it."""
     after = node.next
     while after is not None and not after.is_element_node:
         if (after.text_content or "").strip():
@@ -104,7 +103,7 @@ def _tag_and_classes(node: LexborNode) -> tuple[str | None, list[str]]:
 
 
 def _is_line(node: LexborNode, visibility: Visibility, hidden: list[LexborNode]) -> bool | None:
-    """None for an element that is no part of the code."""
+    """Whether the element is one line of the code, or None if it is not part of the code."""
     tag = node.tag or ""
     if tag in _NOT_CODE:
         return None

@@ -26,7 +26,7 @@ MAX_RULE_CHARS = 2_000
 SMALL_SHEET_CHARS = 10_000  # up to which every rule is read; a larger sheet is searched for the usual spellings
 MAX_COMPOUND_SELECTORS = 10  # each costs a pass over the page
 MAX_SEARCHED_NAMES = 200  # each costs a pass over the sheet
-MAX_MENTIONS = 50  # of a name, that are searched for a rule that shows it again
+MAX_MENTIONS = 50  # occurrences of a class or id that are checked for a rule that unhides it
 
 _ANY_RULE = ":"
 _LIKELY_RULE = (
@@ -46,11 +46,11 @@ _SHOWS = re.compile(
     r"(?:display:\s*+(?!none)|visibility:\s*visible|opacity:\s*1|max-height:\s*+(?!0)|animation)"
 )
 
-MAX_ANCESTORS = 30  # that are searched for a background
+MAX_ANCESTORS = 30  # levels searched for a background
 
 _CANVAS = "#ffffff"
 
-MAX_VISIBLE_CHILDREN = 200  # children of one element
+MAX_VISIBLE_CHILDREN = 200  # moved out of one hidden element
 
 
 class Hiding(IntEnum):

@@ -32,9 +32,8 @@ TEASER_HEADINGS = 2  # a title and a subtitle
 
 DATELINE_BEFORE, DATELINE_AFTER = 3, 8  # blocks around the title
 
-LITTLE_TEXT_CHARS = (
-    600  # with less outside links, the content may be in `<noscript>`, in a menu or held back for scripts
-)
+# With less text than this outside links, the content may be in `<noscript>`, in a menu, or hidden until scripts run.
+LITTLE_TEXT_CHARS = 600
 
 # A meta refresh with a longer delay is a session timeout, not a redirect.
 MAX_DELAY_SECONDS = 10

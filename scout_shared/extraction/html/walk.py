@@ -92,7 +92,7 @@ class _Walker:
 
     def walk(self, root: LexborNode) -> Layout:
         # The hottest loop of a read, so the inline state lives in local variables.
-        stack: list[tuple[LexborNode, str | None, int, str | None]] = []  # with its tag, unless it opened a box
+        stack: list[tuple[LexborNode, str | None, int, str | None]] = []  # node, inline tag, style, link
         node, style, href, runs, elements = root.first_child, 0, None, self.runs, 0
         while node is not None or stack:
             if node is None:
@@ -311,7 +311,7 @@ def _spaced(runs: list[Run], *, in_heading: bool) -> list[Run]:
 
 
 def _starts_a_word(before: str, after: str, in_heading: bool) -> bool:
-    """A single character before the boundary is a drop cap, or one of the letters or digits of an animation."""
+    """Whether `after` begins a new word. Never after a single character, such as a drop cap or an animated letter."""
     last, first = before[-1:], after[:1]
     if len(before) < 2:
         return False

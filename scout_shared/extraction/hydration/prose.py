@@ -39,6 +39,7 @@ _ALIASES = {
 } | {f"heading{level}": f"h{level}" for level in range(1, 7)}
 _TYPE_KEYS = ("tagName", "tag", "name", "style", "nodeType", "type", "_type", "kind")
 _CONTENT_KEYS = ("children", "content", "text", "value", "data")
+_DETAIL_KEYS = ("attrs", "attribs", "properties", "props", "fields", "data")
 _NOT_LETTERS = re.compile(r"[\W_]")
 
 MAX_VALUES = 300_000
@@ -89,11 +90,9 @@ def _element(kind: Any, properties: dict[str, Any]) -> Node:
     data = {key: member for key, member in properties.items() if key != "children"}
     # A component that is given a whole sentence nearly always makes a paragraph of it.
     first = children[0] if isinstance(children, list) and children else children
-    return (
-        Node("<p>", "</p>", children, data)
-        if isinstance(first, str) and len(first) > 40
-        else Node("", "", children, data)
-    )
+    if isinstance(first, str) and len(first) > _SENTENCE_CHARS:
+        return Node("<p>", "</p>", children, data)
+    return Node("", "", children, data)
 
 
 def _rich_text(node: dict[str, Any], in_markup: bool) -> Node | None:
@@ -110,14 +109,7 @@ def _rich_text(node: dict[str, Any], in_markup: bool) -> Node | None:
         return Node("<br>")
     if content is None or (tag in ("span", "div", "section", "article") and not in_markup and "children" not in node):
         return None
-    details = node | next(
-        (
-            node[key]
-            for key in ("attrs", "attribs", "properties", "props", "fields", "data")
-            if isinstance(node.get(key), dict)
-        ),
-        {},
-    )
+    details = node | next((node[key] for key in _DETAIL_KEYS if isinstance(node.get(key), dict)), {})
     if node.get("listItem"):
         tag = "li"
     elif tag == "h2" and details.get("level", details.get("depth")) in (3, 4, 5, 6):
@@ -203,9 +195,8 @@ def _members(container: Any, key: str, in_markup: bool) -> list[_Step]:
 
 
 def _fields(record: dict[str, Any]) -> list[_Step]:
-    if len(record) > _DICTIONARY_ENTRIES and sum(
-        isinstance(value, str) and " " in value for value in record.values()
-    ) > 0.6 * len(record):
+    phrases = (isinstance(value, str) and " " in value for value in record.values())
+    if len(record) > _DICTIONARY_ENTRIES and sum(phrases) > 0.6 * len(record):
         return []  # a table of UI strings
     fields = (
         (key[:60].lower().replace("_", ""), value)
@@ -221,11 +212,8 @@ def _string(text: str, key: str, in_markup: bool, seen_texts: set[str]) -> list[
         seen_texts.add(text)
         if repeated:
             return []
-        return [
-            ProsePart(
-                text if len(text) > 200 and _HTML.search(text) else escape(text, quote=False), True, _weight(text)
-            )
-        ]
+        is_html = len(text) > 200 and _HTML.search(text)
+        return [ProsePart(text if is_html else escape(text, quote=False), True, _weight(text))]
     if text in seen_texts or (len(text) < _SENTENCE_CHARS and key not in _HEADING_KEYS and "<" not in text):
         return []
     seen_texts.add(text)

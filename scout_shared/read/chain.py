@@ -4,7 +4,6 @@ import asyncio
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cached_property
 from urllib.parse import urlsplit
 
 from scout_shared.attempts import Attempt, Stopwatch
@@ -39,9 +38,10 @@ class Chain:
         self.extractor = Extractor()
         self._settings = settings
         self._policy = policy
-        self._renderer = renderer
         self._backoffs: dict[str, Deadline] = {}
         self._http = HttpStep(policy, self.extractor)
+        self._browser = BrowserStep(policy, self.extractor, renderer)
+        self._jina = JinaStep(settings, policy, self.extractor)
 
     async def run(self, state: ReadState) -> FetchedPage:
         """Raises the most informative error if no step found content, and `refused_url` as soon as a step does."""
@@ -67,14 +67,6 @@ class Chain:
     def _site_step(self, state: ReadState) -> Iterator[Step]:
         if state.problem and (match := find_fast_path(state.last_url)):
             yield SiteStep(*match, self._settings, self._policy, self.extractor, self._backoffs)
-
-    @cached_property
-    def _browser(self) -> Step:
-        return BrowserStep(self._policy, self.extractor, self._renderer)
-
-    @cached_property
-    def _jina(self) -> Step:
-        return JinaStep(self._settings, self._policy, self.extractor)
 
     def _reason_to_render_first(self, state: ReadState) -> str | None:
         if format_by_suffix(urlsplit(state.url).path) not in (None, HTML):
@@ -132,13 +124,14 @@ def _combine(state: ReadState) -> FetchedPage:
     )
     # A browser that crashed or hung may well work for the next call.
     untried = state.disabled_options | {failed.option for failed in state.errors if failed.renders}
-    return FetchedPage.of(document, state.results[step].url, step.name).model_copy(
-        update={
-            "option": step.option,
-            "untried": untried if is_thin else frozenset(),
-            "short_seconds": state.seconds if state.short_of_time and document.warnings else None,
-            "confidential": state.confidential,
-        }
+    return FetchedPage.of(
+        document,
+        state.results[step].url,
+        step.name,
+        option=step.option,
+        untried=untried if is_thin else frozenset(),
+        short_seconds=state.seconds if state.short_of_time and document.warnings else None,
+        confidential=state.confidential,
     )
 
 
@@ -148,7 +141,7 @@ def _best_document(state: ReadState) -> tuple[Step, Document]:
         raise _best_error(state)
     for step, result in state.results.items():
         if step.renders and (refusal := result.extraction.refusal) and refusal.code == "not_found":
-            raise refusal  # the unrendered text was only the frame around an error message
+            raise refusal  # the page is a soft 404, which only its scripts reveal
     chosen = best(document for _, document in candidates)
     return next(pair for pair in candidates if pair[1] is chosen)
 
@@ -158,7 +151,7 @@ def _best_error(state: ReadState) -> ScoutError:
     errors = {step: error for step, error in (refusals | state.errors).items() if error and step.asks_site}
     for step, error in errors.items():
         if not step.renders and error.code in ("too_large", "unsupported_content"):
-            return error  # it is such a file, whatever a browser made of it
+            return error  # the plain fetch saw the file itself, so the browser's error adds nothing
 
     def rank(step: Step) -> tuple[int, bool]:
         code = errors[step].code

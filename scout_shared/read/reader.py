@@ -172,9 +172,7 @@ class Reader:
             raise with_attempts(error, [failed_attempt(watch, error)]) from None
         document = await COMPUTE.run(best, found.candidates)
         document = replace(document, json_ld=found.json_ld, api_endpoints=found.api_endpoints)
-        return await _reply(
-            FetchedPage.of(document, request.url, "file").model_copy(update={"attempts": [watch.stop("ok")]}), request
-        )
+        return await _reply(FetchedPage.of(document, request.url, "file", attempts=[watch.stop("ok")]), request)
 
     async def aclose(self) -> None:
         await self._closing.aclose()

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -46,9 +46,9 @@ class FetchedPage(BaseModel):
     final_url: str
     retrieved_at: str
     step: str  # the name of the step that found the document
-    option: StepOption | None = None  # that step's
-    untried: frozenset[StepOption] = frozenset()  # of steps that might find more of a thin page
-    short_seconds: float | None = None  # the time that the read had, if more might have found more
+    option: StepOption | None = None  # the request's field that can switch that step off
+    untried: frozenset[StepOption] = frozenset()  # options whose steps did not run, and might add to a thin page
+    short_seconds: float | None = None  # the read's time limit, if that may have cut the page short
     confidential: bool = False  # nothing of the page may enter the store
 
     # These describe one call, and are never set on the copy in the cache.
@@ -56,13 +56,14 @@ class FetchedPage(BaseModel):
     attempts: list[Attempt] = []
 
     @classmethod
-    def of(cls, document: Document, final_url: str, step: str) -> Self:
+    def of(cls, document: Document, final_url: str, step: str, **fields: Any) -> Self:
         return cls(
             document=document,
             content_hash=document.content_hash,
             final_url=final_url,
             retrieved_at=timestamp(),
             step=step,
+            **fields,
         )
 
     @property

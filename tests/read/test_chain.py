@@ -45,7 +45,7 @@ async def test_an_ordinary_page_takes_one_fetch_that_asks_for_markdown(web, make
 
 
 @pytest.mark.parametrize(
-    ("answer", "code", "retryable", "trail"),
+    ("answer", "code", "retryable", "attempts"),
     [
         (Page(status=404), "not_found", False, "http:empty"),
         (Page(ARTICLE.body, status=410), "not_found", False, "http:empty"),
@@ -62,10 +62,10 @@ async def test_an_ordinary_page_takes_one_fetch_that_asks_for_markdown(web, make
         (RESET, "upstream_error", True, "http:error"),
     ],
 )
-async def test_the_error_is_the_sites_own_and_is_not_cached(web, make_engine, answer, code, retryable, trail):
+async def test_the_error_is_the_sites_own_and_is_not_cached(web, make_engine, answer, code, retryable, attempts):
     web[HOST], engine = answer, make_engine()
     error = await failure(engine, URL)
-    assert (error.code, error.retryable, steps(error)) == (code, retryable, f"cache:empty {trail}")
+    assert (error.code, error.retryable, steps(error)) == (code, retryable, f"cache:empty {attempts}")
     web[HOST] = ARTICLE
     assert not (await read(engine, URL)).cached
 

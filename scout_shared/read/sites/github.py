@@ -10,7 +10,7 @@ from urllib.parse import SplitResult, quote, unquote
 
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.decode import decode
-from scout_shared.extraction.formats.registry import is_pdf, refuse_binary
+from scout_shared.extraction.formats.registry import MARKDOWN, binary_format, refuse_binary
 from scout_shared.extraction.html.markdown import backtick_fence
 from scout_shared.net.messages import FetchRequest, Response
 from scout_shared.read.service import UNEXPECTED_SHAPE, ApiClient
@@ -34,7 +34,6 @@ _NOT_OWNERS = (
     "about advisories apps collections customer-stories enterprise events features login marketplace orgs readme "
     "resources security settings site solutions sponsors topics trending users"
 )
-_MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx")
 # Code is matched first, so that an HTML comment inside it is kept.
 _CODE_OR_COMMENT = re.compile(r"(```.*?(?:```|\Z)|~~~.*?(?:~~~|\Z)|`[^`\n]{1,500}+`)|<!--.*?(?:-->|\Z)", re.DOTALL)
 
@@ -91,20 +90,20 @@ async def _readme(name: str, ref: str, folder: str, api: ApiClient) -> Text:
         path = f"{folder}/README.md".lstrip("/")  # files are outside the API's quota
         data = (await _raw(name, f"{ref}/{path}", api)).body
     text, title = decode(data), name + folder
-    body = _without_comments(text) if path.lower().endswith(_MARKDOWN_SUFFIXES) else text
+    body = _without_comments(text) if path.lower().endswith(MARKDOWN.suffixes) else text
     markdown = "\n\n".join(filter(None, (f"# {title}", _summary(about), body)))
     return Text(title, markdown, len(body.strip()), base_url=_blob_url(name, f"{ref}/{path}"))
 
 
 async def _file(name: str, ref_and_path: str, api: ApiClient) -> Text | Response:
     file = await _raw(name, ref_and_path, api)
-    return file if is_pdf(file.body) else await COMPUTE.run(_file_text, name, ref_and_path, file.body)
+    return file if binary_format(file.body) else await COMPUTE.run(_file_text, name, ref_and_path, file.body)
 
 
 def _file_text(name: str, ref_and_path: str, data: bytes) -> Text:
     refuse_binary(data)
     text, suffix = decode(data), PurePosixPath(ref_and_path).suffix.lower()
-    if suffix in _MARKDOWN_SUFFIXES:
+    if suffix in MARKDOWN.suffixes:
         markdown = _without_comments(text)
     else:
         fence = backtick_fence(text, 3)

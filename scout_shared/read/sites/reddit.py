@@ -66,9 +66,8 @@ async def _shared_thread(path: str, api: ApiClient) -> Thread:
     try:
         target = (await _data(api, "short_links", paths=path))[0]["resolved_path"]
     except (ScoutError, IndexError):
-        target = (await api.send(FetchRequest(f"https://www.reddit.com{path}", follow=False))).headers.get(
-            "location", ""
-        )
+        redirect = await api.send(FetchRequest(f"https://www.reddit.com{path}", follow=False))
+        target = redirect.headers.get("location", "")
     if not (thread := _THREAD.fullmatch(urlsplit(target).path)):
         raise ScoutError("not_found", "Neither the archive nor Reddit said where this share link leads.")
     return await _thread(thread[1].lower(), api)

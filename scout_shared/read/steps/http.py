@@ -43,7 +43,7 @@ class HttpStep(Step):
         self._extractor = extractor
 
     def timeout(self, state: ReadState) -> float:
-        """All of them, since no later step is tried for a page that never answers."""
+        """All the time that is left, since no later step is tried for a page that never answers."""
         return state.deadline.remaining
 
     async def run(self, state: ReadState, deadline: Deadline) -> StepResult:

@@ -10,7 +10,7 @@ from scout_shared.extraction.finish import from_markdown
 from scout_shared.extraction.sandbox.pool import Extractor
 from scout_shared.net.messages import FetchRequest, Response
 from scout_shared.read.policy import Policy, is_denied
-from scout_shared.read.service import MISS_CHARS, UNEXPECTED_SHAPE, iso_day, service_failure
+from scout_shared.read.service import MISS_CHARS, UNEXPECTED_SHAPE, ApiClient, iso_day
 from scout_shared.read.state import ReadState, Step, StepResult
 from scout_shared.settings import Settings
 from scout_shared.text.markup import one_line, plain
@@ -54,9 +54,7 @@ class JinaStep(Step):
         return min(JINA_SECONDS, state.deadline.remaining)
 
     async def run(self, state: ReadState, deadline: Deadline) -> StepResult:
-        response = await self._policy.fetch_service(self._request(state, deadline), deadline)
-        if response.status != 200:
-            raise service_failure(response)
+        response = await ApiClient(self._settings, self._policy, deadline).fetch(self._request(state, deadline))
         try:
             reply = _from_json(response) if response.text.lstrip().startswith("{") else _from_text(response.text)
         except UNEXPECTED_SHAPE:
@@ -103,7 +101,7 @@ def _from_json(response: Response) -> _JinaReply:
 
 
 def _from_text(text: str) -> _JinaReply:
-    """Only the lines above the content are the service's own."""
+    """Reads the fields only from the lines above the content, since the page may hold lines like them."""
     head, content = text.split("Markdown Content:", 1)
     lines = [line.partition(": ") for line in head.splitlines()]
     names = "Title", "URL Source", "Published Time", "Warning"

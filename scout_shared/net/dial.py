@@ -5,10 +5,10 @@ The check sits under the pool, and not in the URL, so connections and certificat
 
 import asyncio
 import ssl
-from collections.abc import Iterable
 from functools import cache
 from itertools import chain, zip_longest
 from pathlib import Path
+from typing import Any
 
 import certifi
 import httpcore
@@ -27,14 +27,8 @@ class GuardedBackend(httpcore.AsyncNetworkBackend):
         self._guard = guard
         self._route = route
 
-    async def connect_tcp(
-        self,
-        host: str,
-        port: int,
-        timeout: float | None = None,  # noqa: ASYNC109
-        local_address: str | None = None,
-        socket_options: Iterable[httpcore.SOCKET_OPTION] | None = None,
-    ) -> httpcore.AsyncNetworkStream:
+    async def connect_tcp(self, host: str, port: int, *args: Any, **kwargs: Any) -> httpcore.AsyncNetworkStream:
+        """Ignores httpcore's timeout and socket options, which Scout never sets."""
         *earlier, last = _alternating(await self._guard.addresses(host, self._route))[:_MOST_ADDRESSES]
         for address in earlier:
             try:

@@ -5,7 +5,7 @@ Errors name the host and never the URL, which may hold a key.
 
 import asyncio
 import base64
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from urllib.parse import urljoin
 
@@ -23,6 +23,7 @@ from scout_shared.settings import Settings
 from scout_shared.threads import Threads
 
 MAX_REDIRECTS = 5
+NETWORK_ERRORS = (httpcore.NetworkError, httpcore.ProtocolError, httpcore.ProxyError, OSError)
 
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 _HEADERS_FOR_ANY_HOST = frozenset({"accept", "accept-language", "user-agent"})
@@ -84,7 +85,7 @@ class Fetcher:
                 await check_hop(request.url)
             origin_cookies = cookies.setdefault(urls.origin_of(request.url), {})
             response = await self._request_once(request, route, origin_cookies, limit)
-            if not (request.follow and _is_redirect(response.status, response.headers.get("location"))):
+            if not _will_redirect(request, response.status, response.headers):
                 return response
             request = _redirected(request, response)
         message = f"{urls.host_of(request.url)} redirected more than {MAX_REDIRECTS} times. Try another address."
@@ -99,7 +100,7 @@ class Fetcher:
             incoming = await self._send(outgoing, route)
             try:
                 headers = httpx.Headers(incoming.headers)
-                will_redirect = request.follow and _is_redirect(incoming.status, headers.get("location"))
+                will_redirect = _will_redirect(request, incoming.status, headers)
                 body = b"" if will_redirect else await _body(incoming, headers, host, limit)
             finally:
                 await incoming.aclose()
@@ -107,7 +108,7 @@ class Fetcher:
             raise ScoutError("refused_url", f"The address on {host} is malformed.") from None
         except BadEncodingError as error:
             raise ScoutError("upstream_error", f"{host} sent {error}. Try again.") from None
-        except (httpcore.NetworkError, httpcore.ProtocolError, httpcore.ProxyError, OSError) as error:
+        except NETWORK_ERRORS as error:
             raise network_failure(host, route, error) from None
         for cookie in headers.get_list("set-cookie"):
             pair = cookie.partition(";")[0].strip()
@@ -147,8 +148,8 @@ class Fetcher:
         return await pool.handle_async_request(message)
 
 
-def _is_redirect(status: int, location: str | None) -> bool:
-    return status in _REDIRECTS and bool(location)
+def _will_redirect(request: FetchRequest, status: int, headers: Mapping[str, str]) -> bool:
+    return request.follow and status in _REDIRECTS and bool(headers.get("location"))
 
 
 def _redirected(request: FetchRequest, response: Response) -> FetchRequest:

@@ -13,7 +13,7 @@ _ZSTD_STEP = 64  # a zstd block of 128 KB can take just four bytes, so input goe
 
 
 class BadEncodingError(ValueError):
-    pass
+    """Its message completes the sentence "The host sent ..."."""
 
 
 def inflate(data: bytes, content_encoding: str, cap: int) -> bytes:

@@ -15,7 +15,7 @@ import httpcore
 from scout_shared import urls
 from scout_shared.errors import ScoutError
 from scout_shared.net.dial import open_pool, open_tunnel
-from scout_shared.net.fetch import network_failure
+from scout_shared.net.fetch import NETWORK_ERRORS, network_failure
 from scout_shared.net.guard import Guard, Route
 from scout_shared.net.messages import MEGABYTE
 from scout_shared.settings import Settings
@@ -27,7 +27,6 @@ _CHUNK = 2**16
 _MAX_HEAD_BYTES = 2**18
 _TLS_HANDSHAKE = b"\x16"
 _HOP_HEADERS = frozenset({b"connection", b"keep-alive", b"proxy-connection", b"proxy-authorization", b"upgrade"})
-_NETWORK_ERRORS = (httpcore.NetworkError, httpcore.ProtocolError, httpcore.ProxyError, OSError)
 
 Headers = list[tuple[bytes, bytes]]
 
@@ -100,7 +99,7 @@ class GuardedProxy:
                 await self._tunnel(client, url, route, opening)
             else:
                 await self._forward(client, request, url, route)
-        except _NETWORK_ERRORS as error:
+        except NETWORK_ERRORS as error:
             raise network_failure(urls.host_of(url), route, error) from None
 
     async def _tunnel(self, client: "_Client", url: str, route: Route, opening: bytes) -> None:

@@ -131,7 +131,7 @@ class Corpora:
         async def read(manifest: Manifest) -> CorpusDocument:
             if not (found := (await self._segments.open(name, manifest)).find(document_id)):
                 raise ScoutError("not_found", f"The corpus {name} has no document {document_id[:80]!r}.")
-            [document] = await self._segments.documents(name, [(found[0].segment, found[1])])
+            [document] = await self._segments.documents(name, [found])
             return document
 
         async with _reading(deadline):

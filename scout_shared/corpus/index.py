@@ -115,7 +115,7 @@ def digest(document: CorpusDocument) -> int:
 
 
 def size_of(document: CorpusDocument) -> int:
-    """What it costs to index, in Latin letters. A Chinese character is five, since most pairs of them are new terms."""
+    """The cost of indexing it. An ASCII letter counts 1 and a Chinese character 5, as most pairs are new terms."""
     text = f"{document.title or ''}{document.text}"
     return 2 * len(text.encode()) - len(text) + DOCUMENT_OVERHEAD
 

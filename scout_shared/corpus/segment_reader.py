@@ -121,9 +121,8 @@ class SegmentReader:
         dropped = segment.dropped_numbers()
         if known:
             return OpenSegment(segment, known.index, dropped, known.stale)
-        if index := await STORE_THREADS.run(
-            self._read_index, stored_format.part_group(name, segment.id, stored_format.INDEX)
-        ):
+        group = stored_format.part_group(name, segment.id, stored_format.INDEX)
+        if index := await STORE_THREADS.run(self._read_index, group):
             return OpenSegment(segment, index, dropped)
         return OpenSegment(segment, await self._rebuild(name, segment), dropped, stale=True)
 
@@ -143,7 +142,7 @@ class SegmentReader:
             record = self._store.get(group, "")
             return SegmentIndex.decode(record.value) if record else None
         except (StoreError, ValueError, TypeError):
-            # If the store itself is at fault, reading the documents will say so.
+            # If the store is down, the rebuild that follows reports it.
             return None
 
 

@@ -57,10 +57,10 @@ class Snapshot:
         part, within = self.parts[at], chunk - self._firsts[at]
         return ChunkLocation(part, part.index.documents[within], within)
 
-    def find(self, document_id: str) -> tuple[OpenSegment, int] | None:
+    def find(self, document_id: str) -> tuple[Segment, int] | None:
         for part in self.parts:
             if document_id in part.index.ids and (number := part.index.ids.index(document_id)) not in part.dropped:
-                return part, number
+                return part.segment, number
         return None
 
     def pinned(self) -> Iterator[int]:

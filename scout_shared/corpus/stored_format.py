@@ -12,13 +12,15 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, RootModel
+from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from scout_shared.errors import ScoutError
 from scout_shared.schemas.corpus import FORMAT, CorpusDocument, CorpusSummary, Rules
 
 MANIFESTS = "corpus"
 INDEX = "index"
+
+_BLOCK = TypeAdapter(list[CorpusDocument], config=ConfigDict(defer_build=True))
 
 
 class _Stored(BaseModel):
@@ -76,10 +78,6 @@ class SegmentMarker(_Stored):
     blocks: int
 
 
-class _StoredBlock(RootModel[list[CorpusDocument]]):
-    model_config = ConfigDict(defer_build=True)
-
-
 def markers_group(name: str) -> str:
     return f"corpus/{name}"
 
@@ -95,11 +93,11 @@ def part_groups(name: str, segment_id: str, blocks: int) -> list[str]:
 
 
 def encode_block(documents: list[CorpusDocument]) -> bytes:
-    return _StoredBlock(documents).model_dump_json(exclude_defaults=True).encode()
+    return _BLOCK.dump_json(documents, exclude_defaults=True)
 
 
 def decode_block(data: bytes) -> list[CorpusDocument]:
-    return _StoredBlock.model_validate_json(data).root
+    return _BLOCK.validate_json(data)
 
 
 def decode_manifest(name: str, data: bytes) -> Manifest:

@@ -29,7 +29,7 @@ MAX_SUSPENSION_SECONDS = 1800
 MAX_WAIT_SECONDS = 86_400
 STREAK_SECONDS = 3600  # failures further apart than this are not in a row
 TRIAL_SECONDS = 30  # after this, a trial that never reported is given to another caller
-TRUST_SECONDS = 2.0
+TRUST_SECONDS = 2.0  # how long breakers read from the store are used before they are read again
 LOCAL_PUBLISH_SECONDS = 60
 
 _GROUP = "breakers/v1"
@@ -77,9 +77,9 @@ class Breaker(BaseModel):
         now = time.time()
         seen = {"latency_ms": report.latency_ms, "quota_left": report.quota_left, "last_error": report.detail}
         changes = {name: value for name, value in seen.items() if value is not None}
-        return self.model_copy(update=changes | self._standing_after(report, now) | {"checked_at": now})
+        return self.model_copy(update=changes | self._state_after(report, now) | {"checked_at": now})
 
-    def _standing_after(self, report: Report, now: float) -> dict[str, float]:
+    def _state_after(self, report: Report, now: float) -> dict[str, float]:
         if report.wait is not None:
             until = max(self.held_until, now + min(max(report.wait, 1), MAX_WAIT_SECONDS))
             return {"open_until": until, "held_until": until, "trial_until": 0}
@@ -152,7 +152,7 @@ class Breakers:
             for tries_left in reversed(range(_WRITE_TRIES)):
                 old = self[name]
                 new = self._known[name] = change(old)
-                if not publish and _standing(new) == _standing(old):
+                if not publish and _shared_fields(new) == _shared_fields(old):
                     return False
                 try:
                     if await self._save(name, new, deadline, catch_up=tries_left > 0):
@@ -180,5 +180,6 @@ class Breakers:
             self._known[name] = Breaker()
 
 
-def _standing(breaker: Breaker) -> tuple[object, ...]:
+def _shared_fields(breaker: Breaker) -> tuple[object, ...]:
+    """The fields whose change is worth a write to the store."""
     return breaker.failures, breaker.open_until, breaker.trial_until, breaker.last_error

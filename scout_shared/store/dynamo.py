@@ -118,20 +118,14 @@ class DynamoStore:
 
     def _query(self, group: str, prefix: str) -> Iterator[Item]:
         key = _key(group, prefix)
-        start: dict[str, Any] = {}
-        while True:
-            with self._calling() as db:
-                page = db.query(
-                    TableName=self._table,
-                    KeyConditionExpression="pk = :pk AND begins_with(sk, :sk)",
-                    ExpressionAttributeValues={":pk": key["pk"], ":sk": key["sk"]},
-                    ConsistentRead=True,
-                    **start,
-                )
-            yield from page["Items"]
-            if "LastEvaluatedKey" not in page:
-                return
-            start = {"ExclusiveStartKey": page["LastEvaluatedKey"]}
+        with self._calling() as db:
+            for page in db.get_paginator("query").paginate(
+                TableName=self._table,
+                KeyConditionExpression="pk = :pk AND begins_with(sk, :sk)",
+                ExpressionAttributeValues={":pk": key["pk"], ":sk": key["sk"]},
+                ConsistentRead=True,
+            ):
+                yield from page["Items"]
 
     def _drop_parts(self, item: Item) -> None:
         """No item refers to these parts, so a failure to delete them only wastes space."""

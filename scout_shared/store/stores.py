@@ -1,6 +1,5 @@
 """Opens the stores that the settings ask for."""
 
-from pathlib import Path
 from typing import NamedTuple
 
 from scout_shared.settings import Settings
@@ -25,15 +24,11 @@ def open_stores(settings: Settings) -> Stores:
         table = DynamoStore(settings.table)
         return Stores(table, table)
 
+    from platformdirs import user_data_path
+
     from scout_shared.store.sqlite import SqliteStore
 
-    home = settings.home or _user_data_folder()
+    home = settings.home or user_data_path("scout", appauthor=False)
     return Stores(
         SqliteStore(home / "cache.sqlite3", disposable=True), SqliteStore(home / "corpora.sqlite3", disposable=False)
     )
-
-
-def _user_data_folder() -> Path:
-    from platformdirs import user_data_path
-
-    return user_data_path("scout", appauthor=False)

@@ -109,7 +109,7 @@ class Engine:
         return schemas.health.StatusReply(
             version=__version__,
             store=await self.store_health(call.deadline),
-            providers=await self.searcher.health(call.deadline),
+            providers=await self.searcher.monitor.report(call.deadline),
             browser=self.renderer is not None,
             answering=schemas.health.Answering(
                 server_model=self.settings.model, browser_model=self.settings.browser_model

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict
 
 from scout_shared.attempts import Attempt
 from scout_shared.schemas.search import Hit, Intent, Recency, SearchReply, SearchRequest
-from scout_shared.search.merge import Candidate, without_trackers
+from scout_shared.search.merge import Candidate, site_of, without_trackers
 from scout_shared.text.markup import one_line
 from scout_shared.text.paging import estimate_tokens
 
@@ -35,7 +35,7 @@ class CachedHit(BaseModel):
             source_type=candidate.source_type,
             providers=[provider.name for provider in candidate.providers],
             provider_count=len(candidate.providers),
-            independent_host_count=candidate.site_count,
+            independent_host_count=len(set(map(site_of, candidate.results))),
         )
         return cls(hit=hit, moment=published.timestamp() if published else 0, opaque=best.opaque)
 

@@ -33,6 +33,7 @@ class ProviderMonitor:
         return await asyncio.gather(*(self._status(provider, deadline) for provider in PROVIDERS.values()))
 
     async def probe(self, deadline: Deadline) -> list[Attempt]:
+        """Tries every provider that is on, and opens or closes its breaker."""
         await self._breakers.load(deadline)
         probes = (self._probe_one(provider, deadline) for provider in enabled(self._settings))
         return attempts_of(await asyncio.gather(*probes))

@@ -28,7 +28,8 @@ _YEAR = re.compile(r"\b(?:in|of|from) ((?:19|20)\d\d)\b")
 # With one of these, "today" or "latest" is what a program should compute, or the name of a song.
 _TIME_AS_SUBJECT = word_set("chords commit datetime excel function lyrics row rows synonym tag timestamp")
 
-# The first intent with a cue in the query wins. In a cue, _ joins words and ^ is the query's start.
+# The first intent with a cue in the query wins. In a cue, _ joins words, ^ is the query's start, and * means anywhere,
+# for scripts written without spaces.
 _CUES: tuple[tuple[Intent, str], ...] = (
     ("technical", "traceback stacktrace stack_trace segfault segmentation_fault cannot_find_module econnrefused"),
     ("academic", "arxiv preprint preprints peer_reviewed doi meta_analysis systematic_review literature_review papers"),
@@ -48,18 +49,17 @@ _CUES: tuple[tuple[Intent, str], ...] = (
     ("research", "comparison difference_between causes_of explain ^why ^how_does"),
     ("factual", "^who ^what ^when ^where ^which how_many how_much how_old how_tall how_long how_far define"),
     ("factual", "definition meaning_of capital_of population_of biography ^wer ^wann ^qui ^quién ^qué ^кто ^что"),
-)
-_UNSPACED_CUES: tuple[tuple[Intent, str], ...] = (
-    ("news", "新闻 新聞 ニュース 뉴스"),
-    ("factual", "是什么 什么是 是谁 とは"),
+    ("news", "*新闻 *新聞 *ニュース *뉴스"),
+    ("factual", "*是什么 *什么是 *是谁 *とは"),
 )
 _RECENCY_CUES: tuple[tuple[Recency, str], ...] = (
     ("day", "today tonight this_morning breaking_news last_24_hours past_24_hours heute hoy aujourd_hui сегодня"),
     ("week", "yesterday last_night this_week past_week last_week this_weekend last_7_days right_now"),
     ("month", "latest newest recent recently this_month past_month last_30_days"),
     ("year", "this_year past_year last_12_months last_month"),
+    ("day", "*今天 *今日 *오늘"),
+    ("month", "*最新 *최신"),
 )
-_UNSPACED_RECENCY_CUES: tuple[tuple[Recency, str], ...] = (("day", "今天 今日 오늘"), ("month", "最新 최신"))
 
 
 def resolve_intent(request: "schemas.search.SearchRequest | schemas.research.ResearchRequest") -> Intent:
@@ -73,7 +73,7 @@ def resolve_intent(request: "schemas.search.SearchRequest | schemas.research.Res
     text = _text_for_cues(request.query)
     if _CODE.search(text):
         return "technical"
-    return _first_cued(text, _CUES, _UNSPACED_CUES) or "generic"
+    return _first_cued(text, _CUES) or "generic"
 
 
 def resolve_recency(request: SearchRequest) -> Recency:
@@ -86,7 +86,7 @@ def resolve_recency(request: SearchRequest) -> Recency:
     looks_back = any(int(year) < datetime.now(UTC).year - 1 for year in _YEAR.findall(text))
     if said & _TIME_AS_SUBJECT or computes_a_date or looks_back:
         return "all"
-    return _first_cued(text, _RECENCY_CUES, _UNSPACED_RECENCY_CUES) or "all"
+    return _first_cued(text, _RECENCY_CUES) or "all"
 
 
 def _text_for_cues(query: str) -> str:
@@ -97,11 +97,10 @@ def _text_for_cues(query: str) -> str:
     return SET_PHRASES.sub("", text)
 
 
-def _first_cued(
-    text: str, spaced: tuple[tuple[Label, str], ...], unspaced: tuple[tuple[Label, str], ...]
-) -> Label | None:
+def _first_cued(text: str, table: tuple[tuple[Label, str], ...]) -> Label | None:
     joined = "_".join(_WORD.findall(text.lower()))
     haystack = f"_^{joined}_ _{joined}_"
-    by_word = (label for label, cues in spaced if any(f"_{cue}_" in haystack for cue in cues.split()))
-    by_character = (label for label, cues in unspaced if any(cue in text for cue in cues.split()))
-    return next(by_word, None) or next(by_character, None)
+    for label, cues in table:
+        if any(cue[1:] in text if cue[0] == "*" else f"_{cue}_" in haystack for cue in cues.split()):
+            return label
+    return None

@@ -43,7 +43,7 @@ class Quotas:
         window = self._counters.window
         if self._spent_in.get(name) != window:
             count = await self._counters.add(name, 1, deadline)
-            if self._left(count) >= 0:
+            if count.total <= self._cap(count):
                 return None
             if not count.shared:
                 return f"the store is down, and this instance has used its own cap of {self._cap(count)} calls"
@@ -51,10 +51,8 @@ class Quotas:
         return f"its daily cap of {self._daily_cap} calls (SCOUT_DAILY_CAP) is spent until midnight UTC"
 
     async def left(self, name: str, deadline: Deadline) -> int:
-        return max(0, self._left(await self._counters.read(name, deadline)))
-
-    def _left(self, count: Count) -> int:
-        return self._cap(count) - count.total
+        count = await self._counters.read(name, deadline)
+        return max(0, self._cap(count) - count.total)
 
     def _cap(self, count: Count) -> int:
         return self._daily_cap if count.shared else min(self._daily_cap, UNSHARED_DAILY_CAP)

@@ -48,14 +48,6 @@ class Locale(NamedTuple):
         return f"{self.language}-{self.country}"
 
 
-def locale_for(tag: str | None, text: str) -> Locale:
-    """From a tag such as `de` or `pt-BR`, else from the script of `text`, else American English."""
-    if not tag and not text.isascii():
-        tag = next((language for language, letters in _SCRIPTS if letters.search(text)), None)
-    language, _, country = (tag or "en").partition("-")
-    return Locale(language, country or _COUNTRIES.get(language, language[:2].upper()))
-
-
 @dataclass(frozen=True, slots=True)
 class Lookup:
     text: str
@@ -69,7 +61,10 @@ class Lookup:
 
     @property
     def locale(self) -> Locale:
-        return locale_for(self.language, self.text)
+        """From `language`, such as `de` or `pt-BR`, else from the script of the text, else American English."""
+        by_script = (language for language, letters in _SCRIPTS if letters.search(self.text))
+        language, _, country = (self.language or next(by_script, "en")).partition("-")
+        return Locale(language, country or _COUNTRIES.get(language, language[:2].upper()))
 
     @property
     def since(self) -> datetime | None:

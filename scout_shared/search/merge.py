@@ -70,10 +70,6 @@ class Candidate:
         return site_of(self.best)
 
     @cached_property
-    def site_count(self) -> int:
-        return len(set(map(site_of, self.results)))
-
-    @cached_property
     def source_type(self) -> SourceType:
         is_news = any(provider.news_only for provider in self.providers)
         return source_type(self.best.host, self.best.url, from_news_feed=is_news)
@@ -96,7 +92,7 @@ def merge(outcomes: Sequence[ProviderOutcome], *, fused: bool) -> list[Candidate
     rankings: dict[tuple[str, str], dict[str, int]] = {}
     for outcome in outcomes:
         provider = outcome.call.provider
-        ranks = rankings.setdefault((provider.index, outcome.call.lookup.text), {})
+        ranks = rankings.setdefault((provider.index or provider.name, outcome.call.lookup.text), {})
         for rank, result in enumerate(outcome.allowed):
             url = canonical(result.url)
             if url not in merged_into:
@@ -118,8 +114,7 @@ def merge(outcomes: Sequence[ProviderOutcome], *, fused: bool) -> list[Candidate
 
 def _is_copy(result: Result, other: Result) -> bool:
     """Whether two results with one title are one text: a news link and its target, or a story that two sites carry."""
-    is_same_site = site_of(result) == site_of(other)
-    if is_same_site:
+    if site_of(result) == site_of(other):
         return result.opaque != other.opaque
     if len(words(result.title)) < MIN_COPY_TITLE_WORDS:
         return False

@@ -89,7 +89,6 @@ class Provider:
     name: ProviderName
     build: Callable[[Lookup, Settings], FetchRequest]
     parse: Callable[[Response, Lookup], ParsedReply]
-    index: str  # agreement between providers that share an index counts once
 
     # When it is called
     general: bool = False  # it searches the whole web
@@ -105,12 +104,13 @@ class Provider:
     # How it is called
     paid: bool = False  # its calls count against the daily cap
     rate: Callable[[Settings], Rate] = lambda _: Rate(300, 10)
-    timeout: float = 5.0
+    timeout: float = 4.0
     min_wait: float = 1.5  # seconds that it gets even when the search has enough hits
     retries_throttle: bool = False  # one retry per search after a 429
 
     # How its results are treated
     preference: float = 0.0  # 0 to 1: a small ranking bonus
+    index: str | None = None  # whose index it searches, if not its own; agreement within one index counts once
     news_only: bool = False
     opaque_links: bool = False  # its links are redirects that hide the publisher's URL
     may_ignore_query: bool = False  # it sometimes returns results for another query, so each reply is checked

@@ -41,7 +41,7 @@ _PRIORS: dict[Intent, dict[SourceType, float]] = {
     "current": {"news": 0.06},
     "generic": {},
 }
-_AGGREGATOR = -0.04
+_EVERY_INTENT: dict[SourceType, float] = {"aggregator": -0.04}
 
 
 def rank(
@@ -119,12 +119,10 @@ def _matches(texts: Sequence[tuple[TermCounts, TermCounts]], query: str) -> list
 
 
 def _prior(candidate: Candidate, lookup: Lookup) -> float:
-    indexes = {provider.index for provider in candidate.providers}
+    indexes = {provider.index or provider.name for provider in candidate.providers}
     prior = min(AGREEMENT * (len(indexes) - 1), MAX_AGREEMENT)
     prior += PREFERENCE * max(provider.preference for provider in candidate.providers)
-    prior += (
-        _AGGREGATOR if candidate.source_type == "aggregator" else _PRIORS[lookup.intent].get(candidate.source_type, 0)
-    )
+    prior += (_EVERY_INTENT | _PRIORS[lookup.intent]).get(candidate.source_type, 0)
     if candidate.published:
         age_days = max(0.0, (lookup.now - candidate.published).total_seconds() / 86_400)
         is_timely = lookup.since or lookup.intent in ("news", "current")

@@ -9,7 +9,6 @@ from scout_shared.attempts import Attempt
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.net.fetch import Fetcher
-from scout_shared.schemas.health import ProviderHealth
 from scout_shared.schemas.search import SearchReply, SearchRequest
 from scout_shared.search.cached import MAX_HITS, CachedHit, CachedSearch
 from scout_shared.search.fanout import Fanout, ProviderClient
@@ -39,7 +38,7 @@ class Searcher:
         self._settings = settings
         self._client = ProviderClient(settings, fetcher, quotas)
         self._breakers = Breakers(store)
-        self._monitor = ProviderMonitor(settings, self._client, self._breakers, quotas)
+        self.monitor = ProviderMonitor(settings, self._client, self._breakers, quotas)
         self._cache = Cache(store, "search", CachedSearch)
         self._news_links = NewsLinks(store)
         self._enabled = enabled(settings)
@@ -74,14 +73,6 @@ class Searcher:
         calls = [ProviderCall(each, lookup) for each in self._enabled if not each.opaque_links and each.serves(lookup)]
         outcomes = await self._fan_out(calls, lookup, MAX_HITS, deadline)
         return story.urls_among(result for outcome in outcomes for result in outcome.results)
-
-    async def health(self, deadline: Deadline) -> list[ProviderHealth]:
-        """Calls no provider."""
-        return await self._monitor.report(deadline)
-
-    async def probe(self, deadline: Deadline) -> list[Attempt]:
-        """Tries every provider that is on, and opens or closes its breaker."""
-        return await self._monitor.probe(deadline)
 
     async def _fan_out(
         self, calls: list[ProviderCall], lookup: Lookup, wanted: int, deadline: Deadline

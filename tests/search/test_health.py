@@ -9,11 +9,11 @@ GOOD = listing(entry("https://a.example/", PROBE_QUERY))
 
 
 async def probe(engine):
-    return {attempt.name: attempt.outcome for attempt in await engine.searcher.probe(Deadline.after(9))}
+    return {attempt.name: attempt.outcome for attempt in await engine.searcher.monitor.probe(Deadline.after(9))}
 
 
 async def health(engine):
-    return {each.name: each for each in await engine.searcher.health(Deadline.after(9))}
+    return {each.name: each for each in await engine.searcher.monitor.report(Deadline.after(9))}
 
 
 @pytest.mark.parametrize("broken", [plenty(), Page('{"renamed": []}')], ids=["junk", "new layout"])

@@ -31,7 +31,6 @@ PROVIDER = Provider(
     "arxiv",
     build,
     parse,
-    index="arxiv",
     intents=("academic",),
     site="arxiv.org",
     timeout=6,

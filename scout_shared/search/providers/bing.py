@@ -35,6 +35,4 @@ def parse(response: Response, lookup: Lookup) -> ParsedReply:
     )
 
 
-PROVIDER = Provider(
-    "bing", build, parse, index="bing", general=True, searches_reddit=True, timeout=4, may_ignore_query=True
-)
+PROVIDER = Provider("bing", build, parse, general=True, searches_reddit=True, may_ignore_query=True)

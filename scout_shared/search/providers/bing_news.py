@@ -29,4 +29,4 @@ def _target(link: str) -> str:
     return redirect_target(link, "url") if "bing.com/news/apiclick" in link.partition("?")[0] else link
 
 
-PROVIDER = Provider("bing_news", build, parse, index="bing", intents=("news", "current"), news_only=True, timeout=4)
+PROVIDER = Provider("bing_news", build, parse, index="bing", intents=("news", "current"), news_only=True)

@@ -37,6 +37,4 @@ def parse(response: Response, lookup: Lookup) -> ParsedReply:
     )
 
 
-PROVIDER = Provider(
-    "brave", build, parse, index="brave", general=True, needs=("brave_api_key",), paid=True, preference=0.5
-)
+PROVIDER = Provider("brave", build, parse, general=True, needs=("brave_api_key",), paid=True, preference=0.5, timeout=5)

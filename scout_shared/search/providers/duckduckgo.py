@@ -57,4 +57,4 @@ def _result(block: LexborNode) -> Result | None:
     return Result.of(url, link.text(), snippet.text() if snippet else "", date.text() if date else None)
 
 
-PROVIDER = Provider("duckduckgo", build, parse, index="bing", general=True, timeout=4, retries_throttle=True)
+PROVIDER = Provider("duckduckgo", build, parse, index="bing", general=True, retries_throttle=True)

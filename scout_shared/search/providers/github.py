@@ -48,13 +48,5 @@ def _rate(settings: Settings) -> Rate:
 
 
 PROVIDER = Provider(
-    "github",
-    build,
-    parse,
-    index="github",
-    intents=("technical",),
-    site="github.com",
-    timeout=4,
-    rate=_rate,
-    takes_alternatives=False,
+    "github", build, parse, intents=("technical",), site="github.com", rate=_rate, takes_alternatives=False
 )

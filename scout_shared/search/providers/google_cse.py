@@ -49,4 +49,5 @@ PROVIDER = Provider(
     needs=("google_api_key", "google_cx"),
     paid=True,
     preference=0.5,
+    timeout=5,
 )

@@ -34,4 +34,4 @@ def _result(item: Element) -> Result | None:
     return Result.of(link, headline, published=item.findtext("pubDate"), publisher=home_page if is_opaque else None)
 
 
-PROVIDER = Provider("google_news", build, parse, index="google", news_only=True, opaque_links=True, timeout=4)
+PROVIDER = Provider("google_news", build, parse, index="google", news_only=True, opaque_links=True)

@@ -32,4 +32,4 @@ def _result(story: Fields) -> Result | None:
     )
 
 
-PROVIDER = Provider("hackernews", build, parse, index="hackernews", intents=("technical", "opinion"), timeout=4)
+PROVIDER = Provider("hackernews", build, parse, intents=("technical", "opinion"))

@@ -40,7 +40,6 @@ PROVIDER = Provider(
     "reddit",
     build,
     parse,
-    index="reddit",
     suits=lambda lookup: lookup.subreddit is not None,
     site="reddit.com",
     timeout=_TIMEOUT_SECONDS,

@@ -32,14 +32,4 @@ def parse(response: Response, lookup: Lookup) -> ParsedReply:
     return ParsedReply.of(Result.of(*map(item.get, ("url", "title", "content", "publishedDate"))) for item in results)
 
 
-PROVIDER = Provider(
-    "searxng",
-    build,
-    parse,
-    index="searxng",
-    general=True,
-    needs=("searxng_url",),
-    preference=1,
-    timeout=8,
-    min_wait=2,
-)
+PROVIDER = Provider("searxng", build, parse, general=True, needs=("searxng_url",), preference=1, timeout=8, min_wait=2)

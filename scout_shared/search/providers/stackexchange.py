@@ -72,10 +72,8 @@ PROVIDER = Provider(
     "stackexchange",
     build,
     parse,
-    index="stackexchange",
     suits=lambda lookup: lookup.allows(_host(lookup)),
     intents=("technical", "research"),
-    timeout=4,
     rate=lambda _: Rate(15, 14),
     takes_alternatives=False,
 )

@@ -49,7 +49,5 @@ def parse(response: Response, lookup: Lookup) -> ParsedReply:
     )
 
 
-_KEYLESS = Provider(
-    "tavily", build_keyless, parse, index="tavily", general=True, mode="keyless", preference=0.5, timeout=8, min_wait=2
-)
+_KEYLESS = Provider("tavily", build_keyless, parse, general=True, mode="keyless", preference=0.5, timeout=8, min_wait=2)
 PROVIDER = replace(_KEYLESS, build=build, mode=None, needs=("tavily_api_key",), paid=True, fallback=_KEYLESS)

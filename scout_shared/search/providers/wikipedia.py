@@ -54,12 +54,4 @@ def _wiki(lookup: Lookup) -> str:
     return f"https://{_WIKIS.get(lookup.locale.language, 'en')}.wikipedia.org"
 
 
-PROVIDER = Provider(
-    "wikipedia",
-    build,
-    parse,
-    index="wikipedia",
-    intents=("factual", "research", "academic"),
-    site="wikipedia.org",
-    timeout=4,
-)
+PROVIDER = Provider("wikipedia", build, parse, intents=("factual", "research", "academic"), site="wikipedia.org")

@@ -56,8 +56,8 @@ class ProbeHandler:
 
     def __call__(self, event: object, context: LambdaContext) -> dict[str, Any]:
         searcher, deadline = self._instance.backend().engine.searcher, _deadline(context)
-        attempts = self._instance.run(searcher.probe(deadline))
-        providers = self._instance.run(searcher.health(deadline))
+        attempts = self._instance.run(searcher.monitor.probe(deadline))
+        providers = self._instance.run(searcher.monitor.report(deadline))
         for attempt in attempts:
             logger.info("probe", provider=attempt.name, outcome=attempt.outcome, ms=attempt.ms, detail=attempt.detail)
         # A paid provider is not probed, and counts as working until real searches open its breaker.

@@ -2,7 +2,7 @@
 
 import re
 import time
-from datetime import UTC, date, datetime
+from datetime import date
 
 FIRST_YEAR, LAST_YEAR = 1900, 2100
 
@@ -42,8 +42,7 @@ _FORMS = [
 
 def timestamp(epoch_seconds: float | None = None) -> str:
     """ISO 8601 in UTC, to the second. The default is now."""
-    moment = datetime.fromtimestamp(time.time() if epoch_seconds is None else epoch_seconds, UTC)
-    return f"{moment:%Y-%m-%dT%H:%M:%SZ}"
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(epoch_seconds))
 
 
 def iso_date(text: str) -> str | None:

@@ -62,10 +62,12 @@ class PageIndex:
         for heading, covered in self._sections(outline):
             for term in set(terms(heading.text)):
                 self.sections[term].append(covered)
+        # For each term in a table's header, the table's rows.
         self.columns: dict[str, list[range]] = defaultdict(list)
-        for header, rows in self._tables():
+        for offset, rows in Counter(unit.header for unit in self.units if unit.header is not None).items():
+            header = self.number_at(offset)
             for term in set(self.stems[header]):
-                self.columns[term].append(rows)
+                self.columns[term].append(range(header + 1, header + 1 + rows))
 
     def text(self, number: int) -> str:
         """A unit's text without the URLs of its links."""
@@ -95,13 +97,6 @@ class PageIndex:
         """Whether a new paragraph starts between two units. A list counts as one paragraph."""
         gap = self.markdown[first.end : second.start]
         return "\n" in gap and not ("\n\n" not in gap and _LIST_ITEM.match(self.markdown, second.start))
-
-    def _tables(self) -> Iterator[tuple[int, range]]:
-        """The number of each table's header, and those of its rows."""
-        for offset, rows in Counter(unit.header for unit in self.units).items():
-            if offset is not None:
-                header = self.number_at(offset)
-                yield header, range(header + 1, header + 1 + rows)
 
     def _sections(self, outline: tuple[Heading, ...]) -> Iterator[tuple[Heading, range]]:
         """Each heading with the units under it, those of its subsections included."""

@@ -51,17 +51,13 @@ def one_line(text: str, most: int | None = None) -> str:
 
 
 def _needed(run: re.Match[str]) -> str:
+    """A run of invisible characters if it is part of an emoji or a word, else nothing."""
     marks, text = run.group(), run.string
     before, after = text[run.start() - 1 : run.start()], text[run.end() : run.end() + 1]
-    if not before:
-        return ""
-    if before == _BLACK_FLAG and _REGION_FLAG.fullmatch(marks):
-        return marks
-    if marks in ("\ufe0f", "\ufe0f\u200d") and (not before.isascii() or after == "\u20e3"):
-        return marks
-    if len(marks) == 1 and marks in _JOINERS and _takes_joiners(before):
-        return marks
-    return ""
+    is_flag = before == _BLACK_FLAG and _REGION_FLAG.fullmatch(marks)
+    is_emoji = marks in ("\ufe0f", "\ufe0f\u200d") and before and (not before.isascii() or after == "\u20e3")
+    is_joiner = len(marks) == 1 and marks in _JOINERS and before and _takes_joiners(before)
+    return marks if is_flag or is_emoji or is_joiner else ""
 
 
 def _takes_joiners(character: str) -> bool:

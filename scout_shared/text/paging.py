@@ -53,14 +53,10 @@ def pieces(markdown: str, span: Span, most: int) -> Iterator[Span]:
         if part.strip():
             # Blank lines go, and the indentation of code stays.
             blank = part.rfind("\n", 0, len(part) - len(part.lstrip())) + 1
-            yield start + blank, _line_aware_end(markdown, start + len(part.rstrip()), cut)
+            trimmed = start + len(part.rstrip())
+            line_end = markdown.find("\n", trimmed, cut + 1)  # a whole line keeps its trailing spaces
+            yield start + blank, line_end if line_end >= 0 else trimmed
         start = cut
-
-
-def _line_aware_end(markdown: str, trimmed: int, cut: int) -> int:
-    """The end of the line, if only spaces lie between `trimmed` and it."""
-    line_end = markdown.find("\n", trimmed, cut + 1)
-    return line_end if line_end >= 0 else trimmed
 
 
 def _last_sentence(markdown: str, earliest: int, limit: int) -> int:

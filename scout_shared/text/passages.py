@@ -102,16 +102,14 @@ class _BudgetFiller:
 
     def passages(self, documents: Sequence[Document]) -> list[Highlight]:
         """In page order. A heading or a PDF's page starts a new one, so that its `section` and `page` are correct."""
-        runs: list[tuple[int, int, int, float]] = []
+        runs: list[Highlight] = []
         for (source, number), (start, end) in sorted(self._chosen.items()):
             document, score = documents[source], self._scores[source, number]
-            if self._gap(source, number - 1) is not None and _part(document, runs[-1][1]) == _part(document, start):
-                _, start, _, earlier = runs.pop()
-                score = max(score, earlier)
-            runs.append((source, start, end, score))
-        return [
-            Highlight(source, start, documents[source].markdown[start:end], score) for source, start, end, score in runs
-        ]
+            if self._gap(source, number - 1) is not None and _part(document, runs[-1].offset) == _part(document, start):
+                earlier = runs.pop()
+                start, score = earlier.offset, max(score, earlier.score)
+            runs.append(Highlight(source, start, document.markdown[start:end], score))
+        return runs
 
     def _value(self, place: Place) -> float:
         value = self._found.scores[place] - LENGTH_COST * math.log(max(SHORTEST_COUNTED, self._length(place)))

@@ -1,6 +1,7 @@
 """How likely each unit of some pages is to answer a query.
 
 A unit's score is a log-odds: BM25 of its own words, of the units around it and of its headings, plus three priors.
+BM25 is not normalised by length here, since passages.py penalises length when it fills the budget.
 The weights are a logistic fit, rounded and adjusted, to the questions that benchmarks/highlights.py asks.
 """
 
@@ -81,7 +82,7 @@ def relevance(pages: Sequence[PageIndex], query: str) -> Relevance:
         for number, (page, holders) in enumerate(zip(pages, counts, strict=True)):
             for unit, frequency in holders.items():
                 own[number, unit] += weight
-                lexical[number, unit] += OWN * weight * _saturated(frequency)
+                lexical[number, unit] += OWN * weight * saturation(frequency)
             for unit, context in _context(sorted(holders), len(page.units)).items():
                 lexical[number, unit] += weight * context
             for unit in {unit for section in page.sections.get(term, ()) for unit in section}:
@@ -132,14 +133,9 @@ def _context(holders: list[int], units: int) -> dict[int, float]:
     nearby.update(behind)
     nearby.update({-unit: weight for unit, weight in ahead.items()})
     return {
-        unit: NEARBY * _saturated(weight) + CARRIED * min(1.0, carried.get(unit, 0.0))
+        unit: NEARBY * saturation(weight) + CARRIED * min(1.0, carried.get(unit, 0.0))
         for unit, weight in nearby.items()
     }
-
-
-def _saturated(frequency: float) -> float:
-    # No length normalisation: passages.py penalises length when it fills the budget.
-    return saturation(frequency, 1, 1)
 
 
 def _sweep(holders: list[int], end: int, decay: float) -> dict[int, float]:

@@ -19,7 +19,7 @@ def idf(containing: int, total: int) -> float:
     return math.log(1 + (total - containing + 0.5) / (containing + 0.5))
 
 
-def saturation(frequency: float, length: float, average_length: float) -> float:
+def saturation(frequency: float, length: float = 1, average_length: float = 1) -> float:
     """BM25's term-frequency factor for a text of `length` terms. Each further occurrence adds less."""
     relative_length = length / average_length if average_length else 1.0
     return frequency * (K1 + 1) / (frequency + K1 * (1 - B + B * relative_length))

@@ -90,8 +90,10 @@ class Engine:
     @cached_property
     def asker(self) -> "Asker":
         from scout_shared.answer.asker import Asker
+        from scout_shared.answer.packet import PacketBuilder
 
-        return Asker(self.settings, self.fetcher, self.store, self.researcher, self.reader, self.corpora)
+        packet_builder = PacketBuilder(self.settings, self.researcher, self.reader, self.corpora)
+        return Asker(self.settings, self.fetcher, self.store, packet_builder)
 
     async def search(self, request: "schemas.search.SearchRequest", call: Call) -> "schemas.search.SearchReply":
         if not request.corpus:

@@ -1,7 +1,6 @@
 """The ask operation, and `prepare` and `finish`, which split it in two for a model in the caller's browser."""
 
 import secrets
-from typing import TYPE_CHECKING
 
 from scout_shared.answer import usage
 from scout_shared.answer.conversation import Conversation, Conversations
@@ -20,11 +19,6 @@ from scout_shared.settings import Settings
 from scout_shared.store.base import TimedStore
 from scout_shared.threads import COMPUTE
 
-if TYPE_CHECKING:
-    from scout_shared.corpus.corpora import Corpora
-    from scout_shared.evidence.research import Researcher
-    from scout_shared.read.reader import Reader
-
 CLOSING_SECONDS = 1.0  # reserved for the review and for saving the conversation
 BROWSER_MAX_TOKENS = 320  # enough for the longest answer that passes
 
@@ -33,18 +27,10 @@ _NOT_SAVED = Notice("conversation_not_stored", "The store failed, so a follow-up
 
 
 class Asker:
-    def __init__(
-        self,
-        settings: Settings,
-        fetcher: Fetcher,
-        store: TimedStore,
-        researcher: "Researcher",
-        reader: "Reader",
-        corpora: "Corpora",
-    ) -> None:
+    def __init__(self, settings: Settings, fetcher: Fetcher, store: TimedStore, packet_builder: PacketBuilder) -> None:
         self._model = ServerModel(settings.model, settings, fetcher) if settings.model else None
         self._browser_model = settings.browser_model
-        self._packet_builder = PacketBuilder(settings, researcher, reader, corpora)
+        self._packet_builder = packet_builder
         self._conversations = Conversations(store)
         self._drafts = Drafts(store)
 
@@ -55,7 +41,7 @@ class Asker:
         try:
             answer = turn.without_model() or await _generate(self._model, turn, call)
         except ScoutError:
-            await self._charge(conversation, turn, call)
+            await self._save_usage(conversation, turn, call)
             raise
         return await self._close(conversation, turn, answer, call)
 
@@ -65,7 +51,7 @@ class Asker:
             return DraftReply(reply=await self._close(conversation, turn, answer, call))
         if request.conversation_id is None:
             await self._conversations.save(conversation, call)
-        return await self._hand_out(conversation, turn, call)
+        return await self._prompt_for_browser(conversation, turn, call)
 
     async def finish(self, request: FinishRequest, call: Call) -> DraftReply:
         self._in_browser()
@@ -79,13 +65,13 @@ class Asker:
         try:
             answer = await COMPUTE.run(turn.take, Completion(request.text))
         except ScoutError:
-            await self._charge(conversation, turn, call)
+            await self._save_usage(conversation, turn, call)
             await self._drafts.save(draft_id, draft, call)
             raise
         if answer:
             outcome = DraftReply(reply=await self._close(conversation, turn, answer, call))
         else:
-            outcome = await self._hand_out(conversation, turn, call)
+            outcome = await self._prompt_for_browser(conversation, turn, call)
         await self._drafts.save(draft_id, Draft(turn=turn, conversation=conversation, outcome=outcome), call)
         return outcome
 
@@ -114,7 +100,7 @@ class Asker:
             return ScoutError("model_unavailable", message, retryable=False, attempts=error.attempts, passages=[])
         return turn.error("model_unavailable", _NO_MODEL)
 
-    async def _hand_out(self, conversation: Conversation, turn: Turn, call: Call) -> DraftReply:
+    async def _prompt_for_browser(self, conversation: Conversation, turn: Turn, call: Call) -> DraftReply:
         draft_id = f"dr_{secrets.token_hex(16)}"
         if not await self._drafts.save(draft_id, Draft(turn=turn, conversation=conversation), call):
             failure = ScoutError("unavailable", "The store failed, so a draft could not be verified later. Try again.")
@@ -129,18 +115,18 @@ class Asker:
         )
         return DraftReply(prompt=prompt)
 
-    async def _charged(self, conversation: Conversation, turn: Turn, call: Call) -> Conversation:
+    async def _with_usage(self, conversation: Conversation, turn: Turn, call: Call) -> Conversation:
         """Adds this turn's usage. The conversation is reloaded, since another turn may have ended meanwhile."""
         latest = await self._conversations.find(conversation.id, call) or conversation
         spent = usage.total(latest.usage, turn.spent)
         return latest.model_copy(update={"usage": spent, "corpus": conversation.corpus})
 
-    async def _charge(self, conversation: Conversation, turn: Turn, call: Call) -> None:
+    async def _save_usage(self, conversation: Conversation, turn: Turn, call: Call) -> None:
         """Records the usage of a turn that ended in an error."""
-        await self._conversations.save(await self._charged(conversation, turn, call), call)
+        await self._conversations.save(await self._with_usage(conversation, turn, call), call)
 
     async def _close(self, conversation: Conversation, turn: Turn, answer: TurnResult, call: Call) -> AskReply:
-        conversation, packet = await self._charged(conversation, turn, call), turn.packet
+        conversation, packet = await self._with_usage(conversation, turn, call), turn.packet
         reply = AskReply(
             status=answer.status,
             answer=answer.text,

@@ -71,13 +71,9 @@ def false_premise(evidence: RankedEvidence) -> Claim | None:
 
 def unmentioned(evidence: RankedEvidence) -> list[str]:
     """The things that the question names or compares, and the evidence does not."""
-    return [thing for thing in _things(evidence) if not evidence.mentions(thing)]
-
-
-def _things(evidence: RankedEvidence) -> list[str]:
-    """What the question compares or names, except names that research searched for in another form."""
     things = compared_in(evidence.question) or names_in(evidence.question)
-    return [thing for thing in things if keys_in(thing) and keys_in(thing) <= evidence.keys]
+    # A name whose keys are not the evidence's was searched for in another form, such as a translation.
+    return [thing for thing in things if keys_in(thing) <= evidence.keys and not evidence.mentions(thing)]
 
 
 def is_quotable(evidence: RankedEvidence, contract: Contract) -> bool:

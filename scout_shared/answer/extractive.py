@@ -37,17 +37,13 @@ def likeliest(evidence: RankedEvidence) -> list[Sentence]:
     return list({sentence.wording: sentence for sentence in best}.values())[:MAX_QUOTES]
 
 
-def quotations(evidence: RankedEvidence) -> list[Claim]:
-    return [_quotation(sentence) for sentence in likeliest(evidence)]
-
-
 def _is_as_good(sentence: Sentence, best: Sentence, evidence: RankedEvidence) -> bool:
     has_focus = evidence.focus(best) & best.keys <= sentence.keys
     is_close = evidence.coverage([sentence]) >= AS_GOOD * evidence.coverage([best])
     return has_focus and is_close and evidence.has_answer_type(sentence.reading)
 
 
-def _quotation(sentence: Sentence) -> Claim:
+def quotation(sentence: Sentence) -> Claim:
     """A sentence that starts with a pronoun is followed by its page's title, to show who or what is meant."""
     source = sentence.source
     needs_title = source.title and sentence.wording.partition(" ")[0] in PRONOUNS

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from pydantic import BaseModel
 
@@ -13,11 +13,14 @@ from scout_shared.answer.contract import unmentioned
 from scout_shared.answer.injection import without_instructions
 from scout_shared.answer.ranking import RankedEvidence, part_of
 from scout_shared.attempts import Attempt, Stopwatch
+from scout_shared.corpus.corpora import Corpora
 from scout_shared.deadline import Call, Deadline
 from scout_shared.document import Document, Notice
 from scout_shared.errors import ScoutError
 from scout_shared.evidence.checker import ClaimChecker, content_words
+from scout_shared.evidence.research import Researcher
 from scout_shared.read.gather import gather_pages
+from scout_shared.read.reader import Reader
 from scout_shared.schemas.ask import AskRequest
 from scout_shared.schemas.research import Passage, ResearchOptions, ResearchReply, ResearchRequest, Source
 from scout_shared.schemas.search import SearchRequest
@@ -29,11 +32,6 @@ from scout_shared.text.passages import highlights
 from scout_shared.text.sentences import sentence_spans
 from scout_shared.threads import COMPUTE
 from scout_shared.urls import holds_secret
-
-if TYPE_CHECKING:
-    from scout_shared.corpus.corpora import Corpora
-    from scout_shared.evidence.research import Researcher
-    from scout_shared.read.reader import Reader
 
 RESEARCH_SHARE = 0.55  # of the time that is left; the rest is the model's
 LOOK_UP_SECONDS = 1.5
@@ -77,7 +75,7 @@ class Bounds:
 
 
 class PacketBuilder:
-    def __init__(self, settings: Settings, researcher: "Researcher", reader: "Reader", corpora: "Corpora") -> None:
+    def __init__(self, settings: Settings, researcher: Researcher, reader: Reader, corpora: Corpora) -> None:
         self._settings = settings
         self._researcher = researcher
         self._reader = reader
@@ -189,7 +187,7 @@ class _QuotedPage:
 class LookUps:
     """Finds extra passages for a packet, only in pages that research has already quoted."""
 
-    def __init__(self, reader: "Reader", corpora: "Corpora", corpus: str | None, deadline: Deadline) -> None:
+    def __init__(self, reader: Reader, corpora: Corpora, corpus: str | None, deadline: Deadline) -> None:
         self._reader = reader
         self._corpora = corpora
         self._corpus = corpus

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from scout_shared.answer import usage
 from scout_shared.answer.contract import decide, is_quotable, unmentioned
 from scout_shared.answer.conversation import Conversation
-from scout_shared.answer.extractive import quotations
+from scout_shared.answer.extractive import likeliest, quotation
 from scout_shared.answer.llm.base import Completion
 from scout_shared.answer.packet import Packet
 from scout_shared.answer.prompt import prompt
@@ -82,7 +82,7 @@ class Turn(BaseModel):
     def quoted(self) -> TurnResult:
         """Raises `ungrounded` if no sentence of the evidence answers either."""
         evidence = self.packet.evidence
-        claims = quotations(evidence) if is_quotable(evidence, self.contract) else []
+        claims = list(map(quotation, likeliest(evidence))) if is_quotable(evidence, self.contract) else []
         if not claims:
             raise self.ungrounded()
         text = f"{self._lead()}Quoted from the evidence: {' '.join(claim.text for claim in claims)}"

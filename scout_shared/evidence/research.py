@@ -3,9 +3,9 @@
 import asyncio
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 from scout_shared.attempts import Attempt
+from scout_shared.corpus.corpora import Corpora
 from scout_shared.deadline import Call
 from scout_shared.document import Notice
 from scout_shared.errors import ScoutError
@@ -15,20 +15,17 @@ from scout_shared.evidence.variants import MAX_VARIANTS, translate, variants
 from scout_shared.net.fetch import Fetcher
 from scout_shared.read.gather import PageOutcome, gather_pages
 from scout_shared.read.news import NEWS_HOST
+from scout_shared.read.reader import Reader
 from scout_shared.schemas.research import Passage, ResearchReply, ResearchRequest, Source
 from scout_shared.schemas.search import SearchFilters, SearchRequest
 from scout_shared.search.intent import resolve_intent
 from scout_shared.search.query import split_sites, subject_of
+from scout_shared.search.searcher import Searcher
 from scout_shared.text.index import index_of
 from scout_shared.text.paging import CHARS_PER_TOKEN, estimate_tokens
 from scout_shared.text.passages import highlights
 from scout_shared.threads import COMPUTE
 from scout_shared.urls import host_of, without_userinfo
-
-if TYPE_CHECKING:
-    from scout_shared.corpus.corpora import Corpora
-    from scout_shared.read.reader import Reader
-    from scout_shared.search.searcher import Searcher
 
 SEARCH_SHARE = 0.5  # of the time that is left
 PAGES_AT_ONCE = 3
@@ -59,7 +56,7 @@ class ResearchResult:
 
 class Researcher:
     def __init__(
-        self, searcher: "Searcher", reader: "Reader", corpora: "Corpora", packets: Packets, fetcher: Fetcher
+        self, searcher: Searcher, reader: Reader, corpora: Corpora, packets: Packets, fetcher: Fetcher
     ) -> None:
         self._searcher = searcher
         self._reader = reader
@@ -96,11 +93,12 @@ class Researcher:
         # The corpus corrects and expands the query itself, from its own vocabulary and aliases.
         budget = request.token_budget * CHARS_PER_TOKEN
         filters = request.model_copy(update={"intent": resolve_intent(request)})
-        evidence = await self._corpora.passages([request.query, *extra_wordings], filters, budget, call.deadline)
-        sources = _corpus_sources(evidence.passages)
-        return ResearchResult(
-            evidence.passages, sources, variants=[request.query, *extra_wordings], attempts=evidence.attempts
-        )
+        wordings = [request.query, *extra_wordings]
+        evidence = await self._corpora.passages(wordings, filters, budget, call.deadline)
+        # Documents with the same text have the same hash, and count as one source.
+        quoted = {passage.content_hash: passage for passage in evidence.passages}.values()
+        sources = [Source(url=each.url or "", title=each.title, method="corpus", error=None) for each in quoted]
+        return ResearchResult(evidence.passages, sources, variants=wordings, attempts=evidence.attempts)
 
     async def _from_web(self, request: ResearchRequest, extra_wordings: Sequence[str], call: Call) -> ResearchResult:
         found, translated = ResearchResult(), None
@@ -111,7 +109,7 @@ class Researcher:
             translated, attempt = await translate(subject, request.language, self._fetcher, call.deadline)
             found.attempts.append(attempt)
         if request.urls:
-            titles = _given(request, found)
+            titles = _requested_urls(request, found)
         else:
             wordings = variants(request.query, translated, english=is_english)[: MAX_VARIANTS - len(extra_wordings)]
             titles = await self._search(request, [*wordings, *extra_wordings], found, call)
@@ -208,16 +206,10 @@ def _attempts_by_host(outcome: PageOutcome) -> Iterator[Attempt]:
         yield replace(attempt, detail=detail if detail.startswith(host) else f"{host}: {detail}")
 
 
-def _given(request: ResearchRequest, found: ResearchResult) -> dict[str, str]:
+def _requested_urls(request: ResearchRequest, found: ResearchResult) -> dict[str, str]:
     """The caller's own URLs, which `max_pages` limits only if the caller set it."""
     urls = list(dict.fromkeys(request.urls))
     most = request.max_pages if "max_pages" in request.model_fields_set else len(urls)
     if unread := " ".join(map(without_userinfo, urls[most:])):
         found.warnings.append(Notice("not_read", f"max_pages is {most}, so these were not read: {unread}"))
     return dict.fromkeys(urls[:most], "")
-
-
-def _corpus_sources(passages: Sequence[Passage]) -> list[Source]:
-    """One for each document quoted. Documents with the same text have the same hash, and count once."""
-    quoted = {passage.content_hash: passage for passage in passages}.values()
-    return [Source(url=passage.url or "", title=passage.title, method="corpus", error=None) for passage in quoted]

@@ -1,27 +1,24 @@
 """The verify operation: gathers the evidence, then judges each claim against it."""
 
 import asyncio
-from typing import TYPE_CHECKING
 
 from scout_shared.deadline import Call, Deadline
 from scout_shared.document import MAX_MARKDOWN_CHARS, Document
 from scout_shared.errors import ScoutError
 from scout_shared.evidence.checker import ClaimChecker, split_claims
+from scout_shared.evidence.packets import Packets
 from scout_shared.read.gather import gather_pages
+from scout_shared.read.reader import Reader
 from scout_shared.schemas.research import Passage, Source
 from scout_shared.schemas.verify import MAX_CLAIMS, Claim, VerifyReply, VerifyRequest
 from scout_shared.threads import COMPUTE
-
-if TYPE_CHECKING:
-    from scout_shared.evidence.packets import Packets
-    from scout_shared.read.reader import Reader
 
 MAX_PAGES_CHARS = MAX_MARKDOWN_CHARS  # all pages together, so any one page fits
 READING_SECONDS = 12.0
 
 
 class Verifier:
-    def __init__(self, reader: "Reader", packets: "Packets") -> None:
+    def __init__(self, reader: Reader, packets: Packets) -> None:
         self._reader = reader
         self._packets = packets
 

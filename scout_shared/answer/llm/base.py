@@ -11,8 +11,7 @@ from scout_shared.schemas.ask import Message
 from scout_shared.settings import Settings
 
 MAX_TOKENS = 512
-TEMPERATURE = 0
-TOP_P = 0.9
+SAMPLING = {"top_p": 0.9, "temperature": 0}  # in the order in which they are dropped if a model rejects them
 
 # Where providers put the message in an error reply.
 _ERROR_PATHS: tuple[tuple[str | int, ...], ...] = (

@@ -5,16 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from scout_shared.answer.llm.base import (
-    MAX_TOKENS,
-    TEMPERATURE,
-    TOP_P,
-    Completion,
-    ModelStatusError,
-    count,
-    dig,
-    text_of,
-)
+from scout_shared.answer.llm.base import MAX_TOKENS, SAMPLING, Completion, ModelStatusError, count, dig, text_of
 from scout_shared.deadline import CALL_SECONDS, Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.net.fetch import Fetcher
@@ -23,14 +14,14 @@ from scout_shared.settings import Settings
 from scout_shared.threads import Threads
 
 _CALLS = Threads("bedrock", 16)
-_SAMPLING = {"topP": ("top_p", "topp"), "temperature": ("temperature",)}  # as error messages spell them
+_SPELLINGS = {"topP": ("top_p", "topp"), "temperature": ("temperature",)}  # as error messages spell them
 
 
 class Bedrock:
     def __init__(self, name: str, settings: Settings, _: Fetcher) -> None:
         self._name = name
         self._url = settings.model_url
-        self._options: dict[str, float] = {"maxTokens": MAX_TOKENS, "topP": TOP_P, "temperature": TEMPERATURE}
+        self._options = {"maxTokens": MAX_TOKENS, "topP": SAMPLING["top_p"], "temperature": SAMPLING["temperature"]}
 
     async def complete(self, messages: Sequence[Message], deadline: Deadline) -> Completion:
         """Some models take only one of the sampling options. A rejected one is dropped for the life of the process."""
@@ -42,7 +33,7 @@ class Bedrock:
             except TimeoutError:
                 raise ScoutError("timeout", "Bedrock did not finish answering in time. Try later.") from None
             except ModelStatusError as error:
-                refused = [name for name in _SAMPLING if name in options and error.names_parameter(*_SAMPLING[name])]
+                refused = [name for name in _SPELLINGS if name in options and error.names_parameter(*_SPELLINGS[name])]
                 if not refused:
                     raise
                 self._options = {name: value for name, value in options.items() if name != refused[0]}

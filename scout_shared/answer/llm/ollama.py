@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 
-from scout_shared.answer.llm.base import MAX_TOKENS, TEMPERATURE, TOP_P, Completion, Endpoint, count, dig, text_of
+from scout_shared.answer.llm.base import MAX_TOKENS, SAMPLING, Completion, Endpoint, count, dig, text_of
 from scout_shared.deadline import Deadline
 from scout_shared.net.fetch import Fetcher
 from scout_shared.schemas.ask import Message
@@ -29,12 +29,7 @@ class Ollama:
             "messages": [message.body() for message in messages],
             "stream": False,
             "think": False,  # reasoning would spend the tokens that the answer needs
-            "options": {
-                "temperature": TEMPERATURE,
-                "top_p": TOP_P,
-                "num_predict": MAX_TOKENS,
-                "num_ctx": self._context,
-            },
+            "options": {**SAMPLING, "num_predict": MAX_TOKENS, "num_ctx": self._context},
         }
         return parse((await self._endpoint.post(body, deadline)).text)
 

@@ -5,8 +5,7 @@ from typing import Any
 
 from scout_shared.answer.llm.base import (
     MAX_TOKENS,
-    TEMPERATURE,
-    TOP_P,
+    SAMPLING,
     Completion,
     Endpoint,
     ModelStatusError,
@@ -27,7 +26,7 @@ class OpenAi:
     def __init__(self, name: str, settings: Settings, fetcher: Fetcher) -> None:
         self._name = name
         self._endpoint = Endpoint((settings.model_url or DEFAULT_URL).removesuffix(_PATH) + _PATH, settings, fetcher)
-        self._options: dict[str, float] = {"max_tokens": MAX_TOKENS, "top_p": TOP_P, "temperature": TEMPERATURE}
+        self._options = {"max_tokens": MAX_TOKENS, **SAMPLING}
 
     async def complete(self, messages: Sequence[Message], deadline: Deadline) -> Completion:
         """Reasoning models reject some options. A rejected one is dropped or renamed for the life of the process."""
@@ -39,10 +38,8 @@ class OpenAi:
             except ModelStatusError as error:
                 if error.names_parameter("max_completion_tokens") and "max_tokens" in options:
                     options["max_completion_tokens"] = options.pop("max_tokens")
-                elif name := next(
-                    (n for n in ("top_p", "temperature") if n in options and error.names_parameter(n)), ""
-                ):
-                    del options[name]
+                elif refused := [name for name in SAMPLING if name in options and error.names_parameter(name)]:
+                    del options[refused[0]]
                 else:
                     raise
                 self._options = options

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from scout_shared.answer.llm.base import MAX_TOKENS, TEMPERATURE, TOP_P, Completion, Endpoint, count, dig, text_of
+from scout_shared.answer.llm.base import MAX_TOKENS, SAMPLING, Completion, Endpoint, count, dig, text_of
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.net.fetch import Fetcher
@@ -46,8 +46,7 @@ class WorkersAi:
         self._endpoint = Endpoint(f"{base}/{name}", settings, fetcher)
 
     async def complete(self, messages: Sequence[Message], deadline: Deadline) -> Completion:
-        options = {"temperature": TEMPERATURE, "top_p": TOP_P, "max_tokens": MAX_TOKENS}
-        body = {"messages": [message.body() for message in messages], **options}
+        body = {"messages": [message.body() for message in messages], "max_tokens": MAX_TOKENS, **SAMPLING}
         return parse((await self._endpoint.post(body, deadline)).json())
 
 

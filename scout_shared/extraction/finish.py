@@ -108,7 +108,7 @@ def finish(document: Document) -> Document:
         document = _capped(document)
     text = document.markdown
     notices = [instruction_notice(f"{text}\n{document.title}")]
-    if (broken := text.count("\ufffd")) > len(text) // 1000:
+    if broken := text.count("\ufffd"):
         notices.append(Notice("garbled_text", f"{broken:,} characters could not be decoded and appear as U+FFFD."))
     known = {notice.code for notice in document.warnings}
     added = tuple(notice for notice in notices if notice and notice.code not in known)

@@ -20,7 +20,7 @@ from scout_shared.schemas.corpus import Rules
 FILE_SECONDS = 300
 MAX_FILE_MB = max(entry.max_bytes for entry in FORMATS) // MEGABYTE
 # JSON has room for the export of a full corpus, and YAML is slow to parse.
-_MAX_RECORDS_MB = {".json": 1000, ".jsonl": 1000, ".yaml": 10, ".yml": 10}
+_MAX_RECORDS_MB = {".json": 1000, ".jsonl": 1000, ".ndjson": 1000, ".yaml": 10, ".yml": 10}
 _UNWANTED_FOLDERS = ("node_modules", "__pycache__", "__MACOSX")
 
 Warn = Callable[[str], None]

@@ -18,7 +18,7 @@ from scout_shared.errors import ScoutError
 from scout_shared.net.dial import open_pool
 from scout_shared.net.guard import Guard, Route
 from scout_shared.net.inflate import BadEncodingError, inflate
-from scout_shared.net.messages import MAX_PAGE_BYTES, MEGABYTE, FetchRequest, Response
+from scout_shared.net.messages import MAX_PAGE_BYTES, MEBIBYTE, FetchRequest, Response
 from scout_shared.settings import Settings
 from scout_shared.threads import Threads
 
@@ -43,7 +43,7 @@ class SizeLimit:
     text: str  # the limit as the error states it
 
 
-_DEFAULT_LIMIT = SizeLimit(MAX_PAGE_BYTES, lambda body: MAX_PAGE_BYTES, 0, f"{MAX_PAGE_BYTES // MEGABYTE} MB")
+_DEFAULT_LIMIT = SizeLimit(MAX_PAGE_BYTES, lambda body: MAX_PAGE_BYTES, 0, f"{MAX_PAGE_BYTES // MEBIBYTE} MB")
 
 
 class Fetcher:

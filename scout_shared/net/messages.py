@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
-MEGABYTE = 2**20
-MAX_PAGE_BYTES = 10 * MEGABYTE
+MEBIBYTE = 2**20
+MAX_PAGE_BYTES = 10 * MEBIBYTE
 
 
 @dataclass(frozen=True, slots=True, repr=False)  # no repr, since any part may hold a key

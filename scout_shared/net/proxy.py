@@ -17,10 +17,10 @@ from scout_shared.errors import ScoutError
 from scout_shared.net.dial import open_pool, open_tunnel
 from scout_shared.net.fetch import NETWORK_ERRORS, network_failure
 from scout_shared.net.guard import Guard, Route
-from scout_shared.net.messages import MEGABYTE
+from scout_shared.net.messages import MEBIBYTE
 from scout_shared.settings import Settings
 
-MAX_TRAFFIC_BYTES = 50 * MEGABYTE  # in both directions, over the proxy's life
+MAX_TRAFFIC_BYTES = 50 * MEBIBYTE  # in both directions, over the proxy's life
 MAX_CONNECTIONS = 128
 
 _CHUNK = 2**16
@@ -57,7 +57,7 @@ class GuardedProxy:
     def check_traffic(self) -> None:
         """Raises `too_large` once the cap is passed."""
         if self._traffic > MAX_TRAFFIC_BYTES:
-            message = f"The page moved more than {MAX_TRAFFIC_BYTES // MEGABYTE} MB in the browser. Try render=never."
+            message = f"The page moved more than {MAX_TRAFFIC_BYTES // MEBIBYTE} MB in the browser. Try render=never."
             raise ScoutError("too_large", message)
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:

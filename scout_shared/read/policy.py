@@ -10,7 +10,7 @@ from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.formats import registry as formats
 from scout_shared.net.fetch import Fetcher, HopCheck, SizeLimit
-from scout_shared.net.messages import MEGABYTE, FetchRequest, Response
+from scout_shared.net.messages import MEBIBYTE, FetchRequest, Response
 from scout_shared.read.robots import Robots
 from scout_shared.settings import Settings
 from scout_shared.store.base import TimedStore
@@ -20,7 +20,7 @@ _DOWNLOAD_LIMIT = SizeLimit(
     largest=formats.MAX_DOWNLOAD_BYTES,
     for_body=formats.download_limit,
     head_bytes=formats.MAGIC_BYTES,
-    text=", ".join(f"{entry.max_download_bytes // MEGABYTE} MB for a {name}" for name, entry in _SIZES.items()),
+    text=", ".join(f"{entry.max_download_bytes // MEBIBYTE} MB for a {name}" for name, entry in _SIZES.items()),
 )
 
 

@@ -91,3 +91,8 @@ def test_utf8_that_was_encoded_twice_is_repaired():
 
 def test_an_article_about_mojibake_keeps_its_examples():
     assert decode("Ã© is é misread".encode()) == "Ã© is é misread"
+
+
+def test_one_undecodable_byte_in_a_long_file_is_reported():
+    data = ("Plain words. " * 300 + "A café.").encode("cp1252")
+    assert [notice.code for notice in extract(data, "", "text/plain; charset=utf-8").warnings] == ["garbled_text"]

@@ -8,7 +8,7 @@ from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.net.fetch import Fetcher
 from scout_shared.net.guard import Guard
-from scout_shared.net.messages import MEGABYTE, FetchRequest, Response
+from scout_shared.net.messages import MEBIBYTE, FetchRequest, Response
 from scout_shared.settings import Settings
 from tests.support.web import RESET, Page, Web, redirect
 
@@ -95,7 +95,7 @@ async def test_the_deadline_covers_the_whole_body(web, fetch):
 
 
 async def test_a_body_past_the_default_limit_is_refused(web, fetch):
-    web["a.example.org"] = Page(bytes(11 * MEGABYTE))
+    web["a.example.org"] = Page(bytes(11 * MEBIBYTE))
     with pytest.raises(ScoutError, match=r"too_large.*\(10 MB\)"):
         await fetch("http://a.example.org/")
 

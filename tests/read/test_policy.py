@@ -7,7 +7,7 @@ import pytest
 
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
-from scout_shared.net.messages import MEGABYTE, FetchRequest
+from scout_shared.net.messages import MEBIBYTE, FetchRequest
 from scout_shared.read.policy import Policy
 from tests.support.reading import ARTICLE, SHELL, failure, html, read, steps
 from tests.support.web import Page, Web, redirect
@@ -125,11 +125,11 @@ async def test_a_pdf_may_be_larger_than_a_page(web, make_engine):
         policy = Policy(engine.settings, engine.fetcher, engine.store)
         return policy.fetch_page(FetchRequest(url), Deadline.after(20), lambda url: None)
 
-    web["a.example.org/pdf"] = Page(b"%PDF-1.7" + bytes(11 * MEGABYTE), "application/octet-stream")
-    web["a.example.org/page"] = Page(bytes(11 * MEGABYTE), "application/pdf")
-    web["a.example.org/bomb"] = Page(gzip.compress(bytes(11 * MEGABYTE), 1), headers={"Content-Encoding": "gzip"})
-    web["a.example.org/endless"] = lambda _: Page(itertools.chain([b"%PDF-"], itertools.repeat(bytes(MEGABYTE), 99)))
-    assert len((await fetch("http://a.example.org/pdf")).body) > 11 * MEGABYTE
+    web["a.example.org/pdf"] = Page(b"%PDF-1.7" + bytes(11 * MEBIBYTE), "application/octet-stream")
+    web["a.example.org/page"] = Page(bytes(11 * MEBIBYTE), "application/pdf")
+    web["a.example.org/bomb"] = Page(gzip.compress(bytes(11 * MEBIBYTE), 1), headers={"Content-Encoding": "gzip"})
+    web["a.example.org/endless"] = lambda _: Page(itertools.chain([b"%PDF-"], itertools.repeat(bytes(MEBIBYTE), 99)))
+    assert len((await fetch("http://a.example.org/pdf")).body) > 11 * MEBIBYTE
     for path in ("page", "bomb", "endless"):
         with pytest.raises(ScoutError, match=r"too_large.*10 MB for a page, 30 MB for a PDF"):
             await fetch(f"http://a.example.org/{path}")

@@ -13,14 +13,14 @@ from scout_shared import urls
 from scout_shared.deadline import CALL_SECONDS, Deadline
 from scout_shared.errors import ErrorCode, ScoutError
 from scout_shared.net.guard import Guard
-from scout_shared.net.messages import MEGABYTE
+from scout_shared.net.messages import MEBIBYTE
 from scout_shared.read.browser.renderer import Rendered, timeout_error
 from scout_shared.settings import Settings
 from scout_shared.threads import Threads
 
 MAX_PACKED_CHARS = 5_900_000  # Lambda carries a reply of 6 MB
 
-_MAX_UNPACKED_BYTES = 100 * MEGABYTE
+_MAX_UNPACKED_BYTES = 100 * MEBIBYTE
 _RENDERED = TypeAdapter(Rendered)
 _RETURN_SECONDS = 0.75  # for the invocation, and for the reply to be packed and sent
 _INVOCATIONS = Threads("browser", 16)

@@ -13,7 +13,7 @@ from playwright.async_api import CDPSession, Error, Page
 from scout_shared import urls
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
-from scout_shared.net.messages import MAX_PAGE_BYTES, MEGABYTE
+from scout_shared.net.messages import MAX_PAGE_BYTES, MEBIBYTE
 from scout_shared.net.proxy import GuardedProxy
 from scout_shared.read.browser.renderer import Rendered, crash_error, load_error, not_a_page_error
 from scout_shared.read.browser.traffic import Event, Traffic
@@ -203,5 +203,5 @@ class Tab:
             self._end(not_a_page_error(self._url))
 
     def _too_large(self) -> ScoutError:
-        message = f"The page on {urls.host_of(self._url)} grew past {MAX_PAGE_BYTES // MEGABYTE} MB. Try render=never."
+        message = f"The page on {urls.host_of(self._url)} grew past {MAX_PAGE_BYTES // MEBIBYTE} MB. Try render=never."
         return ScoutError("too_large", message)

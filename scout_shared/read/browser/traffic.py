@@ -10,12 +10,12 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 from playwright.async_api import CDPSession
 
 from scout_shared import urls
-from scout_shared.net.messages import MEGABYTE
+from scout_shared.net.messages import MEBIBYTE
 from scout_shared.read.browser.renderer import Payload
 
 MAX_PAYLOADS = 30
-MAX_PAYLOAD_BYTES = 2 * MEGABYTE
-MAX_ALL_PAYLOAD_CHARS = 4 * MEGABYTE
+MAX_PAYLOAD_BYTES = 2 * MEBIBYTE
+MAX_ALL_PAYLOAD_CHARS = 4 * MEBIBYTE
 MAX_ENDPOINTS = 50
 MAX_ENDPOINT_CHARS = 500
 

@@ -41,7 +41,7 @@ async def chat(options: dict[str, Any], settings: Settings, as_json: bool) -> in
 
 
 async def _take_turn(backend: Backend, options: dict[str, Any], question: str, as_json: bool) -> bool:
-    """Whether it was answered. Keeps the conversation's id in `options`."""
+    """Returns whether the question was answered. Keeps the conversation's id in `options`."""
     try:
         with progress_line() as progress:
             reply = await backend.call(operations.ASK, options | {"question": question}, Call(progress=progress))

@@ -2,7 +2,7 @@
 
 import argparse
 import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
@@ -11,8 +11,6 @@ from scout_shared.attempts import Attempt, unanswered
 from scout_shared.errors import ScoutError
 from scout_shared.schemas.health import StatusReply
 from scout_shared.settings import Settings
-from scout_shared.surfaces.cli.commands import Commands
-from scout_shared.surfaces.cli.options import add_json_option
 from scout_shared.surfaces.http.base import compact_json
 from scout_shared.surfaces.remote import RemoteBackend
 from scout_shared.surfaces.render import inline
@@ -36,15 +34,7 @@ class CheckResult:
     detail: str
 
 
-def add_check_command(commands: Commands) -> None:
-    about = "Test a deployment from outside, with the key in SCOUT_KEY"
-    parser = commands.add_parser("check", help=about, description=about)
-    parser.add_argument("url", nargs="?", metavar="URL", help="The deployment (default: SCOUT_URL)")
-    add_json_option(parser)
-    parser.set_defaults(run=_check)
-
-
-async def _check(arguments: argparse.Namespace, settings: Settings) -> int:
+async def check(arguments: argparse.Namespace, settings: Settings) -> int:
     if not (arguments.url or settings.url):
         raise ScoutError("invalid_request", "Give the deployment's URL, or set SCOUT_URL.")
     settings = Settings.load({}, **dict(settings) | {"url": arguments.url or settings.url})
@@ -73,8 +63,12 @@ async def _findings(settings: Settings) -> AsyncIterator[CheckResult]:
         for finding in _search_findings(await _attempts(backend), status):
             yield finding
         yield await _read_check(backend)
-    yield _option("browser", status.browser and "renders script-only pages", _GET_A_BROWSER)
-    yield _option("ask", status.answering.server_model, "set Model or SCOUT_MODEL")
+    if status.browser:
+        yield CheckResult("ok", "browser", "renders script-only pages")
+    else:
+        yield CheckResult("note", "browser", f"off; to turn it on, {_GET_A_BROWSER}")
+    model = status.answering.server_model
+    yield CheckResult("ok" if model else "note", "ask", model or "off; to turn it on, set Model or SCOUT_MODEL")
 
 
 async def _auth_check(settings: Settings) -> CheckResult:
@@ -82,10 +76,9 @@ async def _auth_check(settings: Settings) -> CheckResult:
         try:
             await anonymous.call(operations.STATUS, {})
         except ScoutError as error:
-            refused = error.code == "unauthorized"
-            return CheckResult(
-                "ok" if refused else "FAIL", "keys", "a call without one is refused" if refused else str(error)
-            )
+            if error.code == "unauthorized":
+                return CheckResult("ok", "keys", "a call without one is refused")
+            return CheckResult("FAIL", "keys", str(error))
     return CheckResult("note", "keys", "none is needed, which only a loopback server allows")
 
 
@@ -100,20 +93,19 @@ async def _attempts(backend: RemoteBackend) -> list[Attempt]:
     return attempts
 
 
-def _search_findings(attempts: list[Attempt], status: StatusReply) -> list[CheckResult]:
+def _search_findings(attempts: list[Attempt], status: StatusReply) -> Iterator[CheckResult]:
     failed = unanswered(attempts)
     working = sorted({attempt.name for attempt in attempts} - {attempt.name for attempt in failed})
     general = [each.name for each in status.providers if each.general and each.name in working]
     if not general:
-        overall = CheckResult("FAIL", "search", f"No general web provider answers from there. {_GET_A_KEY}")
+        yield CheckResult("FAIL", "search", f"No general web provider answers from there. {_GET_A_KEY}")
     elif any(each.name == "searxng" or each.quota_left for each in status.providers if each.name in general):
-        overall = CheckResult("ok", "search", f"general web results come from {', '.join(general)}")
+        yield CheckResult("ok", "search", f"general web results come from {', '.join(general)}")
     else:
-        overall = CheckResult(
-            "note", "search", f"It rests on {', '.join(general)}, which may be throttled. {_GET_A_KEY}"
-        )
-    answering = [CheckResult("ok", "providers", ", ".join(working))] if working else []
-    return [overall, *answering, *(CheckResult("note", each.name, f"{each.outcome}: {each.detail}") for each in failed)]
+        yield CheckResult("note", "search", f"It rests on {', '.join(general)}, which may be throttled. {_GET_A_KEY}")
+    if working:
+        yield CheckResult("ok", "providers", ", ".join(working))
+    yield from (CheckResult("note", each.name, f"{each.outcome}: {each.detail}") for each in failed)
 
 
 async def _read_check(backend: RemoteBackend) -> CheckResult:
@@ -122,11 +114,3 @@ async def _read_check(backend: RemoteBackend) -> CheckResult:
     except ScoutError as error:
         return CheckResult("note" if error.code == "refused_url" else "FAIL", "read", f"{_PAGE}: {error}")
     return CheckResult("ok", "read", f"{page.total_chars:,} characters from {_PAGE}")
-
-
-def _option(subject: str, state: object, advice: str) -> CheckResult:
-    return (
-        CheckResult("ok", subject, str(state))
-        if state
-        else CheckResult("note", subject, f"off; to turn it on, {advice}")
-    )

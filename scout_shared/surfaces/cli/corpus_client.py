@@ -56,7 +56,7 @@ class CorpusClient:
         return await self._backend.call(operation, fields, call)
 
     async def pages(self, name: str) -> AsyncIterator[ShowCorpusReply]:
-        """The whole of a corpus."""
+        """Yields every page of a corpus's documents."""
         fields = {"name": name, "limit": MAX_DOCUMENTS}
         page = await self.call(operations.SHOW_CORPUS, fields)
         yield page
@@ -68,7 +68,7 @@ class CorpusClient:
         return [document.id async for page in self.pages(name) for document in page.documents]
 
     async def remove(self, name: str, ids: list[str]) -> RemoveCorpusReply:
-        """A deployment gets as many at a time as fit in a URL."""
+        """Sends a deployment the ids in batches, since they must fit in a URL."""
         runs = batches(ids, lambda each: len(f"&ids={each}".encode()), _IDS_IN_A_URL) if self.is_remote else [ids]
         replies = [await self.call(operations.REMOVE_CORPUS, {"name": name, "ids": run}) for run in runs]
         return replies[-1].model_copy(update={"removed": sum(reply.removed for reply in replies)})
@@ -141,7 +141,7 @@ async def _read_url(client: CorpusClient, url: str) -> Ingested:
 def _requests(
     name: str, runs: list[list[NewDocument]], sources: Sequence[Ingested]
 ) -> tuple[list[dict[str, Any]], list[Ingested]]:
-    """A request for each batch, and the sources that span batches, whose old documents must be removed apart."""
+    """Returns a request for each batch, and the sources that span batches. Their old documents are removed later."""
     puts: list[dict[str, Any]] = [{"name": name, "documents": run, "replaces": []} for run in runs]
     run_of = {document.id: number for number, run in enumerate(runs) for document in run}
     spread = []

@@ -22,15 +22,11 @@ def add_options(parser: argparse.ArgumentParser, request: type[Request], *, unli
         parser.add_argument(f"--{name.replace('_', '-')}", dest=_FIELD + name, **declaration)
 
 
-def add_json_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="Print the HTTP body instead of text")
-
-
-def given_fields(arguments: argparse.Namespace, positional: str | None = None) -> dict[str, Any]:
+def given_fields(arguments: argparse.Namespace) -> dict[str, Any]:
     """A list option given once stays one string, which the request splits as it would on any surface."""
     given = {name: value for name, value in vars(arguments).items() if name.startswith(_FIELD) and value is not None}
-    if positional and arguments.words:
-        given[_FIELD + positional] = " ".join(arguments.words)
+    if arguments.positional and arguments.words:
+        given[_FIELD + arguments.positional] = " ".join(arguments.words)
     return {
         name.removeprefix(_FIELD): value[0] if isinstance(value, list) and len(value) == 1 else value
         for name, value in given.items()

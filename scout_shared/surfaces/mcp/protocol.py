@@ -14,6 +14,7 @@ Json = dict[str, Any]
 
 CURRENT_VERSION = "2026-07-28"
 HANDSHAKE_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
+VERSIONS = (CURRENT_VERSION, *HANDSHAKE_VERSIONS)
 MAX_BATCH = 10
 
 PARSE_ERROR = -32700
@@ -57,7 +58,7 @@ def stated_version(message: Any) -> Any:
 
 
 def unsupported(version: object) -> RpcError:
-    data = {"supported": [CURRENT_VERSION, *HANDSHAKE_VERSIONS], "requested": str(version)[:40]}
+    data = {"supported": list(VERSIONS), "requested": str(version)[:40]}
     return RpcError(UNSUPPORTED_VERSION, "Unsupported protocol version.", data)
 
 
@@ -71,7 +72,7 @@ async def _respond_to_one(message: Any, backend: Backend, call: Call) -> Json | 
         if request_id is None or not isinstance(message.get("method"), str):
             raise RpcError(INVALID_REQUEST, "A request needs a method, and an id that is text or a whole number.")
         version = stated_version(message)
-        if version not in (None, CURRENT_VERSION, *HANDSHAKE_VERSIONS):
+        if version not in (None, *VERSIONS):
             raise unsupported(version)
         is_current = version == CURRENT_VERSION or message["method"] == "server/discover"
         result = await _result(message["method"], message.get("params") or {}, is_current, backend, call)
@@ -86,7 +87,7 @@ async def _result(method: str, params: Any, is_current: bool, backend: Backend, 
         raise RpcError(INVALID_PARAMS, "params must be an object.")
     match method:
         case "server/discover":
-            return {"supportedVersions": [CURRENT_VERSION, *HANDSHAKE_VERSIONS], **_ABOUT, **_CACHEABLE}
+            return {"supportedVersions": list(VERSIONS), **_ABOUT, **_CACHEABLE}
         case "initialize":
             asked = params.get("protocolVersion")
             agreed = asked if asked in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[0]

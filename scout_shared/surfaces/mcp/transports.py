@@ -4,7 +4,7 @@ import asyncio
 import os
 import sys
 from collections.abc import Mapping
-from typing import Any, BinaryIO
+from typing import Any
 
 from scout_shared.deadline import Call
 from scout_shared.errors import ScoutError
@@ -70,8 +70,7 @@ def _header_fault(message: Any, headers: Mapping[str, str]) -> RpcError | None:
     """The current revision requires headers that repeat parts of the body, so that proxies can route by them."""
     version = headers.get("mcp-protocol-version")
     if protocol.stated_version(message) != protocol.CURRENT_VERSION:
-        is_known = version in (None, protocol.CURRENT_VERSION, *protocol.HANDSHAKE_VERSIONS)
-        return None if is_known else protocol.unsupported(version)
+        return None if version in (None, *protocol.VERSIONS) else protocol.unsupported(version)
     repeated = {"MCP-Protocol-Version": protocol.CURRENT_VERSION, "Mcp-Method": message.get("method")}
     if message.get("method") == "tools/call":
         repeated["Mcp-Name"] = message["params"].get("name")
@@ -85,10 +84,13 @@ API = Api(routes=(Route("/mcp", ("POST",), _serve_http, _DOC),))
 class StdioServer:
     """Reads one JSON-RPC message a line. Calls run concurrently, and the client may cancel one."""
 
-    def __init__(self, backend: Backend, source: BinaryIO, sink: BinaryIO) -> None:
+    def __init__(self, backend: Backend) -> None:
         self._backend = backend
-        self._source = source
-        self._sink = sink
+        # Standard output is reserved for the protocol. What a library or child process prints goes to standard error.
+        self._sink = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+        # A separate file object, because Python cannot exit while a thread holds the lock of sys.stdin.
+        self._source = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
         self._running: dict[asyncio.Task[None], object] = {}
 
     async def run(self) -> None:
@@ -131,12 +133,3 @@ class StdioServer:
             self._sink.flush()
         except BrokenPipeError:
             pass  # the client has gone, and the input is about to end
-
-
-async def serve_stdio(backend: Backend) -> None:
-    """Reserves standard output for the protocol. What a library or child process prints goes to standard error."""
-    sink = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    # A separate file object, because Python cannot exit while a thread holds the lock of sys.stdin.
-    source = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
-    await StdioServer(backend, source, sink).run()

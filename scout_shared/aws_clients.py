@@ -7,6 +7,7 @@ from typing import Any
 import botocore.session
 from botocore.config import Config
 
+_session = cache(botocore.session.get_session)
 _lock = threading.Lock()  # making clients from one session is not thread-safe
 
 
@@ -20,8 +21,3 @@ def aws_client(service: str, *, read_seconds: float = 3, tries: int = 2) -> Any:
     )
     with _lock:
         return _session().create_client(service, config=config)
-
-
-@cache
-def _session() -> botocore.session.Session:
-    return botocore.session.get_session()

@@ -85,7 +85,7 @@ class PutCorpusRequest(CorpusRequest):
     )
 
     @model_validator(mode="after")
-    def _is_one_clear_change(self) -> Self:
+    def _has_content_and_distinct_ids(self) -> Self:
         if not self.documents and self.rules is None:
             raise ValueError("Give documents (a list of objects, each with id and text), rules, or both")
         seen: dict[str, NewDocument] = {}
@@ -115,7 +115,7 @@ class RemoveCorpusRequest(CorpusRequest):
         return fields
 
     @model_validator(mode="after")
-    def _names_something(self) -> Self:
+    def _ids_are_not_empty(self) -> Self:
         if self.ids == []:
             raise ValueError("ids is empty: name the documents to remove, or leave it out to remove the whole corpus")
         return self

@@ -36,14 +36,14 @@ class BrowserFunction:
 
     async def _render(self, event: Any, deadline: Deadline) -> Rendered:
         try:
-            order = RenderRequest.model_validate(event)
+            request = RenderRequest.model_validate(event)
         except ValidationError:
             message = "The browser function did not understand its order. Deploy it from the same release as Scout."
             raise ScoutError("unavailable", message, retryable=False) from None
         # No private origin is ever allowed here: loopback holds Lambda's Runtime API.
-        governing = order.model_dump(exclude={"version", "url", "seconds"})
-        settings = Settings.load(os.environ, **governing, allow_origins=())
+        overrides = request.model_dump(exclude={"version", "url", "seconds"})
+        settings = Settings.load(os.environ, **overrides, allow_origins=())
         try:
-            return await self._pool.render(settings, Guard(settings), order.url, deadline.within(order.seconds))
+            return await self._pool.render(settings, Guard(settings), request.url, deadline.within(request.seconds))
         finally:
             await self._pool.finish_cleanup()  # Lambda freezes after the reply

@@ -3,7 +3,6 @@
 import asyncio
 import time
 import uuid
-from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from typing import Annotated, Literal
 
@@ -102,33 +101,22 @@ class TavilyErrorReply(Reply):
     detail: dict[Literal["error"], str]
 
 
-@dataclass(frozen=True, slots=True)
-class _Dates:
-    start: date | None
-    end: date | None
-
-    def include(self, hit: Hit) -> bool:
-        """As in Scout's own search, a hit with no date is kept."""
-        day = date.fromisoformat(hit.published[:10]) if hit.published else None
-        return day is None or (self.start or day) <= day <= (self.end or day)
-
-
 async def _search(context: RequestContext) -> HttpResponse:
     started = time.monotonic()
     asked = TavilySearch.parse(context.request.fields())
     today = datetime.now(UTC).date()
-    dates = _Dates(asked.start_date or (today - timedelta(asked.days) if asked.days else None), asked.end_date)
+    start = asked.start_date or (today - timedelta(asked.days) if asked.days else None)
     fields = {
         "query": asked.query,
-        "max_results": _MOST_HITS if dates.start or dates.end else min(max(asked.max_results, 1), _MOST_HITS),
+        "max_results": _MOST_HITS if start or asked.end_date else min(max(asked.max_results, 1), _MOST_HITS),
         "snippet_chars": _CHUNK_CHARS,
         "intent": "news" if asked.topic == "news" else None,
-        "recency": _recency(asked.time_range, (today - dates.start).days if dates.start else None),
+        "recency": _recency(asked.time_range, (today - start).days if start else None),
         "include_domains": asked.include_domains,
         "exclude_domains": asked.exclude_domains,
     }
     found = await context.backend.call(SEARCH, fields, context.call)
-    hits = [hit for hit in found.hits if dates.include(hit)][: asked.max_results]
+    hits = [hit for hit in found.hits if _is_between(hit, start, asked.end_date)][: asked.max_results]
     pages: list[Document | None] = [None] * len(hits)
     if asked.include_raw_content not in (False, "false") or asked.search_depth == "advanced":
         deadline = context.call.deadline.less(1).within(_SECONDS_FOR_HIT_PAGES)
@@ -170,6 +158,12 @@ async def _extract(context: RequestContext) -> HttpResponse:
         request_id=str(uuid.uuid4()),
     )
     return json_response(reply.body())
+
+
+def _is_between(hit: Hit, start: date | None, end: date | None) -> bool:
+    """As in Scout's own search, a hit with no date is kept."""
+    day = date.fromisoformat(hit.published[:10]) if hit.published else None
+    return day is None or (start or day) <= day <= (end or day)
 
 
 def _recency(time_range: str, days: int | None) -> str:

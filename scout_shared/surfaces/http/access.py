@@ -6,8 +6,6 @@ import math
 import re
 from collections import Counter
 
-from pydantic import SecretStr
-
 from scout_shared.deadline import Deadline
 from scout_shared.engine import Engine
 from scout_shared.errors import ScoutError
@@ -28,8 +26,8 @@ class Access:
     def __init__(self, engine: Engine, *, on_loopback: bool) -> None:
         self.engine = engine
         settings = engine.settings
-        self._admin_keys = _digests(settings.admin_keys)
-        self._keys = _digests(settings.api_keys) + self._admin_keys
+        self._admin_keys = [_digest(key.get_secret_value()) for key in settings.admin_keys]
+        self._keys = [_digest(key.get_secret_value()) for key in settings.api_keys] + self._admin_keys
         self._key_in_url = settings.key_in_url
         self._is_open = on_loopback and not self._keys
         self._rate_limit = RateLimit(engine.store, settings.rate_limit)
@@ -117,10 +115,6 @@ def _refuse_web_pages(request: HttpRequest, *, is_public: bool) -> None:
 
 def _digest(key: str) -> bytes:
     return hashlib.sha256(key.encode(errors="replace")).digest()
-
-
-def _digests(keys: tuple[SecretStr, ...]) -> list[bytes]:
-    return [_digest(key.get_secret_value()) for key in keys]
 
 
 def _is_among(digest: bytes, known: list[bytes]) -> bool:

@@ -3,7 +3,7 @@
 import contextlib
 from functools import cache, partial
 from pkgutil import resolve_name
-from typing import Any, NamedTuple
+from typing import Any
 
 from scout_shared import schemas
 from scout_shared.errors import ScoutError
@@ -20,18 +20,14 @@ from scout_shared.surfaces.http.base import (
 )
 from scout_shared.version import __version__
 
-
-class Mount(NamedTuple):
-    sections: tuple[str, ...]  # the first path segments that belong to the API
-    api: str  # "module:attribute" of an Api, imported at its first request
-
-
-MOUNTS: tuple[Mount, ...] = (
-    Mount(("/tavily",), "scout_shared.surfaces.compat.tavily:API"),
-    Mount(("/searxng",), "scout_shared.surfaces.compat.searxng:API"),
-    Mount(("/mcp",), "scout_shared.surfaces.mcp.transports:API"),
-    Mount(("/", "/console"), "scout_shared.surfaces.console:API"),
-)
+# By first path segment: the "module:attribute" of an Api, which is imported at its first request.
+MOUNTS = {
+    "/tavily": "scout_shared.surfaces.compat.tavily:API",
+    "/searxng": "scout_shared.surfaces.compat.searxng:API",
+    "/mcp": "scout_shared.surfaces.mcp.transports:API",
+    "/": "scout_shared.surfaces.console:API",
+    "/console": "scout_shared.surfaces.console:API",
+}
 
 # These load the schemas of every operation, so they too are imported at first use.
 _RENDER = "scout_shared.surfaces.render:render"
@@ -48,11 +44,11 @@ def section_of(path: str) -> str:
 
 
 def api_for(section: str) -> Api:
-    return next((resolve_name(mount.api) for mount in MOUNTS if section in mount.sections), SCOUT_API)
+    return resolve_name(MOUNTS[section]) if section in MOUNTS else SCOUT_API
 
 
 def all_apis() -> list[Api]:
-    return [SCOUT_API, *(resolve_name(mount.api) for mount in MOUNTS)]
+    return [SCOUT_API, *map(resolve_name, dict.fromkeys(MOUNTS.values()))]
 
 
 def error_response(error: ScoutError, request: HttpRequest) -> HttpResponse:
@@ -106,20 +102,14 @@ def _operation_route(operation: Operation[Any, Any]) -> Route:
     return Route(operation.path, operation.methods, partial(_run_operation, operation), doc, need)
 
 
-def _health_doc(name: str, summary: str) -> RouteDoc:
-    return RouteDoc(name, summary, lambda: (None, schemas.health.HealthReply))
-
+_HEALTH_DOC = RouteDoc("health", "Whether Scout is alive", lambda: (None, schemas.health.HealthReply))
+_READY_DOC = RouteDoc("ready", "Whether the settings are valid and the store answers; else 503", _HEALTH_DOC.types)
 
 SCOUT_API = Api(
     routes=(
         *map(_operation_route, OPERATIONS),
-        Route("/health", ("GET",), _health, _health_doc("health", "Whether Scout is alive"), need="nothing"),
-        Route(
-            "/ready",
-            ("GET",),
-            _ready,
-            _health_doc("ready", "Whether the settings are valid and the store answers; else 503"),
-        ),
+        Route("/health", ("GET",), _health, _HEALTH_DOC, need="nothing"),
+        Route("/ready", ("GET",), _ready, _READY_DOC),
         Route("/openapi.json", ("GET",), _openapi, RouteDoc("openapi", "This document"), need="nothing"),
     )
 )

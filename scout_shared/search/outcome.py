@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from scout_shared.attempts import Attempt, Outcome
-from scout_shared.net.messages import MEGABYTE, Response
+from scout_shared.net.messages import MEBIBYTE, Response
 from scout_shared.search.matching import is_off_topic
 from scout_shared.search.provider import ProviderCall, ProviderError, Result
 from scout_shared.store.breakers import Cause, Report
 
 logger = logging.getLogger(__name__)
 
-MAX_REPLY_BYTES = 2 * MEGABYTE
+MAX_REPLY_BYTES = 2 * MEBIBYTE
 MAX_RESULTS = 100
 OFF_TOPIC = "its results do not match the query"
 
@@ -41,7 +41,7 @@ def interpret(call: ProviderCall, response: Response) -> ProviderOutcome:
     """Runs the provider's parser. Never raises, whatever the response holds."""
     try:
         if len(response.body) > MAX_REPLY_BYTES:
-            raise ProviderError("error", f"its reply is over {MAX_REPLY_BYTES // MEGABYTE} MB")
+            raise ProviderError("error", f"its reply is over {MAX_REPLY_BYTES // MEBIBYTE} MB")
         parsed = call.provider.parse(response, call.lookup)
     except ProviderError as error:
         wait = max(error.wait or 0, response.retry_after or 0) or None

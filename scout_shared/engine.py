@@ -17,6 +17,7 @@ from scout_shared.version import __version__
 if TYPE_CHECKING:
     from scout_shared.answer.asker import Asker
     from scout_shared.corpus.corpora import Corpora
+    from scout_shared.encoders.base import Encoders
     from scout_shared.evidence.packets import Packets
     from scout_shared.evidence.research import Researcher
     from scout_shared.evidence.verify import Verifier
@@ -62,6 +63,12 @@ class Engine:
         if renderer := open_renderer(self.settings, self.fetcher.guard):
             self._closing.push_async_callback(renderer.aclose)
         return renderer
+
+    @cached_property
+    def encoders(self) -> "Encoders":
+        from scout_shared.encoders.choose import open_encoders
+
+        return open_encoders(self.settings)
 
     @cached_property
     def corpora(self) -> "Corpora":
@@ -113,6 +120,7 @@ class Engine:
             store=await self.store_health(call.deadline),
             providers=await self.searcher.monitor.report(call.deadline),
             browser=self.renderer is not None,
+            encoders=await self.encoders.usable(call.deadline),
             answering=schemas.health.Answering(
                 server_model=self.settings.model, browser_model=self.settings.browser_model
             ),

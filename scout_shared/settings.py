@@ -97,6 +97,10 @@ def _expanded(path: Path) -> Path:
         raise ValueError("its ~ names no home folder") from None
 
 
+def _off(value: Any) -> Any:
+    return "off" if isinstance(value, str) and value.lower() in ("off", "false", "no", "none", "0") else value
+
+
 def _existing(path: Path) -> Path:
     if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file can raise)
         raise ValueError("it names no file")
@@ -163,6 +167,8 @@ class Settings(BaseModel):
     jina_api_key: Key | None = None
     browser: str | None = None  # Chromium's path, or "off"
     browser_function: str | None = None  # the ARN of the function that renders
+
+    encoders: Annotated[Literal["off"] | UserPath, BeforeValidator(_off)] | None = None  # the models' folder
 
     protected_terms: Annotated[tuple[str, ...], BeforeValidator(_items)] = ()
 

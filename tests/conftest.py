@@ -7,6 +7,8 @@ import socket
 import pytest
 from hypothesis import settings as hypothesis_settings
 
+from scout_shared.encoders.catalog import MODELS, default_folder
+from scout_shared.encoders.local import LocalEncoders
 from scout_shared.engine import Engine
 from scout_shared.settings import Settings
 from scout_shared.store.base import TimedStore
@@ -85,6 +87,15 @@ async def make_engine(web, tmp_path):
     yield make
     for engine in engines:
         await engine.aclose()
+
+
+@pytest.fixture(scope="session")
+def encoders():
+    """The real models, which `tests/run` installs."""
+    folder = default_folder()
+    if not all(model.is_in(folder) for model in MODELS):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Needs `scout encoders install`")
+    return LocalEncoders(folder)
 
 
 @pytest.fixture(scope="session")

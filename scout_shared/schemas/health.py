@@ -1,5 +1,7 @@
 from typing import Literal
 
+from pydantic import Field
+
 from scout_shared.schemas.base import Reply, Request
 
 
@@ -41,4 +43,5 @@ class StatusReply(Reply):
     store: StoreHealth
     providers: list[ProviderHealth]
     browser: bool
+    encoders: list[str] = Field(default_factory=list)  # a deployment of an earlier release sends none
     answering: Answering

@@ -10,7 +10,7 @@ from tests.support.template import ROOT, function_for, resources, template
 FUNCTIONS = resources("AWS::Serverless::Function")
 VARIABLES = template()["Globals"]["Function"]["Environment"]["Variables"]
 
-ONLY_ON_A_LAPTOP = {"home", "url", "key", "ssl_cert_file", "browser"}
+ONLY_ON_A_LAPTOP = {"encoders", "home", "url", "key", "ssl_cert_file", "browser"}
 IN_A_SECRET = {"api_keys", "admin_keys", "proxy", "google_cx", "github_token"}
 
 

@@ -20,6 +20,7 @@ from scout_shared.schemas.corpus import ShowCorpusRequest
 from scout_shared.settings import Settings
 from scout_shared.surfaces.cli import commands
 from scout_shared.surfaces.cli.check import check
+from scout_shared.surfaces.cli.encoder_commands import install_encoders, list_encoders
 from scout_shared.surfaces.cli.options import add_options, given_fields, normalize_options, switches_of
 from scout_shared.surfaces.cli.output import show_error
 from scout_shared.surfaces.tools import FORMATS
@@ -43,6 +44,7 @@ def build_parser() -> argparse.ArgumentParser:
     group = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     _add_operation_commands(group)
     _add_corpus_commands(group)
+    _add_encoder_commands(group)
     _add_service_commands(group)
     return parser
 
@@ -81,6 +83,16 @@ def _add_corpus_commands(group: Group) -> None:
     score = _corpus_command(actions, "eval", "Report Recall@6 and MRR for questions with known answers")
     score.add_argument("golden", type=_path, metavar="GOLDEN_FILE", help="Records with the fields query and relevant")
     score.add_argument("--min-recall", type=_share, default=0.0, metavar="SHARE", help="Exit with 1 below this, as 0.9")
+
+
+def _add_encoder_commands(group: Group) -> None:
+    about = "Manage the small models that rank passages and check claims"
+    encoders = group.add_parser("encoders", help=about, description=about)
+    actions = encoders.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    install = _command(actions, "install", "Fetch and prepare the models, or repair them", install_encoders)
+    install.add_argument("words", nargs="*", metavar="NAME", help="Only these models (default: all)")
+    _add_json_option(install)
+    _add_json_option(_command(actions, "list", "Show which models are installed, and where", list_encoders))
 
 
 def _add_service_commands(group: Group) -> None:

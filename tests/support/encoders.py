@@ -1,0 +1,20 @@
+"""Encoders whose outcomes a test chooses."""
+
+from scout_shared.encoders.base import Entailment, Unscored
+
+
+class FakeEncoders:
+    """`rank(question, text)` gives a logit and `judge(premise, claim)` an Entailment. Either may give an Unscored."""
+
+    def __init__(self, rank=lambda question, text: 0.0, judge=lambda premise, claim: Entailment(0.0, 1.0, 0.0)):
+        self._rank, self._judge = rank, judge
+
+    async def usable(self, deadline):
+        return ["fake"]
+
+    async def rank(self, question, texts, deadline, *, accurate=False):
+        scores = [self._rank(question, text) for text in texts]
+        return next((score for score in scores if isinstance(score, Unscored)), scores)
+
+    async def judge(self, pairs, deadline):
+        return [self._judge(*pair) for pair in pairs]

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 MAX_MARKDOWN_CHARS = 3_000_000
+# The admonitions of DocBook, reStructuredText and GitHub, whose labels many sites mark up as minor headings.
+CALLOUT_LABELS = frozenset({"attention", "caution", "danger", "hint", "important", "note", "tip", "warning"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +21,11 @@ class Heading:
     level: int
     text: str
     offset: int
+
+    @property
+    def is_callout(self) -> bool:
+        """It labels a box inside a section, and starts none."""
+        return self.level > 2 and self.text.rstrip(":!").lower() in CALLOUT_LABELS
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +59,8 @@ class Document:
 
     def section_at(self, offset: int) -> str | None:
         index = bisect_right(self.outline, offset, key=lambda heading: heading.offset)
-        return self.outline[index - 1].text if index else None
+        above = (self.outline[at] for at in reversed(range(index)))
+        return next((heading.text for heading in above if not heading.is_callout), None)
 
     def page_at(self, offset: int) -> int | None:
         return bisect_right(self.page_offsets, offset) or None

@@ -67,8 +67,9 @@ class Researcher:
     async def research(
         self, request: ResearchRequest, call: Call, *, extra_wordings: Sequence[str] = ()
     ) -> ResearchReply:
-        """`extra_wordings` of the query are searched as well as those that Scout generates."""
-        found = await (self._from_corpus if request.corpus else self._from_web)(request, extra_wordings, call)
+        """`extra_wordings` are searched like the request's alternatives, but passages are not ranked by them."""
+        others = [*request.alternatives, *extra_wordings][: MAX_VARIANTS - 1]
+        found = await (self._from_corpus if request.corpus else self._from_web)(request, others, call)
         saved = await self._packets.save(found.passages, call, shared=not found.confidential)
         if not saved.stored:
             found.warnings.append(_KEPT_OUT if found.confidential else _STORE_FAILED)
@@ -86,21 +87,21 @@ class Researcher:
             tokens_estimate=estimate_tokens(sum(len(passage.text) for passage in found.passages)),
         )
 
-    async def _from_corpus(self, request: ResearchRequest, extra_wordings: Sequence[str], call: Call) -> ResearchResult:
+    async def _from_corpus(self, request: ResearchRequest, others: Sequence[str], call: Call) -> ResearchResult:
         if request.urls:
             raise ScoutError("invalid_request", "urls and corpus each say where to look; give only one of them.")
         call.progress(f"Searching the corpus {request.corpus}")
         # The corpus corrects and expands the query itself, from its own vocabulary and aliases.
         budget = request.token_budget * CHARS_PER_TOKEN
         filters = request.model_copy(update={"intent": resolve_intent(request)})
-        wordings = [request.query, *extra_wordings]
+        wordings = [request.query, *others]
         evidence = await self._corpora.passages(wordings, filters, budget, call.deadline)
         # Documents with the same text have the same hash, and count as one source.
         quoted = {passage.content_hash: passage for passage in evidence.passages}.values()
         sources = [Source(url=each.url or "", title=each.title, method="corpus", error=None) for each in quoted]
         return ResearchResult(evidence.passages, sources, variants=wordings, attempts=evidence.attempts)
 
-    async def _from_web(self, request: ResearchRequest, extra_wordings: Sequence[str], call: Call) -> ResearchResult:
+    async def _from_web(self, request: ResearchRequest, others: Sequence[str], call: Call) -> ResearchResult:
         found, translated = ResearchResult(), None
         subject = subject_of(split_sites(request.query).text)
         is_english = request.language is None or request.language.partition("-")[0] == "en"
@@ -111,8 +112,8 @@ class Researcher:
         if request.urls:
             titles = _requested_urls(request, found)
         else:
-            wordings = variants(request.query, translated, english=is_english)[: MAX_VARIANTS - len(extra_wordings)]
-            titles = await self._search(request, [*wordings, *extra_wordings], found, call)
+            wordings = variants(request.query, translated, english=is_english)[: MAX_VARIANTS - len(others)]
+            titles = await self._search(request, [*wordings, *others], found, call)
 
         reading = call.deadline.less(min(RANKING_SECONDS, call.deadline.remaining / 4))
         outcomes = await gather_pages(
@@ -129,7 +130,7 @@ class Researcher:
         query, budget = f"{subject} {translated or ''}", request.token_budget * CHARS_PER_TOKEN
         try:
             async with asyncio.timeout(call.deadline.remaining):
-                chosen = await COMPUTE.run(choose, outcomes, list(titles.values()), query, budget)
+                chosen = await COMPUTE.run(choose, outcomes, list(titles.values()), query, budget, request.alternatives)
         except TimeoutError:
             message = "The pages were read, but not ranked in time. Try again, or with fewer pages."
             raise ScoutError("timeout", message, attempts=found.attempts) from None
@@ -153,7 +154,13 @@ class Researcher:
         return {hit.url: hit.title for hit in reply.hits}
 
 
-def choose(outcomes: Sequence[PageOutcome], titles: Sequence[str], query: str, characters: int) -> ResearchResult:
+def choose(
+    outcomes: Sequence[PageOutcome],
+    titles: Sequence[str],
+    query: str,
+    characters: int,
+    alternatives: Sequence[str] = (),
+) -> ResearchResult:
     """The passages of the pages that were read, best first, and a source for every page.
 
     `titles` are the search hits', for pages that give none.
@@ -167,7 +174,7 @@ def choose(outcomes: Sequence[PageOutcome], titles: Sequence[str], query: str, c
     found = ResearchResult(sources=sources)
     if not read:
         return replace(found, warnings=[_NOTHING_READ] if outcomes else [])
-    best = highlights(documents, query, characters, margin=MARGIN, skip=copies.repeats)
+    best = highlights(documents, query, characters, alternatives=alternatives, margin=MARGIN, skip=copies.repeats)
     for number, passage in enumerate(sorted(best.passages, key=lambda passage: -passage.score), 1):
         place, document = places[passage.source], documents[passage.source]
         found.confidential |= read[place].confidential
@@ -178,6 +185,7 @@ def choose(outcomes: Sequence[PageOutcome], titles: Sequence[str], query: str, c
                 url=sources[place].url,
                 title=document.title,
                 section=document.section_at(passage.offset),
+                context=passage.context,
                 page=document.page_at(passage.offset),
                 offset=passage.offset,
                 content_hash=read[place].content_hash,

@@ -37,7 +37,7 @@ def view(document: Document, request: ReadRequest, url: str) -> View:
             is_view_forgotten = request.query and "view" not in request.model_fields_set
             return shown._replace(warnings=(_QUERY_UNUSED,)) if is_view_forgotten else shown
         case "highlights":
-            return _highlights(document, request.query or "", budget)
+            return _highlights(document, request, budget)
         case "links":
             return _links(document, url, request.offset, budget)
         case "outline":
@@ -55,9 +55,13 @@ def _text(markdown: str, offset: int, budget: int) -> View:
     return View({"text": markdown[offset:end], "next_offset": end if end < len(markdown) else None}, end - offset)
 
 
-def _highlights(document: Document, query: str, budget: int) -> View:
-    found = highlights([document], query, budget)
-    excerpts = [_excerpt(document, passage.text, passage.offset, passage.offset) for passage in found.passages]
+def _highlights(document: Document, request: ReadRequest, budget: int) -> View:
+    found = highlights([document], request.query or "", budget, alternatives=request.alternatives)
+    ranks = {each.offset: rank for rank, each in enumerate(sorted(found.passages, key=lambda each: -each.score), 1)}
+    excerpts = [
+        _excerpt(document, each.text, each.offset, each.offset, context=each.context, rank=ranks[each.offset])
+        for each in found.passages
+    ]
     return View({"highlights": excerpts}, sum(len(excerpt.text) for excerpt in excerpts), found.warnings)
 
 
@@ -166,8 +170,8 @@ def _size(value: Any) -> int:
     return len(json.dumps(value, ensure_ascii=False))
 
 
-def _excerpt(document: Document, text: str, offset: int, focus: int) -> Excerpt:
-    return Excerpt(text=text, offset=offset, section=document.section_at(focus), page=document.page_at(focus))
+def _excerpt(document: Document, text: str, offset: int, focus: int, **more: Any) -> Excerpt:
+    return Excerpt(text=text, offset=offset, section=document.section_at(focus), page=document.page_at(focus), **more)
 
 
 def _check_within(field: str, position: int, total: int, things: str) -> None:

@@ -128,6 +128,7 @@ def _corpus_name(text: str) -> str:
 
 
 Query = Annotated[str, Field(min_length=1, max_length=500), BeforeValidator(_one_line)]
+Alternatives = Annotated[list[Query], Field(max_length=4), listed(r"[\r\n]+")]
 Url = Annotated[str, Field(min_length=1, max_length=urls.MAX_URL_CHARS), AfterValidator(_url)]
 Urls = Annotated[list[Url], Field(max_length=10), listed(BETWEEN_URLS)]
 Domain = Annotated[str, Field(max_length=urls.MAX_URL_CHARS), AfterValidator(urls.parse_domain)]

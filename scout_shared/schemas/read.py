@@ -4,7 +4,7 @@ from pydantic import Field, model_validator
 
 from scout_shared.attempts import Attempt
 from scout_shared.document import Heading, Notice
-from scout_shared.schemas.base import Query, Reply, Request, Token, TokenBudget, Url
+from scout_shared.schemas.base import Alternatives, Query, Reply, Request, Token, TokenBudget, Url
 
 
 class PageRequest(Request):
@@ -19,6 +19,7 @@ class PageRequest(Request):
 class ReadRequest(PageRequest):
     view: Literal["text", "highlights", "links", "outline", "data"] = Field("text", description="What to return")
     query: Query | None = Field(None, description="What the highlights should answer")
+    alternatives: Alternatives = Field([], description="Other wordings of the query, for highlights")
     find: Query | None = Field(None, description="Return each place where this phrase occurs; wins over view")
     find_cursor: Token | None = Field(None, description="The next_find_cursor of the last reply")
     offset: int = Field(0, ge=0, description="The next_offset of the last reply")
@@ -40,6 +41,8 @@ class Excerpt(Reply):
     offset: int
     section: str | None
     page: int | None
+    context: tuple[str, ...] = ()  # of a highlight: its headings, the term that it defines and its table's header
+    rank: int | None = None  # of a highlight: 1 is the best
 
 
 class PageLink(Reply):

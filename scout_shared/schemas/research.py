@@ -4,7 +4,7 @@ from pydantic import Field
 
 from scout_shared.attempts import Attempt
 from scout_shared.document import Notice
-from scout_shared.schemas.base import Query, Reply, TokenBudget, Urls
+from scout_shared.schemas.base import Alternatives, Query, Reply, TokenBudget, Urls
 from scout_shared.schemas.search import SearchFilters
 
 
@@ -18,6 +18,7 @@ class ResearchOptions(SearchFilters):
 
 class ResearchRequest(ResearchOptions):
     query: Query = Field(description="The question to find evidence for")
+    alternatives: Alternatives = Field([], description="Other wordings of the question")
 
 
 class Passage(Reply):
@@ -30,6 +31,7 @@ class Passage(Reply):
     section: str | None
     offset: int
     content_hash: str
+    context: tuple[str, ...] = ()  # its headings, the term that it defines and its table's header
     page: int | None = None  # of a PDF
     document_id: str | None = None  # in a corpus
 

@@ -1,9 +1,9 @@
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import Field
 
 from scout_shared.attempts import Attempt
-from scout_shared.schemas.base import CorpusName, Domains, Language, Query, Reply, Request, listed
+from scout_shared.schemas.base import Alternatives, CorpusName, Domains, Language, Query, Reply, Request
 
 Intent = Literal["factual", "current", "technical", "opinion", "research", "news", "academic", "generic"]
 Recency = Literal["day", "week", "month", "year", "all"]
@@ -28,9 +28,7 @@ class SearchFilters(Request):
 
 class SearchRequest(SearchFilters):
     query: Query = Field(description="What to search for")
-    alternatives: Annotated[list[Query], Field(max_length=4), listed(r"[\r\n]+")] = Field(
-        [], description="Other wordings, searched at the same time"
-    )
+    alternatives: Alternatives = Field([], description="Other wordings, searched at the same time")
     max_results: int = Field(5, ge=1, le=20, description="How many hits to return")
     snippet_chars: int = Field(220, ge=80, le=500, description="The longest snippet")
     rerank: bool = Field(True, description="Fuse and rerank; false keeps the providers' order")

@@ -6,10 +6,12 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 
 from scout_shared.document import Document, Notice
+from scout_shared.text.cutting import TextUnit, is_label
 from scout_shared.text.index import PageIndex, index_of
 from scout_shared.text.markup import Span, one_line
 from scout_shared.text.paging import pieces
-from scout_shared.text.relevance import Place, Relevance, relevance
+from scout_shared.text.relevance import Place, Relevance, best_of, relevance
+from scout_shared.text.structure import Context
 from scout_shared.text.words import key_words, stems
 
 # A unit's value is its odds divided by its length to this power. At 1, short fragments would fill the budget.
@@ -28,6 +30,7 @@ class Highlight:
     offset: int
     text: str
     score: float
+    context: Context
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,12 +44,13 @@ def highlights(
     query: str,
     characters: int,
     *,
+    alternatives: Sequence[str] = (),
     margin: float = math.inf,
     skip: Container[Place] = (),
 ) -> Highlights:
     """The best passages of `documents` in at most `characters`, from units within `margin` of the best one's score."""
     pages = [index_of(document) for document in documents]
-    found = relevance(pages, query)
+    found = best_of([relevance(pages, wording) for wording in (query, *alternatives)])
     scores = {place: score for place, score in found.scores.items() if place not in skip}
     floor = max(scores.values(), default=0.0) - margin
     scores = {place: score for place, score in scores.items() if score >= floor}
@@ -83,9 +87,11 @@ class _BudgetFiller:
             return
         best = max(scores, key=lambda place: (own.get(place, 0.0) > 0.99, scores[place]))
         if not self._add(best):
-            self._add_part(best, query)
-        elif self._is_heading(best) and (text := _neighbours(best)[1]) in scores:
-            self._add(text)
+            page = self._pages[best[0]]
+            texts = (
+                each for each in page.with_companions(best[1]) if each >= best[1] and not is_label(page.units[each])
+            )
+            self._add_part((best[0], next(texts, best[1])), scores[best], query)
         queue = [(-self._value(place), place) for place in scores]
         heapq.heapify(queue)
         while queue and self._left > 0:
@@ -105,11 +111,17 @@ class _BudgetFiller:
         runs: list[Highlight] = []
         for (source, number), (start, end) in sorted(self._chosen.items()):
             document, score = documents[source], self._scores[source, number]
-            if self._gap(source, number - 1) is not None and _part(document, runs[-1].offset) == _part(document, start):
+            if self._gap(source, number - 1) is not None and self._goes_on(document, (source, number)):
                 earlier = runs.pop()
                 start, score = earlier.offset, max(score, earlier.score)
-            runs.append(Highlight(source, start, document.markdown[start:end], score))
+            context = self._pages[source].structure.context_at(start)
+            runs.append(Highlight(source, start, document.markdown[start:end], score, context))
         return runs
+
+    def _goes_on(self, document: Document, place: Place) -> bool:
+        """Whether a unit may be in one passage with the unit before it."""
+        before, unit = self._unit(_neighbours(place)[0]), self._unit(place)
+        return is_label(before) or _part(document, before.start) == _part(document, unit.start)
 
     def _value(self, place: Place) -> float:
         value = self._found.scores[place] - LENGTH_COST * math.log(max(SHORTEST_COUNTED, self._length(place)))
@@ -122,25 +134,24 @@ class _BudgetFiller:
     def _is_quotable(self, place: Place) -> bool:
         """A fragment, such as "Share" or a short heading, is quoted only next to a chosen unit."""
         before, after = (neighbour in self._chosen for neighbour in _neighbours(place))
-        unit, unit_stems = self._pages[place[0]].units[place[1]], self._stems(place)
-        leads_in = after and not self._is_heading(_neighbours(place)[1])  # a heading starts a passage of its own
-        if leads_in or unit.is_code or unit.header is not None:
-            return True
+        unit, unit_stems = self._unit(place), self._stems(place)
+        leads_in = after and self._unit(_neighbours(place)[1]).kind != "heading"  # which starts a passage of its own
         is_long, matches = len(unit_stems) > MAX_FRAGMENT_WORDS, place in self._found.own
-        if self._is_heading(place):
-            return is_long and matches
+        if is_label(unit):
+            return leads_in or (matches and (is_long or unit.kind == "term"))
+        if leads_in or unit.kind == "code" or unit.header is not None:
+            return True
         return is_long or before or (matches and not self._found.weights.keys() >= set(unit_stems))
 
     def _continues_paragraph(self, place: Place) -> bool:
         paragraphs = self._pages[place[0]].paragraphs
         return any(each in self._chosen and paragraphs[each[1]] == paragraphs[place[1]] for each in _neighbours(place))
 
-    def _is_heading(self, place: Place) -> bool:
-        page = self._pages[place[0]]
-        return page.markdown.startswith("#", page.starts[place[1]])
+    def _unit(self, place: Place) -> TextUnit:
+        return self._pages[place[0]].units[place[1]]
 
     def _length(self, place: Place) -> int:
-        unit = self._pages[place[0]].units[place[1]]
+        unit = self._unit(place)
         return unit.end - unit.start
 
     def _stems(self, place: Place) -> tuple[str, ...]:
@@ -152,9 +163,11 @@ class _BudgetFiller:
         unit = page.units[number]
         if unit.end - unit.start > self._left or place in self._chosen:
             return False
-        if not unit.is_code and unit.header is None and page.stems[number] in self._seen:
+        if unit.kind not in ("code", "table") and page.stems[number] in self._seen:
             return False
         numbers = page.with_companions(number)
+        if is_label(page.units[numbers[-1]]):
+            return False
         new = {(source, each): page.units[each][:2] for each in numbers if (source, each) not in self._chosen}
         self._chosen |= new
         joints = {each + side for _, each in new for side in (-1, 0)}
@@ -172,7 +185,7 @@ class _BudgetFiller:
             self._seen.add(page.stems[number])
         return True
 
-    def _add_part(self, place: Place, query: str) -> None:
+    def _add_part(self, place: Place, score: float, query: str) -> None:
         page, keys = self._pages[place[0]], key_words(query).keys()
 
         def matched(span: Span) -> int:
@@ -180,7 +193,7 @@ class _BudgetFiller:
 
         start, end = self._chosen[place] = max(pieces(page.markdown, page.units[place[1]][:2], self._left), key=matched)
         self._left -= end - start
-        self._scores[place] = self._found.scores[place]
+        self._scores[place] = score
 
     def _gap(self, source: int, number: int) -> int | None:
         """The space between a chosen unit and the next, if that is chosen too and nothing else stands between."""

@@ -32,6 +32,8 @@ SUBJECT = 0.4  # discount for a term in the page's title, which hardly tells one
 ECHO = -1.0  # the unit only repeats the query
 EXPECTED_KIND = 2.0  # it has the date, number or name that the query asks for
 DEPTH = -0.6  # times the log of its offset, since answers tend to come early
+LINK_LIST = -3.0  # it is in a list of bare links, which names pages and says nothing
+MISSING_WORDS = -4.0  # times the share of a wording's key words that no page has
 
 REACH = 8  # units on each side that count as context
 NEARBY_DECAY = 0.8
@@ -69,6 +71,21 @@ class Relevance:
     own: dict[Place, float]  # how much of the query a unit holds itself, the best being 1
     weights: dict[str, float]  # what each term adds to that
     missing: list[str]  # the query's key words that no page has
+
+
+def best_of(found: Sequence[Relevance]) -> Relevance:
+    """Joins the relevance to several wordings of one question: a unit counts for the wording that suits it best."""
+    if len(found) == 1:
+        return found[0]
+    shares = [len(each.missing) / max(1, len(each.weights)) for each in found]
+    joined = Relevance({}, {}, {}, found[shares.index(min(shares))].missing)
+    for each, share in zip(found, shares, strict=True):
+        for place, score in each.scores.items():
+            joined.scores[place] = max(score + MISSING_WORDS * share, joined.scores.get(place, -math.inf))
+        for place, held in each.own.items():
+            joined.own[place] = max(held * (1 - share + min(shares)), joined.own.get(place, 0.0))
+        joined.weights.update(each.weights)
+    return joined
 
 
 def relevance(pages: Sequence[PageIndex], query: str) -> Relevance:
@@ -164,4 +181,6 @@ def _prior(page: PageIndex, number: int, kind: re.Pattern[str] | None, asked: se
     prior = DEPTH * math.log1p(min(page.starts[number], DEEPEST_CHARS) / LEAD_CHARS)
     if asked.issuperset(page.stems[number]):
         prior += ECHO
+    if page.units[number].kind == "links":
+        prior += LINK_LIST
     return prior + EXPECTED_KIND if kind and kind.search(page.text(number)) else prior

@@ -113,7 +113,7 @@ def test_missing_words_are_named():
 def test_a_page_of_very_many_lines_is_ranked_in_fewer_parts(monkeypatch):
     monkeypatch.setattr(index, "MAX_UNITS", 100)
     markdown = "- jar\n" * 1000 + "- tenmoku\n" + "- jug\n" * 1000
-    assert len(index.split_units(markdown)) <= 100
+    assert len(index.PageIndex(markdown, ()).units) <= 100
     assert "- tenmoku" in "".join(texts(markdown, "tenmoku"))
 
 
@@ -135,7 +135,7 @@ def test_a_line_that_ends_in_a_colon_brings_what_it_introduces():
 def test_blank_lines_of_code_are_no_passage():
     code = "```\n" + "kiln = 1 " * 70 + "\n" + " " * 400 + "\n" + "jar = 2 " * 70 + "\n```"
     assert all(text.strip() for text in texts(code, "kiln", 620))
-    assert all(code[unit.start : unit.end].strip() for unit in index.split_units(code))
+    assert all(code[unit.start : unit.end].strip() for unit in index.PageIndex(code, ()).units)
 
 
 def test_a_short_list_comes_whole_with_its_lead_in():

@@ -14,8 +14,8 @@ from selectolax.lexbor import LexborNode
 
 MAX_NESTING = 10  # lists and quotes nested deeper are written at this depth
 
-# A run's style is a union of these bits.
-BOLD, ITALIC, STRUCK, CODE, SUP, SUB, IMAGE, TEX, BREAK = (1 << bit for bit in range(9))
+# A run's style is a union of these bits. A frame is also an `IMAGE`: it adds no text to its block.
+BOLD, ITALIC, STRUCK, CODE, SUP, SUB, IMAGE, TEX, BREAK, FRAME = (1 << bit for bit in range(10))
 
 HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
 LISTS = frozenset({"ul", "ol", "dl"})
@@ -53,7 +53,7 @@ class Box:
 
 @dataclass(slots=True, eq=False)
 class TextBlock:
-    """One paragraph's worth of inline content. A lone image or a rule has no `text`."""
+    """One paragraph's worth of inline content. A lone image, a frame or a tab's label has no `text`."""
 
     box: Box
     text: str
@@ -70,6 +70,7 @@ class Layout:
     blocks: list[TextBlock] = field(default_factory=list)
     boxes: list[Box] = field(default_factory=lambda: [Box("body", {}, None, 0, 0)])  # in document order
     hidden: list[tuple[LexborNode, Box]] = field(default_factory=list)  # each with the box it was left out of
+    tab_labels: dict[TextBlock, Box] = field(default_factory=dict)  # each with its panel
 
     @property
     def free_chars(self) -> int:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import compress, pairwise, takewhile
 
-from scout_shared.extraction.html.blocks import IMAGE, Box, ContentUnit, Layout, TextBlock, UnitIndex, running
+from scout_shared.extraction.html.blocks import FRAME, IMAGE, Box, ContentUnit, Layout, TextBlock, UnitIndex, running
 from scout_shared.extraction.html.classifier import Hints, title_unit
 
 MAX_THRESHOLD = 0.5
@@ -57,25 +57,33 @@ def kept_units(index: UnitIndex, chances: Sequence[float], hints: Hints) -> list
 
 
 def kept_blocks(layout: Layout, index: UnitIndex, kept: Sequence[bool]) -> list[TextBlock]:
-    """The kept units' blocks, and the pictures that stand among them, with or without their captions."""
+    """The kept units' blocks, the pictures and frames that stand among them, and the labels of their tabs."""
     blocks: list[TextBlock] = []
     last = None
     for at in compress(range(len(kept)), kept):
         unit = index.units[at]
-        if last is not None and at - last <= 2:
-            between = layout.blocks[index.units[last].end : unit.start]
-            if at - last == 1 or index.units[at - 1].box.tag == "figcaption":
-                blocks += (block for block in between if not block.text)
+        between = layout.blocks[0 if last is None else index.units[last].end : unit.start]
+        if last is not None and (at - last == 1 or (at - last == 2 and index.units[at - 1].box.tag == "figcaption")):
+            blocks += (block for block in between if not block.text and block not in layout.tab_labels)
+        elif last is not None:
+            blocks += filter(_is_frame, _closing_pictures(layout, index.units[last]))
+        if layout.tab_labels:
+            blocks += (one for one in between if one in layout.tab_labels and layout.tab_labels[one].end > unit.start)
         blocks += layout.blocks[unit.start : unit.end]
         last = at
     return blocks if last is None else blocks + _closing_pictures(layout, index.units[last])
 
 
 def _closing_pictures(layout: Layout, last: ContentUnit) -> list[TextBlock]:
-    """The images after the last kept unit, in the same box."""
+    """The images after a kept unit, in the same box, and the frames however deeply they are wrapped in it."""
     around = last.box.parent
-    following = takewhile(lambda block: not block.text, layout.blocks[last.end : around.end])
-    return [block for block in following if around in (block.box, block.box.parent) and block.runs[0][1] & IMAGE]
+    following = takewhile(lambda block: not block.text, map(layout.blocks.__getitem__, range(last.end, around.end)))
+    pictures = (block for block in following if block.runs[0][1] & IMAGE)
+    return [block for block in pictures if around in (block.box, block.box.parent) or _is_frame(block)]
+
+
+def _is_frame(block: TextBlock) -> bool:
+    return bool(block.runs[0][1] & FRAME)
 
 
 def _threshold(index: UnitIndex, chances: Sequence[float]) -> float:
@@ -131,14 +139,24 @@ def _fill_gaps(index: UnitIndex, chances: Sequence[float], kept: list[bool]) -> 
 
 
 def _drop_repeats(index: UnitIndex, kept: list[bool]) -> None:
-    """Drops copies made for other screen sizes. Repeats in steps, in code, or in mostly repeated text are kept."""
-    seen: set[str] = set()
-    repeats, last = [], ""
+    """Drops copies made for other screen sizes. Repeats in steps, in code, or in mostly repeated text are kept.
+
+    So is one that is built like the first and stands under a new heading, or later in the same box, as a refrain does.
+    """
+    first_places: dict[str, int] = {}
+    in_section: set[tuple[str, str]] = set()
+    repeats, last, heading = [], "", ""
     for at, unit in enumerate(index.units):
+        heading = unit.text if unit.box.heading else heading
         if kept[at] and unit.first.language is None and not any(box.parent.tag == "ol" for box in unit.box.nest):
-            if unit.text == last or (len(unit.text) > REPEAT_CHARS and unit.text in seen):
+            first = first_places.setdefault(unit.text, at)
+            is_meant = index.paths[first] == index.paths[at] and (
+                (heading, unit.text) not in in_section
+                or (unit.box.tag == "p" and unit.box.parent is index.units[first].box.parent)
+            )
+            if unit.text == last or (len(unit.text) > REPEAT_CHARS and first < at and not is_meant):
                 repeats.append(at)
-            seen.add(unit.text)
+            in_section.add((heading, unit.text))
         last = unit.text if kept[at] else last
     if sum([index.chars[at] for at in repeats]) <= MAX_REPEATED_SHARE * sum(compress(index.chars, kept)):
         for at in repeats:

@@ -31,7 +31,7 @@ MAX_MENTIONS = 50  # occurrences of a class or id that are checked for a rule th
 _ANY_RULE = ":"
 _LIKELY_RULE = (
     r":(?:(?<=display:) ?none|(?<=visibility:) ?hidden|(?<=opacity:) ?0[;}! ]|(?<=font-size:) ?[01](?:px)?[;}! ]"
-    r"| ?-\d{3,}+(?:px|em)|(?<=clip:) ?rect|(?<=[;{\s]height:) ?0|(?<=[;{\s]color:) ?transparent)"
+    r"| ?-\d{3,}+(?:px|em)|(?<=clip:) ?rect|(?<=[;{\s]height:) ?0|(?<=[;{\s]color:) ?transparent| ?line-through)"
 )
 _SIMPLE_SELECTOR = re.compile(r"[a-z0-9]*+[.#][\w-]++|body|html")
 _VALID_SELECTOR = re.compile(r"(?:[a-z][a-z0-9]*+)?[.#][a-zA-Z_][\w-]*+")
@@ -166,6 +166,10 @@ class StyleSheet:
 
     def styles_any(self, classes: list[str]) -> bool:
         return not self._classes.isdisjoint(classes)
+
+    def rule(self, tag: str, name: str) -> str:
+        """The declarations for a `tag` element with this `.class` or `#id`."""
+        return self._rules.get(tag + name) or self._rules.get(name, "")
 
     def hiding(self, tag: str, name: str) -> Hiding:
         """How the sheet hides a `tag` element with this `.class` or `#id`."""

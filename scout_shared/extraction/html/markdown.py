@@ -10,6 +10,7 @@ from scout_shared.extraction.html.blocks import (
     BOLD,
     BREAK,
     CODE,
+    FRAME,
     IMAGE,
     ITALIC,
     STRUCK,
@@ -31,6 +32,7 @@ MAX_FOOTNOTE_BLOCKS = 4
 _OPENS_A_BLOCK = re.compile(r"(?m)^(?=#{1,6}(?: |$)|>|~~~|[=-]+$)")
 
 MAX_ALT_CHARS = 300
+MAX_FRAME_TITLE_CHARS = 80
 MAX_IMAGE_URL_CHARS = 250  # a longer one costs more tokens than a paragraph
 
 _MARKS = ((STRUCK, "~~"), (BOLD, "**"), (ITALIC, "*"))
@@ -214,7 +216,7 @@ class InlineWriter:
         if url is None or not label:
             return text
         if url.count("(") != url.count(")") or ")(" in url:
-            url = url.replace("(", "%28").replace(")", "%29")
+            url = _target(url)
         if label in (url, url.removesuffix("/"), url.removeprefix("mailto:")):
             return _around(text, "", "", label)
         if label.count("[") != label.count("]") and not runs[0][1] & CODE:
@@ -258,6 +260,8 @@ class InlineWriter:
             return "\0"  # marks a line break, since parsed HTML never contains NUL
         if style & TEX:
             return f"\0{text}\0" if text.startswith("$$") else text
+        if style & FRAME:
+            return self._frame(runs[0])
         if style & IMAGE:
             return "".join(map(self._image, runs))
         if style & CODE:
@@ -267,14 +271,30 @@ class InlineWriter:
             return _raised_or_lowered(text, style)
         return escape(text)
 
+    def _frame(self, run: Run) -> str:
+        url = self._resolver.absolute(run[2])
+        return frame_link(run[0], url) if url else ""
+
     def _image(self, run: Run) -> str:
         """Each alt text is written once, since a second picture with it tells a reader nothing."""
-        alt = one_line(run[0], MAX_ALT_CHARS).replace("\\", "").replace("[", "(").replace("]", ")")
+        alt = _bracketed(run[0], MAX_ALT_CHARS)
         if alt in self._pictures:
             return " "
         self._pictures.add(alt)
-        url = (self._resolver.absolute(run[2]) or "").replace("(", "%28").replace(")", "%29")
+        url = _target(self._resolver.absolute(run[2]) or "")
         return f" ![{alt}]({url if len(url) <= MAX_IMAGE_URL_CHARS else ''}) "
+
+
+def frame_link(title: str, url: str) -> str:
+    return f"[{': '.join(filter(None, ['Embedded', _bracketed(title, MAX_FRAME_TITLE_CHARS)]))}]({_target(url)})"
+
+
+def _bracketed(text: str, most: int) -> str:
+    return one_line(text, most).replace("\\", "").replace("[", "(").replace("]", ")")
+
+
+def _target(url: str) -> str:
+    return url.replace("(", "%28").replace(")", "%29")
 
 
 def escape(text: str) -> str:

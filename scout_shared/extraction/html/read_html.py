@@ -1,23 +1,21 @@
 """The HTML reader: finds the main content, checks for walls and redirects, and falls back on hydration data."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
-from urllib.parse import urldefrag, urljoin
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from scout_shared.document import Document
+from scout_shared.document import Document, Link, Notice
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.candidates import Extraction, adds_to_page, best
 from scout_shared.extraction.finish import finish
-from scout_shared.extraction.html import classifier
+from scout_shared.extraction.html import classifier, elsewhere
 from scout_shared.extraction.html.blocks import Layout, TextBlock, UnitIndex
 from scout_shared.extraction.html.boilerplate import kept_blocks, kept_units
 from scout_shared.extraction.html.classifier import Hints
 from scout_shared.extraction.html.links import UrlResolver, page_links
-from scout_shared.extraction.html.markdown import write
+from scout_shared.extraction.html.markdown import frame_link, write
 from scout_shared.extraction.html.metadata import Metadata, collect_json_ld, guess_language, longest_body
 from scout_shared.extraction.html.visibility import Visibility, hidden_text_notice
 from scout_shared.extraction.html.walk import parse_page, walk
@@ -35,10 +33,8 @@ DATELINE_BEFORE, DATELINE_AFTER = 3, 8  # blocks around the title
 # With less text than this outside links, the content may be in `<noscript>`, in a menu, or hidden until scripts run.
 LITTLE_TEXT_CHARS = 600
 
-# A meta refresh with a longer delay is a session timeout, not a redirect.
-MAX_DELAY_SECONDS = 10
-
-_CONTENT = re.compile(r"(?is)\s*+(\d{0,6}+)[\d.]*+\s*+[;,\s]\s*+(?:url\s*+=\s*+)?(.+)")
+_SCRIPTED_REDIRECT = "The page only redirects, by a script. Read it with a browser (render=auto, with one installed)."
+_FRAMES = Notice("frames", "The page has little text of its own. Its content may be in the frames linked as Embedded.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,10 +55,17 @@ def read_html(html: str, url: str) -> Extraction:
     shown = finish(replace(page.document, json_ld=json_ld))
     if refusal := hard_block(page):
         return Extraction(refusal=refusal)
-    if len(shown.markdown) < STUB_CHARS and (target := refresh_target(tree, url)):
-        refusal = ScoutError("unsupported_content", f"The page only redirects to {target[:300]}. Read that instead.")
-        return Extraction(refusal=refusal, redirect=target)
     refusal = soft_block(page)
+    if len(shown.markdown) < STUB_CHARS:
+        resolver = UrlResolver(tree, url)
+        if target := elsewhere.redirect_target(tree, resolver):
+            return _redirect(target, "redirects to")
+        if elsewhere.waits_for_redirect(tree, shown.markdown):
+            return Extraction(refusal=ScoutError("needs_javascript", _SCRIPTED_REDIRECT))
+        if frames := elsewhere.frames(tree, resolver):
+            if refusal and (refusal.code == "unsupported_content" or tree.css_first("frameset")):
+                return _redirect(frames[0].url, "frames") if len(frames) == 1 else Extraction((_framed(shown, frames),))
+            shown = _framed(shown, frames)
     candidates: tuple[Document, ...] = () if refusal else (shown,)
     if (refusal or _may_be_teaser(shown)) and tree.css_first("script, #data-preloaded"):
         # Slow to import, and most pages never need it.
@@ -71,11 +74,28 @@ def read_html(html: str, url: str) -> Extraction:
         hydrated = read_hydration(tree, url, shown, shows_content=not refusal)
         little = refusal or len(shown.markdown) < THIN_CHARS
         if hydrated and (little or adds_to_page(hydrated.markdown, shown.markdown, " ".join(page.text.split()))):
-            candidates += (hydrated,)
+            paging = tuple(notice for notice in shown.warnings if notice.code == "next_page")
+            candidates += (replace(hydrated, warnings=hydrated.warnings + paging),)
     if not candidates:
         return Extraction(refusal=refusal, json_ld=json_ld)
     thin = len(best(candidates).markdown) < THIN_CHARS and looks_script_built(page)
     return Extraction(candidates, json_ld=json_ld, thin=thin)
+
+
+def _redirect(target: str, how: str) -> Extraction:
+    refusal = ScoutError("unsupported_content", f"The page only {how} {target[:300]}. Read that instead.")
+    return Extraction(refusal=refusal, redirect=target)
+
+
+def _framed(shown: Document, frames: list[Link]) -> Document:
+    """A page with next to no text, with a link to each of its frames."""
+    missing = [frame_link(frame.text, frame.url) for frame in frames if frame.url not in shown.markdown]
+    return replace(
+        shown,
+        markdown="\n\n".join(filter(None, [shown.markdown, *missing])),
+        links=(*(link for link in shown.links if link.url not in {frame.url for frame in frames}), *frames),
+        warnings=(*shown.warnings, _FRAMES),
+    )
 
 
 def _may_be_teaser(shown: Document) -> bool:
@@ -94,7 +114,9 @@ def to_document(tree: LexborHTMLParser, url: str, json_ld: Sequence[Any] = ()) -
     blocks, top = _main_content(page)
     resolver = UrlResolver(tree, url)
     markdown = write(page.layout, blocks, resolver)
-    notice = hidden_text_notice(page.layout, blocks)
+    links = page_links(tree, resolver)
+    following = [node.attributes["href"] or "" for node in tree.css('[rel~="next"][href]')]
+    notices = hidden_text_notice(page.layout, blocks), elsewhere.next_page_notice(following, links, resolver)
     return Document(
         markdown,
         "html",
@@ -103,8 +125,8 @@ def to_document(tree: LexborHTMLParser, url: str, json_ld: Sequence[Any] = ()) -
         published=page.metadata.published(page.layout.blocks[max(0, top - DATELINE_BEFORE) : top + DATELINE_AFTER]),
         language=page.metadata.language() or guess_language(markdown),
         outline=headings(markdown),
-        links=page_links(tree, resolver),
-        warnings=(notice,) if notice else (),
+        links=links,
+        warnings=tuple(filter(None, notices)),
     )
 
 
@@ -133,21 +155,3 @@ def _layout(tree: LexborHTMLParser, body: LexborNode) -> Layout:
         return layout
     scriptless = walk(body, Visibility(tree, without_scripts=True))
     return scriptless if scriptless.free_chars > 2 * layout.free_chars else layout
-
-
-def refresh_target(tree: LexborHTMLParser, url: str) -> str | None:
-    """The absolute URL that a meta refresh leads to, if it is another page and is not inside `<noscript>`."""
-    scriptless = {meta.mem_id for meta in tree.css("noscript meta")}
-    for meta in tree.css('meta[http-equiv="refresh" i]'):
-        content = _CONTENT.match(meta.attributes.get("content") or "")
-        if meta.mem_id in scriptless or not content or int(content[1] or 0) > MAX_DELAY_SECONDS:
-            continue
-        base = tree.css_first("base[href]")
-        try:
-            base_url = urljoin(url, base.attributes["href"] or "") if base else url
-            target = urljoin(base_url, content[2].strip().strip("'\""))
-        except ValueError:
-            continue
-        if target.lower().startswith(("http://", "https://")) and urldefrag(target).url != url.partition("#")[0]:
-            return target
-    return None

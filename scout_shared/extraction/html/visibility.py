@@ -20,6 +20,8 @@ from scout_shared.extraction.html.css import (
 )
 
 HIDDEN_BY_DEFAULT = frozenset({"noscript", "dialog"})
+# An element with none of these and an `ordinary` class has no role.
+TELLING_TAGS, TELLING_ATTRIBUTES = HIDDEN_BY_DEFAULT | {"font"}, frozenset({"style", "hidden", "id"})
 MAX_NAME_CHARS = 300
 MAX_HIDDEN_PARENTS = 100  # hidden elements whose visible children are moved out
 FADED_SECTION, COLLAPSED_SECTION = 10, 400  # a hidden part with this many elements is probably shown by a script
@@ -42,6 +44,10 @@ class Role(Enum):
     DECORATION = auto()  # seen, but no part of the text: line numbers, copy buttons, permalink marks
     MATHS = auto()
     CODE = auto()
+    STRUCK = auto()
+    RAISED = auto()
+    LOWERED = auto()
+    SIDE_NOTE = auto()  # shown in the margin, though it is written in the middle of a sentence
 
 
 _DECORATIONS = frozenset(
@@ -57,7 +63,16 @@ FOR_SCREEN_READERS = frozenset(
 _MATHS = frozenset("katex katex-display MathJax MathJax_Display MathJax_SVG MathJax_CHTML mwe-math-element".split())
 _CODE = frozenset("cm-content CodeMirror-code js-file-line-container syntaxhighlighter crayon-pre w3-code".split())
 _HIDING_CLASSES = frozenset("hidden d-none is-hidden".split())  # as the common frameworks define them
-_SPECIAL_CLASSES = _DECORATIONS | _MATHS | _CODE | _HIDING_CLASSES | FOR_SCREEN_READERS | {"gutter"}
+_TEXT_ROLES = {
+    **dict.fromkeys(
+        "line-through text-decoration-line-through strike strikethrough a-text-strike".split(), Role.STRUCK
+    ),
+    **dict.fromkeys("sidenote-number footnote-ref footnote-reference noteref superscript".split(), Role.RAISED),
+    **dict.fromkeys(("sidenote", "marginnote"), Role.SIDE_NOTE),
+}
+_SPECIAL_CLASSES = _DECORATIONS | _MATHS | _CODE | _HIDING_CLASSES | FOR_SCREEN_READERS | {"gutter", *_TEXT_ROLES}
+_TEXT_STYLE = re.compile(r"text-decoration[\w-]*+:[^;]{0,40}(line-through)|vertical-align: ?(super|sub)")
+_STYLE_ROLES = {"line-through": Role.STRUCK, "super": Role.RAISED, "sub": Role.LOWERED}
 _RESPONSIVE = re.compile(r":(?:block|flex|grid|inline|table|contents)|\bd-\w+-(?:block|flex|grid|inline|table)")
 _PANEL = re.compile(
     r"tab(?!le|oo)|accordi|collaps|panel|pane\b|faq|answer|toggle|expand|spoiler|more\b|\bless\b|slide|carousel|disclos"
@@ -80,12 +95,13 @@ class Visibility:
     """With `without_scripts`, judges the page as a browser with JavaScript off would show it."""
 
     def __init__(self, tree: LexborHTMLParser, *, without_scripts: bool = False, without_menus: bool = False) -> None:
-        self._tree = tree
+        self.tree = tree
         self._without_scripts = without_scripts
         self._without_menus = without_menus
         self._sheet = StyleSheet(tree)
-        self._ordinary: set[str | None] = set()  # values of `class` known to need no special handling
+        self.ordinary: set[str | None] = {None, ""}  # values of `class` known to need no special handling
         self._hiding = cache(hiding)  # many elements share a `style`
+        self._by_classes: dict[tuple[str, str], tuple[Role | Hiding, Role | None]] = {}
         self._hidden_parents = 0
 
     def is_menu(self, node: LexborNode, attributes: Attributes, box: Box) -> bool:
@@ -107,30 +123,43 @@ class Visibility:
     def _around_content(self) -> set[int]:
         """The elements that are or hold a title or the main landmark."""
         around: set[int] = set()
-        for landmark in self._tree.css("h1, main"):
+        for landmark in self.tree.css("h1, main"):
             node: LexborNode | None = landmark
             while node is not None and node.mem_id not in around:
                 around.add(node.mem_id)
                 node = node.parent
         return around
 
+    def shows(self, node: LexborNode) -> bool:
+        """Whether neither the element nor any around it is hidden."""
+        around: LexborNode | None = node
+        while around is not None and around.is_element_node:
+            if self.role(around, around.tag or "", around.attributes) in (Role.HIDDEN, Role.DECORATION):
+                return False
+            around = around.parent
+        return True
+
     def role(self, node: LexborNode, tag: str, attributes: Attributes) -> Role | None:
         """None for an ordinary, visible element. The visible children of a hidden one become its next siblings."""
         how: Role | Hiding | None = None
+        shown_as = None
         may_have_colour = tag == "font"
-        if (classes := attributes.get("class")) and classes not in self._ordinary:
+        if (classes := attributes.get("class")) and classes not in self.ordinary:
             names = classes.split()
             if _SPECIAL_CLASSES.isdisjoint(names) and not self._sheet.styles_any(names):
-                self._ordinary.add(classes)
-            elif isinstance(how := self._by_class(tag, classes), Role):
-                return how
+                self.ordinary.add(classes)
             else:
-                may_have_colour = True
+                if (tag, classes) not in self._by_classes:
+                    self._by_classes[tag, classes] = self._by_class(tag, classes), self._text_role(tag, classes)
+                (how, shown_as), may_have_colour = self._by_classes[tag, classes], True
+                if isinstance(how, Role):
+                    return how
         if style := attributes.get("style"):
             how = self._hiding(style) or (None if how is Hiding.COLLAPSED and "display" in style else how)
             may_have_colour = may_have_colour or "color" in style
             if not how and "white-space" in style and _is_preformatted(node, style):
                 return Role.CODE
+            shown_as = _styled_as(style) or shown_as
         if not how:
             if "hidden" in attributes and attributes["hidden"] != "until-found":
                 how = Hiding.COLLAPSED
@@ -138,7 +167,13 @@ class Visibility:
                 how = Hiding.CONCEALED
             elif "id" in attributes:
                 how = self._sheet.hiding(tag, f"#{attributes['id']}")
-        return self._verdict(node, tag, attributes, how) if how or tag in HIDDEN_BY_DEFAULT else None
+        if how or tag in HIDDEN_BY_DEFAULT:
+            return self._verdict(node, tag, attributes, how) or shown_as
+        return shown_as
+
+    def _text_role(self, tag: str, classes: str) -> Role | None:
+        roles = (_TEXT_ROLES.get(name) or _styled_as(self._sheet.rule(tag, f".{name}")) for name in classes.split())
+        return next(filter(None, roles), None)
 
     def _verdict(self, node: LexborNode, tag: str, attributes: Attributes, how: Role | Hiding | None) -> Role | None:
         if tag == "noscript":
@@ -194,13 +229,18 @@ class Visibility:
 
     @cached_property
     def _is_self_contained(self) -> bool:
-        return is_self_contained(self._tree, self._sheet)
+        return is_self_contained(self.tree, self._sheet)
 
     @cached_property
     def _controlled(self) -> set[str]:
-        controls = (node.attributes for node in self._tree.css(",".join(f"[{name}]" for name in _POINTERS)))
+        controls = (node.attributes for node in self.tree.css(",".join(f"[{name}]" for name in _POINTERS)))
         targets = (control.get(name) or "" for control in controls for name in _POINTERS)
         return {name.lstrip("#") for target in targets for name in target.split()}
+
+
+def _styled_as(declarations: str) -> Role | None:
+    found = _TEXT_STYLE.search(declarations)
+    return _STYLE_ROLES[found[1] or found[2]] if found else None
 
 
 def _first_tags(node: LexborNode) -> list[str | None]:

@@ -1,12 +1,10 @@
 """Parses a page and walks its tree once, without recursion, into a `Layout`."""
 
-import re
-
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from scout_shared.errors import ScoutError
 from scout_shared.extraction import nesting
-from scout_shared.extraction.html import code, maths, shadow, tables
+from scout_shared.extraction.html import code, maths, pictures, shadow, tables, tabs
 from scout_shared.extraction.html.blocks import (
     BOLD,
     BREAK,
@@ -26,7 +24,7 @@ from scout_shared.extraction.html.blocks import (
     TextBlock,
     collapsed,
 )
-from scout_shared.extraction.html.visibility import HIDDEN_BY_DEFAULT, Role, Visibility
+from scout_shared.extraction.html.visibility import TELLING_ATTRIBUTES, TELLING_TAGS, Role, Visibility
 
 MAX_ELEMENTS = 500_000
 MAX_LABEL_CHARS = 25  # of a button, or of the heading of a menu
@@ -37,10 +35,10 @@ _BOXES = frozenset(
     """.split()
 ).union(HEADING_LEVELS)
 _NEVER_TEXT = frozenset(
-    """-comment audio canvas clipboard-copy datalist head iframe link map meta noembed noframes object rp rt select
-    source style svg template textarea title video""".split()
+    """-comment audio canvas clipboard-copy datalist head link map meta noembed noframes object rp rt select source
+    style template textarea title video""".split()
 )
-_LEAVES = frozenset({"br", "hr", "img", "input", "math", "mjx-container", "script", "pre", "xmp", "listing"})
+_LEAVES = frozenset("br hr iframe img input listing math mjx-container pre script xmp".split())
 _STYLES = {
     **dict.fromkeys(("b", "strong"), BOLD),
     **dict.fromkeys(("i", "em"), ITALIC),
@@ -49,6 +47,7 @@ _STYLES = {
     "sup": SUP,
     "sub": SUB,
 }
+_ROLE_STYLES = {Role.STRUCK: STRUCK, Role.RAISED: SUP, Role.LOWERED: SUB}
 _TABLE_ROLES = {"table": "table", "row": "tr", "cell": "td", "columnheader": "th", "rowheader": "th"}
 _MAY_BE_MENUS = frozenset({"nav", "header", "footer", "ul"})
 _KEPT_WHEN_EMPTY = frozenset({"td", "th", "tr"})
@@ -56,13 +55,12 @@ _MATTER_WHEN_EMPTY = _KEPT_WHEN_EMPTY | _LEAVES
 _SET_APART = frozenset({"span", "a", "button", "label", "time"})
 _LINE_BREAK: Run = ("\n", BREAK, None)
 
-MAX_ICON_PIXELS = 48
-
-_SOURCES = ("data-src", "data-lazy-src", "data-original", "src")  # lazy loaders leave a placeholder in `src`
-_GENERIC_ALT = re.compile(
-    r"(?:image|img|photo|picture|icon|logo|thumbnail|banner|alt|bild|foto)?[\W\d_]*|\S+\.(?:png|jpe?g|gif|webp|svg)"
-)
-_FORMULA_CLASSES = frozenset({"latex", "tex", "math", "equation", "mwe-math-fallback-image-inline"})
+_PLAIN_BOXES = _BOXES - _MAY_BE_MENUS - TELLING_TAGS - {"table"}
+_PLAIN_INLINE = frozenset("a abbr b cite em i small span strong time u".split())
+_TELLING = TELLING_ATTRIBUTES | {"role"}
+_NOT_PROSE = (Role.HIDDEN, Role.DECORATION, Role.MATHS, Role.CODE)
+_ICONS = frozenset({"svg", "i", "span"})
+_SIDE_NOTE = "side note"  # stands for its tag on the stack
 
 _INLINE_END: Run = ("", 0, None)  # where an inline element ended
 
@@ -89,47 +87,97 @@ class _Walker:
         self.runs: list[Run] = []
         self.inline_class = ""
         self.lines_taken: set[int] = set()  # the `<pre>`s that went into the listing of an earlier one
+        self.mark: tuple[Box, str] | None = None  # a list item, and the tick or cross that its text is to start with
+        self.tabs: set[int] = set()
+        self.panels: dict[int, LexborNode] = {}  # the tab of each
 
-    def walk(self, root: LexborNode) -> Layout:
-        # The hottest loop of a read, so the inline state lives in local variables.
+    def walk(self, root: LexborNode) -> Layout:  # noqa: C901
+        self._find_tabs()
+        # The hottest loop of a read, so the inline state lives in local variables and plain elements take no call.
         stack: list[tuple[LexborNode, str | None, int, str | None]] = []  # node, inline tag, style, link
         node, style, href, runs, elements = root.first_child, 0, None, self.runs, 0
+        ordinary, is_plain, tabbed = self.visibility.ordinary, _TELLING.isdisjoint, self.tabs | self.panels.keys()
         while node is not None or stack:
             if node is None:
                 node, inline, style, href = stack.pop()
                 if inline is None:
-                    self._close()
+                    self._close(node)
                 elif runs and inline in _SET_APART and not style & CODE:
                     runs.append(_INLINE_END)
+                elif inline == _SIDE_NOTE and runs:
+                    runs.append((")", style, href))
             elif (text := node.text_content) is not None:
                 if runs or (text and not text.isspace()):
                     runs.append((text, style, href))
             elif (tag := node.tag or "") not in _NEVER_TEXT:
                 if (elements := elements + 1) > MAX_ELEMENTS:
                     raise ScoutError("too_large", f"The page has over {MAX_ELEMENTS:,} elements. Read a part of it.")
-                if (child := node.first_child) is None and tag not in _MATTER_WHEN_EMPTY:
+                if tag == "svg" or ((child := node.first_child) is None and tag not in _MATTER_WHEN_EMPTY):
                     if runs and tag in _BOXES:
                         self._flush()
-                elif (is_box := self._enter(node, tag, attributes := node.attributes)) is not None:
-                    stack.append((node, None if is_box else tag, style, href))
-                    if tag == "a":
-                        href = attributes.get("href")
-                    elif tag in _STYLES and not style & (SUP | SUB):
-                        style |= _STYLES[tag]
-                    node = child
+                    elif not runs and href is None and self.box.nest and tag in _ICONS:
+                        self._item_icon(node)
+                    node = node.next
                     continue
+                attributes = node.attributes
+                classes = attributes.get("class")
+                plain = classes in ordinary and is_plain(attributes) and not (tabbed and node.mem_id in tabbed)
+                if plain and tag in _PLAIN_BOXES:
+                    self._open(tag, attributes)
+                    stack.append((node, None, style, href))
+                elif plain and tag in _PLAIN_INLINE:
+                    if classes and not runs:
+                        self.inline_class = classes
+                    stack.append((node, tag, style, href))
+                elif entered := self._enter(node, tag, attributes):
+                    stack.append((node, entered[0], style, href))
+                    style |= 0 if style & (SUP | SUB) else entered[1]
+                else:
+                    node = node.next
+                    continue
+                if tag == "a":
+                    href = attributes.get("href")
+                elif tag in _STYLES and not style & (SUP | SUB):
+                    style |= _STYLES[tag]
+                node = child
+                continue
             node = node.next
         self._close()
         return self.layout
 
-    def _enter(self, node: LexborNode, tag: str, attributes: Attributes) -> bool | None:
-        """Whether the element opened a box, or None if there is no need to go inside it."""
-        if (attributes or tag in HIDDEN_BY_DEFAULT) and (role := self.visibility.role(node, tag, attributes)):
+    def _find_tabs(self) -> None:
+        for tab, panel in tabs.pairs(self.visibility.tree):
+            if panel.tag in _BOXES and tabs.is_label(tab.text()):
+                self.tabs.add(tab.mem_id)
+                self.panels.setdefault(panel.mem_id, tab)
+
+    def _enter(self, node: LexborNode, tag: str, attributes: Attributes) -> tuple[str | None, int] | None:
+        """The element's inline tag (None if it opened a box) and added style, or None if it need not be entered."""
+        if self.tabs and node.mem_id in self.tabs:
+            return None
+        role = self.visibility.role(node, tag, attributes) if attributes or tag in TELLING_TAGS else None
+        if role is Role.SIDE_NOTE and self.runs and tag not in _BOXES:
+            self.runs.append((" (", 0, None))
+            return _SIDE_NOTE, 0
+        if role in _NOT_PROSE:
             self._special(node, tag, role)
-        elif "role" in attributes and attributes["role"] in _TABLE_ROLES and tag in ("div", "span"):
+            return None
+        is_box = self._start(node, tag, attributes)
+        if is_box is None:
+            return None
+        style = _ROLE_STYLES.get(role, 0) if role else 0
+        if not is_box:
+            return tag, SUP if attributes.get("role") == "doc-noteref" else style
+        if self.panels and (tab := self.panels.get(node.mem_id)):
+            self._tab_label(tab)
+        return None, style & STRUCK
+
+    def _start(self, node: LexborNode, tag: str, attributes: Attributes) -> bool | None:
+        """Whether the element opened a box, or None if there is no need to go inside it."""
+        if "role" in attributes and attributes["role"] in _TABLE_ROLES and tag in ("div", "span"):
             self._open(_TABLE_ROLES[attributes["role"]], attributes)
             return True
-        elif tag == "table" and code.is_listing(node):
+        if tag == "table" and code.is_listing(node):
             self._code(node)
         elif tag in _BOXES or ("-" in tag and not self.runs and tag not in _LEAVES and _wraps_boxes(node)):
             if (tag in _MAY_BE_MENUS or "role" in attributes) and self.visibility.is_menu(node, attributes, self.box):
@@ -148,6 +196,34 @@ class _Walker:
             return False
         return None
 
+    def _tab_label(self, tab: LexborNode) -> None:
+        if label := self._shown_text(tab):
+            self.layout.blocks.append(TextBlock(self.box, "", [(label, BOLD, None)]))
+            self.layout.tab_labels[self.layout.blocks[-1]] = self.box
+
+    def _shown_text(self, root: LexborNode) -> str:
+        parts, pending = [], [root]
+        while pending:
+            node = pending.pop()
+            if (text := node.text_content) is not None:
+                parts.append(text)
+            elif self._may_show_text(node):
+                pending += reversed(list(node.iter(include_text=True)))
+        return collapsed(" ".join(parts))
+
+    def _may_show_text(self, node: LexborNode) -> bool:
+        tag = node.tag or ""
+        if tag in _NEVER_TEXT or tag in _LEAVES or tag == "svg":
+            return False
+        return self.visibility.role(node, tag, node.attributes) not in _NOT_PROSE
+
+    def _item_icon(self, icon: LexborNode) -> None:
+        """A tick or a cross before a list item's text says whether the item applies."""
+        item = self.box.nest[-1]
+        mark = item.tag == "li" and item.start == len(self.layout.blocks) and pictures.yes_or_no(icon)
+        if mark and self.visibility.role(icon, icon.tag or "", icon.attributes) is not Role.HIDDEN:
+            self.mark = item, f"{mark} "
+
     def _skip_menu(self) -> None:
         self._flush()
         last = self.layout.blocks[-1] if self.layout.blocks else None
@@ -161,7 +237,7 @@ class _Walker:
         label = button.text(strip=True)
         return len(label) <= MAX_LABEL_CHARS and not label.endswith("?")
 
-    def _special(self, node: LexborNode, tag: str, role: Role) -> None:
+    def _special(self, node: LexborNode, tag: str, role: Role | None) -> None:
         if role is Role.HIDDEN:
             self.layout.hidden.append((node, self.box))
             if tag in ("td", "th") and self.box.tag == "tr":  # the cells after it keep their columns
@@ -176,8 +252,14 @@ class _Walker:
         if tag == "br":
             self._line_break()
         elif tag == "img":
-            if run := image_run(attributes):
+            if run := pictures.image_run(attributes):
                 self.runs.append(run)
+            elif self.box.nest and not self.runs:
+                self._item_icon(node)
+        elif tag == "iframe":
+            if run := pictures.frame_run(attributes):
+                self._flush()
+                self.layout.blocks.append(TextBlock(self.box, "", [run]))
         elif tag == "hr":
             self._flush()
         elif tag == "input":
@@ -236,10 +318,12 @@ class _Walker:
         if nest and nest[-1].parent is self.box.parent:
             self.box.nest = nest
 
-    def _close(self) -> None:
+    def _close(self, node: LexborNode | None = None) -> None:
         if self.runs:
             self._flush()
         box, layout = self.box, self.layout
+        if box.tag == "td" and box.start == len(layout.blocks) and node and (icon := pictures.cell_icon(node)):
+            layout.blocks.append(TextBlock(box, icon, [(icon, 0, None)]))
         box.end, box.after, self.box = len(layout.blocks), len(layout.boxes), box.parent
         if box.start == box.end:
             if box.index and box.tag not in _KEPT_WHEN_EMPTY:
@@ -260,6 +344,10 @@ class _Walker:
             text = collapsed("".join([text for text, style, _ in kept if not style & IMAGE]))
             linked = [len(text.strip()) for text, style, href in kept if href is not None and not style & IMAGE]
             link_chars = min(sum(linked), len(text))
+        if self.mark and text:
+            if self.mark[0] in self.box.nest:
+                kept.insert(0, (self.mark[1], 0, None))
+            self.mark = None
         if kept:
             self.layout.blocks.append(TextBlock(self.box, text, kept, link_chars, self.inline_class))
         runs.clear()
@@ -269,26 +357,6 @@ class _Walker:
 def _wraps_boxes(custom_element: LexborNode) -> bool:
     first = next(custom_element.iter(), None)
     return first is not None and (first.tag in _BOXES or "-" in (first.tag or "")[1:])
-
-
-def image_run(attributes: Attributes) -> Run | None:
-    """None for an image without useful alt text. Emoji and formulae become their alt text."""
-    alt = (attributes.get("alt") or "").strip()
-    if not alt:
-        return None
-    classes = attributes.get("class") or ""
-    if not _FORMULA_CLASSES.isdisjoint(classes.split()):
-        return f"${alt.strip('$')}$", TEX, None
-    if "emoji" in classes or "smil" in classes or alt[0] == alt[-1] == ":":
-        return alt, 0, None
-    if "avatar" in classes or _is_icon(attributes.get("width") or "") or _GENERIC_ALT.fullmatch(alt.lower()):
-        return None
-    sources = (attributes.get(name) for name in _SOURCES)
-    return alt, IMAGE, next((source for source in sources if source and not source.startswith("data:")), None)
-
-
-def _is_icon(width: str) -> bool:
-    return len(width) <= 2 and width.isdecimal() and int(width) <= MAX_ICON_PIXELS
 
 
 def _spaced(runs: list[Run], *, in_heading: bool) -> list[Run]:

@@ -42,7 +42,21 @@ def test_a_picture_outlives_its_caption():
 
 
 def test_a_copy_for_another_screen_goes():
-    assert after_opening(f"<p>Enjoy.</p><p>{OPENING}</p>") == ["Enjoy."]
+    assert after_opening(f"<p>Enjoy.</p><div class=narrow><p>{OPENING}</p></div>") == ["Enjoy."]
+
+
+def test_a_warning_under_two_headings_and_a_refrain_stay():
+    line = "Never open the hive in a cold wind, or in the rain."
+    sections = f"<div><h2>Spring</h2><p>{line}</p></div><div><h2>Autumn</h2><p>{line}</p></div>"
+    assert after_opening(sections) == ["## Spring", line, "## Autumn", line]
+    assert after_opening(f"<p>{line}</p><p>Hum.</p><p>{line}</p>") == [line, "Hum.", line]
+
+
+def test_a_tabs_label_follows_the_fate_of_its_panel():
+    tabs = '<div role="tablist"><b role="tab">Jars</b><b role="tab">Offers</b><b role="tab">Tubs</b></div>'
+    panels = [("", "Glass."), (NO, "<a href=/buy>Buy now</a>"), ("", "Plastic.")]
+    html = tabs + "".join(f'<div role="tabpanel"><p {chance}>{text}</p></div>' for chance, text in panels)
+    assert after_opening(html) == ["**Jars**", "Glass.", "**Tubs**", "Plastic."]
 
 
 def test_a_cited_footnote_is_kept_whatever_the_verdict():

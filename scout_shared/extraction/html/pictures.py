@@ -1,0 +1,85 @@
+"""What stands in the text for an image, an icon or a frame."""
+
+import re
+from itertools import islice
+
+from selectolax.lexbor import LexborNode
+
+from scout_shared.extraction.html import maths
+from scout_shared.extraction.html.blocks import FRAME, IMAGE, TEX, Attributes, Run, collapsed
+from scout_shared.extraction.html.visibility import FOR_SCREEN_READERS
+
+MAX_ICON_PIXELS = 48
+MAX_ICON_WORDS, MAX_ICON_CHARS = 3, 24  # of an icon's name, which no visitor sees and so must not hold a sentence
+_PARTS_SEARCHED = 8  # of a cell, for its icon
+
+_SOURCES = ("data-src", "data-lazy-src", "data-original", "src")  # lazy loaders leave a placeholder in `src`
+_GENERIC_ALT = re.compile(
+    r"(?:image|img|photo|picture|icon|logo|thumbnail|banner|alt|bild|foto)?[\W\d_]*|\S+\.(?:png|jpe?g|gif|webp|svg)"
+)
+# As icon fonts and icon files name them: `fa-check`, `lucide-x`, `icon_cross.svg`.
+_MARK = re.compile(
+    r"(?<![a-z])(?:(?P<yes>check(?:mark)?|tick|yes)|times|xmark|cross|close|(?<=[a-z]-)x(?!-?\d))(?![a-z])"
+)
+_UTILITY_CLASS = re.compile(r"\S*(?:translate|overflow|gap|space|scale|inset|border)-x\S*")
+
+
+def image_run(attributes: Attributes) -> Run | None:
+    """None for an image without useful alt text. Emoji become their alt text, and formulae their TeX."""
+    if tex := maths.pictured_tex(attributes):
+        return tex, TEX, None
+    if not (alt := (attributes.get("alt") or "").strip()):
+        return None
+    classes = attributes.get("class") or ""
+    if "emoji" in classes or "smil" in classes or alt[0] == alt[-1] == ":":
+        return alt, 0, None
+    if "avatar" in classes or _is_tiny(attributes.get("width")) or _GENERIC_ALT.fullmatch(alt.lower()):
+        return None
+    return alt, IMAGE, _source(attributes)
+
+
+def frame_run(attributes: Attributes) -> Run | None:
+    """None for a frame that is too small to show anything, or that a script fills."""
+    source = _source(attributes)
+    if not source or source.startswith(("about:", "javascript:")) or attributes.get("aria-hidden") == "true":
+        return None
+    if _is_tiny(attributes.get("width")) or _is_tiny(attributes.get("height")):
+        return None
+    return attributes.get("title") or "", IMAGE | FRAME, source
+
+
+def _source(attributes: Attributes) -> str | None:
+    return next((source for name in _SOURCES if (source := attributes.get(name)) and source[:5] != "data:"), None)
+
+
+def _is_tiny(pixels: str | None) -> bool:
+    return pixels is not None and len(pixels) <= 2 and pixels.isdecimal() and int(pixels) <= MAX_ICON_PIXELS
+
+
+def yes_or_no(icon: LexborNode) -> str:
+    """A tick or a cross for an icon that is named as one, and otherwise nothing."""
+    get = icon.attributes.get
+    names = f"{get('class')} {get('data-icon')} {get('aria-label')} {(get('src') or '')[-40:].rpartition('/')[2]}"
+    if icon.tag == "svg" and (use := next(icon.iter(), None)) and use.tag == "use":
+        names += " ".join(f" {value}".rpartition("#")[2] for value in use.attributes.values())
+    elif "material-" in names:  # these fonts draw the icon that the text names
+        names += f" {icon.text()}"
+    mark = _MARK.search(_UTILITY_CLASS.sub("", names[:300].lower()))
+    return "" if mark is None else "✓" if mark["yes"] else "✗"
+
+
+def cell_icon(cell: LexborNode) -> str:
+    """What the icon in a cell with no text means: its name for screen readers, or else a tick or a cross."""
+    parts = [node for node in islice(cell.traverse(), _PARTS_SEARCHED) if node.is_element_node]
+    if any(node.tag in ("button", "input") or "hidden" in node.attributes for node in parts):
+        return ""
+    names = (collapsed(_accessible_name(node)) for node in parts)
+    brief = (name for name in names if 0 < len(name) <= MAX_ICON_CHARS and name.count(" ") < MAX_ICON_WORDS)
+    return next(brief, "") or next(filter(None, map(yes_or_no, parts)), "")
+
+
+def _accessible_name(node: LexborNode) -> str:
+    get = node.attributes.get
+    if node.tag == "title" or not FOR_SCREEN_READERS.isdisjoint((get("class") or "").split()):
+        return node.text()
+    return get("aria-label") or get("alt") or get("title") or ""

@@ -1,0 +1,71 @@
+"""Pairs each tab with its panel, so that a label is written above its own text and not in a row with the others."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from scout_shared.extraction.html.blocks import collapsed
+
+MAX_TABS = 500
+MAX_LABEL_CHARS = 80
+_LEVELS_SEARCHED = 4  # above a row of tabs, for its panels
+
+# ARIA's roles, then Bootstrap's and Python-Markdown's markup, which may leave them out.
+_TABS = '[role="tab"], [data-toggle="tab"], [data-bs-toggle="tab"], .tabbed-labels > label'
+_PANELS = '[role="tabpanel"], .tab-pane, .tabbed-block'
+_POINTERS = ("aria-controls", "data-bs-target", "data-target", "href")
+
+
+def pairs(tree: LexborHTMLParser) -> Iterator[tuple[LexborNode, LexborNode]]:
+    """Each tab and its panel: the one that either names, or else the one at the same position."""
+    found = list({node.mem_id: node for node in tree.css(_TABS)[:MAX_TABS]}.values())
+    panels = list({node.mem_id: node for node in tree.css(_PANELS)[:MAX_TABS]}.values()) if found else []
+    rows: dict[int, tuple[LexborNode, list[LexborNode]]] = {}
+    for tab in found:
+        if row := _row(tab):
+            rows.setdefault(row.mem_id, (row, []))[1].append(tab)
+    around = _panels_by_ancestor(panels)
+    for row, tabs in rows.values():
+        if row.mem_id in around:  # an accordion, whose labels are in place already
+            continue
+        nearby = next((around[node.mem_id] for node in _ancestors(row) if node.mem_id in around), [])
+        siblings = [panel for panel in nearby if panel.parent == nearby[0].parent]
+        for at, tab in enumerate(tabs):
+            if panel := _named_panel(tab, nearby or panels) or (siblings[at] if len(siblings) == len(tabs) else None):
+                yield tab, panel
+
+
+def is_label(text: str) -> bool:
+    """False for the numbered dots of a carousel, and for a tab that holds a paragraph."""
+    return len(collapsed(text)) <= MAX_LABEL_CHARS and len(text.strip()) > text.strip().isdecimal() * 2
+
+
+def _row(tab: LexborNode) -> LexborNode | None:
+    marked = (node for node in _ancestors(tab) if node.tag == "ul" or node.attributes.get("role") == "tablist")
+    return next(marked, tab.parent)
+
+
+def _ancestors(node: LexborNode) -> Iterator[LexborNode]:
+    def climb(above: LexborNode | None) -> Iterator[LexborNode]:
+        while above is not None and above.is_element_node:
+            yield above
+            above = above.parent
+
+    return islice(climb(node.parent), _LEVELS_SEARCHED)
+
+
+def _panels_by_ancestor(panels: list[LexborNode]) -> dict[int, list[LexborNode]]:
+    around: dict[int, list[LexborNode]] = {}
+    for panel in panels:
+        for node in _ancestors(panel):
+            around.setdefault(node.mem_id, []).append(panel)
+    return around
+
+
+def _named_panel(tab: LexborNode, panels: list[LexborNode]) -> LexborNode | None:
+    attributes = tab.attributes
+    targets = {target.rpartition("#")[2] for name in _POINTERS if (target := attributes.get(name))}
+    name = attributes.get("id")
+    named = (one for one in panels if one.id in targets or (name and one.attrs.get("aria-labelledby") == name))
+    return next(named, None)

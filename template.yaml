@@ -26,6 +26,16 @@ Parameters:
     Type: String
     Default: ""
     Description: Your SearXNG instance. If the URL holds a password, put SEARXNG_URL in the settings secret instead.
+  AwsSearch:
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+    Description: Search with AWS's own web search, which needs no key. It costs $7 per 1,000 calls, and is in six regions.
+  Paid:
+    Type: String
+    Default: all
+    AllowedValues: [all, one]
+    Description: Whether a search asks all paid providers, or one, and the next only if that fails.
   DailyCap:
     Type: Number
     Default: 1000
@@ -142,6 +152,7 @@ Parameters:
 
 Conditions:
   HasBrowser: !Not [!Equals [!Ref BrowserFunctionArn, ""]]
+  HasAwsSearch: !Equals [!Ref AwsSearch, "true"]
   HasBedrock: !Not [!Equals [!Join ["", !Ref BedrockModelArns], ""]]
   HasReservation: !Not [!Equals [!Ref ReservedConcurrency, "0"]]
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
@@ -168,6 +179,8 @@ Globals:
         SCOUT_USER_AGENT: !Ref UserAgent
         SCOUT_PROVIDERS: !Ref Providers
         SCOUT_SEARXNG_URL: !Ref SearxngUrl
+        SCOUT_AWS_SEARCH: !Ref AwsSearch
+        SCOUT_PAID: !Ref Paid
         SCOUT_DAILY_CAP: !Ref DailyCap
         SCOUT_PROBE_PAID: !Ref ProbePaid
         SCOUT_ALLOW_ORIGINS: !Ref AllowOrigins
@@ -216,7 +229,12 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       CodeUri: functions/search
-      Policies: [!Ref ReadKeys, !Ref ReadSettings, !Ref UseCaches, !Ref ReadCorpora]
+      Policies:
+        - !Ref ReadKeys
+        - !Ref ReadSettings
+        - !Ref UseCaches
+        - !Ref ReadCorpora
+        - !If [HasAwsSearch, !Ref SearchWeb, !Ref AWS::NoValue]
       Events:
         Search: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /search } }
         Searxng: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /searxng/search } }
@@ -230,6 +248,7 @@ Resources:
         - !Ref ReadKeys
         - !Ref ReadSettings
         - !Ref UseCaches
+        - !If [HasAwsSearch, !Ref SearchWeb, !Ref AWS::NoValue]
         - !If [HasBrowser, !Ref InvokeBrowser, !Ref AWS::NoValue]
       Events:
         Read: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /read } }
@@ -244,6 +263,7 @@ Resources:
         - !Ref ReadSettings
         - !Ref UseCaches
         - !Ref ReadCorpora
+        - !If [HasAwsSearch, !Ref SearchWeb, !Ref AWS::NoValue]
         - !If [HasBrowser, !Ref InvokeBrowser, !Ref AWS::NoValue]
       Events:
         Research: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /research } }
@@ -263,6 +283,7 @@ Resources:
         - !Ref ReadSettings
         - !Ref UseCaches
         - !Ref ReadCorpora
+        - !If [HasAwsSearch, !Ref SearchWeb, !Ref AWS::NoValue]
         - !If [HasBrowser, !Ref InvokeBrowser, !Ref AWS::NoValue]
         - !If [HasBedrock, !Ref InvokeBedrock, !Ref AWS::NoValue]
       Events:
@@ -279,6 +300,7 @@ Resources:
         - !Ref ReadSettings
         - !Ref UseCaches
         - !Ref ReadCorpora
+        - !If [HasAwsSearch, !Ref SearchWeb, !Ref AWS::NoValue]
         - !If [HasBrowser, !Ref InvokeBrowser, !Ref AWS::NoValue]
         - !If [HasBedrock, !Ref InvokeBedrock, !Ref AWS::NoValue]
       Events:
@@ -319,7 +341,10 @@ Resources:
       ReservedConcurrentExecutions: !Ref AWS::NoValue
       EventInvokeConfig:
         MaximumRetryAttempts: 0 # the next run comes soon enough
-      Policies: [!Ref ReadSettings, !Ref UseCaches]
+      Policies:
+        - !Ref ReadSettings
+        - !Ref UseCaches
+        - !If [HasAwsSearch, !Ref SearchWeb, !Ref AWS::NoValue]
       Environment:
         Variables:
           SCOUT_API_KEYS_SECRET: ""
@@ -425,6 +450,17 @@ Resources:
         Version: "2012-10-17"
         Statement:
           - { Effect: Allow, Action: lambda:InvokeFunction, Resource: !Ref BrowserFunctionArn }
+
+  SearchWeb:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: HasAwsSearch
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: bedrock-agentcore:InvokeWebSearch
+            Resource: !Sub arn:${AWS::Partition}:bedrock-agentcore:${AWS::Region}:aws:tool/web-search.v1
 
   InvokeBedrock:
     Type: AWS::IAM::ManagedPolicy

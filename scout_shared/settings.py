@@ -19,6 +19,9 @@ ProviderName = Literal[
     "tavily",
     "serpapi",
     "google_cse",
+    "serper",
+    "exa",
+    "aws",
     "duckduckgo",
     "bing",
     "bing_news",
@@ -37,6 +40,8 @@ _COMMON_NAMES = frozenset(
         "brave_api_key",
         "tavily_api_key",
         "serpapi_api_key",
+        "serper_api_key",
+        "exa_api_key",
         "google_api_key",
         "google_cx",
         "jina_api_key",
@@ -58,6 +63,10 @@ def _items(value: Any) -> Any:
 
 def _names(value: Any) -> Any:
     return value.lower().replace("-", "_").replace(",", " ").split() if isinstance(value, str) else value
+
+
+def _lower(value: Any) -> Any:
+    return value.lower() if isinstance(value, str) else value
 
 
 def _service_url(text: str) -> str:
@@ -154,8 +163,12 @@ class Settings(BaseModel):
     serpapi_api_key: Key | None = None
     google_api_key: Key | None = None
     google_cx: Key | None = None
+    serper_api_key: Key | None = None
+    exa_api_key: Key | None = None
+    aws_search: bool = False
     github_token: Key | None = None
     stackexchange_key: Key | None = None
+    paid: Annotated[Literal["all", "one"], BeforeValidator(_lower)] = "all"  # how many paid providers a search asks
     daily_cap: int = Field(1000, ge=0)  # calls to each paid provider
     probe_paid: bool = False
 

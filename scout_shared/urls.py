@@ -1,9 +1,10 @@
 """URLs and host names: parsing what people type, comparing hosts, and spotting credentials."""
 
+import posixpath
 import re
 from functools import cache, lru_cache
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 MAX_URL_CHARS = 8192
 
@@ -91,7 +92,7 @@ def without_fragment(url: str) -> str:
 def parse_domain(text: str) -> str:
     """The domain meant by `nhs.uk`, `*.nhs.uk` or `https://www.nhs.uk/`, or ValueError."""
     bare = text.strip().removeprefix("site:").removeprefix("*").removeprefix(".")
-    domain = host_of(bare if "://" in bare else f"//{bare}").removeprefix("www.")
+    domain = host_of(_with_authority(bare)).removeprefix("www.")
     if not _DOMAIN.fullmatch(domain):
         raise ValueError(f"{text[:80]!r} is not a domain")
     return domain
@@ -100,6 +101,56 @@ def parse_domain(text: str) -> str:
 def is_within(host: str, *domains: str) -> bool:
     """Whether `host` is one of `domains` or a subdomain of one. Whole labels count: notnhs.uk is not within nhs.uk."""
     return any(host == domain or host.endswith(f".{domain}") for domain in domains)
+
+
+def parse_prefix(text: str) -> str:
+    """A domain with an optional path, such as `nhs.uk/conditions`, from any way of typing it. Or ValueError."""
+    domain = parse_domain(text)
+    path = _path_of(text.strip().removeprefix("site:")).rstrip("/*")
+    return domain + quote(path, safe="/@:+*", errors="replace")
+
+
+def is_under(address: str, *prefixes: str) -> bool:
+    """Whether a URL or a prefix lies within one of `prefixes`. Whole segments count: /forums is not under /forum."""
+    if not prefixes:
+        return False
+    host, segments = _host_and_segments(address)
+    return any(
+        is_within(host, domain) and _starts_with(segments, start) for domain, start in map(_host_and_segments, prefixes)
+    )
+
+
+def overlap(first: str, second: str) -> str | None:
+    """The prefix that covers just what both cover: `docs.a.org` and `a.org/api` give `docs.a.org/api`."""
+    domain = max(domain_of(first), domain_of(second), key=len)
+    both = (domain + each.removeprefix(domain_of(each)) for each in (first, second))
+    return next((each for each in both if is_under(each, first) and is_under(each, second)), None)
+
+
+def domain_of(prefix: str) -> str:
+    return prefix.partition("/")[0]
+
+
+@lru_cache(maxsize=1024)
+def _host_and_segments(address: str) -> tuple[str, list[str]]:
+    """Case is ignored, as search engines ignore it in `site:`."""
+    return host_of(_with_authority(address)), _path_of(address).casefold().split("/")[1:]
+
+
+def _starts_with(segments: list[str], start: list[str]) -> bool:
+    return len(segments) >= len(start) and all(want in (got, "*") for want, got in zip(start, segments, strict=False))
+
+
+def _path_of(address: str) -> str:
+    try:
+        path = urlsplit(_with_authority(address)).path
+    except ValueError:
+        return ""
+    return posixpath.normpath("/" + unquote(path).lstrip("/")).rstrip("/")
+
+
+def _with_authority(address: str) -> str:
+    return address if address.partition("/")[0].endswith(":") or address.startswith("//") else f"//{address}"
 
 
 @lru_cache(maxsize=4096)

@@ -130,7 +130,9 @@ class Fetcher:
         if cookies:
             headers["Cookie"] = "; ".join(cookies.values())
         headers.update(request.headers)
-        return httpx.Request(request.method, url, headers=headers, data=request.form, json=request.json)
+        return httpx.Request(
+            request.method, url, headers=headers, content=request.content, data=request.form, json=request.json
+        )
 
     async def _send(self, outgoing: httpx.Request, route: Route) -> httpcore.Response:
         if route not in self._pools:

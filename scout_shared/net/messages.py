@@ -19,6 +19,7 @@ class FetchRequest:
     headers: Mapping[str, str] = field(default_factory=dict)
     form: Mapping[str, str] | None = None
     json: Any = None
+    content: bytes | None = None  # a body that must be sent exactly so, because it is signed
     # False returns a redirect as the response. Every request that carries a key must say False.
     follow: bool = True
     # True for a service that the operator named, which may be private. Its redirects to other origins may not be.

@@ -116,6 +116,8 @@ def _url(text: str) -> str:
 def _language(text: str) -> str:
     if not (tag := _LANGUAGE.fullmatch(text.strip().lower())):
         raise ValueError("must be a language code such as en, de or pt-BR")
+    if tag[1] == "zh" and "hant" in tag[0] and not tag[2]:
+        return "zh-TW"  # providers tell the two scripts apart by country
     return f"{tag[1]}-{tag[2].upper()}" if tag[2] else tag[1]
 
 
@@ -131,7 +133,7 @@ Query = Annotated[str, Field(min_length=1, max_length=500), BeforeValidator(_one
 Alternatives = Annotated[list[Query], Field(max_length=4), listed(r"[\r\n]+")]
 Url = Annotated[str, Field(min_length=1, max_length=urls.MAX_URL_CHARS), AfterValidator(_url)]
 Urls = Annotated[list[Url], Field(max_length=10), listed(BETWEEN_URLS)]
-Domain = Annotated[str, Field(max_length=urls.MAX_URL_CHARS), AfterValidator(urls.parse_domain)]
+Domain = Annotated[str, Field(max_length=urls.MAX_URL_CHARS), AfterValidator(urls.parse_prefix)]  # may have a path
 Domains = Annotated[list[Domain], Field(max_length=300), listed(r"[,\s]+")]
 Language = Annotated[str, Field(max_length=20), AfterValidator(_language)]  # "de" or "pt-BR"
 CorpusName = Annotated[str, Field(max_length=64), AfterValidator(_corpus_name)]

@@ -9,19 +9,21 @@ from contextlib import asynccontextmanager
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.net.fetch import Fetcher
+from scout_shared.net.messages import Response
 from scout_shared.search.limits import Quotas, TokenBucket
 from scout_shared.search.matching import on_topic
 from scout_shared.search.merge import canonical
 from scout_shared.search.outcome import ProviderOutcome, breaker_report, interpret, web_answered
 from scout_shared.search.provider import Provider, ProviderCall
 from scout_shared.settings import Settings
-from scout_shared.store.breakers import Breaker, Breakers
+from scout_shared.store.breakers import SUSPENSIONS, Breaker, Breakers
 from scout_shared.text.markup import one_line
-from scout_shared.threads import COMPUTE
+from scout_shared.threads import COMPUTE, Threads
 
 ENOUGH_HITS = 8  # or as many as were asked for, if that is fewer
 GRACE_SECONDS = 0.4  # how long slow providers are awaited once there are enough hits
-SOFT_TIMEOUT_SECONDS = 1.9  # the same, from the start of the search, once there is a hit or a general provider's answer
+SOFT_TIMEOUT_SECONDS = 1.9  # the same, from the start of the search, once there are any
+USUAL_LATENCY_MARGIN = 1.5  # a provider is not late until it has taken this many times its usual latency
 RESERVE_SECONDS = 0.5  # of the deadline, for ranking and saving
 RETRY_PAUSE_SECONDS = 0.3
 MAX_RETRY_PAUSE_SECONDS = 1.0
@@ -29,6 +31,7 @@ MAX_QUEUE_SECONDS = 3.0  # the longest wait for a rate limit
 MAX_DETAIL_CHARS = 200
 
 _CLOCK_SLACK = 0.05
+_SIGNING = Threads("signing", 4)
 
 
 class GracePeriod:
@@ -67,17 +70,18 @@ class ProviderClient:
         self._buckets: dict[str, TokenBucket] = {}
 
     async def send(
-        self, call: ProviderCall, deadline: Deadline, grace: GracePeriod, *, may_queue: bool = True
+        self, call: ProviderCall, deadline: Deadline, grace: GracePeriod, breaker: Breaker
     ) -> ProviderOutcome:
         """A failure is returned as an outcome, not raised."""
         provider = call.provider
+        min_wait = _min_wait(provider, breaker)
+        may_queue = not breaker.failures  # a provider that has just failed is not worth queueing for
         if skip_reason := await self._acquire(provider, deadline, may_queue):
             return ProviderOutcome(call, "skipped", skip_reason)
         started = time.monotonic()
         try:
-            async with grace.limit(provider.min_wait):
-                request = provider.build(call.lookup, self._settings)
-                response = await self._fetcher.fetch(request, deadline.within(provider.timeout))
+            async with grace.limit(min_wait):
+                response = await self._fetch(call, deadline.within(provider.timeout))
             outcome = await COMPUTE.run(interpret, call, response)
         except TimeoutError:
             outcome = ProviderOutcome(call, "timeout", "too slow; the search went on without it", "late")
@@ -87,10 +91,19 @@ class ProviderClient:
             else:
                 outcome = ProviderOutcome(call, "error", error.message, "error")
         seconds = time.monotonic() - started
-        if outcome.cause == "late" and seconds < provider.min_wait - _CLOCK_SLACK:
+        if outcome.cause == "late" and seconds < min_wait - _CLOCK_SLACK:
             outcome = ProviderOutcome(call, "timeout", "the search had too little time left to wait for it")
         detail = outcome.detail and one_line(self._settings.scrubbed(outcome.detail), MAX_DETAIL_CHARS)
         return outcome._replace(detail=detail, ms=round(1000 * seconds))
+
+    async def _fetch(self, call: ProviderCall, deadline: Deadline) -> Response:
+        request = call.provider.build(call.lookup, self._settings)
+        if call.provider.sign:
+            try:
+                request = await asyncio.wait_for(_SIGNING.run(call.provider.sign, request), deadline.remaining)
+            except TimeoutError:
+                raise ScoutError("timeout", "its credentials could not be fetched in time") from None
+        return await self._fetcher.fetch(request, deadline)
 
     async def _acquire(self, provider: Provider, deadline: Deadline, may_queue: bool) -> str | None:
         """Waits for the rate limit and takes from the daily quota. Returns the reason if the call must be skipped."""
@@ -107,7 +120,10 @@ class ProviderClient:
 class Fanout:
     """One search's calls. Every breaker is written before `run` returns, since Lambda freezes after the reply."""
 
-    def __init__(self, client: ProviderClient, breakers: Breakers, wanted: int, deadline: Deadline) -> None:
+    def __init__(
+        self, client: ProviderClient, breakers: Breakers, standbys: Sequence[Provider], wanted: int, deadline: Deadline
+    ) -> None:
+        self._standbys = standbys
         self._client = client
         self._breakers = breakers
         self._enough = min(wanted, ENOUGH_HITS)
@@ -116,6 +132,7 @@ class Fanout:
         self._soft_timeout = Deadline.after(SOFT_TIMEOUT_SECONDS)
         self._grace = GracePeriod()
         self._good_urls: set[str] = set()
+        self._has_web_hits = False
         self._may_retry: set[str] = set()  # the providers that have a retry left
 
     async def run(self, calls: Sequence[ProviderCall], fallbacks: Sequence[ProviderCall]) -> list[ProviderOutcome]:
@@ -144,7 +161,16 @@ class Fanout:
         return outcomes
 
     async def _call_all(self, groups: list[list[ProviderCall]]) -> list[ProviderOutcome]:
-        return [outcome for group in await asyncio.gather(*map(self._call_provider, groups)) for outcome in group]
+        return [outcome for group in await asyncio.gather(*map(self._call_in_turn, groups)) for outcome in group]
+
+    async def _call_in_turn(self, calls: list[ProviderCall]) -> list[ProviderOutcome]:
+        """One provider's calls. The wordings that a paid one leaves unanswered go to the next standby."""
+        outcomes = await self._call_provider(calls)
+        for standby in self._standbys if calls[0].provider.paid else ():
+            answered = [outcome.call.lookup for outcome in outcomes if outcome.answered]
+            if left := [ProviderCall(standby, call.lookup) for call in calls if call.lookup not in answered]:
+                outcomes += await self._call_provider(left)
+        return outcomes
 
     async def _call_provider(self, calls: list[ProviderCall]) -> list[ProviderOutcome]:
         """All of one provider's calls, behind its breaker. A breaker on trial lets only the first through."""
@@ -162,9 +188,7 @@ class Fanout:
 
     async def _send(self, call: ProviderCall) -> ProviderOutcome:
         provider = call.provider
-        # A provider that has just failed is not worth queueing for.
-        may_queue = not self._breakers[provider.breaker].failures
-        outcome = await self._client.send(call, self._calls_end, self._grace, may_queue=may_queue)
+        outcome = await self._client.send(call, self._calls_end, self._grace, self._breakers[provider.breaker])
         pause = outcome.wait or RETRY_PAUSE_SECONDS
         has_time = pause <= MAX_RETRY_PAUSE_SECONDS and self._calls_end.remaining > pause + provider.min_wait
         if outcome.status == "throttled" and provider.name in self._may_retry and has_time:
@@ -176,15 +200,32 @@ class Fanout:
         return outcome
 
     def _count_hits(self, outcome: ProviderOutcome) -> None:
-        if len(self._good_urls) < self._enough:
-            self._good_urls.update(_good_urls(outcome))
+        """A specialised source's hits are no substitute for the web's, so alone they never end the wait."""
+        is_general = outcome.call.provider.general
+        if len(self._good_urls) < self._enough or (is_general and not self._has_web_hits):
+            found = _good_urls(outcome)
+            self._good_urls.update(found)
+            self._has_web_hits |= is_general and bool(found)
+        if not self._has_web_hits:
+            return
         if len(self._good_urls) >= self._enough:
             self._grace.end_within(GRACE_SECONDS)
-        elif self._good_urls:
+        else:
             self._apply_soft_timeout()
 
     def _apply_soft_timeout(self) -> None:
         self._grace.end_within(max(GRACE_SECONDS, self._soft_timeout.remaining))
+
+
+def _min_wait(provider: Provider, breaker: Breaker) -> float:
+    """A trial gets the whole timeout, so that a provider that is only slow shows how slow.
+
+    So does the call that could open the breaker of a provider that the operator set up.
+    """
+    is_last_chance = provider.needs and breaker.failures + 1 >= SUSPENSIONS["late"][0]
+    if breaker.state == "trial" or is_last_chance:
+        return provider.timeout
+    return min(provider.timeout, max(provider.min_wait, USUAL_LATENCY_MARGIN * breaker.usual_ms / 1000))
 
 
 def skipped_by_breaker(call: ProviderCall, breaker: Breaker) -> ProviderOutcome:

@@ -33,8 +33,13 @@ class ProviderOutcome(NamedTuple):
 
     @property
     def allowed(self) -> list[Result]:
-        """The results that pass the domain filters, which providers often ignore."""
-        return [result for result in self.results if self.call.lookup.allows(result.host)]
+        """The results that pass the domain filters, which providers often ignore. An opaque link hides its path."""
+        lookup = self.call.lookup
+        return [
+            result
+            for result in self.results
+            if (lookup.allows_all_of(result.host) if result.opaque else lookup.allows(result.url))
+        ]
 
 
 def interpret(call: ProviderCall, response: Response) -> ProviderOutcome:

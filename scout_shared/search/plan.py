@@ -1,7 +1,7 @@
 """Turns a search request into the provider calls to make. No I/O."""
 
-from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product, starmap
 from typing import NamedTuple
 
 from scout_shared import urls
@@ -11,11 +11,11 @@ from scout_shared.schemas.search import SearchRequest
 from scout_shared.search.intent import resolve_intent, resolve_recency
 from scout_shared.search.lookup import Lookup
 from scout_shared.search.provider import ProviderCall
-from scout_shared.search.providers.registry import PROVIDERS, enabled
+from scout_shared.search.providers.registry import PROVIDERS, asked_first
 from scout_shared.search.query import split_sites, subreddit_of
 from scout_shared.settings import Settings
 
-# Retries and fallbacks are not counted.
+# Retries, standbys and fallbacks are not counted.
 MAX_CALLS = 20
 
 
@@ -43,7 +43,7 @@ def make_plan(request: SearchRequest, settings: Settings) -> SearchPlan:
     # The query's site: holds for every alternative that names no site of its own.
     unsited = replace(filters, exclude=first.exclude)
     lookups = [first, *(_lookup_for(unsited if split_sites(each).include else first, each) for each in variants[1:])]
-    usable = enabled(settings)
+    usable = asked_first(settings)
     calls = [ProviderCall(provider, first) for provider in usable if provider.serves(first)]
     if _wants_reddit(request, first):
         # Not general: an answer about one site does not show that the whole web was searched.
@@ -64,7 +64,7 @@ def _lookup_for(filters: Lookup, query: str) -> Lookup:
     wording = split_sites(query)
     include = filters.include or wording.include
     if filters.include and wording.include:
-        include = (*_within(wording.include, filters.include), *_within(filters.include, wording.include))
+        include = tuple(filter(None, starmap(urls.overlap, product(wording.include, filters.include))))
         if not include:
             named, allowed = wording.include[0], ", ".join(filters.include[:5])
             raise ScoutError(
@@ -78,10 +78,6 @@ def _lookup_for(filters: Lookup, query: str) -> Lookup:
         exclude=tuple(dict.fromkeys(filters.exclude + wording.exclude)),
         subreddit=subreddit_of(query),
     )
-
-
-def _within(domains: Sequence[str], bounds: Sequence[str]) -> list[str]:
-    return [domain for domain in domains if urls.is_within(domain, *bounds)]
 
 
 def _wants_reddit(request: SearchRequest, lookup: Lookup) -> bool:

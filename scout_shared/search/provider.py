@@ -15,7 +15,7 @@ from scout_shared import urls
 from scout_shared.net.messages import FetchRequest, Response
 from scout_shared.schemas.search import Intent
 from scout_shared.search.lookup import Lookup
-from scout_shared.settings import ProviderName, Settings
+from scout_shared.settings import ProviderName, Settings, variable_names
 from scout_shared.text.dates import iso_date
 from scout_shared.text.markup import one_line
 
@@ -102,10 +102,11 @@ class Provider:
     mode: str | None = None  # names such a mode, which has its own circuit breaker
 
     # How it is called
+    sign: Callable[[FetchRequest], FetchRequest] | None = None  # completes the request; may block on credentials
     paid: bool = False  # its calls count against the daily cap
     rate: Callable[[Settings], Rate] = lambda _: Rate(300, 10)
     timeout: float = 4.0
-    min_wait: float = 1.5  # seconds that it gets even when the search has enough hits
+    min_wait: float = 1.5  # seconds that it gets even when the search has enough hits; more if it is usually slower
     retries_throttle: bool = False  # one retry per search after a 429
 
     # How its results are treated
@@ -121,7 +122,7 @@ class Provider:
 
     def missing(self, settings: Settings) -> list[str]:
         """The required environment variables that are unset."""
-        return [name.upper() for name in self.needs if getattr(settings, name) is None]
+        return [variable_names(name)[-1] for name in self.needs if not getattr(settings, name)]
 
     def is_on(self, settings: Settings) -> bool:
         return (not settings.providers or self.name in settings.providers) and not self.missing(settings)

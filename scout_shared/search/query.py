@@ -40,7 +40,7 @@ def split_sites(query: str) -> SiteFilters:
 
     def take(operator: re.Match[str]) -> str:
         try:
-            sites[operator[1]].append(urls.parse_domain(operator[2].rstrip(",;")))
+            sites[operator[1]].append(urls.parse_prefix(operator[2].rstrip(",;")))
         except ValueError:
             return operator[0]
         return ""

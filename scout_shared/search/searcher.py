@@ -20,7 +20,7 @@ from scout_shared.search.news_links import NewsLinks
 from scout_shared.search.outcome import ProviderOutcome, attempts_of, web_answered
 from scout_shared.search.plan import SearchPlan, make_plan
 from scout_shared.search.provider import ProviderCall
-from scout_shared.search.providers.registry import enabled, fallbacks
+from scout_shared.search.providers.registry import asked_first, enabled, fallbacks, standbys
 from scout_shared.search.rank import rank
 from scout_shared.settings import Settings
 from scout_shared.store.base import TimedStore
@@ -70,20 +70,21 @@ class Searcher:
         if not (story := await self._news_links.recall(news_link, deadline)):
             return []
         lookup = Lookup(story.headline, "news")
-        calls = [ProviderCall(each, lookup) for each in self._enabled if not each.opaque_links and each.serves(lookup)]
+        providers = asked_first(self._settings)
+        calls = [ProviderCall(each, lookup) for each in providers if not each.opaque_links and each.serves(lookup)]
         outcomes = await self._fan_out(calls, lookup, MAX_HITS, deadline)
         return story.urls_among(result for outcome in outcomes for result in outcome.results)
 
     async def _fan_out(
         self, calls: list[ProviderCall], lookup: Lookup, wanted: int, deadline: Deadline
     ) -> list[ProviderOutcome]:
-        fanout = Fanout(self._client, self._breakers, wanted, deadline)
+        fanout = Fanout(self._client, self._breakers, standbys(self._settings), wanted, deadline)
         return await fanout.run(calls, [ProviderCall(provider, lookup) for provider in fallbacks(self._settings)])
 
     def _cache_key(self, request: SearchRequest) -> str:
         asked = request.model_dump(exclude={"max_results", "snippet_chars", "fresh"})
         usable = [provider.name for provider in self._enabled]
-        return json.dumps([asked, usable, self._settings.providers, self._settings.searxng_url])
+        return json.dumps([asked, usable, self._settings.providers, self._settings.paid, self._settings.searxng_url])
 
     def _raise_if_unavailable(self, outcomes: list[ProviderOutcome], attempts: list[Attempt]) -> None:
         if not outcomes and not self._enabled:
@@ -96,7 +97,7 @@ class Searcher:
             advice = (
                 "check the providers with `scout status`"
                 if has_key
-                else "set TAVILY_API_KEY, BRAVE_API_KEY or SEARXNG_URL"
+                else "set SCOUT_AWS_SEARCH=true, SEARXNG_URL, or a key such as TAVILY_API_KEY"
             )
             message = (
                 f"No general web provider answered ({faults}), so there may be results that Scout could not reach. "

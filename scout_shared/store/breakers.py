@@ -58,9 +58,10 @@ class Breaker(BaseModel):
     open_until: float = 0  # 0 when closed; in the past when a trial is due
     trial_until: float = 0
     held_until: float = 0  # the end of the service's own Retry-After, which the probe obeys too
-    last_error: str | None = None
+    last_error: str | None = None  # None again after a recovery
     checked_at: float = 0
     latency_ms: int | None = None
+    usual_ms: int = 0  # rises at once to a slow answer's latency, and falls by degrees
     quota_left: int | None = None
 
     @property
@@ -77,7 +78,11 @@ class Breaker(BaseModel):
         now = time.time()
         seen = {"latency_ms": report.latency_ms, "quota_left": report.quota_left, "last_error": report.detail}
         changes = {name: value for name, value in seen.items() if value is not None}
-        return self.model_copy(update=changes | self._state_after(report, now) | {"checked_at": now})
+        new = self.model_copy(update=changes | self._state_after(report, now) | {"checked_at": now})
+        if report.cause or new.open_until:
+            return new
+        ms = report.latency_ms or 0
+        return new.model_copy(update={"last_error": None, "usual_ms": max(ms, (4 * self.usual_ms + ms) // 5)})
 
     def _state_after(self, report: Report, now: float) -> dict[str, float]:
         if report.wait is not None:

@@ -15,6 +15,7 @@ REPLIES = Path(__file__).parent / "replies"
 SECRET = "a-very-private-key"
 KEYS = {name: SECRET for provider in PROVIDERS.values() for name in provider.needs} | {
     "searxng_url": "https://searx.example",
+    "aws_search": True,
     "github_token": SECRET,
     "stackexchange_key": SECRET,
 }
@@ -23,7 +24,9 @@ SEARXNG = {"searxng_url": KEYS["searxng_url"]}
 
 def address(name):
     """The prefix under which the fake web answers for a provider."""
-    return PROVIDERS[name].build(Lookup(QUERY), Settings(**KEYS)).url.removeprefix("https://")
+    provider = PROVIDERS[name]
+    request = provider.build(Lookup(QUERY), Settings(**KEYS))
+    return (provider.sign(request) if provider.sign else request).url.removeprefix("https://")
 
 
 def sample(name):

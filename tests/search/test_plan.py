@@ -103,7 +103,7 @@ def test_a_time_word_that_is_part_of_the_subject_sets_no_window(query):
 @pytest.mark.parametrize(
     ("query", "expected"),
     [
-        ("glaze site:www.A.org/path -site:b.org", ("glaze", ("a.org",), ("b.org",))),
+        ("glaze site:www.A.org/path -site:b.org", ("glaze", ("a.org/path",), ("b.org",))),
         ("(site:a.org OR site:https://b.org) glaze", ("glaze", ("a.org", "b.org"), ())),
         ("site:a.org", ("a.org", ("a.org",), ())),
         ("website:design site:?? main()", ("website:design site:?? main()", (), ())),
@@ -142,6 +142,6 @@ def test_variants_fan_out_under_a_cap_that_spares_the_query_itself():
     made = plan(settings=KEYS, alternatives=list("abcd"), intent="technical")
     assert made.variants == ["kiln firing", *"abcd"]
     assert len(made.calls) == MAX_CALLS
-    assert sum(call.lookup.text == "kiln firing" for call in made.calls) == 11
+    assert sum(call.lookup.text == "kiln firing" for call in made.calls) == 14
     assert {call.lookup.text for call in made.calls} == set(made.variants)
     assert sum(call.provider.name == "github" for call in made.calls) == 1

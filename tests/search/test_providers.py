@@ -70,6 +70,8 @@ def test_a_provider_reads_its_sample_reply(name):
         ("brave", {"search_lang": "de", "country": "DE", "freshness": "pw"}),
         ("tavily", {"time_range": "week", "include_domains": ("a.org",), "exclude_domains": ("b.org",)}),
         ("serpapi", {"hl": "de", "gl": "de", "tbs": "qdr:w"}),
+        ("serper", {"q": "kiln firing site:a.org -site:b.org", "hl": "de", "gl": "de", "tbs": "qdr:w"}),
+        ("exa", {"includeDomains": ("a.org",), "startPublishedDate": "2024-03-08T00:00:00.000Z"}),
         ("google_cse", {"lr": "lang_de", "dateRestrict": "w1"}),
     ],
 )
@@ -79,10 +81,10 @@ def test_filters_are_passed_upstream(name, expected):
 
 
 @pytest.mark.parametrize("name", PROVIDERS)
-def test_a_key_follows_no_redirect_and_only_searxng_may_be_private(name):
+def test_a_key_follows_no_redirect_and_only_the_operators_own_services_may_be_private(name):
     request = build(name)
     assert not (request.follow and SECRET in str([request.url, request.headers, sent(request)]))
-    assert request.trusted == (name == "searxng")
+    assert request.trusted == (name in ("searxng", "aws"))
 
 
 @pytest.mark.parametrize(
@@ -93,6 +95,11 @@ def test_wikipedia_is_asked_in_the_querys_language_and_told_whom_to_contact(text
     request = build("wikipedia", text, language=language)
     assert request.url.startswith(f"https://{wiki}.wikipedia.org/")
     assert "ops@example.org" in request.headers["User-Agent"]
+
+
+@pytest.mark.parametrize("status", [400, 403, 410, 429, 503])
+def test_any_error_from_google_cse_tells_of_its_closing(status):
+    assert "1 January 2027; use Serper" in read("google_cse", {"error": {"message": "No."}}, status).detail
 
 
 def test_a_query_is_fitted_to_each_provider():
@@ -136,6 +143,14 @@ def test_a_query_is_fitted_to_each_provider():
         ("google_cse", 200, {"searchInformation": {}}, "empty"),
         ("google_cse", 403, {"error": {"errors": [{"reason": "dailyLimitExceeded"}]}}, "throttled"),
         ("google_cse", 410, "", "blocked"),
+        ("serper", 200, {"searchParameters": {}, "organic": []}, "empty"),
+        ("serper", 400, {"message": "Not enough credits"}, "blocked"),
+        ("serper", 400, {"message": "Missing query"}, "error"),
+        ("exa", 402, {"error": "No credit"}, "blocked"),
+        ("aws", 200, {"results": [{"text": "No URL."}]}, "empty"),
+        ("aws", 200, {"results": [{"renamed": "https://a.org/"}]}, "error"),
+        ("aws", 403, {"Message": "Denied"}, "blocked"),
+        ("aws", 404, "", "blocked"),
     ],
 )
 def test_empty_blocked_and_broken_are_told_apart(name, status, body, outcome):

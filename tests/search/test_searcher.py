@@ -121,15 +121,10 @@ async def test_the_reddit_pass_is_no_answer_from_the_web_at_large(web, make_engi
     assert (await failure(make_engine(providers="bing"), reddit_bias="on")).code == "unavailable"
 
 
-@pytest.mark.parametrize(
-    ("hung", "other", "reply", "status"),
-    [("bing", "google_news", sample("google_news"), "partial"), ("google_news", "bing", feed(), "empty")],
-)
-async def test_a_search_with_anything_to_say_does_not_sit_out_a_hang(
-    web, make_engine, hurry, hung, other, reply, status
-):
-    hurry(hung)
-    web[address(hung)], web[address(other)] = web.hang, reply
+@pytest.mark.parametrize(("reply", "status"), [(sample("bing"), "partial"), (feed(), "empty")])
+async def test_a_search_that_the_web_has_answered_does_not_sit_out_a_hang(web, make_engine, hurry, reply, status):
+    hurry(hung := "google_news")
+    web[address(hung)], web[address("bing")] = web.hang, reply
     found = await search(make_engine(providers="bing,google_news"))
     (late,) = (attempt for attempt in found.attempts if attempt.name == hung)
     assert (found.status, late.detail) == (status, "too slow; the search went on without it")
@@ -171,7 +166,7 @@ async def test_repeated_lateness_opens_the_breaker(web, make_engine, hurry, hits
     engine = make_engine(providers="searxng,bing", **SEARXNG)
     attempts = [(await search(engine, fresh=True)).attempts[1] for _ in range(4)]
     assert [attempt.outcome for attempt in attempts] == ["timeout"] * 3 + ["skipped"]
-    assert "too slow" in attempts[-1].detail
+    assert ("too slow" in attempts[0].detail, "resting" in attempts[-1].detail) == (True, True)
 
 
 async def test_a_provider_without_a_fair_chance_is_not_blamed(web, make_engine):

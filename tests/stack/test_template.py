@@ -51,6 +51,13 @@ def test_each_permission_goes_only_to_the_functions_that_need_it():
             assert "*" not in str([statement["Action"], statement["Resource"]])
 
 
+def test_aws_web_search_is_granted_only_when_asked_for_and_to_each_function_that_searches():
+    assert holders("['HasAwsSearch', {'Ref': 'SearchWeb'}") == holders("SearchWeb")
+    assert holders("SearchWeb") >= {"Search", "Read", "Research", "Ask", "Mcp", "Probe"}
+    assert not holders("SearchWeb") & {"Front", "Corpus"}
+    assert template()["Resources"]["SearchWeb"]["Condition"] == "HasAwsSearch"
+
+
 def test_the_table_expires_caches_and_outlives_the_stack():
     table = template()["Resources"]["Table"]
     assert table["Properties"]["TimeToLiveSpecification"] == {"AttributeName": "expires_at", "Enabled": True}

@@ -1,6 +1,7 @@
 """Bing's web results as RSS."""
 
 from scout_shared.net.messages import FetchRequest, Response
+from scout_shared.search.locales import Locale
 from scout_shared.search.lookup import WINDOW_DAYS, Lookup
 from scout_shared.search.parsing import feed_items
 from scout_shared.search.provider import ParsedReply, Provider, Result
@@ -9,9 +10,13 @@ from scout_shared.settings import Settings
 _PERIODS = {"day": "ez1", "week": "ez2", "month": "ez3"}
 
 
+def market(lookup: Lookup) -> Locale:
+    """Bing maps any language and country to its nearest market. Without both, it goes by the caller's IP address."""
+    return lookup.locale if lookup.locale.country else Locale("en", "US")
+
+
 def build(lookup: Lookup, settings: Settings) -> FetchRequest:
-    locale = lookup.locale
-    # Without a market, Bing picks one from the caller's IP address.
+    locale = market(lookup)
     params = {
         "q": lookup.with_sites(),
         "format": "rss",

@@ -5,12 +5,21 @@ from selectolax.lexbor import LexborNode
 from scout_shared import urls
 from scout_shared.extraction import nesting
 from scout_shared.net.messages import FetchRequest, Response
+from scout_shared.search.locales import spellings
 from scout_shared.search.lookup import Lookup
 from scout_shared.search.parsing import failed, redirect_target, require_success
 from scout_shared.search.provider import ParsedReply, Provider, ProviderError, Result
 from scout_shared.settings import Settings
 
-_REGIONS = {"gb-en": "uk-en", "jp-ja": "jp-jp", "kr-ko": "kr-kr", "sa-ar": "xa-ar", "tw-zh": "tw-tzh"}
+_REGIONS = spellings(
+    """ar=xa-ar bg=bg-bg ca=es-ca cs=cz-cs da=dk-da de=de-de de-AT=at-de de-CH=ch-de el=gr-el en=us-en en-AU=au-en
+    en-CA=ca-en en-GB=uk-en en-ID=id-en en-IE=ie-en en-IN=in-en en-MY=my-en en-NZ=nz-en en-PH=ph-en en-PK=pk-en
+    en-SG=sg-en en-ZA=za-en es=es-es es-AR=ar-es es-CL=cl-es es-CO=co-es es-MX=mx-es es-PE=pe-es es-US=us-es et=ee-et
+    fi=fi-fi fil=ph-tl fr=fr-fr fr-BE=be-fr fr-CA=ca-fr fr-CH=ch-fr he=il-he hr=hr-hr hu=hu-hu id=id-id is=is-is
+    it=it-it it-CH=ch-it ja=jp-jp ko=kr-kr lt=lt-lt lv=lv-lv ms=my-ms nb=no-no nl=nl-nl nl-BE=be-nl pl=pl-pl pt=br-pt
+    pt-PT=pt-pt ro=ro-ro ru=ru-ru sk=sk-sk sl=sl-sl sv=se-sv th=th-th tr=tr-tr uk=ua-uk vi=vn-vi zh=cn-zh zh-HK=hk-tzh
+    zh-TW=tw-tzh"""
+)
 _HEADERS = {
     "Accept": "text/html",
     "Referer": "https://html.duckduckgo.com/",
@@ -23,8 +32,8 @@ _HEADERS = {
 
 def build(lookup: Lookup, settings: Settings) -> FetchRequest:
     locale = lookup.locale
-    region = f"{locale.country.lower()}-{locale.language}" if lookup.language else "wt-wt"
-    form = {"q": lookup.with_sites(), "b": "", "kl": _REGIONS.get(region, region)}
+    tag = lookup.language and locale.nearest(_REGIONS)
+    form = {"q": lookup.with_sites(), "b": "", "kl": _REGIONS[tag] if tag else "wt-wt"}
     if lookup.since:
         form["df"] = lookup.recency[0]
     headers = _HEADERS | {"Accept-Language": locale.tag}

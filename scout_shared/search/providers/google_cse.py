@@ -1,12 +1,17 @@
 """Google's Custom Search JSON API: closed to new customers, and ending on 1 January 2027."""
 
 from scout_shared.net.messages import FetchRequest, Response
+from scout_shared.search.locales import spellings
 from scout_shared.search.lookup import Lookup
 from scout_shared.search.parsing import failed, fields, json_fields, key_value, records, require_success
 from scout_shared.search.provider import ParsedReply, Provider, Result
 from scout_shared.settings import Settings
 
-_RETIRED = "Google ends this API on 1 January 2027; use another provider's key."
+_CLOSING = "Google closes this API on 1 January 2027; use Serper (SERPER_API_KEY)."
+_LANGUAGES = spellings(
+    """ar bg ca cs da de el en es et fi fr he=iw hr hu id is it ja ko lt lv nb=no nl pl pt ro ru sk sl sr sv tr zh-CN
+    zh-TW"""
+)
 
 
 def build(lookup: Lookup, settings: Settings) -> FetchRequest:
@@ -16,9 +21,8 @@ def build(lookup: Lookup, settings: Settings) -> FetchRequest:
         "q": lookup.with_sites(),
         "num": "10",
     }
-    if lookup.language:
-        locale = lookup.locale
-        params |= {"hl": locale.language, "lr": f"lang_{locale.tag if locale.language == 'zh' else locale.language}"}
+    if lookup.language and (tag := lookup.locale.nearest(_LANGUAGES)):
+        params |= {"hl": _LANGUAGES[tag], "lr": f"lang_{_LANGUAGES[tag]}"}
     if lookup.since:
         params["dateRestrict"] = f"{lookup.recency[0]}1"
     return FetchRequest("https://www.googleapis.com/customsearch/v1", params=params, follow=False)
@@ -27,11 +31,11 @@ def build(lookup: Lookup, settings: Settings) -> FetchRequest:
 def parse(response: Response, lookup: Lookup) -> ParsedReply:
     body = json_fields(response)
     error = fields(body.get("error"))
-    message = str(error.get("message", ""))
+    message = f"{_CLOSING} {error.get('message', '')}"
     if "LimitExceeded" in str(error.get("errors")):
         raise failed("throttled", response, message)
     if response.status in (403, 404, 410) or "API key" in message:
-        raise failed("blocked", response, f"{_RETIRED} {message}")
+        raise failed("blocked", response, message)
     require_success(response, message)
     if "items" not in body and ("searchInformation" in body or "kind" in body):
         return ParsedReply([])
@@ -50,4 +54,5 @@ PROVIDER = Provider(
     paid=True,
     preference=0.5,
     timeout=5,
+    min_wait=3,
 )

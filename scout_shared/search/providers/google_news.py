@@ -4,19 +4,28 @@ from xml.etree.ElementTree import Element
 
 from scout_shared import urls
 from scout_shared.net.messages import FetchRequest, Response
+from scout_shared.search.locales import spellings
 from scout_shared.search.lookup import WINDOW_DAYS, Lookup
 from scout_shared.search.parsing import failed, feed_items
 from scout_shared.search.provider import ParsedReply, Provider, Result
 from scout_shared.settings import Settings
 
-_EDITIONS = {"zh-CN": "zh-Hans", "zh-TW": "zh-Hant", "zh-HK": "zh-Hant", "pt-BR": "pt-419", "es-MX": "es-419"}
+_EDITIONS = spellings(
+    """ar-AE ar-EG ar-LB ar-SA bg-BG bn-BD bn-IN cs-CZ de-AT de-CH de-DE el-GR en-AU en-BW en-CA en-ET en-GB en-GH en-ID
+    en-IE en-IL en-IN en-KE en-LV en-MY en-NA en-NG en-NZ en-PH en-PK en-SG en-TZ en-UG en-US en-ZA en-ZW es-ES et-EE
+    fi-FI fr-BE fr-CA fr-CH fr-FR fr-MA fr-SN he-IL hi-IN hu-HU id-ID it-IT ja-JP ko-KR lt-LT lv-LV ml-IN mr-IN nl-BE
+    nl-NL pl-PL ro-RO ru-RU ru-UA sk-SK sl-SI sr-RS sv-SE ta-IN te-IN th-TH tr-TR uk-UA vi-VN
+    es-AR=AR:es-419 es-CL=CL:es-419 es-CO=CO:es-419 es-CU=CU:es-419 es-MX=MX:es-419 es-PE=PE:es-419 es-US=US:es-419
+    es-VE=VE:es-419 nb-NO=NO:no pt-BR=BR:pt-419 pt-PT=PT:pt-150 zh-CN=CN:zh-Hans zh-HK=HK:zh-Hant zh-TW=TW:zh-Hant"""
+)
 
 
 def build(lookup: Lookup, settings: Settings) -> FetchRequest:
-    locale = lookup.locale
+    tag = lookup.locale.nearest(_EDITIONS) or "en-US"
+    language, country = tag.split("-")
+    edition = f"{country}:{language}" if _EDITIONS[tag] == tag else _EDITIONS[tag]
     when = f" when:{WINDOW_DAYS[lookup.recency]}d" if lookup.since else ""
-    edition = f"{locale.country}:{_EDITIONS.get(locale.tag, locale.language)}"
-    params = {"q": lookup.with_sites() + when, "hl": locale.tag, "gl": locale.country, "ceid": edition}
+    params = {"q": lookup.without_paths().with_sites() + when, "hl": tag, "gl": country, "ceid": edition}
     return FetchRequest("https://news.google.com/rss/search", params=params)
 
 
@@ -34,4 +43,9 @@ def _result(item: Element) -> Result | None:
     return Result.of(link, headline, published=item.findtext("pubDate"), publisher=home_page if is_opaque else None)
 
 
-PROVIDER = Provider("google_news", build, parse, index="google", news_only=True, opaque_links=True)
+def _suits(lookup: Lookup) -> bool:
+    """Its links hide their paths, so none could be shown to lie under one."""
+    return not lookup.include or any("/" not in prefix for prefix in lookup.include)
+
+
+PROVIDER = Provider("google_news", build, parse, suits=_suits, index="google", news_only=True, opaque_links=True)

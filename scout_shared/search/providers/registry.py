@@ -3,10 +3,12 @@
 from scout_shared.search.provider import Provider
 from scout_shared.search.providers import (
     arxiv,
+    aws,
     bing,
     bing_news,
     brave,
     duckduckgo,
+    exa,
     github,
     google_cse,
     google_news,
@@ -14,6 +16,7 @@ from scout_shared.search.providers import (
     reddit,
     searxng,
     serpapi,
+    serper,
     stackexchange,
     tavily,
     wikipedia,
@@ -27,6 +30,9 @@ PROVIDERS: dict[ProviderName, Provider] = {
     "tavily": tavily.PROVIDER,
     "serpapi": serpapi.PROVIDER,
     "google_cse": google_cse.PROVIDER,
+    "serper": serper.PROVIDER,
+    "exa": exa.PROVIDER,
+    "aws": aws.PROVIDER,  # last of the paid, so that under SCOUT_PAID=one a key that is added takes its place
     "duckduckgo": duckduckgo.PROVIDER,
     "bing": bing.PROVIDER,
     "bing_news": bing_news.PROVIDER,
@@ -42,6 +48,16 @@ PROVIDERS: dict[ProviderName, Provider] = {
 
 def enabled(settings: Settings) -> list[Provider]:
     return [provider for provider in PROVIDERS.values() if provider.is_on(settings)]
+
+
+def standbys(settings: Settings) -> list[Provider]:
+    """The paid providers that are called only when those before them fail."""
+    return [provider for provider in enabled(settings) if provider.paid][1:] if settings.paid == "one" else []
+
+
+def asked_first(settings: Settings) -> list[Provider]:
+    waiting = standbys(settings)
+    return [provider for provider in enabled(settings) if provider not in waiting]
 
 
 def fallbacks(settings: Settings) -> list[Provider]:

@@ -4,20 +4,12 @@ from scout_shared.net.messages import FetchRequest, Response
 from scout_shared.search.lookup import Lookup
 from scout_shared.search.parsing import failed, fields, json_fields, key_value, records, require_success
 from scout_shared.search.provider import ParsedReply, Provider, Result
+from scout_shared.search.providers.google_params import google_params
 from scout_shared.settings import Settings
 
 
 def build(lookup: Lookup, settings: Settings) -> FetchRequest:
-    locale = lookup.locale
-    params = {
-        "engine": "google",
-        "q": lookup.with_sites(),
-        "hl": locale.language,
-        "gl": locale.country.lower(),
-        "api_key": key_value(settings.serpapi_api_key),
-    }
-    if lookup.since:
-        params["tbs"] = f"qdr:{lookup.recency[0]}"
+    params = google_params(lookup) | {"engine": "google", "api_key": key_value(settings.serpapi_api_key)}
     return FetchRequest("https://serpapi.com/search", params=params, follow=False)
 
 
@@ -44,5 +36,5 @@ PROVIDER = Provider(
     paid=True,
     preference=0.5,
     timeout=8,
-    min_wait=2,
+    min_wait=6.5,  # recorded replies took from 0.9 to 6.2 s
 )

@@ -58,7 +58,7 @@ def parse(response: Response, lookup: Lookup) -> ParsedReply:
 
 
 def _host(lookup: Lookup) -> str:
-    return next(filter(_SITE.fullmatch, lookup.include), "stackoverflow.com")
+    return next(filter(_SITE.fullmatch, lookup.without_paths().include), "stackoverflow.com")
 
 
 def _result(question: Fields) -> Result | None:
@@ -72,7 +72,7 @@ PROVIDER = Provider(
     "stackexchange",
     build,
     parse,
-    suits=lambda lookup: lookup.allows(_host(lookup)),
+    suits=lambda lookup: lookup.without_paths().allows(_host(lookup)),
     intents=("technical", "research"),
     rate=lambda _: Rate(15, 14),
     takes_alternatives=False,

@@ -27,7 +27,7 @@ def _request(lookup: Lookup, headers: dict[str, str]) -> FetchRequest:
         "topic": "news" if lookup.intent == "news" else "general",
         "time_range": lookup.since and lookup.recency,
         "include_domains": lookup.include,
-        "exclude_domains": lookup.exclude[:150],
+        "exclude_domains": lookup.without_paths().exclude[:150],
     }
     given = {name: value for name, value in body.items() if value}
     return FetchRequest("https://api.tavily.com/search", "POST", json=given, headers=headers, follow=False)
@@ -50,4 +50,6 @@ def parse(response: Response, lookup: Lookup) -> ParsedReply:
 
 
 _KEYLESS = Provider("tavily", build_keyless, parse, general=True, mode="keyless", preference=0.5, timeout=8, min_wait=2)
-PROVIDER = replace(_KEYLESS, build=build, mode=None, needs=("tavily_api_key",), paid=True, fallback=_KEYLESS)
+PROVIDER = replace(
+    _KEYLESS, build=build, mode=None, needs=("tavily_api_key",), paid=True, min_wait=4, fallback=_KEYLESS
+)

@@ -60,7 +60,7 @@ class ProbeHandler:
         providers = self._instance.run(searcher.monitor.report(deadline))
         for attempt in attempts:
             logger.info("probe", provider=attempt.name, outcome=attempt.outcome, ms=attempt.ms, detail=attempt.detail)
-        # A paid provider is not probed, and counts as working until real searches open its breaker.
+        # A paid provider is probed only on trial, and counts as working until real searches open its breaker.
         failed = {attempt.name for attempt in attempts if attempt.outcome not in ("ok", "skipped")}
         working = [
             each

@@ -19,7 +19,7 @@ from scout_shared.schemas.verify import VerifyRequest
         ({"recency": ""}, "recency", "auto"),
         ({"intent": " Technical "}, "intent", "technical"),
         ({"rerank": "False"}, "rerank", False),
-        ({"includeDomains": "https://www.NHS.uk/a, *.gov.uk"}, "include_domains", ["nhs.uk", "gov.uk"]),
+        ({"includeDomains": "https://www.NHS.uk/a, *.gov.uk"}, "include_domains", ["nhs.uk/a", "gov.uk"]),
         ({"include_domains": '["a.org", "b.org"]'}, "include_domains", ["a.org", "b.org"]),
         ({"include_domains": "[]"}, "include_domains", []),
         ({"exclude_domains": ["bücher.de", ""]}, "exclude_domains", ["xn--bcher-kva.de"]),

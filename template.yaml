@@ -93,6 +93,12 @@ Parameters:
     Type: String
     Default: ""
     Description: The model's base URL. Its key goes in the settings secret as SCOUT_MODEL_KEY.
+  ModelMaxTokens:
+    Type: Number
+    Default: 2048
+    MinValue: 64
+    MaxValue: 32000
+    Description: The most tokens that the model may spend on one draft, with any reasoning.
   BrowserModel:
     Type: String
     Default: ""
@@ -193,6 +199,7 @@ Globals:
         SCOUT_PROTECTED_TERMS: !Ref ProtectedTerms
         SCOUT_MODEL: !Ref Model
         SCOUT_MODEL_URL: !Ref ModelUrl
+        SCOUT_MODEL_MAX_TOKENS: !Ref ModelMaxTokens
         SCOUT_BROWSER_MODEL: !Ref BrowserModel
         SCOUT_ASK_ITEMS: !Ref AskItems
         SCOUT_ASK_CHARS: !Ref AskChars

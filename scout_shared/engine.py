@@ -106,8 +106,10 @@ class Engine:
         if not request.corpus:
             return await self.searcher.search(request, call.deadline)
         from scout_shared.search.intent import resolve_intent
+        from scout_shared.search.query import sites_as_fields
 
-        return await self.corpora.search(request.model_copy(update={"intent": resolve_intent(request)}), call.deadline)
+        resolved = sites_as_fields(request.query, request) | {"intent": resolve_intent(request)}
+        return await self.corpora.search(request.model_copy(update=resolved), call.deadline)
 
     async def gather_pages(self, urls: Sequence[str], deadline: Deadline) -> "list[PageOutcome]":
         from scout_shared.read.gather import gather_pages

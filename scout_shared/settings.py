@@ -188,6 +188,7 @@ class Settings(BaseModel):
     model: Annotated[str, AfterValidator(_model)] | None = None
     model_url: ServiceUrl | None = Field(None, repr=False)
     model_key: Key | None = None
+    model_max_tokens: int = Field(2048, ge=64, le=32_000)  # for one draft, with any reasoning
     browser_model: Annotated[str, AfterValidator(_hub_model)] | None = None
     ask_items: int = Field(8, ge=1, le=40)  # passages in the packet that a model is shown
     ask_chars: int = Field(1100, ge=200, le=20_000)  # the total characters of those passages

@@ -106,7 +106,7 @@ def is_within(host: str, *domains: str) -> bool:
 def parse_prefix(text: str) -> str:
     """A domain with an optional path, such as `nhs.uk/conditions`, from any way of typing it. Or ValueError."""
     domain = parse_domain(text)
-    path = _path_of(text.strip().removeprefix("site:")).rstrip("/*")
+    path = path_of(text.strip().removeprefix("site:")).rstrip("/*")
     return domain + quote(path, safe="/@:+*", errors="replace")
 
 
@@ -134,14 +134,15 @@ def domain_of(prefix: str) -> str:
 @lru_cache(maxsize=1024)
 def _host_and_segments(address: str) -> tuple[str, list[str]]:
     """Case is ignored, as search engines ignore it in `site:`."""
-    return host_of(_with_authority(address)), _path_of(address).casefold().split("/")[1:]
+    return host_of(_with_authority(address)), path_of(address).casefold().split("/")[1:]
 
 
 def _starts_with(segments: list[str], start: list[str]) -> bool:
     return len(segments) >= len(start) and all(want in (got, "*") for want, got in zip(start, segments, strict=False))
 
 
-def _path_of(address: str) -> str:
+def path_of(address: str) -> str:
+    """Decoded, without dot segments or a final slash. The scheme may be missing."""
     try:
         path = urlsplit(_with_authority(address)).path
     except ValueError:

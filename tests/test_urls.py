@@ -25,3 +25,23 @@ def test_domains_match_on_whole_labels():
 def test_an_origin_has_one_spelling():
     assert urls.origin_of("https://ann@Bücher.DE.:443/a") == "https://xn--bcher-kva.de"
     assert urls.origin_of("http://[::1]:8080/") == "http://[::1]:8080"
+
+
+@pytest.mark.parametrize(
+    ("typed", "url", "covers"),
+    [
+        ("a.org/forum", "https://www.a.org/forum?page=2", True),
+        ("https://www.a.org/Forum/?tab=1#top", "http://eu.a.org/forum/1", True),
+        ("a.org/forum/*", "https://a.org/forum", True),
+        ("a.org/*/forum", "https://a.org/de/forum/1", True),
+        ("a.org/café menu", "https://a.org/caf%C3%A9%20menu/1", True),
+        ("a.org/", "https://a.org", True),
+        ("a.org/forum", "https://a.org/forums", False),
+        ("a.org/forum", "https://a.org/", False),
+        ("a.org/forum", "https://a.org/forum/../shop", False),
+        ("a.org/forum", "https://b.org/a.org/forum", False),
+    ],
+)
+def test_a_prefix_covers_whole_path_segments(typed, url, covers):
+    prefix = urls.parse_prefix(typed)
+    assert (urls.is_under(url, prefix), urls.parse_prefix(prefix)) == (covers, prefix)

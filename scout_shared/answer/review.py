@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from scout_shared.answer.contract import judge_question
-from scout_shared.answer.llm.base import Completion
+from scout_shared.answer.llm.base import Completion, without_reasoning
 from scout_shared.answer.question import compared_in, keys_in, names_in
 from scout_shared.answer.ranking import RankedEvidence
 from scout_shared.evidence.checker import CITATION, Check, name_keys, unframe
@@ -23,8 +23,6 @@ RELEVANT = 0.7  # of the best sentence's coverage of the question
 Fault = Literal["empty", "declined", "length", "numbers", "names", "citation", "unsupported", "relevance"]
 
 _FAULT_OF_CHECK: dict[Check, Fault] = {"numbers": "numbers", "names": "names", "citation": "citation"}
-_REASONING_END = re.compile(r"</(?:think|thinking|reasoning)>", re.IGNORECASE)
-_REASONING_START = re.compile(r"<(?:think|thinking|reasoning)>", re.IGNORECASE)
 _DECLINES = re.compile(
     r"\W*not found\W*$|\bI (?:do not|don['’]t|cannot|can['’]t|could not|couldn['’]t) (?:know|find|answer|tell|say)"
     r"|\b(?:evidence|passages?|sources?) (?:do|does)(?: not|n['’]t) "
@@ -47,7 +45,7 @@ class Review:
 
 
 def review(draft: Completion, evidence: RankedEvidence, contract: Contract) -> Review:
-    text = _without_reasoning(visible(draft.text)).strip()
+    text = without_reasoning(visible(draft.text)).strip()
     if draft.cut_off or len(text) > MAX_ANSWER_CHARS:
         return Review(["length"])
     if _DECLINES.match(text) or (_DECLINES.search(text) and not CITATION.search(text)):
@@ -86,11 +84,6 @@ def _without_emoji(text: str, evidence: RankedEvidence) -> str:
     """Emoji can carry meaning that the checker cannot read. The degree sign and the evidence's own symbols stay."""
     known = evidence.checker.text
     return "".join(each for each in text if unicodedata.category(each) != "So" or each == "°" or each in known)
-
-
-def _without_reasoning(text: str) -> str:
-    """Some chat templates open the tag themselves, and a model that runs out of tokens never closes it."""
-    return _REASONING_START.split(_REASONING_END.split(text)[-1])[0]
 
 
 def _opening(text: str) -> tuple[str | None, str]:

@@ -156,7 +156,10 @@ class Corpora:
         name = query.filters.corpus or ""
 
         async def read(manifest: Manifest) -> tuple[RankedChunks, Sequence[CorpusDocument]]:
-            ranked = await COMPUTE.run(self._rank, await self._segments.open(name, manifest), query)
+            snapshot = await self._segments.open(name, manifest)
+            if query.filters_paths:
+                await self._segments.fill_paths(name, snapshot)
+            ranked = await COMPUTE.run(self._rank, snapshot, query)
             wanted = ((place.part.segment, place.document) for place in ranked.places)
             return ranked, await self._segments.documents(name, wanted)
 

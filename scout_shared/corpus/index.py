@@ -50,6 +50,7 @@ class SegmentIndex:
     characters: "array[int]"
     sizes: "array[int]"
     digests: "array[int]"
+    paths: list[str]  # of the URLs; empty in an index that was stored without them
     # For each chunk
     documents: "array[int]"
     starts: "array[int]"
@@ -103,7 +104,7 @@ class SegmentIndex:
                 [(typecode, length)] = column.items()
                 end = position + length * array(typecode).itemsize
                 columns[name], position = array(typecode, packed[position:end]), end
-        return cls(**columns)
+        return cls(**{"paths": []} | columns)
 
     def _columns(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -129,6 +130,7 @@ def build_index(documents: Sequence[CorpusDocument]) -> SegmentIndex:
         characters=array("I", (len(document.text) for document in documents)),
         sizes=array("I", map(size_of, documents)),
         digests=array("Q", map(digest, documents)),
+        paths=[urls.path_of(document.url or "") for document in documents],
         documents=array("H"),
         starts=array("I"),
         ends=array("I"),

@@ -3,8 +3,10 @@
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
+from urllib.parse import quote
 
 from scout_shared import urls
+from scout_shared.corpus.index import SegmentIndex
 from scout_shared.corpus.snapshot import ChunkLocation, Snapshot, WordingScorer, best_first
 from scout_shared.corpus.wordings import Lexicon, Wordings, query_wordings
 from scout_shared.schemas.corpus import IntentRule
@@ -20,6 +22,10 @@ class CorpusQuery:
     filters: SearchFilters
     limit: int
     one_per_document: bool
+
+    @property
+    def filters_paths(self) -> bool:
+        return any("/" in prefix for prefix in self.filters.include_domains + self.filters.exclude_domains)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +57,8 @@ class _ChunkFilter:
         self._query = query
         self._types = {name.casefold() for name in rule.types}
         self._multipliers = {name.casefold(): multiplier for name, multiplier in rule.multipliers.items()}
-        self._hosts: dict[str, bool] = {}
+        self._by_path = query.filters_paths
+        self._allowed: dict[str, bool] = {}
 
     def filter(self, chunks: Iterable[int]) -> Iterator[int]:
         """The chunks that pass the type and domain filters, without duplicates."""
@@ -59,7 +66,7 @@ class _ChunkFilter:
         for chunk in chunks:
             part, document, within = self._snapshot.place(chunk)
             index = part.index
-            if (self._types and index.types[document] not in self._types) or not self._allows(index.hosts[document]):
+            if (self._types and index.types[document] not in self._types) or not self._allows(index, document):
                 continue
             keys = index.fingerprints[within], index.ids[document]
             if seen.isdisjoint(keys):
@@ -70,9 +77,10 @@ class _ChunkFilter:
         part, document, _ = self._snapshot.place(chunk)
         return self._multipliers.get(part.index.types[document], 1.0)
 
-    def _allows(self, host: str) -> bool:
-        if host not in self._hosts:
+    def _allows(self, index: SegmentIndex, document: int) -> bool:
+        address = index.hosts[document] + (quote(index.paths[document]) if self._by_path else "")
+        if address not in self._allowed:
             filters = self._query.filters
-            included = not filters.include_domains or urls.is_within(host, *filters.include_domains)
-            self._hosts[host] = included and not urls.is_within(host, *filters.exclude_domains)
-        return self._hosts[host]
+            included = not filters.include_domains or urls.is_under(address, *filters.include_domains)
+            self._allowed[address] = included and not urls.is_under(address, *filters.exclude_domains)
+        return self._allowed[address]

@@ -11,6 +11,7 @@ from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
+from scout_shared import urls
 from scout_shared.corpus import stored_format
 from scout_shared.corpus.index import SegmentIndex, build_index
 from scout_shared.corpus.snapshot import OpenSegment, Snapshot
@@ -116,6 +117,13 @@ class SegmentReader:
         except ValueError:
             raise stored_format.damaged(name) from None
         return _DecodedBlock(documents, 2 * len(record.value) + 600 * len(documents))
+
+    async def fill_paths(self, name: str, snapshot: Snapshot) -> None:
+        """Reads the paths that an older index lacks from its documents, which costs less than a rebuild."""
+        for part in snapshot.parts:
+            if not part.index.paths:
+                documents = await self.documents(name, ((part.segment, each) for each in range(len(part.index.ids))))
+                part.index.paths[:] = [urls.path_of(document.url or "") for document in documents]
 
     async def _open_segment(self, name: str, segment: Segment, known: OpenSegment | None) -> OpenSegment:
         dropped = segment.dropped_numbers()

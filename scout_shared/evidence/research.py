@@ -19,7 +19,7 @@ from scout_shared.read.reader import Reader
 from scout_shared.schemas.research import Passage, ResearchReply, ResearchRequest, Source
 from scout_shared.schemas.search import SearchFilters, SearchRequest
 from scout_shared.search.intent import resolve_intent
-from scout_shared.search.query import split_sites, subject_of
+from scout_shared.search.query import sites_as_fields, split_sites, subject_of
 from scout_shared.search.searcher import Searcher
 from scout_shared.text.index import index_of
 from scout_shared.text.paging import CHARS_PER_TOKEN, estimate_tokens
@@ -93,8 +93,10 @@ class Researcher:
         call.progress(f"Searching the corpus {request.corpus}")
         # The corpus corrects and expands the query itself, from its own vocabulary and aliases.
         budget = request.token_budget * CHARS_PER_TOKEN
-        filters = request.model_copy(update={"intent": resolve_intent(request)})
-        wordings = [request.query, *others]
+        filters = request.model_copy(
+            update=sites_as_fields(request.query, request) | {"intent": resolve_intent(request)}
+        )
+        wordings = [filters.query, *others]
         evidence = await self._corpora.passages(wordings, filters, budget, call.deadline)
         # Documents with the same text have the same hash, and count as one source.
         quoted = {passage.content_hash: passage for passage in evidence.passages}.values()

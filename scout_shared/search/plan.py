@@ -1,12 +1,9 @@
 """Turns a search request into the provider calls to make. No I/O."""
 
 from dataclasses import replace
-from itertools import product, starmap
 from typing import NamedTuple
 
-from scout_shared import urls
 from scout_shared.attempts import Attempt
-from scout_shared.errors import ScoutError
 from scout_shared.schemas.search import SearchRequest
 from scout_shared.search.intent import resolve_intent, resolve_recency
 from scout_shared.search.lookup import Lookup
@@ -62,19 +59,10 @@ def make_plan(request: SearchRequest, settings: Settings) -> SearchPlan:
 def _lookup_for(filters: Lookup, query: str) -> Lookup:
     """The lookup for one wording. Its site: operators can narrow `filters`, but never widen them."""
     wording = split_sites(query)
-    include = filters.include or wording.include
-    if filters.include and wording.include:
-        include = tuple(filter(None, starmap(urls.overlap, product(wording.include, filters.include))))
-        if not include:
-            named, allowed = wording.include[0], ", ".join(filters.include[:5])
-            raise ScoutError(
-                "invalid_request",
-                f"site:{named} lies outside the domains to include ({allowed}). Drop one or the other.",
-            )
     return replace(
         filters,
         text=wording.text,
-        include=tuple(dict.fromkeys(include)),
+        include=wording.narrow(filters.include),
         exclude=tuple(dict.fromkeys(filters.exclude + wording.exclude)),
         subreddit=subreddit_of(query),
     )

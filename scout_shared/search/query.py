@@ -1,9 +1,13 @@
 """Parses a query: its site: operators, its subreddit and its keywords."""
 
 import re
+from collections.abc import Sequence
+from itertools import product, starmap
 from typing import NamedTuple
 
 from scout_shared import urls
+from scout_shared.errors import ScoutError
+from scout_shared.schemas.search import SearchFilters
 from scout_shared.text.words import STOP_WORDS, word_set
 
 _SITE = re.compile(r"""(?<![^\s(])(-?)site:["']?([^\s()"']+)["']?(?:\s+(?:OR|\|)(?=\s+site:))?""", re.IGNORECASE)
@@ -33,6 +37,15 @@ class SiteFilters(NamedTuple):
     include: tuple[str, ...]
     exclude: tuple[str, ...]
 
+    def narrow(self, allowed: Sequence[str]) -> tuple[str, ...]:
+        """What both the site: operators and `allowed` include. Raises `invalid_request` if that is nothing."""
+        if not (allowed and self.include):
+            return tuple(dict.fromkeys(allowed or self.include))
+        if both := tuple(dict.fromkeys(filter(None, starmap(urls.overlap, product(self.include, allowed))))):
+            return both
+        message = f"site:{self.include[0]} lies outside the domains to include ({', '.join(allowed[:5])})."
+        raise ScoutError("invalid_request", f"{message} Drop one or the other.")
+
 
 def split_sites(query: str) -> SiteFilters:
     """Takes `site:` and `-site:` out of a query. One that names no domain stays as words."""
@@ -48,6 +61,16 @@ def split_sites(query: str) -> SiteFilters:
     rest, taken = _SITE.subn(take, query)
     text = " ".join((_EMPTY_GROUP.sub("", rest) if taken else rest).split())
     return SiteFilters(text or " ".join(sites[""]) or query, tuple(sites[""]), tuple(sites["-"]))
+
+
+def sites_as_fields(query: str, filters: SearchFilters) -> dict[str, object]:
+    """A request's fields with the query's site operators moved into its filters, for a search of a corpus."""
+    sites = split_sites(query)
+    return {
+        "query": sites.text,
+        "include_domains": list(sites.narrow(filters.include_domains)),
+        "exclude_domains": [*filters.exclude_domains, *sites.exclude],
+    }
 
 
 def subreddit_of(query: str) -> str | None:

@@ -25,8 +25,8 @@ MODELS = ["openai:m", "ollama:m", "workers-ai:m", "bedrock:m"]
 
 @pytest.fixture
 def make_model(make_engine, web):
-    def make(name, answer):
-        engine = make_engine(model=name, model_url=web.direct("/base", answer), model_key=KEY)
+    def make(name, answer, **settings):
+        engine = make_engine(model=name, model_url=web.direct("/base", answer), model_key=KEY, **settings)
         return ServerModel(name, engine.settings, engine.fetcher)
 
     return make
@@ -60,7 +60,7 @@ async def test_the_text_and_counts_are_read_and_the_limits_sent(make_model, web,
     options = visit.params.get("options") or visit.params.get("inferenceConfig") or visit.params
     assert visit.url.endswith(path)
     assert options["temperature"] == 0
-    assert all(number in options.values() for number in (0.9, 512))
+    assert all(number in options.values() for number in (0.9, 2048))
     assert visit.headers["authorization"].startswith("AWS4" if "bedrock" in name else f"Bearer {KEY}")
 
 
@@ -72,9 +72,51 @@ async def test_a_workers_ai_address_may_end_anywhere_in_its_path(make_engine, we
     assert web.visits[0].url.endswith("/base/ai/run/@cf/a/b")
 
 
-async def test_reasoning_alone_is_no_text(make_model):
-    choice = {"message": {"content": None, "reasoning": "Hmm"}, "finish_reason": "length"}
-    assert await complete(make_model("openai:m", json_page({"choices": [choice]}))) == Completion("", cut_off=True)
+SPENT = {"choices": [{"message": {"content": None}, "finish_reason": "length"}], "usage": COUNTS}
+
+
+@pytest.mark.parametrize(
+    ("name", "body"),
+    [
+        ("openai:m", SPENT),
+        ("ollama:m", {"message": {"content": "", "thinking": "Hmm"}, "done_reason": "length"}),
+        ("workers-ai:m", {"result": {"response": "<think>Hmm", "usage": {"completion_tokens": 99}}}),
+        ("bedrock:m", {"output": {"message": {"content": BLOCKS[:1]}}, "stopReason": "max_tokens"}),
+    ],
+)
+async def test_tokens_that_all_went_on_reasoning_are_named_as_the_cause(make_model, name, body):
+    error = await failure(make_model(name, json_page(body), model_max_tokens=99))
+    assert "all 99 tokens on reasoning. Raise SCOUT_MODEL_MAX_TOKENS" in error.message
+
+
+async def test_a_model_that_is_seen_to_reason_is_asked_for_low_effort(make_model, web):
+    answered = {"choices": CHOICES, "usage": COUNTS}
+    model = make_model("openai:m", lambda visit: json_page(answered if "reasoning_effort" in visit.params else SPENT))
+    assert [await complete(model) for _ in range(2)] == [Completion("Hi", 24, 6), Completion("Hi", 12, 3)]
+    assert [visit.params.get("reasoning_effort") for visit in web.visits] == [None, "low", "low"]
+
+
+async def test_bedrock_asks_for_low_effort_until_that_is_refused(make_model, web):
+    answers = iter([json_page({"message": "Unknown parameter: 'reasoning_effort'."}, 400), json_page(CONVERSE)])
+    await complete(make_model("bedrock:openai.gpt-oss-20b-1:0", lambda _: next(answers)))
+    sent = [visit.params.get("additionalModelRequestFields") for visit in web.visits]
+    assert sent == [{"reasoning_effort": "low"}, None]
+
+
+@pytest.mark.parametrize(
+    ("status", "reason", "advice"),
+    [
+        (403, "The role is not authorized to perform the AWS Marketplace actions", "aws-marketplace:Subscribe"),
+        (404, "Model use case details have not been submitted", "use-case form"),
+        (403, "The role is not authorized to perform: bedrock:InvokeModel on a:b", "in each region"),
+        (400, "Invocation with on-demand throughput isn't supported", "inference profile"),
+        (403, "The signature does not match", "AWS credentials"),
+    ],
+)
+async def test_a_refusal_by_bedrock_keeps_its_reason_and_says_what_to_do(make_model, status, reason, advice):
+    body = {"message": f"{reason}\n\nx-amz-security-token:session-token"}
+    message = (await failure(make_model("bedrock:m", json_page(body, status)))).message
+    assert (reason in message, advice in message, "session-token" in message) == (True, True, False)
 
 
 @pytest.mark.parametrize(
@@ -88,6 +130,7 @@ async def test_reasoning_alone_is_no_text(make_model):
         ("workers-ai:m", 200, {"success": False, "errors": [], "result": {}}, "not in the form", False),
         ("workers-ai:m", 200, {"success": False, "errors": [{"message": "No such model"}]}, "No such model", False),
         ("openai:m", 200, {"error": {"message": f"No credit on {KEY}"}}, "No credit on [key]", False),
+        ("workers-ai:m", 410, {"errors": [{"message": "Deprecated"}]}, "has been retired", False),
         ("bedrock:m", 403, {"message": "Bad token"}, "BedrockModelArns", False),
         ("bedrock:m", 400, {"message": "No such model"}, "No such model", False),
         ("bedrock:m", 429, {"message": "Slow down"}, "Slow down", True),
@@ -123,7 +166,7 @@ async def test_options_that_a_reasoning_model_refuses_are_dropped_for_good(make_
 
     model = make_model("openai:m", answer)
     assert [(await complete(model)).text for _ in range(2)] == ["Hi", "Hi"]
-    assert (len(web.visits), web.visits[-1].params["max_completion_tokens"]) == (5, 512)
+    assert (len(web.visits), web.visits[-1].params["max_completion_tokens"]) == (5, 2048)
 
 
 async def test_bedrock_keeps_temperature_where_a_model_takes_only_one(make_model, web):
@@ -132,7 +175,7 @@ async def test_bedrock_keeps_temperature_where_a_model_takes_only_one(make_model
         return json_page({"message": "Give temperature or top_p, not both"}, 400) if both else json_page(CONVERSE)
 
     await complete(make_model("bedrock:m", answer))
-    assert web.visits[-1].params["inferenceConfig"] == {"maxTokens": 512, "temperature": 0}
+    assert web.visits[-1].params["inferenceConfig"] == {"maxTokens": 2048, "temperature": 0}
 
 
 @pytest.mark.parametrize(

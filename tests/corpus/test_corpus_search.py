@@ -6,10 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 
-from scout_shared.corpus.index import MIN_SECTION_CHARS, WHOLE_CHARS, split_chunks
+from scout_shared.corpus.index import MIN_SECTION_CHARS, WHOLE_CHARS, SegmentIndex, split_chunks
 from scout_shared.corpus.segment_reader import SegmentReader
-from scout_shared.deadline import Deadline
+from scout_shared.deadline import Call, Deadline
 from scout_shared.errors import ScoutError
+from scout_shared.schemas.corpus import PutCorpusRequest
+from scout_shared.schemas.research import ResearchRequest
+from scout_shared.schemas.search import SearchRequest
 from scout_shared.text.spelling import nearest_words
 from tests.support.corpora import Notes
 
@@ -203,6 +206,30 @@ async def test_domain_filters_apply_and_others_are_owned_up_to(notes):
     reply = await notes.search("glaze", recency="week")
     assert (reply.recency, reply.hits[0].domain) == ("all", "pots.example")
     assert "recency was not applied" in reply.attempts[0].detail
+
+
+PLACES = {"forum": "https://pots.example/forum/1", "forums": "pots.example/forums", "none": None}
+
+
+@pytest.mark.parametrize("stored_with_paths", [True, False])
+async def test_a_path_in_a_domain_filter_applies(notes, durable, monkeypatch, stored_with_paths):
+    columns = SegmentIndex._columns
+    if not stored_with_paths:
+        monkeypatch.setattr(SegmentIndex, "_columns", lambda it: {k: v for k, v in columns(it).items() if k != "paths"})
+    await notes.put([{"id": key, "text": f"glaze {key}x", "url": url} for key, url in PLACES.items()])
+    reader = Notes(durable)
+    assert await reader.found("glaze", include_domains="pots.example/forum") == ["forum"]
+    assert await reader.found("glaze", exclude_domains="pots.example/forum") == ["forums", "none"]
+
+
+async def test_site_operators_filter_a_corpus(make_engine):
+    engine, call = make_engine(), Call(Deadline.after(20))
+    documents = [{"id": key, "text": f"The glaze is {key}.", "url": url} for key, url in PLACES.items()]
+    await engine.corpora.put(PutCorpusRequest.parse({"name": "notes", "documents": documents}), call.deadline)
+    asked = {"query": "glaze site:pots.example -site:pots.example/forum", "corpus": "notes"}
+    assert [hit.document_id for hit in (await engine.search(SearchRequest.parse(asked), call)).hits] == ["forums"]
+    researched = await engine.researcher.research(ResearchRequest.parse(asked), call)
+    assert [passage.document_id for passage in researched.passages] == ["forums"]
 
 
 async def test_a_long_document_is_one_hit_that_quotes_the_match(notes):

@@ -60,6 +60,16 @@ async def test_its_failures_are_failures_whatever_their_status(web, make_engine,
 
 
 @pytest.mark.parametrize(
+    ("key", "status", "advice"),
+    [(None, 401, "Set JINA_API_KEY"), (KEY, 401, "Check JINA_API_KEY"), (KEY, 402, "top it up"), (KEY, 422, "422")],
+)
+async def test_a_refusal_keeps_its_reason_and_says_what_to_do(web, make_engine, key, status, advice):
+    web["r.jina.ai"] = json_page({"data": None, "message": f"Bad reputation for {key}"}, status)
+    detail = (await failure(make_engine(jina_api_key=key), URL)).attempts[-1].detail
+    assert (advice in detail, "Bad reputation" in detail, KEY in detail) == (True, True, False)
+
+
+@pytest.mark.parametrize(
     ("url", "settings", "fields"),
     [
         (URL, {"jina": "false"}, {}),

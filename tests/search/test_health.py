@@ -1,6 +1,7 @@
 import pytest
 
 from scout_shared.deadline import Deadline
+from scout_shared.errors import ScoutError
 from scout_shared.search.health import PROBE_QUERY
 from tests.search.fakes import SEARXNG, SECRET, address, entry, feed, listing, plenty, sample, search
 from tests.support.web import Page
@@ -59,3 +60,19 @@ async def test_the_probe_spends_paid_quota_only_when_told_to(web, make_engine, a
     engine = make_engine(providers="tavily", tavily_api_key=SECRET, daily_cap=10, probe_paid=allowed)
     assert await probe(engine) == {"tavily": outcome}
     assert ((await health(engine))["tavily"].quota_left, len(web.visits)) == (left, 10 - left)
+
+
+@pytest.mark.parametrize("key", [SECRET, None], ids=["paid", "keyless"])
+async def test_a_provider_on_trial_is_probed_once_and_then_shows_no_error(web, make_engine, advance, key):
+    web[address("tavily")] = Page(status=429)
+    engine = make_engine(providers="tavily", tavily_api_key=key)
+    with pytest.raises(ScoutError):
+        await search(engine)
+    web[address("tavily")], before = GOOD, len(web.visits)
+    await probe(engine)
+    assert (await health(engine))["tavily"].last_error == "HTTP 429"
+    advance(200)
+    assert await probe(engine) == {"tavily": "ok"}
+    await probe(engine)
+    standing = (await health(make_engine(providers="tavily", tavily_api_key=key)))["tavily"]
+    assert (standing.state, standing.last_error, len(web.visits)) == ("closed", None, before + 1)

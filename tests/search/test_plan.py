@@ -118,6 +118,9 @@ def test_a_site_operator_narrows_the_included_domains_and_never_widens_them():
     assert plan("glaze site:docs.a.org", include_domains=["a.org", "b.org"]).lookups[0].include == ("docs.a.org",)
     assert plan("glaze site:a.org", alternatives=["slip"]).lookups[1].include == ("a.org",)
     assert plan("glaze site:a.org", alternatives=["slip site:b.org"]).lookups[1].include == ("b.org",)
+    assert plan("glaze site:docs.a.org", include_domains=["a.org/api"]).lookups[0].include == ("docs.a.org/api",)
+    with pytest.raises(ScoutError, match="lies outside"):
+        plan("glaze site:a.org/blog", include_domains=["a.org/api"])
     with pytest.raises(ScoutError, match=r"site:c\.org lies outside"):
         plan("glaze site:c.org", include_domains=["a.org"])
 

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scout_shared.net.messages import Response
+from scout_shared.schemas.search import SearchRequest
 from scout_shared.search.lookup import Lookup
 from scout_shared.search.outcome import interpret
 from scout_shared.search.provider import ProviderCall, Result
@@ -102,10 +103,48 @@ def test_any_error_from_google_cse_tells_of_its_closing(status):
     assert "1 January 2027; use Serper" in read("google_cse", {"error": {"message": "No."}}, status).detail
 
 
+@pytest.mark.parametrize(
+    ("name", "language", "expected"),
+    [
+        ("brave", "uk", {"search_lang": "uk", "country": "ALL"}),
+        ("brave", "fa", {"search_lang": None, "country": "ALL"}),
+        ("brave", "ja-US", {"search_lang": "jp", "country": "US"}),
+        ("brave", "zh-HK", {"search_lang": "zh-hant", "country": "HK"}),
+        ("brave", "pt-AO", {"search_lang": "pt-br", "country": "ALL"}),
+        ("brave", "no", {"search_lang": "nb", "country": "NO"}),
+        ("brave", "en-UK", {"search_lang": "en-gb", "country": "GB"}),
+        ("serpapi", "zh", {"hl": "zh-cn", "gl": "cn"}),
+        ("serpapi", "zh-Hant", {"hl": "zh-tw", "gl": "tw"}),
+        ("serpapi", "gu", {"hl": "gu", "gl": "in"}),
+        ("serper", "zzz-XX", {"hl": None, "gl": None}),
+        ("google_cse", "he", {"lr": "lang_iw"}),
+        ("google_cse", "sw", {"lr": None}),
+        ("duckduckgo", "de-LU", {"kl": "de-de"}),
+        ("duckduckgo", "sw", {"kl": "wt-wt"}),
+        ("google_news", "es-CO", {"ceid": "CO:es-419", "gl": "CO"}),
+        ("google_news", "fr-LU", {"ceid": "FR:fr", "gl": "FR"}),
+        ("bing", "eo", {"mkt": "en-US"}),
+        ("aws", "en-XK", {"userLocation": {"country": "US"}}),
+    ],
+)
+def test_a_provider_gets_only_a_language_and_a_country_that_it_lists(name, language, expected):
+    request = build(name, language=SearchRequest(query=QUERY, language=language).language)
+    assert {field: sent(request).get(field) for field in expected} == expected
+
+
+def test_a_provider_that_knows_no_paths_is_never_told_to_exclude_the_whole_domain():
+    sites = {"include": ("a.org/docs",), "exclude": ("a.org/docs/old", "b.org")}
+    assert sent(build("serper", **sites))["q"] == "kiln firing site:a.org/docs -site:a.org/docs/old -site:b.org"
+    assert sent(build("brave", **sites))["q"] == "kiln firing site:a.org -site:b.org"
+    assert sent(build("tavily", **sites))["exclude_domains"] == ("b.org",)
+    assert sent(build("aws", **sites))["filters"] == {"domainFilter": {"include": ["a.org"], "exclude": ["b.org"]}}
+
+
 def test_a_query_is_fitted_to_each_provider():
     assert sent(build("duckduckgo", "!w kiln"))["q"] == "w kiln"
     assert sent(build("searxng", "!!w a != b"))["q"] == "w a != b"
     assert len(sent(build("duckduckgo", "k" * 500, include=("a.org",)))["q"]) < 500
+    assert sent(build("brave", "k " * 60, include=("a.org",)))["q"] == "k " * 49 + "site:a.org"
     assert sent(build("stackexchange", include=("unix.stackexchange.com",)))["site"] == "unix"
     assert sent(build("github", "why does the kiln crash?"))["q"] == "kiln crash is:issue"
 

@@ -78,6 +78,13 @@ async def test_variants_share_an_attempt_unless_they_end_differently(web, make_e
     assert [(each.outcome, each.detail) for each in reply.attempts] == [("ok", "2 queries"), ("error", "HTTP 500")]
 
 
+async def test_excluding_a_path_spares_the_rest_of_its_host_except_links_that_hide_their_path(web, make_engine):
+    web[address("searxng")] = listing("https://a.example/forum/1", "https://a.example/forums")
+    web[address("google_news")] = feed((news_link("hidden"), "Kiln firing news", "a.example"))
+    reply = await search(make_engine(providers="searxng,google_news", **SEARXNG), exclude_domains="a.example/forum")
+    assert links(reply) == ["https://a.example/forums"]
+
+
 async def test_keyless_tavily_is_the_last_resort(web, make_engine):
     web[address("bing")], web[address("tavily")] = sample("bing"), plenty()
     assert outcomes(await search(make_engine(providers="bing,tavily"))) == [("bing", "ok"), ("tavily", "skipped")]

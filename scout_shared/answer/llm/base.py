@@ -1,5 +1,6 @@
 """The protocol that each language-model provider implements, and the HTTP and JSON handling that they share."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -10,9 +11,10 @@ from scout_shared.net.messages import FetchRequest, Response
 from scout_shared.schemas.ask import Message
 from scout_shared.settings import Settings
 
-MAX_TOKENS = 512
 SAMPLING = {"top_p": 0.9, "temperature": 0}  # in the order in which they are dropped if a model rejects them
 
+_REASONING_END = re.compile(r"</(?:think|thinking|reasoning)>", re.IGNORECASE)
+_REASONING_START = re.compile(r"<(?:think|thinking|reasoning)>", re.IGNORECASE)
 # Where providers put the message in an error reply.
 _ERROR_PATHS: tuple[tuple[str | int, ...], ...] = (
     ("error", "message"),
@@ -33,15 +35,28 @@ class Completion:
     neurons: float | None = None
     cut_off: bool = False
 
+    @property
+    def ran_out_reasoning(self) -> bool:
+        return self.cut_off and not without_reasoning(self.text).strip()
+
+
+def without_reasoning(text: str) -> str:
+    """Some chat templates open the tag themselves, and a model that runs out of tokens never closes it."""
+    return _REASONING_START.split(_REASONING_END.split(text)[-1])[0]
+
 
 class ModelStatusError(Exception):
-    """The provider answered with an error status. `message` is its own text, which may still contain a key."""
+    """The provider answered with an error status. `message` is its own text, which may still contain a key.
 
-    def __init__(self, status: int, message: str, *, retry_after: float | None = None) -> None:
+    A provider that knows the refusal gives `advice`, and thereby says that the message is safe to show.
+    """
+
+    def __init__(self, status: int, message: str, *, retry_after: float | None = None, advice: str = "") -> None:
         super().__init__(status)
         self.status = status
         self.message = message
         self.retry_after = retry_after
+        self.advice = advice
 
     def names_parameter(self, *spellings: str) -> bool:
         """Whether the request was refused for a parameter with one of these names."""

@@ -23,7 +23,9 @@ from scout_shared.text.markup import one_line
 
 logger = logging.getLogger(__name__)
 
-MAX_EXPLANATION_CHARS = 200
+MAX_EXPLANATION_CHARS = 400
+
+_ADVICE = {408: "Try later", 410: "The model has been retired; set SCOUT_MODEL to another", 429: "Try later"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,13 +33,12 @@ class ModelProvider:
     name: str  # the part of SCOUT_MODEL before the colon
     build: Callable[[str, Settings, Fetcher], LanguageModel]  # takes the model's name
     default_model: str = ""
-    credentials: str = "SCOUT_MODEL_KEY"  # what the operator should check after a 401 or 403
     # For a provider that bills in neurons: each model's rates for a million input and output tokens.
     neuron_rates: Mapping[str, tuple[int, int]] = field(default_factory=dict)
 
 
 PROVIDERS = (
-    ModelProvider("bedrock", Bedrock, credentials="the AWS credentials and BedrockModelArns"),
+    ModelProvider("bedrock", Bedrock),
     ModelProvider("ollama", Ollama),
     ModelProvider("openai", OpenAi),
     ModelProvider("workers-ai", WorkersAi, default_model=DEFAULT_MODEL, neuron_rates=NEURON_RATES),
@@ -63,7 +64,14 @@ class ServerModel:
         retry_after = None
         try:
             self._model = self._model or self._provider.build(self._name, self._settings, self._fetcher)
-            return await self._model.complete(messages, deadline)
+            completion = await self._model.complete(messages, deadline)
+            if not completion.ran_out_reasoning:
+                return completion
+            cause = (
+                f"It spent all {self._settings.model_max_tokens} tokens on reasoning. "
+                "Raise SCOUT_MODEL_MAX_TOKENS, or choose a model that reasons less."
+            )
+            retryable = False
         except ModelStatusError as error:
             outcome = "throttled" if error.status == 429 else "error"
             cause, retry_after = self._explained(error), error.retry_after
@@ -85,10 +93,10 @@ class ServerModel:
     def _explained(self, error: ModelStatusError) -> str:
         status, message = error.status, one_line(self._settings.scrubbed(error.message), MAX_EXPLANATION_CHARS)
         # The caller never sees these two messages: one may quote part of a key, the other unverified model output.
-        if status in (401, 403):
-            return f"Its server refused access ({status}). Check {self._provider.credentials}."
+        if status in (401, 403) and not error.advice:
+            return f"Its server refused access ({status}). Check SCOUT_MODEL_KEY."
         if status >= 500:
             logger.warning("The model's server answered %d: %s", status, message)
             return f"Its server failed ({status}). Try again; the operator's log has the details."
-        advice = "Try later" if status in (408, 429) else "Check SCOUT_MODEL and SCOUT_MODEL_URL"
+        advice = error.advice or _ADVICE.get(status, "Check SCOUT_MODEL and SCOUT_MODEL_URL")
         return f"Its server answered {status}{f' ({message})' if message else ''}. {advice}."

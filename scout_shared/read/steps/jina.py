@@ -10,7 +10,7 @@ from scout_shared.extraction.finish import from_markdown
 from scout_shared.extraction.sandbox.pool import Extractor
 from scout_shared.net.messages import FetchRequest, Response
 from scout_shared.read.policy import Policy, is_denied
-from scout_shared.read.service import MISS_CHARS, UNEXPECTED_SHAPE, ApiClient, iso_day
+from scout_shared.read.service import MISS_CHARS, UNEXPECTED_SHAPE, ApiClient, iso_day, service_failure
 from scout_shared.read.state import ReadState, Step, StepResult
 from scout_shared.settings import Settings
 from scout_shared.text.markup import one_line, plain
@@ -23,6 +23,16 @@ _ENDPOINT = "https://r.jina.ai/"
 _FAILURE_WARNINGS = ("returned error", "captcha")
 _BLOCK_PAGE_CHARS = 5_000  # longer text is not checked for being a block page
 _BLOCK_PAGE_CODES = frozenset({"blocked", "not_found", "needs_javascript"})
+_ADVICE_WITHOUT_KEY = {
+    401: "Set JINA_API_KEY: the public reader refuses this network without a key.",
+    429: "Set JINA_API_KEY for a larger quota, or try later.",
+    451: "The public reader will not read this site; look for another source.",
+}
+_ADVICE_WITH_KEY = _ADVICE_WITHOUT_KEY | {
+    401: "Check JINA_API_KEY: the public reader does not accept it.",
+    402: "The balance of JINA_API_KEY is spent; top it up, or unset it.",
+    429: "The quota of JINA_API_KEY is spent for now; try later.",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +64,9 @@ class JinaStep(Step):
         return min(JINA_SECONDS, state.deadline.remaining)
 
     async def run(self, state: ReadState, deadline: Deadline) -> StepResult:
-        response = await ApiClient(self._settings, self._policy, deadline).fetch(self._request(state, deadline))
+        response = await ApiClient(self._settings, self._policy, deadline).send(self._request(state, deadline))
+        if response.status != 200:
+            raise self._refusal(response)
         try:
             reply = _from_json(response) if response.text.lstrip().startswith("{") else _from_text(response.text)
         except UNEXPECTED_SHAPE:
@@ -76,6 +88,17 @@ class JinaStep(Step):
         if "#" in state.url:  # a script's route, which a GET request would drop
             return FetchRequest(_ENDPOINT, "POST", headers=headers, form={"url": state.url}, follow=False)
         return FetchRequest(_ENDPOINT + state.url, headers=headers, follow=False)
+
+    def _refusal(self, response: Response) -> ScoutError:
+        """The advice comes first, since text forms shorten an attempt's detail."""
+        try:
+            said = response.json()["message"]
+        except UNEXPECTED_SHAPE:
+            said = response.text if "text/plain" in (response.content_type or "") else ""
+        reason = one_line(self._settings.scrubbed(str(said or "")), 200)
+        advice = (_ADVICE_WITH_KEY if self._settings.jina_api_key else _ADVICE_WITHOUT_KEY).get(response.status, "")
+        message = f"{advice} r.jina.ai answered with status {response.status}{f': {reason}' if reason else '.'}"
+        return ScoutError(service_failure(response).code, message.strip(), retry_after=response.retry_after)
 
     async def _refuse_failure(self, reply: _JinaReply, deadline: Deadline) -> None:
         """Jina answers 200 whatever the site's status, and returns some block pages without a warning."""

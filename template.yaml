@@ -1,6 +1,6 @@
 AWSTemplateFormatVersion: "2010-09-09"
 Transform: AWS::Serverless-2016-10-31
-Description: Scout, web search and reading for AI agents. Build the layer first with layers/build.py.
+Description: Scout, web search and reading for AI agents. Deploy it with ./scout deploy.
 
 Parameters:
   Architecture:
@@ -146,6 +146,10 @@ Parameters:
     MinValue: 0
     Description: Reserves, and caps at, this many instances for each API function. 0 reserves none and sets no cap.
 
+  ExistingTable:
+    Type: String
+    Default: ""
+    Description: The table that a deleted stack left behind, to use with its corpora. Empty makes a new one.
   LogRetentionDays:
     Type: Number
     Default: 30
@@ -157,6 +161,7 @@ Parameters:
     Description: Where alarms are sent, once the subscription has been confirmed.
 
 Conditions:
+  OwnsTable: !Equals [!Ref ExistingTable, ""]
   HasBrowser: !Not [!Equals [!Ref BrowserFunctionArn, ""]]
   HasAwsSearch: !Equals [!Ref AwsSearch, "true"]
   HasBedrock: !Not [!Equals [!Join ["", !Ref BedrockModelArns], ""]]
@@ -177,7 +182,7 @@ Globals:
     Environment:
       Variables:
         POWERTOOLS_SERVICE_NAME: !Ref AWS::StackName
-        SCOUT_TABLE: !Ref Table
+        SCOUT_TABLE: !If [OwnsTable, !Ref Table, !Ref ExistingTable]
         SCOUT_API_KEYS_SECRET: !Ref ApiKeys
         SCOUT_ADMIN_KEYS_SECRET: !Ref AdminKeys
         SCOUT_SETTINGS_SECRET: !Ref SecretSettings
@@ -207,7 +212,7 @@ Globals:
         SCOUT_KEY_IN_URL: !Ref KeyInUrl
 
 Resources:
-  # ---- The API and its functions
+  # ---- The API and its functions. A route cannot end in a slash, so /mcp/ needs the route /mcp/{proxy+}.
 
   Api:
     Type: AWS::Serverless::HttpApi
@@ -244,6 +249,7 @@ Resources:
         - !If [HasAwsSearch, !Ref SearchWeb, !Ref AWS::NoValue]
       Events:
         Search: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /search } }
+        SearchOther: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: "/search/{proxy+}" } }
         Searxng: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /searxng/search } }
         SearxngOther: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: "/searxng/{proxy+}" } }
 
@@ -259,6 +265,7 @@ Resources:
         - !If [HasBrowser, !Ref InvokeBrowser, !Ref AWS::NoValue]
       Events:
         Read: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /read } }
+        ReadOther: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: "/read/{proxy+}" } }
 
   ResearchFunction:
     Type: AWS::Serverless::Function
@@ -274,7 +281,9 @@ Resources:
         - !If [HasBrowser, !Ref InvokeBrowser, !Ref AWS::NoValue]
       Events:
         Research: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /research } }
+        ResearchOther: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: "/research/{proxy+}" } }
         Verify: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /verify } }
+        VerifyOther: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: "/verify/{proxy+}" } }
         TavilySearch: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /tavily/search } }
         TavilyExtract: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /tavily/extract } }
         # A client whose base URL ends in a slash asks for /tavily//search.
@@ -312,6 +321,7 @@ Resources:
         - !If [HasBedrock, !Ref InvokeBedrock, !Ref AWS::NoValue]
       Events:
         Mcp: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /mcp } }
+        McpOther: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: "/mcp/{proxy+}" } }
 
   CorpusFunction:
     Type: AWS::Serverless::Function
@@ -325,6 +335,7 @@ Resources:
       Events:
         Corpora: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /corpus } }
         Corpus: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: "/corpus/{name}" } }
+        CorpusOther: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: "/corpus/{proxy+}" } }
 
   FrontFunction:
     Type: AWS::Serverless::Function
@@ -363,6 +374,7 @@ Resources:
 
   Table:
     Type: AWS::DynamoDB::Table
+    Condition: OwnsTable
     DeletionPolicy: RetainExceptOnCreate # it holds the corpora
     UpdateReplacePolicy: Retain
     Properties:
@@ -421,7 +433,10 @@ Resources:
         Statement:
           - Effect: Allow
             Action: [dynamodb:GetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
-            Resource: !GetAtt Table.Arn
+            Resource: !If
+              - OwnsTable
+              - !GetAtt Table.Arn
+              - !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTable}
             Condition:
               ForAllValues:StringNotLike: { dynamodb:LeadingKeys: [corpus*] }
 
@@ -433,7 +448,10 @@ Resources:
         Statement:
           - Effect: Allow
             Action: [dynamodb:GetItem, dynamodb:Query]
-            Resource: !GetAtt Table.Arn
+            Resource: !If
+              - OwnsTable
+              - !GetAtt Table.Arn
+              - !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTable}
             Condition:
               ForAllValues:StringLike: { dynamodb:LeadingKeys: [corpus*] }
 
@@ -445,7 +463,10 @@ Resources:
         Statement:
           - Effect: Allow
             Action: [dynamodb:PutItem, dynamodb:DeleteItem]
-            Resource: !GetAtt Table.Arn
+            Resource: !If
+              - OwnsTable
+              - !GetAtt Table.Arn
+              - !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTable}
             Condition:
               ForAllValues:StringLike: { dynamodb:LeadingKeys: [corpus*] }
 
@@ -593,4 +614,4 @@ Outputs:
     Value: !Ref SecretSettings
   TableName:
     Description: The table, which outlives the stack
-    Value: !Ref Table
+    Value: !If [OwnsTable, !Ref Table, !Ref ExistingTable]

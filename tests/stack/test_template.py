@@ -36,7 +36,7 @@ def test_the_parameters_defaults_are_scouts_own():
     defaults = {
         name: str(parameters[ref]["Default"])
         for name, value in VARIABLES.items()
-        if (ref := value["Ref"]) in parameters
+        if (ref := value.get("Ref")) in parameters
     }
     assert Settings.load(defaults) == Settings()
 

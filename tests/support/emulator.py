@@ -17,10 +17,9 @@ import httpx
 import uv
 
 from layers.build import runtime_python
+from scout_shared.surfaces.deploy.checkout import SAM_CLI
 from tests.support.processes import free_port, wait_for_port
 from tests.support.template import ROOT
-
-SAM_CLI = "aws-sam-cli==1.170.0"
 
 LAYER = ROOT / "build/layer/python"
 _HOME = ROOT / "build/emulator"

@@ -106,6 +106,16 @@ def _add_service_commands(group: Group) -> None:
     tools = _command(group, "tools", "Print function-calling definitions for a model's API", commands.tools)
     tools.add_argument("--format", type=str.lower, choices=FORMATS, default="openai", help="(default: openai)")
 
+    deploy = _command(group, "deploy", "Create or upgrade a stack in your AWS account, and check it", _run_deploy)
+    deploy.epilog = "An upgrade keeps every parameter that is left out. template.yaml describes them all."
+    deploy.add_argument("words", nargs="*", metavar="NAME=VALUE", help="Parameters, such as AwsSearch=true")
+    deploy.add_argument("--stack-name", default="scout", metavar="NAME", help="(default: scout)")
+    deploy.add_argument("--region", help="(default: AWS_REGION, or the profile's)")
+    deploy.add_argument("--profile", help="The AWS profile (default: AWS_PROFILE)")
+    only = deploy.add_mutually_exclusive_group()
+    only.add_argument("--dry-run", action="store_true", help="Check the account and print the plan; change nothing")
+    only.add_argument("--print-key", nargs="?", const="api", choices=("api", "admin"), help="Only print this key")
+
     tester = _command(group, "check", "Test a deployment from outside, with the key in SCOUT_KEY", check)
     tester.add_argument("url", nargs="?", metavar="URL", help="The deployment (default: SCOUT_URL)")
     _add_json_option(tester)
@@ -147,6 +157,12 @@ async def _run_corpus(arguments: argparse.Namespace, settings: Settings) -> int:
     from scout_shared.surfaces.cli import corpus_commands  # loads tqdm and the extractors
 
     return await corpus_commands.run(arguments, settings)
+
+
+async def _run_deploy(arguments: argparse.Namespace, settings: Settings) -> int:
+    from scout_shared.surfaces.deploy import command  # loads botocore
+
+    return await command.run(arguments, settings)
 
 
 def _add_json_option(parser: argparse.ArgumentParser) -> None:

@@ -1,0 +1,1 @@
+"""`scout deploy`: creates or upgrades a stack from a checkout, through the SAM CLI. `command.py` has the steps."""

@@ -95,6 +95,16 @@ async def test_stuck_threads_do_not_stop_later_pages(extractor, children, monkey
         release.set()
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads another process's limits")
+@pytest.mark.parametrize(("function", "limit"), [("", 1_500_000_000), ("1024", 800 * 2**20), ("4096", 1_500_000_000)])
+async def test_a_childs_memory_limit_is_under_its_functions(extractor, children, monkeypatch, function, limit):
+    import resource
+
+    monkeypatch.setenv("AWS_LAMBDA_FUNCTION_MEMORY_SIZE", function)
+    await read(extractor)
+    assert resource.prlimit(children[0].pid, resource.RLIMIT_DATA) == (limit, limit)
+
+
 def test_a_child_gets_no_keys(monkeypatch):
     monkeypatch.setenv("BRAVE_API_KEY", "secret")
     monkeypatch.setattr(pool, "_PROGRAM", "import os; print('BRAVE_API_KEY' in os.environ)")

@@ -15,15 +15,13 @@ from scout_shared.errors import ScoutError
 from scout_shared.extraction.candidates import Extraction
 from scout_shared.extraction.extract import extract_candidates
 
-MAX_MEMORY_BYTES = 1_500_000_000
-
 # The rest of the time is for sending the reply.
 _WORKING_SHARE = 0.9
 _GRACE_SECONDS = 2.0
 
 
-def serve() -> None:
-    _limit_resources()
+def serve(max_memory_bytes: int) -> None:
+    _limit_resources(max_memory_bytes)
     # Whatever a library prints must not end up in a reply.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
@@ -62,12 +60,12 @@ def _listen(requests: IO[bytes], messages: queue.SimpleQueue[Any]) -> None:
         os._exit(0)
 
 
-def _limit_resources() -> None:
+def _limit_resources(max_memory_bytes: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     if sys.platform != "win32":
         import resource
 
-        for limit, most in ((resource.RLIMIT_DATA, MAX_MEMORY_BYTES), (resource.RLIMIT_CORE, 0)):
+        for limit, most in ((resource.RLIMIT_DATA, max_memory_bytes), (resource.RLIMIT_CORE, 0)):
             with contextlib.suppress(ValueError, OSError):
                 resource.setrlimit(limit, (most, most))
     if sys.platform == "linux":

@@ -16,6 +16,8 @@ from scout_shared.extraction.extract import extract_if_safe
 from scout_shared.threads import COMPUTE, Threads
 
 MAX_CHILDREN = 2
+MAX_MEMORY_BYTES = 1_500_000_000  # for each child
+_PARENT_MEGABYTES = 224
 
 # A thread cannot be killed. If this many are stuck on inputs that looked safe, later inputs go to a child process,
 # and the rest of the thread pool stays free.
@@ -28,7 +30,10 @@ _PIPES = Threads("extract", 8 * MAX_CHILDREN)
 # What an interpreter needs in order to start. API keys and cloud credentials are not passed on.
 _INHERITED = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "PYTHONHOME", "PYTHONDONTWRITEBYTECODE", "SYSTEMROOT")
 # Lambda's runtime adds the layer to sys.path by itself, so the child is told the parent's.
-_PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from scout_shared.extraction.sandbox.child import serve; serve()"
+_PROGRAM = (
+    "import sys; sys.path[:] = sys.argv[2:]; "
+    "from scout_shared.extraction.sandbox.child import serve; serve(int(sys.argv[1]))"
+)
 _REPLY_TYPES = {
     "scout_shared.document": ("Document", "Heading", "Link", "Notice"),
     "scout_shared.errors": ("ScoutError",),
@@ -147,10 +152,17 @@ class ChildProcess:
             return self._process
 
 
+def _memory_limit() -> int:
+    """Lambda ends the whole instance when its memory runs out, so the child must reach its own limit first."""
+    if not (megabytes := os.environ.get("AWS_LAMBDA_FUNCTION_MEMORY_SIZE", "")).isdecimal():
+        return MAX_MEMORY_BYTES
+    return min(MAX_MEMORY_BYTES, max(int(megabytes) - _PARENT_MEGABYTES, int(megabytes) // 2) * 2**20)
+
+
 def _start() -> subprocess.Popen[bytes]:
     try:
         return subprocess.Popen(
-            [sys.executable, "-P", "-c", _PROGRAM, *map(str, sys.path)],
+            [sys.executable, "-P", "-c", _PROGRAM, str(_memory_limit()), *map(str, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={name: os.environ[name] for name in _INHERITED if name in os.environ},

@@ -70,3 +70,11 @@ def test_no_script_parses_markup():
     scripts = "".join(path.read_text("utf-8") for path in STATIC.glob("*.js"))
     assert "textContent" in scripts
     assert not re.search(r"(inner|outer|Adjacent)HTML|document\.write|DOMParser", scripts)
+
+
+async def test_the_pages_script_is_one_file_that_loads_no_other(get):
+    script = (await get("/console/main.js")).body
+    assert not re.search(r"^(import|export)\b|\bimport\(", script, re.MULTILINE)
+    assert set(re.findall(r'^modules\["(.+)"\] =', script, re.MULTILINE)) == {
+        path.name for path in STATIC.glob("*.js") if path.name != "worker.js"
+    }

@@ -271,3 +271,9 @@ def test_text_has_wcag_aa_contrast_in_light_and_in_dark(console):
         shades = [[luminance(colour) + 0.05 for colour in pair] for pair in console.page.evaluate(read, pairs)]
         assert (shades[0][0] > shades[0][1]) == (scheme == "dark")
         assert [pair for pair, both in zip(pairs, shades, strict=True) if max(both) / min(both) < 4.5] == []
+
+
+def test_the_page_loads_within_half_of_a_new_accounts_concurrency(console):
+    console.open()
+    console.expect("[data-main]").to_be_focused()
+    assert len(console.requests) <= 5

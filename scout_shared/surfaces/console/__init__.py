@@ -5,10 +5,12 @@ from functools import cache
 from pathlib import Path
 
 from scout_shared.errors import ScoutError
+from scout_shared.surfaces.console.bundle import bundle
 from scout_shared.surfaces.http.base import Api, HttpResponse, RequestContext, Route
 
 _STATIC = Path(__file__).with_name("static")
 _CONTENT_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_MAIN = "main.js"
 _WORKER = "worker.js"
 
 # worker.js imports from this folder, which also holds the WebAssembly runtime.
@@ -49,11 +51,10 @@ async def _serve(context: RequestContext) -> HttpResponse:
 @cache
 def _files() -> dict[str, tuple[str, str]]:
     """Each file's text and content type, by name. A requested name is looked up here, and never used as a path."""
-    return {
-        path.name: (path.read_text("utf-8"), f"{_CONTENT_TYPES[path.suffix]}; charset=utf-8")
-        for path in _STATIC.iterdir()
-        if path.suffix in _CONTENT_TYPES and not path.name.startswith(".")
-    }
+    paths = [path for path in _STATIC.iterdir() if path.suffix in _CONTENT_TYPES and not path.name.startswith(".")]
+    texts = {path.name: path.read_text("utf-8") for path in paths}
+    texts[_MAIN] = bundle(_MAIN, texts)
+    return {path.name: (texts[path.name], f"{_CONTENT_TYPES[path.suffix]}; charset=utf-8") for path in paths}
 
 
 API = Api(routes=tuple(Route(path, ("GET",), _serve, need="nothing") for path in ("/", "/console/{name}")))

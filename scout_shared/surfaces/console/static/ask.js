@@ -2,6 +2,7 @@
 
 import { renderAnswer } from "./answer.js";
 import { send } from "./api.js";
+import { BrowserModel } from "./browser-model.js";
 import { el, fill } from "./dom.js";
 import { typed, wire } from "./forms.js";
 import { present } from "./outcome.js";
@@ -24,10 +25,7 @@ export const ask = { name: "ask", panel, fields: {}, show: () => models ?? learn
 async function learnModels() {
   try {
     const { answering } = (await send({ path: "/status" })).reply;
-    if (answering.browser_model) {
-      const { BrowserModel } = await import("./browser-model.js");
-      browserModel ??= new BrowserModel(answering.browser_model);
-    }
+    if (answering.browser_model) browserModel ??= new BrowserModel(answering.browser_model);
     models = { server: answering.server_model, browser: answering.browser_model };
   } catch (error) {
     fill(modelName, `Could not learn which models are set. ${error.message}`);

@@ -7,7 +7,9 @@ import pytest
 from scout_shared.surfaces.tools import FORMATS, definitions
 from tests.support.processes import run_scout
 
-CURRENT = {"_meta": {"io.modelcontextprotocol/protocolVersion": "2026-07-28"}}
+VERSION = {"io.modelcontextprotocol/protocolVersion": "2026-07-28"}
+CURRENT = {"_meta": VERSION | {"io.modelcontextprotocol/clientCapabilities": {}}}
+LISTING = {"mcp_protocol_version": "2026-07-28", "mcp_method": "tools/list"}
 
 
 def request(method, params=None, request_id=1):
@@ -51,11 +53,15 @@ async def test_the_handshake_settles_on_a_version(client, asked, agreed):
         (request("tools/call", {"name": ["scout_search"]}), {}, 200, -32602),
         (request("tools/list", CURRENT), {"mcp_protocol_version": "2026-07-28", "mcp_method": "ping"}, 400, -32020),
         (request("tools/list"), {"mcp_protocol_version": "1999-01-01"}, 400, -32022),
+        (request("tools/list"), LISTING, 400, -32602),
+        (request("tools/list", {"_meta": VERSION}), LISTING, 400, -32602),
+        (request("server/discover"), {}, 400, -32602),
     ],
 )
 async def test_protocol_errors(client, message, headers, status, code):
     found, reply = await client.json("POST", "/mcp", message, **headers)
     assert (found, reply["error"]["code"]) == (status, code)
+    assert reply.get("id", "left out") in (1, "left out")
 
 
 async def test_notifications_get_no_reply_alone_or_in_a_batch(client):
@@ -75,7 +81,7 @@ def test_stdio_speaks_utf8_survives_rubbish_and_drops_a_cancelled_call(variables
         json.dumps(request("ping", request_id="時計"), ensure_ascii=False),
     ]
     done = run_scout(["mcp"], variables | {"LC_ALL": "C", "PYTHONUTF8": "0"}, "\r\n".join(lines))
-    assert (done.returncode, [json.loads(line)["id"] for line in done.stdout.splitlines()]) == (0, [None, "時計"])
+    assert (done.returncode, [json.loads(line).get("id", "") for line in done.stdout.splitlines()]) == (0, ["", "時計"])
 
 
 async def test_a_web_page_is_refused_even_with_a_key(make_client):

@@ -38,7 +38,8 @@ class RpcError(Exception):
         self.error = {"code": code, "message": message} | ({"data": data} if data else {})
 
     def reply(self, request_id: object = None) -> Json:
-        return {"jsonrpc": "2.0", "id": request_id, "error": self.error}
+        """MCP, unlike plain JSON-RPC, leaves out an id that could not be read."""
+        return {"jsonrpc": "2.0", **({} if request_id is None else {"id": request_id}), "error": self.error}
 
 
 async def respond(message: Any, backend: Backend, call: Call) -> Json | list[Json] | None:
@@ -52,7 +53,22 @@ async def respond(message: Any, backend: Backend, call: Call) -> Json | list[Jso
 
 def stated_version(message: Any) -> Any:
     """The revision named in a request's `_meta`, which clients of older revisions leave out."""
-    for step in ("params", "_meta", f"{_META}protocolVersion"):
+    return _meta(message, "protocolVersion")
+
+
+def missing_meta(message: Any, header_version: str | None = None) -> RpcError | None:
+    """The error for a request of the current revision that lacks a required `_meta` field."""
+    if not isinstance(message, dict) or "id" not in message or "method" not in message:
+        return None
+    if CURRENT_VERSION not in (header_version, stated_version(message)) and message["method"] != "server/discover":
+        return None
+    required = {"protocolVersion": str, "clientCapabilities": dict}
+    missing = [_META + name for name, kind in required.items() if not isinstance(_meta(message, name), kind)]
+    return RpcError(INVALID_PARAMS, f"params._meta needs {' and '.join(missing)}.") if missing else None
+
+
+def _meta(message: Any, name: str) -> Any:
+    for step in ("params", "_meta", _META + name):
         message = message.get(step) if isinstance(message, dict) else None
     return message
 
@@ -74,6 +90,8 @@ async def _respond_to_one(message: Any, backend: Backend, call: Call) -> Json | 
         version = stated_version(message)
         if version not in (None, *VERSIONS):
             raise unsupported(version)
+        if fault := missing_meta(message):
+            raise fault
         is_current = version == CURRENT_VERSION or message["method"] == "server/discover"
         result = await _result(message["method"], message.get("params") or {}, is_current, backend, call)
     except RpcError as error:

@@ -53,9 +53,10 @@ async def _serve_http(context: RequestContext) -> HttpResponse:
         message = parse_json(context.request.body)
     except ScoutError as error:
         return json_response(RpcError(protocol.PARSE_ERROR, error.message).reply(), 400)
-    if fault := _header_fault(message, context.request.headers):
+    headers = context.request.headers
+    if fault := protocol.missing_meta(message, headers.get("mcp-protocol-version")) or _header_fault(message, headers):
         request_id = message.get("id") if isinstance(message, dict) else None
-        return json_response(fault.reply(request_id if isinstance(request_id, str | int) else None), 400)
+        return json_response(fault.reply(request_id if type(request_id) in (str, int) else None), 400)
     reply = await protocol.respond(message, context.backend, context.call)
     if reply is None:
         return HttpResponse(202)

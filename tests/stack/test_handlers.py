@@ -1,11 +1,14 @@
 import json
+import re
+from functools import partial
 
 import pytest
 
 from scout_shared.surfaces.aws import handlers, instance
-from tests.support.gateway import Context, Stack, sample_event
+from tests.support import gateway
+from tests.support.gateway import Context, Stack, http_event, sample_event
 from tests.support.routes import ROUTES
-from tests.support.template import ROOT
+from tests.support.template import ROOT, function_for
 from tests.support.town import CLOCK, KEY
 from tests.support.web import Page, json_page
 
@@ -52,6 +55,30 @@ def test_the_schedule_counts_the_general_providers_that_work(web, capsys):
         web.direct("/searxng", answer)
         Stack().invoke(sample_event("schedule"))
         assert metrics(capsys) == {"GeneralProvidersUp": working}
+
+
+@pytest.mark.parametrize("variables_may_be_empty", [True, False])
+def test_stray_slashes_reach_every_route_as_they_do_locally(variables_may_be_empty, monkeypatch):
+    monkeypatch.setattr(gateway, "function_for", partial(function_for, variables_may_be_empty=variables_may_be_empty))
+    stack = Stack()
+    for route in ROUTES:
+        plain = re.sub(r"\{.*?\}", "x", route.path)
+        for path in (f"{plain}/", f"{plain}//", f"/{plain}", "//".join(plain.rsplit("/", 1))):
+            # No route takes TRACE, so 405 shows that this one was found, without running it.
+            reply = stack.invoke(http_event("TRACE", f"{path}?a=%26+b"))
+            if reply["statusCode"] == 308:
+                assert reply["headers"]["Location"] == f"{plain}?a=%26+b"
+                reply = stack.invoke(http_event("TRACE", reply["headers"]["Location"]))
+            assert reply["statusCode"] == 405, path
+
+
+@pytest.mark.parametrize("name", ["mcp", "search", "read"])
+def test_a_trailing_slash_needs_no_redirect(name):
+    assert Stack().invoke(sample_event(name) | {"rawPath": f"/{name}/"})["statusCode"] == 200
+
+
+def test_only_a_route_is_redirected():
+    assert Stack().send("GET", "//elsewhere.example.org/")[0] == 404
 
 
 def test_a_function_serves_only_its_own_routes():

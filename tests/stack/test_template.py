@@ -21,8 +21,10 @@ def holders(policy):
 
 
 @pytest.mark.parametrize("route", ROUTES, ids=lambda route: route.path)
-def test_the_gateway_sends_each_route_to_a_function_that_serves_it(route):
-    assert section_of(route.path) in runpy.run_path(str(ROOT / function_for(route.path) / "app.py"))["handler"].serves
+@pytest.mark.parametrize("ending", ["", "/"])
+def test_the_gateway_sends_each_route_to_a_function_that_serves_it(route, ending):
+    folder = function_for(route.path + ending)
+    assert section_of(route.path) in runpy.run_path(str(ROOT / folder / "app.py"))["handler"].serves
 
 
 def test_every_setting_is_a_parameter_or_belongs_in_a_secret():

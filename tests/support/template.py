@@ -1,6 +1,7 @@
 """template.yaml as plain data."""
 
 import json
+import re
 from functools import cache
 from pathlib import Path
 
@@ -29,8 +30,14 @@ def gateway_routes():
     }
 
 
-def function_for(path):
-    """As API Gateway chooses: an exact route, then one with a variable, then the longest greedy one."""
-    routes = gateway_routes()
-    choices = [path, path.rpartition("/")[0] + "/{name}", f"/{path.split('/')[1]}/{{proxy+}}", "/{proxy+}"]
-    return next(routes[choice] for choice in choices if choice in routes)
+def function_for(path, *, variables_may_be_empty=True):
+    """As API Gateway chooses: a route that matches in full, then the longest greedy one.
+
+    AWS does not document whether /mcp/{proxy+} matches /mcp/. Its users report that it does.
+    """
+    many = "*" if variables_may_be_empty else "+"
+    for route in sorted(gateway_routes(), key=lambda route: ("+}" in route, "{" in route, -len(route))):
+        pattern = re.sub(r"\{\w+\}", f"[^/]{many}", route.replace(".", r"\.").replace("{proxy+}", f".{many}"))
+        if re.fullmatch(pattern, path):
+            return gateway_routes()[route]
+    raise AssertionError(f"The gateway has no route for {path}")

@@ -1,16 +1,26 @@
 """Handles one request: finds its route, checks access, runs the handler, and formats any error."""
 
 import math
+import string
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import cache
+from urllib.parse import quote
 
 from scout_shared.deadline import Call, Deadline
 from scout_shared.engine import Engine
 from scout_shared.errors import ScoutError
 from scout_shared.surfaces.backends import LocalBackend, unexpected
 from scout_shared.surfaces.http.access import OPEN_CALLER, Access
-from scout_shared.surfaces.http.base import MAX_BODY_BYTES, Api, HttpRequest, HttpResponse, RequestContext, Route
+from scout_shared.surfaces.http.base import (
+    MAX_BODY_BYTES,
+    Api,
+    HttpRequest,
+    HttpResponse,
+    RequestContext,
+    Route,
+    json_response,
+)
 from scout_shared.surfaces.http.routes import api_for, error_response, section_of
 
 
@@ -31,9 +41,12 @@ class HttpApp:
     async def handle(self, request: HttpRequest, deadline: Deadline) -> HttpResponse:
         """Turns any failure of the access checks or the handler into an error response."""
         section = section_of(request.path)
-        api = api_for(section) if self._serves is None or section in self._serves else Api(routes=())
+        api = api_for(section)
         found = [(route, fields) for route in api.routes if (fields := route.match(request.path)) is not None]
-        if not found:
+        is_served = self._serves is None or section in self._serves
+        if found and not is_served and request.path != (plain := f"/{request.path.strip('/')}"):
+            return _redirect(plain, request.query)
+        if not (found and is_served):
             unknown = ScoutError("not_found", "There is no such route. /openapi.json lists them all.")
             return error_response(unknown, request)
         respond_with_error = api.errors.respond if api.errors else error_response
@@ -70,6 +83,12 @@ class HttpApp:
         if self._access is None or self._access.engine is not engine:
             self._access = Access(engine, on_loopback=self._on_loopback)
         return self._access
+
+
+def _redirect(path: str, query: str) -> HttpResponse:
+    """A stray slash, as in //search, makes the gateway choose its catch-all function, which lacks the permissions."""
+    location = quote(path) + (f"?{quote(query, safe=string.punctuation)}" if query else "")
+    return replace(json_response({"location": quote(path)}, 308), headers={"Location": location})
 
 
 def _error_headers(error: ScoutError) -> dict[str, str]:

@@ -133,8 +133,8 @@ def test_an_upgrade_of_a_released_stack_keeps_everything_and_turns_nothing_on(de
     stack = deploy.existing(tags, Contact="ann@example.org", DailyCap="7", DenyDomains="a.example.org,b.example.org")
     defaults = {name: stack.parameters.pop(name) for name in stack.parameters.keys() - RELEASED}
     before = stack.parameters.copy(), stack.resources.copy(), stack.outputs.copy()
-    assert deploy("RateLimit=5") == 0, deploy.out + deploy.err
-    assert stack.parameters == before[0] | defaults | {"RateLimit": "5"}
+    assert deploy("RateLimit=50") == 0, deploy.out + deploy.err
+    assert stack.parameters == before[0] | defaults | {"RateLimit": "50"}
     assert (stack.parameters["AwsSearch"], stack.parameters["Paid"]) == ("false", "all")
     assert (stack.resources, stack.outputs, stack.tags) == (*before[1:], tags)
     assert (deploy("--dry-run", "Contact=bob@example.org"), "bob@" in deploy.out) == (0, False)

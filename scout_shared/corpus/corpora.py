@@ -2,25 +2,26 @@
 
 import asyncio
 import contextlib
-import re
 from collections.abc import AsyncIterator, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import compress
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from scout_shared.attempts import Attempt, Stopwatch
-from scout_shared.corpus import excerpts
+from scout_shared.corpus import excerpts, export
 from scout_shared.corpus.ranking import CorpusQuery, RankedChunks, rank
 from scout_shared.corpus.revise import Change
-from scout_shared.corpus.segment_reader import SegmentReader
+from scout_shared.corpus.segment_reader import Head, SegmentReader, unreadable
 from scout_shared.corpus.snapshot import Snapshot
-from scout_shared.corpus.stored_format import Manifest
+from scout_shared.corpus.stored_format import Manifest, StoredDocument
 from scout_shared.corpus.wordings import Lexicon
 from scout_shared.corpus.writer import CorpusWriter
 from scout_shared.deadline import Deadline
-from scout_shared.document import Document
+from scout_shared.document import Document, Notice
 from scout_shared.errors import ScoutError
 from scout_shared.schemas.corpus import (
-    MAX_DOCUMENT_BYTES,
     CorpusDocument,
     IntentRule,
     ListCorporaReply,
@@ -31,7 +32,6 @@ from scout_shared.schemas.corpus import (
     Rules,
     ShowCorpusReply,
     ShowCorpusRequest,
-    wire_bytes,
 )
 from scout_shared.schemas.research import Passage
 from scout_shared.schemas.search import Intent, SearchFilters, SearchReply, SearchRequest
@@ -42,8 +42,8 @@ from scout_shared.text.words import terms
 from scout_shared.threads import COMPUTE
 
 MAX_PASSAGES = 40
+MAX_WARNINGS = 20
 _CHARS_A_PASSAGE = 500
-_CURSOR = re.compile(r"([0-9a-f]+)-([0-9]{1,9})")  # a revision, and how many documents have been shown
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,10 +64,11 @@ class Corpora:
             manifest, plan = await self._writer.change(request.name, await COMPUTE.run(_change, request), deadline)
         return PutCorpusReply(
             **manifest.summary(request.name).body(),
-            added=len(plan.new) - plan.replaced,
+            added=plan.added,
             replaced=plan.replaced,
             unchanged=plan.unchanged,
             removed=plan.removed,
+            **_warnings([_taken(*sources, count) for sources, count in plan.taken.most_common(MAX_WARNINGS)]),
         )
 
     async def remove(self, request: RemoveCorpusRequest, deadline: Deadline) -> RemoveCorpusReply:
@@ -79,22 +80,14 @@ class Corpora:
         return RemoveCorpusReply(name=name, removed=plan.removed, document_count=manifest.document_count)
 
     async def show(self, request: ShowCorpusRequest, deadline: Deadline) -> ShowCorpusReply:
-        """One page of documents. It reads no index, so a corpus whose index is damaged can still be exported."""
-
-        async def read(manifest: Manifest) -> ShowCorpusReply:
-            skipped = _position(request.cursor, manifest)
-            documents = await self._page(request, manifest, skipped)
-            reached = skipped + len(documents)
-            return ShowCorpusReply(
-                **manifest.summary(request.name).body(),
-                format=manifest.format,
-                rules=manifest.parsed_rules(),
-                documents=documents,
-                next_cursor=f"{manifest.revision}-{reached}" if reached < manifest.document_count else None,
-            )
-
         async with _reading(deadline):
-            return await self._segments.reading(request.name, read)
+            return await self._segments.reading(request.name, partial(export.read_page, self._segments, request))
+
+    async def ids_from(self, name: str, source: str, deadline: Deadline) -> set[str]:
+        """The documents that were last written with this `source`. It reads only the indexes."""
+        async with _reading(deadline):
+            parts = (await self._segments.reading(name, partial(self._segments.open, name))).parts
+        return {part.index.ids[at] for part in parts for at in part.live() if part.index.sources[at] == source}
 
     async def search(self, request: SearchRequest, deadline: Deadline) -> SearchReply:
         """One hit for each document, quoting its best chunk."""
@@ -104,7 +97,7 @@ class Corpora:
             ranked, documents = await self._retrieve(query)
             hits = await COMPUTE.run(excerpts.hits, ranked, documents, request.snippet_chars)
         return SearchReply(
-            status="ok" if hits else "empty",
+            status="partial" if ranked.damage else "ok" if hits else "empty",
             cached=False,
             intent=_intent(request),
             recency="all",
@@ -132,25 +125,12 @@ class Corpora:
             if not (found := (await self._segments.open(name, manifest)).find(document_id)):
                 raise ScoutError("not_found", f"The corpus {name} has no document {document_id[:80]!r}.")
             [document] = await self._segments.documents(name, [found])
+            if document.is_lost:
+                raise ScoutError("unavailable", f"In the corpus {name}, {_lost([document])}.", retryable=False)
             return document
 
         async with _reading(deadline):
             return await COMPUTE.run(excerpts.as_page, await self._segments.reading(name, read))
-
-    async def _page(self, request: ShowCorpusRequest, manifest: Manifest, skip: int) -> list[CorpusDocument]:
-        page: list[CorpusDocument] = []
-        room = MAX_DOCUMENT_BYTES
-        for segment, live in manifest.live_blocks():
-            wanted, skip = live[skip:][: request.limit - len(page)], max(0, skip - len(live))
-            if not wanted:
-                continue
-            documents = await self._segments.documents(request.name, ((segment, number) for number in wanted))
-            for document, size in zip(documents, await COMPUTE.run(_sizes, documents), strict=True):
-                room -= size
-                if page and room < 0:
-                    return page
-                page.append(document)
-        return page
 
     async def _retrieve(self, query: CorpusQuery) -> tuple[RankedChunks, Sequence[CorpusDocument]]:
         name = query.filters.corpus or ""
@@ -161,7 +141,8 @@ class Corpora:
                 await self._segments.fill_paths(name, snapshot)
             ranked = await COMPUTE.run(self._rank, snapshot, query)
             wanted = ((place.part.segment, place.document) for place in ranked.places)
-            return ranked, await self._segments.documents(name, wanted)
+            found = await self._segments.documents(name, wanted)
+            return _without_lost(ranked, found), [document for document in found if not document.is_lost]
 
         return await self._segments.reading(name, read)
 
@@ -174,30 +155,51 @@ class Corpora:
 
     async def list(self, deadline: Deadline) -> ListCorporaReply:
         async with _reading(deadline):
-            manifests = await self._segments.manifests()
-        return ListCorporaReply(corpora=[manifest.summary(name) for name, manifest in manifests.items()])
+            heads = await self._segments.heads()
+        manifests = {name: head.manifest for name, head in heads.items() if isinstance(head, Head)}
+        return ListCorporaReply(
+            corpora=[manifest.summary(name) for name, manifest in manifests.items() if manifest],
+            **_warnings([notice for name, head in heads.items() if (notice := _head_warning(name, head))]),
+        )
+
+
+def _warnings(notices: list[Notice]) -> dict[str, Any]:
+    return {"warnings": notices} if notices else {}
+
+
+def _head_warning(name: str, head: Head | ScoutError) -> Notice | None:
+    if isinstance(head, ScoutError):
+        return Notice("unreadable", head.message)
+    if head.is_unreadable:
+        return Notice("unreadable", unreadable(name).message)
+    message = f"The manifest of the corpus {name} is damaged, and its copy is in use. Any write to it mends that."
+    return Notice("damaged", message) if head.damaged else None
+
+
+def _taken(old: str, new: str, count: int) -> Notice:
+    return Notice(
+        "replaced", f"{new or 'This request'} replaced {count:,} from {old}, whose documents had the same ids."
+    )
+
+
+def _lost(documents: Sequence[StoredDocument]) -> str:
+    named = ", ".join(repr(each[:80]) for each in list(dict.fromkeys(document.id for document in documents))[:5])
+    return f"the stored text of {named} is damaged; add it again"
+
+
+def _without_lost(ranked: RankedChunks, documents: Sequence[StoredDocument]) -> RankedChunks:
+    if not (lost := [document for document in documents if document.is_lost]):
+        return ranked
+    whole = [not document.is_lost for document in documents]
+    return replace(ranked, places=list(compress(ranked.places, whole)), damage=_lost(lost))
 
 
 def _change(request: PutCorpusRequest) -> Change:
     return Change(
-        documents=[CorpusDocument(**document.model_dump(exclude_defaults=True)) for document in request.documents],
+        documents=[StoredDocument(**document.model_dump(exclude_defaults=True)) for document in request.documents],
         rules=None if request.rules is None else request.rules.model_dump(exclude_defaults=True),
         sources=frozenset(request.replaces),
     )
-
-
-def _position(cursor: str | None, manifest: Manifest) -> int:
-    if cursor is None:
-        return 0
-    if not (parts := _CURSOR.fullmatch(cursor)):
-        raise ScoutError("invalid_request", "cursor must be the next_cursor of the last reply.")
-    if parts[1] != manifest.revision:
-        raise ScoutError("invalid_request", "The corpus has changed since this cursor was given. Start again.")
-    return int(parts[2])
-
-
-def _sizes(documents: list[CorpusDocument]) -> list[int]:
-    return [wire_bytes(document.body()) for document in documents]
 
 
 def _intent(filters: SearchFilters) -> Intent:
@@ -208,13 +210,15 @@ def _attempt(watch: Stopwatch, ranked: RankedChunks, filters: SearchFilters) -> 
     notes = [f"read {typed} as {meant}" for typed, meant in ranked.wordings.corrections.items()]
     if not any(map(terms, ranked.wordings.texts)):
         notes.append("nothing was searched: the query has only stop words and signs")
+    if ranked.damage:
+        notes.append(ranked.damage)
     if ranked.backfilled:
         notes.append(f"the last {ranked.backfilled} did not match, but are pinned")
     if filters.recency not in ("auto", "all"):
         notes.append("recency was not applied: documents have no dates")
     if filters.language:
         notes.append("language was not applied: documents have no language")
-    return watch.stop("ok" if ranked.places else "empty", "; ".join(notes) or None)
+    return watch.stop("ok" if ranked.places else "error" if ranked.damage else "empty", "; ".join(notes) or None)
 
 
 @contextlib.asynccontextmanager

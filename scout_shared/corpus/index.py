@@ -9,10 +9,11 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import Any, NamedTuple, Self
 
 from scout_shared import urls
+from scout_shared.corpus.stored_format import StoredDocument
 from scout_shared.schemas.corpus import CorpusDocument
 from scout_shared.text.markup import code_blocks, headings, without_targets
 from scout_shared.text.paging import window_end
@@ -44,6 +45,7 @@ class Chunk(NamedTuple):
 class SegmentIndex:
     # For each document
     ids: list[str]
+    sources: list[str]  # empty where none was given
     types: list[str]
     hosts: list[str]
     pinned: "array[int]"
@@ -99,6 +101,7 @@ class SegmentIndex:
         if version != VERSION.encode():
             raise ValueError("the index has another version")
         columns, position = json.loads(head), 0
+        columns.setdefault("sources", [""] * len(columns["ids"]))
         for name, column in columns.items():
             if isinstance(column, dict):
                 [(typecode, length)] = column.items()
@@ -110,9 +113,15 @@ class SegmentIndex:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
 
+def stored_names(data: bytes) -> list[tuple[str, str]]:
+    """Each document's id and source, from an index of any version. They name the documents of a damaged block."""
+    columns = json.loads(data.split(b"\n", 2)[1])
+    return list(zip_longest(columns["ids"], columns.get("sources", ()), fillvalue=""))
+
+
 def digest(document: CorpusDocument) -> int:
     """Tells whether a document that is sent again has changed."""
-    return _hash(document.model_dump_json(exclude_defaults=True))
+    return _hash(document.model_dump_json(exclude_defaults=True, exclude={"source"}))
 
 
 def size_of(document: CorpusDocument) -> int:
@@ -121,9 +130,10 @@ def size_of(document: CorpusDocument) -> int:
     return 2 * len(text.encode()) - len(text) + DOCUMENT_OVERHEAD
 
 
-def build_index(documents: Sequence[CorpusDocument]) -> SegmentIndex:
+def build_index(documents: Sequence[StoredDocument]) -> SegmentIndex:
     index = SegmentIndex(
         ids=[document.id for document in documents],
+        sources=[document.source or "" for document in documents],
         types=[(document.type or "").casefold() for document in documents],
         hosts=[host_of(document) for document in documents],
         pinned=array("B", (document.pinned for document in documents)),

@@ -34,6 +34,7 @@ class RankedChunks:
     backfilled: int  # how many of the last places are there only because they are pinned
     wordings: Wordings
     weights: dict[str, float]  # of every term that was searched
+    damage: str | None = None  # names the matches that were left out because their text is lost
 
 
 def rank(snapshot: Snapshot, lexicon: Lexicon, rule: IntentRule, query: CorpusQuery) -> RankedChunks:

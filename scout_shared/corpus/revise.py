@@ -1,14 +1,16 @@
 """Works out a corpus's next revision: which segments stay, and which documents go into new ones."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from scout_shared.corpus import stored_format
 from scout_shared.corpus.index import SegmentIndex, build_index, digest, size_of
 from scout_shared.corpus.snapshot import OpenSegment
+from scout_shared.corpus.stored_format import Segment, StoredDocument
 from scout_shared.errors import ScoutError
-from scout_shared.schemas.corpus import CorpusDocument
+from scout_shared.schemas.corpus import possible_sources
 
 T = TypeVar("T")
 
@@ -18,11 +20,12 @@ MAX_CHARS = 100_000_000
 # In the units of `size_of`
 BLOCK_SIZE = 64_000  # what is fetched to show one hit
 SEGMENT_SIZE = 6_000_000  # also the most that a write merges, so that merging cannot time it out
+MAX_BLOCKS = 2 * SEGMENT_SIZE // BLOCK_SIZE + 1  # in a segment: any two neighbours exceed BLOCK_SIZE
 
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    documents: Sequence[CorpusDocument] = ()
+    documents: Sequence[StoredDocument] = ()
     rules: dict[str, Any] | None = None
     ids: frozenset[str] = frozenset()  # to remove; each must exist
     sources: frozenset[str] = frozenset()  # whose documents are removed, unless they are sent again
@@ -33,10 +36,14 @@ class Change:
 class RevisionPlan:
     kept: list[OpenSegment] = field(default_factory=list)
     moved: list[OpenSegment] = field(default_factory=list)  # merged: their live documents are written with the new ones
-    new: list[CorpusDocument] = field(default_factory=list)
+    new: list[StoredDocument] = field(default_factory=list)
+    added: int = 0
     replaced: int = 0
     unchanged: int = 0
     removed: int = 0
+    # The unchanged documents, by id. Their blocks are checked before the plan is trusted.
+    relied_on: dict[str, tuple[Segment, int]] = field(default_factory=dict)
+    taken: Counter[tuple[str, str]] = field(default_factory=Counter)  # replacements, by old source and new source
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,32 +55,38 @@ class EncodedSegment:
     index: SegmentIndex
 
 
-def plan_change(name: str, parts: Sequence[OpenSegment], change: Change) -> RevisionPlan:
+def plan_change(name: str, parts: Sequence[OpenSegment], change: Change, lost: Collection[str] = ()) -> RevisionPlan:
+    """`lost` holds the ids of stored documents that cannot be read."""
     plan = RevisionPlan()
     new = {document.id: document for document in change.documents}
     dropping: dict[OpenSegment, list[int]] = {part: [] for part in parts}
     removed = set()
     for part, going in dropping.items():
         for number in part.live():
-            document_id = part.index.ids[number]
-            if document_id in new and digest(new[document_id]) == part.index.digests[number]:
-                del new[document_id]
-                plan.unchanged += 1
-            elif document_id in new:
+            document_id, source = part.index.ids[number], part.index.sources[number]
+            if document := new.get(document_id):
+                is_same = digest(document) == part.index.digests[number] and document_id not in lost
+                is_same_source = source == (document.source or "")
+                plan.unchanged += is_same
+                plan.replaced += not is_same
+                if is_same and is_same_source:
+                    del new[document_id]
+                    plan.relied_on[document_id] = part.segment, number
+                    continue
                 going.append(number)
-                plan.replaced += 1
-            elif document_id in change.ids or (change.sources and is_from(document_id, change.sources)):
+                if not is_same and not is_same_source and source:
+                    plan.taken[source, document.source or ""] += 1
+            elif document_id in change.ids or (change.sources and is_from(document_id, source, change.sources)):
                 going.append(number)
                 removed.add(document_id)
     if missing := change.ids - removed:
         named = ", ".join(repr(each[:80]) for each in sorted(missing)[:5])
         raise ScoutError("not_found", f"The corpus {name} has no document {named}. Nothing was removed.")
     plan.new, plan.removed = list(new.values()), len(removed)
+    plan.added = len(new) + len(plan.relied_on) - plan.unchanged - plan.replaced
     for part, going in dropping.items():
         if len(part.dropped) + len(going) < len(part.index.ids):
-            # A removed document's earlier versions are erased with it.
-            segment = part.segment.without(going, erase=not removed.isdisjoint(part.index.ids))
-            plan.kept.append(replace(part, segment=segment, dropped=part.dropped.union(going)))
+            plan.kept.append(replace(part, segment=part.segment.without(going), dropped=part.dropped.union(going)))
     kept = totals(plan.kept)
     new_chars = sum(len(document.text) for document in plan.new)
     check_limits(name, kept["chunk_count"] + len(plan.new), kept["total_chars"] + new_chars)
@@ -82,8 +95,8 @@ def plan_change(name: str, parts: Sequence[OpenSegment], change: Change) -> Revi
 
 
 def needs_compaction(part: OpenSegment) -> bool:
-    """Its index was rebuilt, it holds removed text, or half of it has been dropped."""
-    return part.stale or part.segment.to_erase or 2 * _live_size(part) <= sum(part.index.sizes)
+    """Its index was rebuilt, or it holds text that was removed or replaced."""
+    return part.stale or bool(part.dropped)
 
 
 def totals(parts: Iterable[OpenSegment]) -> dict[str, int]:
@@ -106,11 +119,11 @@ def check_limits(name: str, chunks: int, characters: int) -> None:
         )
 
 
-def segment_groups(documents: Iterable[CorpusDocument]) -> Iterator[list[CorpusDocument]]:
+def segment_groups(documents: Iterable[StoredDocument]) -> Iterator[list[StoredDocument]]:
     return batches(documents, size_of, SEGMENT_SIZE)
 
 
-def encode_segment(documents: Sequence[CorpusDocument]) -> EncodedSegment:
+def encode_segment(documents: Sequence[StoredDocument]) -> EncodedSegment:
     blocks = list(batches(documents, size_of, BLOCK_SIZE))
     return EncodedSegment(
         tuple(map(len, blocks)), list(map(stored_format.encode_block, blocks)), build_index(documents)
@@ -146,10 +159,10 @@ def _choose_moves(plan: RevisionPlan, *, compact: bool) -> None:
     plan.kept = [part for part in plan.kept if part not in plan.moved]
 
 
-def is_from(document_id: str, sources: frozenset[str]) -> bool:
-    """Whether the id is SOURCE or SOURCE#KEY for one of `sources`."""
-    marks = (at for at, character in enumerate(document_id) if character == "#")
-    return document_id in sources or any(document_id[:at] in sources for at in marks)
+def is_from(document_id: str, source: str | None, sources: frozenset[str]) -> bool:
+    """Whether the id is SOURCE or SOURCE#KEY for one of `sources`, and the document came from no other."""
+    named = sources.intersection(possible_sources(document_id))
+    return source in named if source else bool(named)
 
 
 def _live_size(part: OpenSegment) -> int:

@@ -1,6 +1,7 @@
 """Reads corpora from the store. Segments never change, so only the manifest is fetched again for each call."""
 
 import asyncio
+import contextlib
 import logging
 from bisect import bisect_right
 from collections.abc import Awaitable, Callable, Iterable
@@ -13,12 +14,11 @@ from cachetools import LRUCache
 
 from scout_shared import urls
 from scout_shared.corpus import stored_format
-from scout_shared.corpus.index import SegmentIndex, build_index
+from scout_shared.corpus.index import SegmentIndex, build_index, stored_names
 from scout_shared.corpus.snapshot import OpenSegment, Snapshot
-from scout_shared.corpus.stored_format import Manifest, Segment
+from scout_shared.corpus.stored_format import Manifest, Segment, StoredDocument
 from scout_shared.errors import ScoutError
-from scout_shared.schemas.corpus import CorpusDocument
-from scout_shared.store.base import ABSENT, Store, StoreError
+from scout_shared.store.base import ABSENT, DamagedError, Record, Store, or_empty
 from scout_shared.threads import COMPUTE, Threads
 
 logger = logging.getLogger(__name__)
@@ -32,16 +32,33 @@ STORE_THREADS = Threads("corpus", 8)
 
 
 class Head(NamedTuple):
-    manifest: Manifest | None  # None if there is no such corpus
+    """A corpus's manifest record, as it was read."""
+
+    stored: Manifest | None  # None if there is none, or it cannot be read
     version: str
+    damaged: bool = False  # `stored` then comes from the copy
+
+    @property
+    def manifest(self) -> Manifest | None:
+        """None if there is no such corpus."""
+        return None if self.stored is None or self.stored.removed else self.stored
+
+    @property
+    def is_unreadable(self) -> bool:
+        return self.damaged and self.stored is None
+
+    @property
+    def revisions(self) -> tuple[str, ...]:
+        """Newest first. Where there is no manifest, the version stands for its revision."""
+        return (self.stored.revision, *self.stored.history) if self.stored else (self.version,)
 
 
 class MissingPartError(Exception):
-    """A segment's part is gone: garbage-collected after a newer write, or lost."""
+    """A segment's part was garbage-collected after a newer write."""
 
 
 class _DecodedBlock(NamedTuple):
-    documents: list[CorpusDocument]
+    documents: list[StoredDocument]
     memory: int
 
 
@@ -55,34 +72,33 @@ class SegmentReader:
         self._opening: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def head(self, name: str) -> Head:
-        record = await STORE_THREADS.run(self._store.get, stored_format.MANIFESTS, name)
-        manifest = stored_format.decode_manifest(name, record.value) if record else None
-        if manifest is None or manifest.removed:
+        head = await STORE_THREADS.run(self.read_head, name)
+        if head.manifest is None:
             self._snapshots.pop(name, None)
-            manifest = None
-        return Head(manifest, record.version if record else ABSENT)
+        return head
 
-    async def manifests(self) -> dict[str, Manifest]:
+    def read_head(self, name: str) -> Head:
+        """Blocks."""
+        return self._head(name, or_empty(lambda: self._store.get(stored_format.MANIFESTS, name)))
+
+    async def heads(self) -> dict[str, Head | ScoutError]:
+        """Every name that has been used. A corpus in a newer format gives its error."""
+
+        def head_or_error(name: str, record: Record) -> Head | ScoutError:
+            try:
+                return self._head(name, record)
+            except ScoutError as error:
+                return error
+
         records = await STORE_THREADS.run(self._store.list, stored_format.MANIFESTS)
-        manifests = {name: stored_format.decode_manifest(name, record.value) for name, record in records.items()}
-        return {name: manifest for name, manifest in manifests.items() if not manifest.removed}
+        return await STORE_THREADS.run(lambda: {name: head_or_error(name, record) for name, record in records.items()})
 
     async def reading(self, name: str, read: Callable[[Manifest], Awaitable[T]]) -> T:
         """Runs `read` on the newest revision, and retries if a concurrent write deletes a segment that it needs."""
-        head = await self.head(name)
-        while head.manifest:
-            try:
-                return await read(head.manifest)
-            except MissingPartError:
-                head = await self.newer_head(name, head)
-        raise no_such_corpus(name)
-
-    async def newer_head(self, name: str, old: Head) -> Head:
-        """Call after MissingPartError. If the manifest has not changed, the part is lost and the corpus is damaged."""
-        head = await self.head(name)
-        if head.version == old.version:
-            raise stored_format.damaged(name)
-        return head
+        while manifest := (head := await self.head(name)).manifest:
+            with contextlib.suppress(MissingPartError):
+                return await read(manifest)
+        raise unreadable(name) if head.is_unreadable else no_such_corpus(name)
 
     async def open(self, name: str, manifest: Manifest) -> Snapshot:
         async with self._opening.setdefault(name, asyncio.Lock()):
@@ -96,27 +112,51 @@ class SegmentReader:
                 self._rebuilt.pop(segment.id, None)
             return snapshot
 
-    async def documents(self, name: str, wanted: Iterable[tuple[Segment, int]]) -> list[CorpusDocument]:
+    async def documents(
+        self, name: str, wanted: Iterable[tuple[Segment, int]], *, cached: bool = True
+    ) -> list[StoredDocument]:
+        """Those of a damaged block come back with `is_lost` set."""
         places = [(segment.id, *_block_of(segment, number)) for segment, number in wanted]
         keys = list(dict.fromkeys(place[:2] for place in places))
-        blocks = dict(zip(keys, await together(self._block(name, *key) for key in keys), strict=True))
+        blocks = dict(zip(keys, await together(self._block(name, *key, cached) for key in keys), strict=True))
         return [blocks[segment_id, block][within] for segment_id, block, within in places]
 
-    async def _block(self, name: str, segment_id: str, number: int) -> list[CorpusDocument]:
+    def _head(self, name: str, record: Record | None) -> Head:
+        if record is None:
+            return Head(None, ABSENT)
+        if manifest := stored_format.decode_manifest(name, record.value):
+            return Head(manifest, record.version)
+        logger.warning("The manifest of the corpus %s is damaged", name)
+        copy = or_empty(lambda: self._store.get(stored_format.copies_group(name), record.version))
+        return Head(stored_format.decode_manifest(name, copy.value) if copy else None, record.version, damaged=True)
+
+    async def _block(self, name: str, segment_id: str, number: int, cached: bool) -> list[StoredDocument]:
         group = stored_format.part_group(name, segment_id, number)
-        if (block := self._blocks.get(group)) is None:
-            block = self._blocks[group] = await STORE_THREADS.run(self._read_block, name, group)
+        if (block := self._blocks.get(group) if cached else None) is None:
+            if (block := await STORE_THREADS.run(self._read_block, group)) is None:
+                return await STORE_THREADS.run(self._lost_block, name, segment_id, number)
+            self._blocks[group] = block
         return block.documents
 
-    def _read_block(self, name: str, group: str) -> _DecodedBlock:
-        record = self._store.get(group, "")
-        if record is None:
+    def _read_block(self, group: str) -> _DecodedBlock | None:
+        with contextlib.suppress(DamagedError, ValueError):
+            if record := self._store.get(group, ""):
+                documents = stored_format.decode_block(record.value)
+                return _DecodedBlock(documents, 2 * len(record.value) + 600 * len(documents))
+        return None
+
+    def _lost_block(self, name: str, segment_id: str, number: int) -> list[StoredDocument]:
+        """A segment is collected only after it has left the manifest, so one that is still there is damaged."""
+        manifest = self.read_head(name).manifest
+        segment = next((each for each in (manifest.segments if manifest else ()) if each.id == segment_id), None)
+        if segment is None:
             raise MissingPartError
-        try:
-            documents = stored_format.decode_block(record.value)
-        except ValueError:
-            raise stored_format.damaged(name) from None
-        return _DecodedBlock(documents, 2 * len(record.value) + 600 * len(documents))
+        names = [(f"lost-{segment_id}-{each}", "") for each in range(sum(segment.blocks))]
+        with contextlib.suppress(DamagedError, ValueError, LookupError):
+            if index := self._store.get(stored_format.part_group(name, segment_id, stored_format.INDEX), ""):
+                names = stored_names(index.value)
+        start, end = _firsts(segment.blocks)[number : number + 2]
+        return [StoredDocument(id=each, text="", source=source or None) for each, source in names[start:end]]
 
     async def fill_paths(self, name: str, snapshot: Snapshot) -> None:
         """Reads the paths that an older index lacks from its documents, which costs less than a rebuild."""
@@ -149,8 +189,7 @@ class SegmentReader:
         try:
             record = self._store.get(group, "")
             return SegmentIndex.decode(record.value) if record else None
-        except (StoreError, ValueError, TypeError):
-            # If the store is down, the rebuild that follows reports it.
+        except (DamagedError, ValueError, TypeError, LookupError):
             return None
 
 
@@ -166,6 +205,11 @@ async def together(jobs: Iterable[Awaitable[T]]) -> list[T]:
 
 def no_such_corpus(name: str) -> ScoutError:
     return ScoutError("not_found", f"There is no corpus named {name}. List the corpora, or add documents to create it.")
+
+
+def unreadable(name: str) -> ScoutError:
+    message = f"The manifest of the corpus {name} is damaged. Restore a backup, or remove the corpus and add it again."
+    return ScoutError("unavailable", message, retryable=False)
 
 
 def _lru(max_bytes: int) -> LRUCache[str, Any]:

@@ -2,9 +2,12 @@
 
 group                   name    value
 corpus                  NAME    Manifest: the only value that ever changes
+corpus/NAME/manifests   VERSION a copy of the manifest of that version, read if the manifest is damaged
 corpus/NAME             ID      SegmentMarker for a segment, written before its parts
 corpus/NAME/ID/N        -       block N of the segment: a JSON array of documents
 corpus/NAME/ID/index    -       the segment's index, which is derived from its blocks (see index.py)
+
+Scout 1.0 wrote no copy, `history`, `writing_until` or `source`, so each may be absent.
 """
 
 import json
@@ -20,7 +23,18 @@ from scout_shared.schemas.corpus import FORMAT, CorpusDocument, CorpusSummary, R
 MANIFESTS = "corpus"
 INDEX = "index"
 
-_BLOCK = TypeAdapter(list[CorpusDocument], config=ConfigDict(defer_build=True))
+
+class StoredDocument(CorpusDocument):
+    """One with no text stands for a document that was lost to damage, until that is added again or removed."""
+
+    source: str | None = None
+
+    @property
+    def is_lost(self) -> bool:
+        return not self.text
+
+
+_BLOCK = TypeAdapter(list[StoredDocument], config=ConfigDict(defer_build=True))
 
 
 class _Stored(BaseModel):
@@ -33,14 +47,19 @@ class Segment(_Stored):
     id: str
     blocks: tuple[int, ...]  # how many documents each holds
     dropped: str = "0"  # a hexadecimal bit set: the documents that have been replaced or removed since
-    to_erase: bool = False  # it holds the text of a removed document, so compaction must rewrite it
 
     def dropped_numbers(self) -> set[int]:
         return {number for number, bit in enumerate(reversed(f"{int(self.dropped, 16):b}")) if bit == "1"}
 
-    def without(self, numbers: Sequence[int], *, erase: bool) -> "Segment":
+    def live_blocks(self) -> Iterator[list[int]]:
+        """For each block, the numbers of its documents that have not been dropped."""
+        numbers, dropped = iter(range(sum(self.blocks))), self.dropped_numbers()
+        for size in self.blocks:
+            yield [number for number in islice(numbers, size) if number not in dropped]
+
+    def without(self, numbers: Sequence[int]) -> "Segment":
         bits = int(self.dropped, 16) | sum(1 << number for number in set(numbers))
-        return self.model_copy(update={"dropped": f"{bits:x}", "to_erase": self.to_erase or erase})
+        return self.model_copy(update={"dropped": f"{bits:x}"})
 
 
 class Manifest(_Stored):
@@ -48,6 +67,7 @@ class Manifest(_Stored):
 
     format: int = FORMAT
     revision: str  # random, and new with each change
+    history: tuple[str, ...] = ()  # the revisions before it, newest first, from which a writer learns if it committed
     updated_at: str
     removed: bool = False
     segments: tuple[Segment, ...] = ()
@@ -59,13 +79,6 @@ class Manifest(_Stored):
     def summary(self, name: str) -> CorpusSummary:
         return CorpusSummary(name=name, **self.model_dump(include=set(CorpusSummary.model_fields)))
 
-    def live_blocks(self) -> Iterator[tuple[Segment, list[int]]]:
-        """For each block, its segment and the numbers of its documents that have not been dropped."""
-        for segment in self.segments:
-            numbers, dropped = iter(range(sum(segment.blocks))), segment.dropped_numbers()
-            for size in segment.blocks:
-                yield segment, [number for number in islice(numbers, size) if number not in dropped]
-
     def parsed_rules(self) -> Rules:
         return Rules.model_validate(self.rules)
 
@@ -76,6 +89,11 @@ class SegmentMarker(_Stored):
     format: int = FORMAT
     base: str
     blocks: int
+    writing_until: float = 0  # the Unix time until which parts may still arrive; 0 once all are stored
+
+
+def copies_group(name: str) -> str:
+    return f"corpus/{name}/manifests"
 
 
 def markers_group(name: str) -> str:
@@ -92,15 +110,16 @@ def part_groups(name: str, segment_id: str, blocks: int) -> list[str]:
     return [*(part_group(name, segment_id, block) for block in range(blocks)), part_group(name, segment_id, INDEX)]
 
 
-def encode_block(documents: list[CorpusDocument]) -> bytes:
+def encode_block(documents: list[StoredDocument]) -> bytes:
     return _BLOCK.dump_json(documents, exclude_defaults=True)
 
 
-def decode_block(data: bytes) -> list[CorpusDocument]:
+def decode_block(data: bytes) -> list[StoredDocument]:
     return _BLOCK.validate_json(data)
 
 
-def decode_manifest(name: str, data: bytes) -> Manifest:
+def decode_manifest(name: str, data: bytes) -> Manifest | None:
+    """None if it is damaged."""
     try:
         fields = json.loads(data)
         if fields["format"] > FORMAT:
@@ -108,10 +127,4 @@ def decode_manifest(name: str, data: bytes) -> Manifest:
             raise ScoutError("unavailable", message, retryable=False)
         return Manifest.model_validate(fields)
     except (ValueError, LookupError, TypeError):
-        message = f"The manifest of the corpus {name} is damaged. Restore the store from a backup."
-        raise ScoutError("unavailable", message, retryable=False) from None
-
-
-def damaged(name: str) -> ScoutError:
-    message = f"Part of the corpus {name} is missing or damaged. Restore a backup, or remove it and add it again."
-    return ScoutError("unavailable", message, retryable=False)
+        return None

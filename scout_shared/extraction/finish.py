@@ -107,12 +107,17 @@ def finish(document: Document) -> Document:
     if len(document.markdown) > MAX_MARKDOWN_CHARS:
         document = _capped(document)
     text = document.markdown
-    notices = [instruction_notice(f"{text}\n{document.title}")]
-    if broken := text.count("\ufffd"):
-        notices.append(Notice("garbled_text", f"{broken:,} characters could not be decoded and appear as U+FFFD."))
+    notices = [instruction_notice(f"{text}\n{document.title}"), garbled_notice(text)]
     known = {notice.code for notice in document.warnings}
     added = tuple(notice for notice in notices if notice and notice.code not in known)
     return replace(document, warnings=document.warnings + added) if added else document
+
+
+def garbled_notice(text: str) -> Notice | None:
+    broken = text.count("\ufffd")
+    return (
+        Notice("garbled_text", f"{broken:,} characters could not be decoded and appear as U+FFFD.") if broken else None
+    )
 
 
 def links_in(markdown: str, url: str) -> tuple[Link, ...]:

@@ -16,9 +16,11 @@ from scout_shared.document import MAX_MARKDOWN_CHARS, Notice
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.candidates import best
 from scout_shared.extraction.decode import decode
+from scout_shared.extraction.finish import garbled_notice
 from scout_shared.extraction.formats.registry import HTML, format_by_suffix
 from scout_shared.extraction.sandbox.pool import Extractor
-from scout_shared.ingest.records import MalformedError, Row, holds_records, looks_exported, parse_values
+from scout_shared.ingest.record_formats import record_format
+from scout_shared.ingest.records import MalformedError, Row, looks_exported, parse_values, record_text
 from scout_shared.schemas.corpus import (
     FORMAT,
     MAX_DOCUMENT_BYTES,
@@ -50,11 +52,17 @@ class Ingested:
     warnings: list[str] = field(default_factory=list)
 
 
-async def from_bytes(source_id: str, data: bytes, extractor: Extractor, deadline: Deadline) -> Ingested:
+async def from_bytes(
+    source_id: str, data: bytes, extractor: Extractor, deadline: Deadline, *, records: bool = False
+) -> Ingested:
     """`source_id` ends with the file's name. Raises ScoutError or MalformedError: call it within `errors_in`."""
     path = PurePath(source_id)
-    if holds_records(path) or looks_exported(data):
-        return _from_records(source_id, parse_values(path, data))
+    if records or record_format(path) or looks_exported(data):
+        text = record_text(data)
+        source = _from_records(source_id, parse_values(path, text))
+        if notice := garbled_notice(text):
+            source.warnings.append(notice.message)
+        return source
     if len(data) < 1000 and not decode(data).strip():
         return Ingested(source_id)
     named = format_by_suffix(path.name)
@@ -85,37 +93,49 @@ def from_text(
         end = window_end(text, start, most)
         document_id = f"{source_id}#{len(source.documents) + 1}" if start else source_id
         fields = {"id": document_id, "text": text[start:end], "title": one_line(title, MAX_TITLE_CHARS), "url": url}
-        source.documents.append(NewDocument.parse(fields))
+        source.documents.append(NewDocument.parse(fields | {"source": source_id}))
         start = end
     return source
 
 
-def distinct_documents(sources: Sequence[Ingested]) -> list[NewDocument]:
-    """Raises `invalid_request` if two sources give different documents the same id."""
-    seen: dict[str, tuple[NewDocument, str]] = {}
-    for source in sources:
+class DistinctDocuments:
+    """The documents of several sources, each id once."""
+
+    def __init__(self) -> None:
+        self.by_id: dict[str, NewDocument] = {}
+        self._origins: dict[str, str] = {}
+
+    def add(self, source: Ingested) -> None:
+        """Raises `invalid_request`, and adds nothing, if an earlier source gave another document one of these ids."""
         for document in source.documents:
-            first, origin = seen.setdefault(document.id, (document, source.id))
-            if first != document:
-                clash = f"{origin} and {source.id} hold different documents with the id {document.id[:80]!r}"
+            first = self.by_id.get(document.id)
+            if first and first != document.model_copy(update={"source": first.source}):
+                origins = f"{self._origins[document.id]} and {source.id}"
+                clash = f"{origins} hold different documents with the id {document.id[:80]!r}"
                 raise ScoutError("invalid_request", f"{clash}. Change one of the ids.")
-    return [document for document, _ in seen.values()]
+        self.by_id |= {document.id: document for document in source.documents}
+        self._origins |= {document.id: source.id for document in source.documents}
 
 
 def _from_records(source_id: str, values: list[Any]) -> Ingested:
     source, whole = Ingested(source_id), values[0] if len(values) == 1 else None
+    exported_sources = None
     if isinstance(whole, Row) and _is_export(whole):
         if str(whole.get("format", FORMAT)) != str(FORMAT):
             raise MalformedError(whole.line, f"this export has format {whole['format']}; upgrade Scout to add it")
         source.rules = parse_rules(whole["rules"], whole.line) if whole.get("rules") else None
         values = [whole["documents"]]
+        if whole.keys() >= {"format", "rules"}:
+            exported_sources = as_record(whole.get("sources"))
     seen: dict[str, tuple[NewDocument, int]] = {}
     for prefix, records in _collections(source_id, values):
         for record, document in zip(records, _documents(prefix, records), strict=True):
             first, line = seen.setdefault(document.id, (document, record.line))
             if first != document:
                 raise MalformedError(record.line, f"the id {document.id[:80]!r} was already used on line {line}")
-    source.documents = [document for document, _ in seen.values()]
+    for document, _ in seen.values():
+        origin = source_id if exported_sources is None else exported_sources.get(document.id)
+        source.documents.append(document.model_copy(update={"source": origin}) if isinstance(origin, str) else document)
     return source
 
 

@@ -7,9 +7,10 @@ from urllib.parse import urlsplit
 
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.formats.registry import MAX_DOWNLOAD_BYTES, MEBIBYTE, format_by_suffix
+from scout_shared.ingest.record_formats import RECORD_FORMATS
 
 # With the formats' own suffixes, these tell a missing file from a host name.
-_OTHER_SUFFIXES = (".log", ".jsonl", ".yaml", ".yml", ".doc", ".docx", ".xls", ".xlsx", ".ppt", ".pptx", ".epub")
+_OTHER_SUFFIXES = (*RECORD_FORMATS, ".log", ".doc", ".docx", ".xls", ".xlsx", ".ppt", ".pptx", ".epub")
 
 
 def named_file(argument: str) -> Path | None:

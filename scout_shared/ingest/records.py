@@ -4,7 +4,7 @@ import contextlib
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import PurePath
 from typing import Any
 
@@ -12,6 +12,7 @@ from scout_shared.errors import ScoutError
 from scout_shared.extraction.decode import decode
 from scout_shared.extraction.formats.registry import refuse_binary
 from scout_shared.extraction.formats.table import CsvError, delimited, header_index, read_rows
+from scout_shared.ingest.record_formats import record_format
 
 _STRING_OR_BRACE = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\n]')
 _NOT_SPACE = re.compile(r"\S")
@@ -44,23 +45,25 @@ def errors_in(source: PurePath | str) -> Iterator[None]:
         raise ScoutError(error.code, f"{source}: {error.message}", attempts=error.attempts) from None
 
 
-def holds_records(path: PurePath) -> bool:
-    return path.suffix.lower() in _PARSERS or str(path) == "-"
-
-
 def looks_exported(data: bytes) -> bool:
     """Whether it starts as `scout corpus export` does. A backup may have been saved under any name."""
     return _EXPORT_START.match(decode(data[:200])) is not None
 
 
-def parse_values(path: PurePath, data: bytes) -> list[Any]:
-    """The file's top-level values: one for JSON, and one for each line, row or YAML document of the others."""
+def record_text(data: bytes) -> str:
     refuse_binary(data)
     text = decode(data).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
     # Strips the code fence of text pasted from a chat. The lines keep their numbers.
     if text.startswith("```") and text.rstrip().endswith("\n```"):
-        text = text[text.index("\n") : text.rindex("```")]
-    parse = _PARSERS.get(path.suffix.lower()) or (_json if text.lstrip()[:1] in "{[" else _yaml)
+        return text[text.index("\n") : text.rindex("```")]
+    return text
+
+
+def parse_values(path: PurePath, text: str) -> list[Any]:
+    """The file's top-level values: one for JSON, and one for each line, row or YAML document of the others."""
+    named = record_format(path)
+    syntax = named.syntax if named else "json" if text.lstrip()[:1] in "{[" else "yaml"
+    parse = {"json": _json, "yaml": _yaml, "table": _table}[syntax]
     try:
         return parse(text) if text.strip() else []
     except RecursionError:
@@ -175,14 +178,3 @@ def _column_names(header: list[str]) -> list[str]:
     for place, heading in enumerate(header, 1):
         names[heading if heading and heading not in names else f"{heading or 'column'} {place}"] = None
     return list(names)
-
-
-_PARSERS: dict[str, Callable[[str], list[Any]]] = {
-    ".json": _json,
-    ".jsonl": _json,
-    ".ndjson": _json,
-    ".yaml": _yaml,
-    ".yml": _yaml,
-    ".csv": _table,
-    ".tsv": _table,
-}

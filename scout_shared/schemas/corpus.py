@@ -1,12 +1,13 @@
 import json
+import re
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from scout_shared import urls
-from scout_shared.document import MAX_MARKDOWN_CHARS
+from scout_shared.document import MAX_MARKDOWN_CHARS, Notice
 from scout_shared.errors import ScoutError
-from scout_shared.schemas.base import CorpusName, Reply, Request, Token, listed
+from scout_shared.schemas.base import CorpusName, Reply, Request, listed
 from scout_shared.schemas.search import Intent
 
 FORMAT = 1  # of a corpus, stored or exported
@@ -23,6 +24,12 @@ MAX_RULES_BYTES = 200_000
 def wire_bytes(value: Any) -> int:
     """The size of `value` as Lambda counts a body: JSON, escaped once more."""
     return len(json.dumps(json.dumps(value, ensure_ascii=False)))
+
+
+def possible_sources(document_id: str) -> list[str]:
+    """Each SOURCE for which the id is SOURCE or SOURCE#KEY. In a URL, `#/` and `#!` begin another page's route."""
+    marks = re.finditer("#(?![/!])" if "://" in document_id else "#", document_id)
+    return [document_id, *(document_id[: mark.start()] for mark in marks)]
 
 
 def _not_blank(text: str) -> str:
@@ -45,6 +52,9 @@ class NewDocument(Request):
     url: str | None = Field(None, max_length=urls.MAX_URL_CHARS, description="Shown with hits, and never fetched")
     type: Label | None = Field(None, description="Your own name for this kind of document, for the rules")
     pinned: bool = Field(False, description="Fills the places that matching documents leave free")
+    source: str | None = Field(
+        None, max_length=urls.MAX_URL_CHARS, description="The file, URL or job that it came from"
+    )
 
     @model_validator(mode="after")
     def _fits_a_page(self) -> Self:
@@ -81,7 +91,9 @@ class PutCorpusRequest(CorpusRequest):
     documents: list[NewDocument] = Field([], max_length=MAX_DOCUMENTS, description="Added or replaced, all or none")
     rules: Rules | None = Field(None, description="Replaces the corpus's rules; {} clears them")
     replaces: DocumentIds = Field(
-        [], description="Sources sent anew: the ids SOURCE and SOURCE#... are removed unless they are in documents"
+        [],
+        description="Sources sent anew: the ids SOURCE and SOURCE#... are removed unless they are in documents, "
+        "or have another source",
     )
 
     @model_validator(mode="after")
@@ -99,7 +111,8 @@ class ShowCorpusRequest(CorpusRequest):
     limit: int = Field(
         100, ge=0, le=MAX_DOCUMENTS, description="The most documents to return; a page also ends at 4 MB"
     )
-    cursor: Token | None = Field(None, description="The next_cursor of the last reply")
+    cursor: str | None = Field(None, max_length=8000, description="The next_cursor of the last reply")
+    follow: bool = Field(False, description="Accept the cursor after a change, and send the segments that are new")
 
 
 class RemoveCorpusRequest(CorpusRequest):
@@ -145,6 +158,7 @@ class PutCorpusReply(CorpusSummary):
     replaced: int
     unchanged: int
     removed: int
+    warnings: list[Notice] = Field([])
 
 
 class ShowCorpusReply(CorpusSummary):
@@ -152,6 +166,11 @@ class ShowCorpusReply(CorpusSummary):
     rules: Rules
     documents: list[CorpusDocument]
     next_cursor: str | None
+    sources: dict[str, str] = Field({}, description="By id, for the documents of this page that have one")
+    damaged: list[str] = Field(
+        [], description="The ids of this page whose text is lost. Add them again, or remove them"
+    )
+    segments: dict[str, list[str]] = Field({}, description="Each segment of the corpus, with its ids on this page")
 
 
 class RemoveCorpusReply(Reply):
@@ -162,3 +181,4 @@ class RemoveCorpusReply(Reply):
 
 class ListCorporaReply(Reply):
     corpora: list[CorpusSummary]
+    warnings: list[Notice] = Field([])

@@ -33,6 +33,14 @@ class ConflictError(StoreError):
     """A conditional write found another version than it expected."""
 
 
+class DamagedError(StoreError):
+    """A value is there but cannot be read. A write that expects its `version` replaces it."""
+
+    def __init__(self, message: str, version: str) -> None:
+        super().__init__(message)
+        self.version = version
+
+
 class Record(NamedTuple):
     value: bytes
     version: str
@@ -49,19 +57,21 @@ class Store(Protocol):
     def kind(self) -> str:
         """`sqlite`, `dynamodb`, or `memory` for a fallback that no other process sees."""
 
-    def get(self, group: str, name: str) -> Record | None: ...
+    def get(self, group: str, name: str) -> Record | None:
+        """Raises DamagedError if the value fails its checksum."""
 
     def put(self, group: str, name: str, value: bytes, *, ttl: float | None, expect: str | None = None) -> str:
         """Returns the new version. With no `ttl` the value never expires. Raises ConflictError unless the
         stored version is `expect`."""
 
-    def delete(self, group: str, name: str) -> None: ...
+    def delete(self, group: str, name: str) -> None:
+        """Also deletes what unfinished writes of the value left behind. If it fails, calling it again finishes."""
 
     def add(self, group: str, name: str, amount: int, *, ttl: float) -> int:
         """Atomically adds to a counter, whose `ttl` runs from its first use. `get` shows it in ASCII digits."""
 
     def list(self, group: str, prefix: str = "") -> dict[str, Record]:
-        """In order of name."""
+        """In order of name. A damaged value is listed as empty, so that it does not hide the others."""
 
     def close(self) -> None: ...
 
@@ -118,10 +128,18 @@ def pack(value: bytes) -> bytes:
     return _FORMAT + zstandard.ZstdCompressor(write_checksum=True).compress(value)
 
 
-def unpack(packed: bytes) -> bytes:
+def unpack(packed: bytes, version: str) -> Record:
     if not packed.startswith(_FORMAT):
-        raise StoreError("a stored value is damaged, or was written by a newer Scout")
+        raise DamagedError("a stored value is damaged, or was written by a newer Scout", version)
     try:
-        return zstandard.ZstdDecompressor().decompress(packed[1:])
+        return Record(zstandard.ZstdDecompressor().decompress(packed[1:]), version)
     except (zstandard.ZstdError, MemoryError):
-        raise StoreError("a stored value is damaged") from None
+        raise DamagedError("a stored value is damaged", version) from None
+
+
+def or_empty(read: Callable[[], T]) -> T | Record:
+    """The result of `read`, or an empty value in place of a damaged one."""
+    try:
+        return read()
+    except DamagedError as error:
+        return Record(b"", error.version)

@@ -1,19 +1,34 @@
 """The Store on AWS: one DynamoDB table with the keys `pk` and `sk`, and a TTL on `expires_at`.
 
-A value too large for one item is split. Its parts are written first, under their own version, and the item that
-names them last, so a reader never sees half a write.
+A value too large for one item is split. Its parts are written first, and the item that names them last, so a reader
+never sees half a write. The item's attribute says where the parts are:
+
+attribute   pk of a part     sk
+split       GROUP#/NAME      /VERSION/INDEX    one query finds the parts of every write, finished or not
+parts       GROUP#VERSION    /INDEX            written by Scout 1.0, and still read
 """
 
 import contextlib
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from botocore.exceptions import BotoCoreError, ClientError
 
 from scout_shared.aws_clients import aws_client
-from scout_shared.store.base import ABSENT, ConflictError, Record, StoreError, new_version, pack, unpack
+from scout_shared.store.base import (
+    ABSENT,
+    ConflictError,
+    DamagedError,
+    Record,
+    StoreError,
+    new_version,
+    or_empty,
+    pack,
+    unpack,
+)
 
 if TYPE_CHECKING:
     from mypy_boto3_dynamodb import DynamoDBClient
@@ -42,7 +57,7 @@ class DynamoStore:
                 return None
             if record := self._record(item):
                 return record
-        raise StoreError("a stored value has lost some of its parts")
+        raise DamagedError("a stored value has lost some of its parts", _version(item))
 
     def put(self, group: str, name: str, value: bytes, *, ttl: float | None, expect: str | None = None) -> str:
         packed, version = pack(value), new_version()
@@ -51,7 +66,7 @@ class DynamoStore:
         if len(packed) <= PART_BYTES:
             item["payload"] = {"B": packed}
         else:
-            item["parts"] = {"N": str(math.ceil(len(packed) / PART_BYTES))}
+            item["split"] = {"N": str(math.ceil(len(packed) / PART_BYTES))}
             for index, key in enumerate(_part_keys(item)):
                 part = {"payload": {"B": packed[index * PART_BYTES : (index + 1) * PART_BYTES]}}
                 with self._calling() as db:
@@ -72,9 +87,16 @@ class DynamoStore:
         return version
 
     def delete(self, group: str, name: str) -> None:
-        with self._calling() as db:
-            old = db.delete_item(TableName=self._table, Key=_key(group, name), ReturnValues="ALL_OLD")
-        self._drop_parts(old.get("Attributes", {}))
+        key = _key(group, name)
+        try:
+            with self._calling() as db:
+                db.delete_item(TableName=self._table, Key=key, ConditionExpression="attribute_not_exists(parts)")
+        except ConflictError:
+            # Only this item knows where its parts are, so it goes last.
+            with self._calling() as db:
+                item = db.get_item(TableName=self._table, Key=key, ConsistentRead=True).get("Item", {})
+            self._delete_items([*_part_keys(item), key])
+        self._delete_items([*self._query(_split_group(key), "", ProjectionExpression="pk, sk")])
 
     def add(self, group: str, name: str, amount: int, *, ttl: float) -> int:
         key, now = _key(group, name), {":now": {"N": repr(time.time())}}
@@ -97,26 +119,27 @@ class DynamoStore:
 
     def list(self, group: str, prefix: str = "") -> dict[str, Record]:
         items = {item["sk"]["S"][1:]: item for item in self._query(group, prefix) if not _has_expired(item)}
-        records = {name: self._record(item) or self.get(group, name) for name, item in items.items()}
+        records = {name: or_empty(partial(self._listed, group, name, item)) for name, item in items.items()}
         return {name: record for name, record in records.items() if record}
 
     def close(self) -> None:
         if self._client:
             self._client.close()
 
+    def _listed(self, group: str, name: str, item: Item) -> Record | None:
+        return self._record(item) or self.get(group, name)
+
     def _record(self, item: Item) -> Record | None:
         """None if parts are missing."""
         if "tally" in item:
             return Record(item["tally"]["N"].encode(), item["tally"]["N"])
-        pieces = [*self._query(_parts_group(item), "")] if "parts" in item else [item]
-        if "parts" in item and len(pieces) != int(item["parts"]["N"]):
+        group, prefix, count = _parts_of(item)
+        pieces = [*self._query(group, prefix)] if count else [item]
+        if count and len(pieces) != count:
             return None
-        try:
-            return Record(unpack(b"".join(piece["payload"]["B"] for piece in pieces)), item["version"]["S"])
-        except KeyError:
-            raise StoreError("a stored value is damaged") from None
+        return unpack(b"".join(piece.get("payload", {}).get("B", b"") for piece in pieces), _version(item))
 
-    def _query(self, group: str, prefix: str) -> Iterator[Item]:
+    def _query(self, group: str, prefix: str, **options: Any) -> Iterator[Item]:
         key = _key(group, prefix)
         with self._calling() as db:
             for page in db.get_paginator("query").paginate(
@@ -124,13 +147,18 @@ class DynamoStore:
                 KeyConditionExpression="pk = :pk AND begins_with(sk, :sk)",
                 ExpressionAttributeValues={":pk": key["pk"], ":sk": key["sk"]},
                 ConsistentRead=True,
+                **options,
             ):
                 yield from page["Items"]
 
     def _drop_parts(self, item: Item) -> None:
-        """No item refers to these parts, so a failure to delete them only wastes space."""
-        with contextlib.suppress(StoreError), self._calling() as db:
-            for key in _part_keys(item):
+        """No item refers to these parts. If they cannot be deleted now, they expire or go with `delete`."""
+        with contextlib.suppress(StoreError):
+            self._delete_items(_part_keys(item))
+
+    def _delete_items(self, keys: Iterable[Item]) -> None:
+        with self._calling() as db:
+            for key in keys:
                 db.delete_item(TableName=self._table, Key=key)
 
     @contextlib.contextmanager
@@ -161,13 +189,26 @@ def _has_expired(item: Item) -> bool:
     return "expires_at" in item and float(item["expires_at"]["N"]) <= time.time()
 
 
-def _parts_group(item: Item) -> str:
-    return f"{item['pk']['S']}#{item['version']['S']}"
+def _version(item: Item | None) -> str:
+    return str((item or {}).get("version", {}).get("S", ABSENT))
 
 
-def _part_keys(item: Item) -> Iterator[Item]:
-    for index in range(int(item["parts"]["N"]) if "parts" in item else 0):
-        yield _key(_parts_group(item), f"{index:05}")
+def _split_group(item: Item) -> str:
+    return f"{item['pk']['S']}#{item['sk']['S']}"
+
+
+def _parts_of(item: Item) -> tuple[str, str, int]:
+    """The group of the item's parts, the prefix of their names, and their number."""
+    if "split" in item:
+        return _split_group(item), f"{_version(item)}/", int(item["split"]["N"])
+    if "parts" in item:
+        return f"{item['pk']['S']}#{_version(item)}", "", int(item["parts"]["N"])
+    return "", "", 0
+
+
+def _part_keys(item: Item) -> list[Item]:
+    group, prefix, count = _parts_of(item)
+    return [_key(group, f"{prefix}{index:05}") for index in range(count)]
 
 
 def _condition(expect: str | None, version: str) -> dict[str, Any]:

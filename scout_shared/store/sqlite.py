@@ -6,9 +6,20 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
-from scout_shared.store.base import ABSENT, ConflictError, Record, StoreError, new_version, pack, unpack
+from scout_shared.store.base import (
+    ABSENT,
+    ConflictError,
+    DamagedError,
+    Record,
+    StoreError,
+    new_version,
+    or_empty,
+    pack,
+    unpack,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -18,6 +29,7 @@ MAX_MEMORY_BYTES = 32 * 2**20
 
 _BUSY_SECONDS = 10
 _CLOSE_SECONDS = 0.2
+_CREATION_SECONDS = 1.0  # how long a file that another process is creating may stay empty
 _SCHEMA = f"""
     BEGIN IMMEDIATE;
     CREATE TABLE IF NOT EXISTS entries (
@@ -81,7 +93,7 @@ class SqliteStore:
         query = f"SELECT name, version, value FROM entries WHERE grp = ? AND name BETWEEN ? AND ? AND {_LIVE}"
         with self._session() as db:
             rows = db.execute(f"{query} ORDER BY name", (group, prefix, f"{prefix}\U0010ffff", time.time())).fetchall()
-        return {name: _record(version, value) for name, version, value in rows}
+        return {name: or_empty(partial(_record, version, value)) for name, version, value in rows}
 
     def close(self) -> None:
         """Does not wait for a call that its caller has abandoned. The connection then closes with the process."""
@@ -105,6 +117,8 @@ class SqliteStore:
             except (sqlite3.Error, OSError) as error:
                 if self._disposable and _is_damage(error):
                     self._discard()
+                if self._connection and _is_damage(error):  # one page of a file that opens
+                    raise DamagedError(f"{self._path}: {error}", ABSENT) from None
                 raise StoreError(f"{self._path}: {error}") from None
 
     def _connect(self) -> sqlite3.Connection:
@@ -143,6 +157,9 @@ class SqliteStore:
 
 def _open_file(path: Path, *, durable: bool) -> sqlite3.Connection:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if durable:
+        _refuse_emptied(path)
+    is_new = not path.exists()
     db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
     try:
         found = db.execute("PRAGMA user_version").fetchone()[0]
@@ -150,12 +167,31 @@ def _open_file(path: Path, *, durable: bool) -> sqlite3.Connection:
             raise sqlite3.NotSupportedError(f"format {found} was written by a newer Scout; upgrade to open it")
         _switch_to_wal(db)
         db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+        if durable:
+            db.execute("PRAGMA secure_delete = ON")  # or removed text would stay in the file's free pages
         if found < FORMAT_VERSION or not durable:  # writing shows at once whether a cache is read-only
             db.executescript(_SCHEMA)
     except BaseException:
         db.close()
+        if is_new and _is_empty(path):  # as on a full disk
+            path.unlink()
         raise
     return db
+
+
+def _refuse_emptied(path: Path) -> None:
+    """SQLite would take an empty file for a new database, which would hide that its contents are lost."""
+    give_up_at = time.monotonic() + _CREATION_SECONDS
+    while _is_empty(path):
+        if time.monotonic() > give_up_at:
+            raise sqlite3.DatabaseError(
+                "the file has been emptied; restore it from a backup, or delete it to start anew"
+            )
+        time.sleep(0.05)
+
+
+def _is_empty(path: Path) -> bool:
+    return path.is_file() and not path.stat().st_size
 
 
 def _switch_to_wal(db: sqlite3.Connection) -> None:
@@ -178,7 +214,7 @@ def _live_row(db: sqlite3.Connection, group: str, name: str) -> tuple[str, bytes
 
 
 def _record(version: str, value: bytes | int) -> Record:
-    return Record(unpack(value) if isinstance(value, bytes) else str(value).encode(), version)
+    return unpack(value, version) if isinstance(value, bytes) else Record(str(value).encode(), version)
 
 
 def _is_damage(error: Exception) -> bool:

@@ -1,3 +1,4 @@
+import io
 import json
 from pathlib import Path
 
@@ -6,7 +7,7 @@ import pytest
 from scout_shared.errors import ScoutError
 from scout_shared.ingest import documents
 from scout_shared.operations import PUT_CORPUS
-from scout_shared.surfaces.cli import corpus_client
+from scout_shared.surfaces.cli import corpus_add
 from scout_shared.surfaces.cli.main import main
 from scout_shared.surfaces.remote import RemoteBackend
 from tests.support.processes import served
@@ -190,6 +191,65 @@ def test_adding_a_file_again_replaces_all_that_came_from_it(scout):
     assert scout.texts() == {"a.csv#1": "x: 9\ny: 9", "b.csv#1": "x: 3\ny: 3"}
 
 
+def test_removing_a_file_takes_its_parts_and_its_records_with_their_own_ids(scout, monkeypatch):
+    monkeypatch.setattr(documents, "MAX_DOCUMENT_BYTES", 1000)
+    monkeypatch.setattr(documents, "PART_CHARS", 900)
+    scout.run("add", "notes", write("a.txt", "Long. " * 400), write("b.csv", "id,text\n1,x"), write("a.txt#2.md", "y"))
+    Path("b.csv").unlink()
+    assert scout.run("remove", "notes", "a.txt", "b.csv") == 0
+    assert list(scout.texts()) == ["a.txt#2.md"]
+
+
+def test_a_file_whose_records_have_no_source_is_read_to_remove_them(scout):
+    backup = {"format": 1, "rules": {}, "documents": [{"id": "1", "text": "x"}, {"id": "2", "text": "y"}]}
+    scout.run("add", "notes", write("backup.json", json.dumps(backup)))
+    assert scout.run("remove", "notes", write("b.csv", "id,text\n1,x")) == 0
+    assert scout.texts() == {"2": "y"}
+
+
+def test_an_add_removes_nothing_of_another_source_and_says_what_it_replaces(scout, monkeypatch):
+    for records in (b'["one", "two"]', b'["three"]', b'["three"]'):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(records)))
+        scout.run("add", "notes", "-")
+    for name in ("a.md#draft.md", "a.md"):
+        scout.run("add", "notes", write(name, name))
+    for row in ("1,x", "2,y"):  # a record with its own id outlives its row
+        scout.run("add", "notes", write("a.csv", f"id,text\n{row}"))
+        assert "replaced" not in scout.err
+    scout.run("add", "notes", write("b.csv", "id,text\n2,z"))
+    assert "b.csv replaced 1 from a.csv" in scout.err
+    assert sorted(scout.texts().values()) == ["a.md", "a.md#draft.md", "one", "three", "two", "x", "z"]
+
+
+def test_prune_removes_only_what_came_from_files_that_are_gone_from_those_folders(scout):
+    gone = [write("docs/a.md", "a"), write("docs/deep/b.csv", "id,text\n1,b"), write("docs2/c.md", "c")]
+    scout.run("add", "notes", "docs", "docs2", write("docs/kept.log", "log"), write("docs/d.md", "d"))
+    for name in gone:
+        Path(name).unlink()
+    assert scout.json("add", "notes", "docs")["removed"] == 0
+    assert scout.run("add", "notes", "docs/d.md", "--prune") == 2
+    assert scout.json("add", "notes", "docs", "--prune")["removed"] == 2
+    Path("docs/d.md").unlink()
+    assert scout.json("add", "notes", "docs", "--prune")["document_count"] == 2
+    assert sorted(scout.texts()) == ["docs/kept.log", "docs2/c.md"]
+
+
+def test_keep_going_names_bad_inputs_and_keeps_what_they_gave_before(scout):
+    scout.run("add", "notes", write("docs/a.json", '["old"]'))
+    write("docs/a.json", "[")
+    write("docs/b.md", "new")
+    assert scout.run("add", "notes", "docs") == 2
+    assert "--keep-going" in scout.err
+    assert scout.run("add", "notes", "docs", "*.pdf", "gone.md", "--keep-going", "--prune") == 1
+    assert all(f"Not added: {name}" in scout.err for name in ("docs/a.json", "*.pdf", "There is no file gone.md"))
+    assert scout.texts() == {"docs/a.json#1": "old", "docs/b.md": "new"}
+
+
+def test_records_with_undecodable_bytes_get_a_note(scout):
+    assert scout.run("add", "notes", write("a.csv", b"\xef\xbb\xbfid,text\n1,caf\xe9")) == 0
+    assert "a.csv: 1 characters could not be decoded" in scout.err
+
+
 def test_two_files_may_not_claim_one_id(scout):
     assert scout.run("add", "notes", write("a.csv", "id,text\n1,x"), write("b.csv", "id,text\n1,y")) == 2
     assert "a.csv and b.csv" in scout.err
@@ -233,6 +293,9 @@ def test_a_long_page_is_added_whole_from_its_address(scout, web, monkeypatch):
         monkeypatch.setenv(name, value)
     assert scout.run("add", "notes", "pots.example.org/guide") == 0, scout.err
     assert scout.texts() == {"https://pots.example.org/guide": text}
+    web["pots.example.org/guide"] = Page(text.replace("long", "new"), "text/plain")
+    assert scout.json("add", "notes", "pots.example.org/guide")["replaced"] == 1
+    assert scout.json("remove", "notes", "pots.example.org/guide")["removed"] == 1
     assert scout.run("add", "notes", "https://pots.example.org/gone") == 1
     assert "pots.example.org/gone" in scout.err
 
@@ -250,7 +313,7 @@ def test_a_deployment_gets_batches_and_a_failure_says_what_landed(scout, tmp_pat
     with served({"SCOUT_HOME": str(tmp_path / "remote"), "SCOUT_ADMIN_KEYS": key}) as deployment:
         monkeypatch.setenv("SCOUT_URL", deployment.url)
         monkeypatch.setenv("SCOUT_KEY", key)
-        monkeypatch.setattr(corpus_client, "MAX_DOCUMENT_BYTES", 500)
+        monkeypatch.setattr(corpus_add, "MAX_DOCUMENT_BYTES", 500)
         assert scout.json("add", "notes", table(9, "old"), "--rules", GOLDEN / "rules.yaml")["added"] == 9
         reply = scout.json("add", "notes", table(7, "old"))
         assert (reply["unchanged"], reply["removed"], reply["document_count"]) == (7, 2, 7)

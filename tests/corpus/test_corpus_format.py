@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from scout_shared.corpus import index
+from scout_shared.corpus.stored_format import StoredDocument
 from scout_shared.errors import ScoutError
-from scout_shared.schemas.corpus import CorpusDocument
 from tests.support.corpora import Notes, Tapped
 
 STORED = json.loads((Path(__file__).parent / "stored/format-1.json").read_text("utf-8"))
@@ -50,10 +50,11 @@ async def test_a_newer_format_is_neither_read_nor_overwritten(notes, durable):
             await call
 
 
-async def test_a_lost_block_is_an_error_and_the_corpus_can_still_be_removed(notes, durable):
+async def test_a_block_that_is_lost_with_its_index_is_named_and_the_corpus_can_be_removed(notes, durable):
     durable.delete(f"{FIRST_SEGMENT}/0", "")
-    with pytest.raises(ScoutError, match="missing or damaged"):
-        await notes.show()
+    shown = await notes.show()
+    assert shown.damaged[0].startswith("lost-")
+    assert len(shown.damaged) + len(shown.documents) == 4
     assert (await notes.remove()).removed == 4
 
 
@@ -65,7 +66,7 @@ async def test_a_damaged_manifest_is_not_taken_for_an_empty_corpus(notes, durabl
 
 def test_the_index_version_is_raised_when_indexing_changes():
     text = "# Über C++\n\n" + "The potters' [wheels](https://example.org/x) were turning; 陶器 is 1,260 °C. " * 60
-    built = index.build_index([CorpusDocument(id="a", title="Throwing", text=text)])
+    built = index.build_index([StoredDocument(id="a", title="Throwing", text=text)])
     described = repr((built.terms, list(built.starts), list(built.lengths), list(built.frequencies)))
     assert (index.VERSION.split("-")[0], hashlib.sha256(described.encode()).hexdigest()[:8]) == ("1", "95b3d9b6")
     assert index.SegmentIndex.decode(built.encode()) == built

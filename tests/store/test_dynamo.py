@@ -1,8 +1,9 @@
 import random
 
 import pytest
+from botocore.exceptions import BotoCoreError
 
-from scout_shared.store.base import ABSENT, ConflictError, StoreError
+from scout_shared.store.base import ABSENT, ConflictError, StoreError, pack
 from scout_shared.store.dynamo import DynamoStore
 from tests.support.aws import client
 
@@ -21,6 +22,27 @@ def test_replaced_refused_and_deleted_values_leave_no_parts(aws, table):
         store.put("corpus/a", "", LARGE, ttl=None, expect=ABSENT)
     assert [item["pk"]["S"][:8] for item in items(aws, table)] == ["corpus/a"] * 4
     store.delete("corpus/a", "")
+    assert items(aws, table) == []
+
+
+def test_a_value_that_scout_1_0_split_is_read_and_a_failed_delete_can_be_repeated(aws, table):
+    db, packed = client("dynamodb", aws), pack(LARGE)
+    named = {"pk": {"S": "corpus/a"}, "sk": {"S": "/"}, "version": {"S": "1f"}, "parts": {"N": "3"}}
+    db.put_item(TableName=table, Item=named)
+    for index in range(3):
+        payload = {"B": packed[index * 390_000 :][:390_000]}
+        db.put_item(TableName=table, Item={"pk": {"S": "corpus/a#1f"}, "sk": {"S": f"/{index:05}"}, "payload": payload})
+    store = DynamoStore(table)
+    assert store.get("corpus/a", "").value == LARGE
+
+    def throttle(params, **_):
+        if params["Key"]["sk"]["S"] == "/00001":
+            raise BotoCoreError
+
+    store._client.meta.events.register("provide-client-params.dynamodb.DeleteItem", throttle)
+    with pytest.raises(StoreError):
+        store.delete("corpus/a", "")
+    DynamoStore(table).delete("corpus/a", "")
     assert items(aws, table) == []
 
 

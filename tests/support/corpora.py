@@ -22,7 +22,7 @@ class Notes:
 
     async def remove(self, *ids):
         request = RemoveCorpusRequest.parse({"name": "notes", "ids": ids or None})
-        return await self.corpora.remove(request, Deadline.after(20))
+        return await self.corpora.remove(request, Deadline.after(600))
 
     async def show(self, **fields):
         return await self.corpora.show(ShowCorpusRequest.parse({"name": "notes"} | fields), Deadline.after(20))

@@ -9,7 +9,8 @@ from scout_shared import operations
 from scout_shared.schemas.base import Reply
 from scout_shared.schemas.corpus import CorpusSummary
 from scout_shared.settings import Settings
-from scout_shared.surfaces.cli.corpus_client import CorpusClient, add, remove
+from scout_shared.surfaces.cli.corpus_add import Addition
+from scout_shared.surfaces.cli.corpus_client import CorpusClient, remove, warn
 from scout_shared.surfaces.cli.corpus_eval import evaluate
 from scout_shared.surfaces.cli.output import show
 from scout_shared.surfaces.render import inline
@@ -22,16 +23,22 @@ async def run(arguments: argparse.Namespace, settings: Settings) -> int:
 
 
 async def _add(arguments: argparse.Namespace, client: CorpusClient) -> int:
-    reply = await add(client, arguments.name, arguments.words, arguments.rules)
+    addition = Addition(client, arguments.name, prune=arguments.prune, keep_going=arguments.keep_going)
+    reply = await addition.run(arguments.words, arguments.rules)
+    for notice in reply.warnings:
+        warn(notice.message)
     done = (
         f"{reply.added:,} added, {reply.replaced:,} replaced, {reply.unchanged:,} unchanged, {reply.removed:,} removed"
     )
-    return _report(arguments, reply, done, _summary(reply))
+    failed = f"; {addition.failures:,} could not be read" if addition.failures else ""
+    _report(arguments, reply, done + failed, _summary(reply))
+    return 1 if failed else 0
 
 
 async def _list(arguments: argparse.Namespace, client: CorpusClient) -> int:
     reply = await client.call(operations.LIST_CORPORA, {})
-    lines = list(map(_summary, reply.corpora)) or ["No corpora. Make one with: scout corpus add NAME PATH"]
+    lines = [*map(_summary, reply.corpora), *(inline(notice.message) for notice in reply.warnings)]
+    lines = lines or ["No corpora. Make one with: scout corpus add NAME PATH"]
     return _report(arguments, reply, *lines)
 
 
@@ -44,6 +51,7 @@ async def _show(arguments: argparse.Namespace, client: CorpusClient) -> int:
         lines.append(
             f"{inline(document.id)}  {inline(document.title or document.text[:200], 60)} ({inline(', '.join(facts))})"
         )
+    lines += (f"{inline(each)}  (damaged: add it again, or remove it)" for each in reply.damaged)
     return _report(arguments, reply, *lines, *([f"More: --cursor {reply.next_cursor}"] if reply.next_cursor else []))
 
 
@@ -55,11 +63,14 @@ async def _remove(arguments: argparse.Namespace, client: CorpusClient) -> int:
 
 async def _export(arguments: argparse.Namespace, client: CorpusClient) -> int:
     """Nothing is printed until all has been fetched. ASCII, so that no shell can re-encode it wrongly."""
-    pages = [page async for page in client.pages(arguments.name)]
-    rules = json.dumps(pages[0].rules.model_dump(exclude_defaults=True))
-    documents = ",\n".join(json.dumps(document.body()) for page in pages for document in page.documents)
-    print(f'{{"format": {pages[0].format}, "rules": {rules}, "documents": [\n{documents}\n]}}')
-    return 0
+    export = await client.export(arguments.name)
+    rules = json.dumps(export.last.rules.model_dump(exclude_defaults=True))
+    documents = ",\n".join(json.dumps(document.body()) for document in export.documents)
+    sources = json.dumps({each: source for each, source in export.sources.items() if source})
+    print(f'{{"format": {export.last.format}, "rules": {rules}, "documents": [\n{documents}\n], "sources": {sources}}}')
+    for each in export.damaged:
+        warn(f"scout: {each} is damaged, and is not in this export. Add it again, or remove it.")
+    return 1 if export.damaged else 0
 
 
 async def _evaluate(arguments: argparse.Namespace, client: CorpusClient) -> int:

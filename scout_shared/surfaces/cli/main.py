@@ -69,6 +69,10 @@ def _add_corpus_commands(group: Group) -> None:
     add = _corpus_command(actions, "add", "Add or replace documents, creating the corpus if need be")
     add.add_argument("words", nargs="*", metavar="PATH_OR_URL", help="Files, folders, patterns or web addresses")
     add.add_argument("--rules", type=_path, metavar="FILE", help="JSON or YAML: aliases, protected_terms, intents")
+    add.add_argument("--prune", action="store_true", help="Remove documents whose files are gone from these folders")
+    add.add_argument(
+        "--keep-going", action="store_true", help="Name the inputs that cannot be read, add the rest, exit 1"
+    )
 
     _add_json_option(_command(actions, "list", "List the corpora", _run_corpus))
 

@@ -71,7 +71,7 @@ class Deployer:
     def _as_sam(self, given):
         config = yaml.safe_load(Path(given("--config-file")).read_text())["default"]["deploy"]["parameters"]
         kept = dict.fromkeys(self.cloud.stacks.get(given("--stack-name"), FakeStack()).parameters)
-        tags = dict(tag[1:-1].split('"="') for tag in config["tags"])
+        tags = dict(tag.strip()[1:-1].split('"="') for tag in config["tags"])
         text = Path(given("--template-file")).read_text()
         self.cloud.deploy(given("--stack-name"), text, kept | config["parameter_overrides"][0], tags)
 
@@ -129,7 +129,7 @@ def test_a_new_stack_is_created_checked_and_its_key_printed_only_on_request(depl
 def test_an_upgrade_of_a_released_stack_keeps_everything_and_turns_nothing_on(deploy):
     template = deploy.root / "template.yaml"
     template.write_text(template.read_text().replace("  Contact:\n", "  Contact:\n    NoEcho: true\n"))
-    tags = {"team": "search", "Cost Centre": "Köln a=b/7", "blank": ""}
+    tags = {"team": "search", "Cost Centre": "Köln a=b/7", "note": "a b=c"}
     stack = deploy.existing(tags, Contact="ann@example.org", DailyCap="7", DenyDomains="a.example.org,b.example.org")
     defaults = {name: stack.parameters.pop(name) for name in stack.parameters.keys() - RELEASED}
     before = stack.parameters.copy(), stack.resources.copy(), stack.outputs.copy()

@@ -15,7 +15,7 @@ from scout_shared.settings import Settings
 _MAX_QUERY_CHARS = 200
 _MAX_DOMAINS = 100
 _DOMAIN = re.compile(r"(?=.{,253}$)(?:(?!-)[a-z0-9-]+(?<!-)(?:\.|$))+")  # it refuses a search that names any other
-_REGIONS = "us-east-1, us-east-2, us-west-2, eu-west-1, ap-northeast-1 and ap-southeast-2"
+REGIONS = ("us-east-1", "us-east-2", "us-west-2", "eu-west-1", "ap-northeast-1", "ap-southeast-2")
 
 
 def build(lookup: Lookup, settings: Settings) -> FetchRequest:
@@ -66,7 +66,7 @@ def parse(response: Response, lookup: Lookup) -> ParsedReply:
             "blocked", response, f"it needs credentials that allow bedrock-agentcore:InvokeWebSearch. {message}"
         )
     if response.status == 404:
-        raise failed("blocked", response, f"not offered in this region; it is in {_REGIONS}")
+        raise failed("blocked", response, f"not offered in this region; it is in {', '.join(REGIONS)}")
     require_success(response, message)
     # An extract need not have a URL, and without one it cannot be cited.
     cited = (item for item in records(body.get("results")) if item.get("url") or "text" not in item)

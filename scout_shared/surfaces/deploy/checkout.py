@@ -44,7 +44,7 @@ def sam_deploy(plan: DeployPlan) -> None:
     command += ["--region", plan.account.region, *(["--profile", plan.account.profile] if plan.account.profile else [])]
     command += ["--resolve-s3", "--capabilities", "CAPABILITY_IAM", "--no-fail-on-empty-changeset"]
     # SAM removes the tags that it is not given.
-    tags = [f'"{key}"="{value}"' for key, value in (plan.stack.tags if plan.stack else {}).items()]
+    tags = [_tag(key, value) for key, value in (plan.stack.tags if plan.stack else {}).items()]
     options = {"parameter_overrides": [plan.overrides], "tags": tags}
     with tempfile.TemporaryDirectory() as folder:
         # This takes the place of any samconfig.toml, and spares the values SAM's command-line parser.
@@ -52,6 +52,11 @@ def sam_deploy(plan: DeployPlan) -> None:
         config.write_text(yaml.safe_dump({"version": 0.1, "default": {"deploy": {"parameters": options}}}), "utf-8")
         failure = "SAM could not be installed, or could not deploy the stack."
         _run([*command, "--config-file", str(config)], {"SAM_CLI_TELEMETRY": "0"}, failure)
+
+
+def _tag(key: str, value: str) -> str:
+    """Without the final space, SAM would read the value `a b=c` as two tags."""
+    return f'"{key}"="{value}"' + (" " if "=" in key + value else "")
 
 
 def _run(command: list[str], variables: dict[str, str], failure: str) -> None:

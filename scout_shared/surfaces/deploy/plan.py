@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from scout_shared.errors import ScoutError
+from scout_shared.search.providers import aws
 from scout_shared.surfaces.deploy.account import Account, DeployedStack
 from scout_shared.surfaces.deploy.template import StackTemplate
 
 # The template's own defaults are what an upgraded stack gets for a new parameter, so they must change nothing and cost
 # nothing. A better choice for a new stack goes here.
 NEW_STACK_DEFAULTS = {"Paid": "one"}
-
-AWS_SEARCH_REGIONS = ("us-east-1", "us-east-2", "us-west-2", "eu-west-1", "ap-northeast-1", "ap-southeast-2")
 
 _MIN_UNRESERVED = 100  # Lambda refuses a reservation that would leave the account fewer
 _RAISE_QUOTA = "Ask for more in Service Quotas, under AWS Lambda, Concurrent executions."
@@ -82,8 +81,8 @@ def _require_upgradable(name: str, stack: DeployedStack, template: StackTemplate
 def _check_search(plan: DeployPlan) -> Iterator[str]:
     region = plan.account.region
     if plan.after["AwsSearch"] == "true":
-        if region not in AWS_SEARCH_REGIONS:
-            advice = f"Deploy to one of {', '.join(AWS_SEARCH_REGIONS)}, or give AwsSearch=false."
+        if region not in aws.REGIONS and plan.before["AwsSearch"] != "true":  # AWS may have added the region since
+            advice = f"Deploy to one of {', '.join(aws.REGIONS)}, or give AwsSearch=false."
             raise ScoutError("invalid_request", f"AWS web search is not offered in {region}. {advice}")
         yield f"AWS web search costs $7 per 1,000 calls. DailyCap allows {plan.after['DailyCap']} a day."
     elif not plan.stack:

@@ -36,6 +36,8 @@ _FORMS = [
         r"(?P<month>[^\W\d]{3,10})[.,]? (?:de )?(?P<year>\d{4})",
         r"\b(?P<month>[^\W\d]{3,9})\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? (?P<year>\d{4})",
         r"(?<![\d.])(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?(?P<year>\d{4})",
+        r"(?<![\d/-])(?P<day>1[3-9]|[23]\d)[/-](?P<month>\d\d?)[/-](?P<year>\d{4})",
+        r"(?<![\d/-])(?P<month>\d\d?)[/-](?P<day>1[3-9]|[23]\d)[/-](?P<year>\d{4})",
     )
 ]
 

@@ -62,6 +62,7 @@ class TextBlock:
     inline_class: str = ""  # of the inline element that its text starts in
     language: str | None = None  # set, if only to "", on a code block, whose `text` is then exact
     heads_menu: bool = False  # the heading of a dropped menu, such as "Contents"
+    is_masthead: bool = False  # an `<h1>` that names the site and not the page
     table: Box | None = None  # the data table that it is part of
 
 
@@ -71,6 +72,7 @@ class Layout:
     boxes: list[Box] = field(default_factory=lambda: [Box("body", {}, None, 0, 0)])  # in document order
     hidden: list[tuple[LexborNode, Box]] = field(default_factory=list)  # each with the box it was left out of
     tab_labels: dict[TextBlock, Box] = field(default_factory=dict)  # each with its panel
+    times: dict[int, list[tuple[str, str]]] = field(default_factory=dict)  # by block: each `<time>`'s text and value
 
     @property
     def free_chars(self) -> int:

@@ -7,6 +7,7 @@ from itertools import compress, pairwise, takewhile
 
 from scout_shared.extraction.html.blocks import FRAME, IMAGE, Box, ContentUnit, Layout, TextBlock, UnitIndex, running
 from scout_shared.extraction.html.classifier import Hints, title_unit
+from scout_shared.extraction.html.product import Product, fact_units
 
 MAX_THRESHOLD = 0.5
 REPEAT_CHARS = 40  # a longer unit is kept only once
@@ -34,9 +35,10 @@ MAX_BYLINE_CHARS = 70
 MIN_POST_CHARS = 40  # of kept text
 
 _BYLINE = re.compile(r"author|user-?name|poster|creator|byline|nickname|message-name|user-details|comhead")
+_PROFILE = re.compile(r"(?:^|/)(?:u|users?|members?|memberlist|profiles?)(?:/[^/]|\.php|\?id=)")
 
 
-def kept_units(index: UnitIndex, chances: Sequence[float], hints: Hints) -> list[bool]:
+def kept_units(index: UnitIndex, chances: Sequence[float], hints: Hints, product: Product | None = None) -> list[bool]:
     threshold = _threshold(index, chances)
     kept = [chance >= threshold for chance in chances]
     if not SMALL_PAGE_CHARS < index.chars_before[-1] < HUGE_PAGE_CHARS:
@@ -46,6 +48,8 @@ def kept_units(index: UnitIndex, chances: Sequence[float], hints: Hints) -> list
     title = title_unit(index, hints.title)
     kept = _without_footers_and_comments(index, kept, title, is_article=hints.kind == "article")
     _drop_repeats(index, kept)
+    for at in list(fact_units(index, kept, title, product)):
+        kept[at] = True
     _align_headings(index, chances, kept)
     for at in list(bylines(index, kept)):
         kept[at] = True
@@ -236,6 +240,8 @@ def bylines(index: UnitIndex, kept: Sequence[bool]) -> Iterator[int]:
 def _is_byline(unit: ContentUnit) -> bool:
     if len(unit.text) > MAX_BYLINE_CHARS or not unit.link_chars + len(unit.first.inline_class):
         return False
+    if unit.link_chars and any(href and _PROFILE.search(href) for _, _, href in unit.first.runs):
+        return True
     names = f"{unit.first.inline_class} {unit.box.attributes.get('class')} {unit.box.parent.attributes.get('class')}"
     return _BYLINE.search(names.lower()) is not None
 

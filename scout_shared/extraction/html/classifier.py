@@ -26,7 +26,7 @@ Columns = dict[str, Sequence[float]]
 
 _TAGS = {"p": 1, "pre": 2, "table": 3, "ol": 4, "ul": 5, "dl": 5, "li": 6, "td": 7, "div": 8, "figcaption": 9}
 _LANDMARKS = {"main": 1, "article": 2}
-_PAGE_KINDS = {"article": 1, "website": 2, "product": 3}
+_PAGE_KINDS = {"article": 1, "website": 2, "product": 3, "thread": 4}
 
 PAGE_WIDE = 0.9  # a box with this share of the text says nothing about its parts
 MAX_NAME_CHARS = 200
@@ -138,7 +138,11 @@ def _around(name: str, index: UnitIndex, anchor: int | None, prose_before: list[
 
 def title_unit(index: UnitIndex, title: str) -> int | None:
     """The highest heading that matches the title, or else the first `<h1>`."""
-    headings = [(unit.text != title, unit.box.heading, at) for at, unit in enumerate(index.units) if unit.box.heading]
+    headings = [
+        (unit.text != title, unit.box.heading, at)
+        for at, unit in enumerate(index.units)
+        if unit.box.heading and not unit.first.is_masthead
+    ]
     differs, level, at = min(headings, default=(True, 0, 0))
     return at if level == 1 or not differs else None
 

@@ -6,6 +6,7 @@ from urllib.parse import quote, urljoin, urlsplit
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from scout_shared.document import Link
+from scout_shared.extraction.html.blocks import collapsed
 from scout_shared.text.markup import one_line
 
 MAX_LINKS = 10_000
@@ -84,5 +85,7 @@ def page_links(tree: LexborHTMLParser, resolver: UrlResolver) -> tuple[Link, ...
         text = _shown_text(anchor) or attributes.get("aria-label") or attributes.get("title")
         if not text and (image := anchor.css_first("img")):
             text = image.attrs.get("alt")
-        texts[url] = one_line(text or "", MAX_LINK_TEXT_CHARS)
+        text = collapsed(text or "")
+        is_clean = len(text) <= MAX_LINK_TEXT_CHARS and text.isascii() and text.isprintable()
+        texts[url] = text if is_clean else one_line(text, MAX_LINK_TEXT_CHARS)
     return tuple(map(Link, texts.values(), texts))

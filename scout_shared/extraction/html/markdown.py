@@ -253,7 +253,8 @@ class InlineWriter:
         return "".join(parts)
 
     def _plain(self, runs: list[Run], style: int) -> str:
-        text = visible(runs[0][0] if len(runs) == 1 else "".join([run[0] for run in runs]))
+        text = runs[0][0] if len(runs) == 1 else "".join([run[0] for run in runs])
+        text = text if text.isascii() and text.isprintable() else visible(text)
         if not style:
             return escape(text)
         if style & BREAK:

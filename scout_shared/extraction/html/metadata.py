@@ -1,4 +1,4 @@
-"""A page's title, author, date, language and JSON-LD, from what it declares or else from what it shows."""
+"""A page's title, kind, language and JSON-LD, from what it declares or else from what it shows."""
 
 import json
 import re
@@ -8,31 +8,21 @@ from html import unescape
 from itertools import islice
 from typing import Any
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from scout_shared.extraction.finish import MAX_TITLE_CHARS
 from scout_shared.extraction.html.blocks import Layout, TextBlock
-from scout_shared.text.dates import iso_date
 from scout_shared.text.markup import one_line, without_targets
 
-MAX_AUTHOR_CHARS = 200
-MAX_BYLINE_CHARS = 120
 MAX_ENTITIES = 200  # only the first JSON-LD entities are searched
 MAX_HEADINGS = 50  # only the first headings are compared with the title
 
 _TITLE_NAMES = ("og:title", "twitter:title", "citation_title", "dc.title")
-_AUTHOR_NAMES = ("citation_author", "author", "article:author", "dc.creator", "parsely-author", "sailthru.author")
-_DATE_NAMES = (
-    *("article:published_time", "citation_publication_date", "citation_date", "datepublished", "og:published_time"),
-    *("dc.date.issued", "dcterms.issued", "dcterms.created", "dc.date", "parsely-pub-date", "sailthru.date"),
-    *("pubdate", "publishdate", "publish-date", "publish_date", "publication_date", "date"),
-)
-_NOT_THE_PAGE = ("Comment", "Review", "Answer", "WebSite", "ImageObject", "Organization")
+_NOT_THE_PAGE = frozenset("Comment Review Answer WebSite ImageObject Organization Person Product".split())
+PRODUCT_TYPES = frozenset("Product ProductGroup ProductModel IndividualProduct Vehicle Car".split())
+_THREAD_TYPES = frozenset("DiscussionForumPosting QAPage Question SocialMediaPosting".split())
 _SEPARATOR = re.compile(r" (?:[|–—·•»«›/-]|::) ")
 _LANGUAGE = re.compile(r"([A-Za-z]{2,3})((?:[-_][A-Za-z0-9]{2,8}){0,3})(?![A-Za-z])")
-_BY = re.compile(r"(?i)(?:written |posted )?(?:by|von|par|por|author|autor):? ")
-_BYLINES = '[rel="author"], [itemprop="author"] [itemprop="name"], .author-name, .byline .author, .author .fn'
-_YEAR = re.compile(r"(?:19|20)\d\d")
 
 MAX_JSON_LD_BLOCKS = 50
 MAX_JSON_LD_CHARS = 1_000_000
@@ -75,34 +65,55 @@ _COMMON_WORDS = {
 
 class Metadata:
     def __init__(self, tree: LexborHTMLParser, url: str, json_ld: Sequence[Any]) -> None:
-        self._tree, self._url = tree, url
-        self._entities = list(islice(entities(json_ld), MAX_ENTITIES))
-        self._meta: dict[str, list[str]] = {}
+        self.tree, self.url = tree, url
+        self.entities = list(islice(entities(json_ld), MAX_ENTITIES))
+        self._named = {one["@id"]: one for one in self.entities if isinstance(one.get("@id"), str) and len(one) > 1}
+        self.meta: dict[str, list[str]] = {}
         for tag in tree.tags("meta"):
             get = tag.attributes.get
-            name = get("property") or get("name") or get("itemprop") or get("http-equiv")
+            name = get("property") or get("name") or get("http-equiv") or (_in_head(tag) and get("itemprop"))
             if name and (content := (get("content") or "").strip()):
-                self._meta.setdefault(name.lower(), []).append(content)
+                self.meta.setdefault(name.lower(), []).append(content)
+        self._site = tidy(self.declared("og:site_name", "application-name"))
+        self._host = "".join(url.split("/", 3)[2:3])
 
     def declared(self, *names: str) -> str:
         """The first of these `<meta>` values that the page gives."""
-        return next((self._meta[name][0] for name in names if name in self._meta), "")
+        return next((self.meta[name][0] for name in names if name in self.meta), "")
+
+    def structured(self, key: str) -> list[Any]:
+        """The values of a JSON-LD property that describe the page, those of an article first."""
+        about = [one for one in self.entities if one.get(key) and _NOT_THE_PAGE.isdisjoint(types_of(one))]
+        about.sort(key=lambda one: not _is_article(one))
+        reviews = [one for one in self.entities if one.get(key) and "Review" in types_of(one) and "itemReviewed" in one]
+        return [one[key] for one in about or (reviews if self.kind() == "article" else ())]
+
+    def resolved(self, value: Any) -> dict[str, Any]:
+        """The JSON-LD entity that `value` is or refers to. Anything else gives an empty one."""
+        return self._named.get(str(value.get("@id")), {}) | value if isinstance(value, dict) else {}
+
+    def is_site(self, name: str) -> bool:
+        return name == self._site or letters_of(name) in letters_of(self._host)
 
     def kind(self) -> str:
-        """Its Open Graph type, or "product" for any page that says it is one."""
+        """Its Open Graph type, unless its JSON-LD says that it is a product, a thread or an article."""
         declared = self.declared("og:type").lower()
-        is_product = any(entity.get("@type") in ("Product", "ProductGroup") for entity in self._entities)
-        return "product" if declared.startswith("product") or (is_product and declared != "article") else declared
+        types = {name for entity in self.entities for name in types_of(entity)}
+        if declared.startswith("product") or (declared != "article" and not PRODUCT_TYPES.isdisjoint(types)):
+            return "product"
+        if not _THREAD_TYPES.isdisjoint(types):
+            return "thread"
+        return "article" if any(map(_is_article, self.entities)) else declared
 
     def title(self, layout: Layout) -> str:
         """The heading that the declared titles agree with, or else a declared title less the site's name."""
-        site = _tidy(self.declared("og:site_name", "application-name"))
-        tag = self._tree.css_first("head > title, body > title")
-        given = [self.declared(*_TITLE_NAMES), tag.text() if tag else "", *self._structured("headline")[:1]]
-        titles = [title for text in given if isinstance(text, str) and (title := _tidy(text))]
-        titles.sort(key=lambda title: title == site)
         headings = [block for block in layout.blocks if 0 < block.box.heading <= 3 and block.text]
-        headings.sort(key=lambda block: block.box.heading)
+        tag = self._title_element()
+        given = [self.declared(*_TITLE_NAMES), tag.text() if tag else "", *self.structured("headline")[:1]]
+        titles = [title for text in given if isinstance(text, str) and (title := tidy(text))]
+        site = self._masthead(headings, titles) or self._site
+        titles.sort(key=lambda title: title in (site, self._site))
+        headings = sorted((block for block in headings if not block.is_masthead), key=lambda block: block.box.heading)
         names = [self._without_site(title, site) for title in dict.fromkeys(titles)]
         leads = {_SEPARATOR.split(name)[0] for name in names} - {site}
         for block in headings[:MAX_HEADINGS]:
@@ -114,57 +125,48 @@ class Metadata:
                 text = _heading_text(block)
                 if names and text.endswith(f" {names[0]}") and 2 * len(names[0]) > len(text):
                     return names[0]  # without the date or label that the heading starts with
-                if text != site and any(_agrees(text, name, loosely=is_top) for name in names):
+                if text != site and any(agrees(text, name, loosely=is_top) for name in names):
                     return text
-        return names[0] if names else next(map(_heading_text, headings), "")
+        return names[0] if names else next(map(_heading_text, headings), site)
+
+    def _title_element(self) -> LexborNode | None:
+        top = (node for part in (self.tree.head, self.tree.body) if part for node in part.iter())
+        return next((node for node in top if node.tag == "title"), None)
+
+    def _masthead(self, headings: list[TextBlock], titles: list[str]) -> str:
+        """Marks a first `<h1>` that names the site, and returns its text.
+
+        It links to the home page, or is one end of a title whose other end is the next heading.
+        """
+        at = next((at for at, block in enumerate(headings) if block.box.heading == 1), None)
+        if at is None:
+            return ""
+        first, homes = headings[at], ("", f"https://{self._host}", f"http://{self._host}")
+        is_home = any(href and href.removesuffix("/") in homes for _, _, href in first.runs)
+        ends = [(parts[0], parts[-1]) for title in titles if len(parts := _SEPARATOR.split(title)) > 1]
+        following = [block.text for block in headings[at + 1 : at + 2]]
+        is_named = any(text != first.text and (text, first.text) in ends for text in following)
+        is_site = self.is_site(first.text) and any((first.text, text) in ends for text in following)
+        first.is_masthead = (is_home and self.url.removesuffix("/") not in homes[1:]) or is_named or is_site
+        return first.text if first.is_masthead else ""
 
     def _without_site(self, title: str, site: str) -> str:
-        host = letters_of("".join(self._url.split("/", 3)[2:3]))
+        if site and title.startswith(f"{site}: "):
+            return title.removeprefix(f"{site}: ")
         cuts = list(_SEPARATOR.finditer(title))
         if cuts:
             head, tail = title[: cuts[0].start()], title[cuts[-1].end() :]
-            if tail == site or letters_of(tail) in host:
+            if tail == site or self.is_site(tail):
                 return title[: cuts[-1].start()]
-            if head == site or letters_of(head) in host:
+            if head == site or self.is_site(head):
                 return title[cuts[0].end() :]
             if cuts[-1][0] == " | " and len(tail) < cuts[-1].start():
                 return title[: cuts[-1].start()]
         return title
 
-    def author(self) -> str | None:
-        named = {entity["@id"]: entity for entity in self._entities if isinstance(entity.get("@id"), str)}
-        for value in self._structured("author"):
-            people = [
-                named.get(str(one.get("@id")), one).get("name") if isinstance(one, dict) else one
-                for one in _listed(value)
-            ]
-            if names := _names(people):
-                return names
-        for name in _AUTHOR_NAMES:
-            if names := _names(self._meta.get(name, ())):
-                return names
-        byline = self._tree.css_first(_BYLINES)
-        return _names([byline.text()]) if byline else None
-
-    def published(self, near_title: Sequence[TextBlock]) -> str | None:
-        """`near_title` are the blocks in which a dateline would be."""
-        return next(filter(None, (iso_date(text[:MAX_BYLINE_CHARS]) for text in self._datelines(near_title))), None)
-
-    def _datelines(self, near_title: Sequence[TextBlock]) -> Iterator[str]:
-        yield from (value for value in self._structured("datePublished") if isinstance(value, str))
-        yield from (self._meta[name][0] for name in _DATE_NAMES if name in self._meta)
-        shown = [block.text for block in near_title if len(block.text) <= MAX_BYLINE_CHARS and not block.box.heading]
-        for time in self._tree.tags("time")[:MAX_HEADINGS]:
-            get, text = time.attributes.get, one_line(time.text())
-            marked = "publish" in f"{get('itemprop')} {get('class')}".lower()
-            if marked or (text and any(text in line for line in shown)):
-                yield get("datetime") or text
-        yield from (line for line in shown if _YEAR.search(line) and not line.endswith("."))
-        yield from re.findall(r"/(\d{4}[/-]\d\d[/-]\d\d)[/-]", self._url)
-
     def language(self) -> str | None:
         """A BCP 47 tag, as the page declares it."""
-        root = self._tree.root.attributes if self._tree.root else {}
+        root = self.tree.root.attributes if self.tree.root else {}
         given = (
             root.get("lang") or root.get("xml:lang") or self.declared("content-language", "og:locale", "dc.language")
         )
@@ -175,25 +177,24 @@ class Metadata:
             [tag[1].lower(), *(part.upper() if len(part) == 2 else part for part in re.split("[-_]", tag[2])[1:])]
         )
 
-    def _structured(self, key: str) -> list[Any]:
-        return [one[key] for one in self._entities if one.get(key) and one.get("@type") not in _NOT_THE_PAGE]
+
+def _in_head(node: LexborNode) -> bool:
+    return node.parent is not None and node.parent.tag == "head"
 
 
-def _listed(value: Any) -> list[Any]:
+def listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _names(values: Sequence[Any]) -> str | None:
-    texts = [_tidy(value) for value in values if isinstance(value, str)]
-    names = [text[by.end() :] if (by := _BY.match(text)) else text for text in texts]
-    people = [
-        name for name in names if 1 < len(name) <= MAX_BYLINE_CHARS and "://" not in name and not name.isdecimal()
-    ]
-    separator = "; " if any("," in name for name in people) else ", "
-    return one_line(separator.join(dict.fromkeys(people)), MAX_AUTHOR_CHARS) or None
+def types_of(entity: dict[str, Any]) -> list[str]:
+    return [name.rpartition("/")[2] for name in listed(entity.get("@type")) if isinstance(name, str)]
 
 
-def _tidy(text: str) -> str:
+def _is_article(entity: dict[str, Any]) -> bool:
+    return any(name.endswith(("Article", "BlogPosting")) for name in types_of(entity))
+
+
+def tidy(text: str) -> str:
     """Unescapes the text again, since many sites escape twice."""
     return one_line(unescape(text[: 10 * MAX_TITLE_CHARS]), MAX_TITLE_CHARS)
 
@@ -206,7 +207,7 @@ def letters_of(text: str) -> str:
     return "".join(filter(str.isalnum, text.lower()))
 
 
-def _agrees(heading: str, title: str, *, loosely: bool) -> bool:
+def agrees(heading: str, title: str, *, loosely: bool) -> bool:
     ours, theirs = (set(re.findall(r"\w+", text.lower())) for text in (heading, title))
     shared = len(ours & theirs)
     if loosely:
@@ -222,7 +223,7 @@ def collect_json_ld(tree: LexborHTMLParser) -> tuple[Any, ...]:
         source = script.text()
         if len(source) <= room and (value := _parse_json_ld(source)):
             room -= len(source)
-            blocks += (item for item in _listed(value) if isinstance(item, dict))
+            blocks += (item for item in listed(value) if isinstance(item, dict))
     return tuple(blocks)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -13,10 +14,12 @@ from scout_shared.extraction.finish import finish
 from scout_shared.extraction.html import classifier, elsewhere
 from scout_shared.extraction.html.blocks import Layout, TextBlock, UnitIndex
 from scout_shared.extraction.html.boilerplate import kept_blocks, kept_units
-from scout_shared.extraction.html.classifier import Hints
+from scout_shared.extraction.html.byline import Byline
+from scout_shared.extraction.html.classifier import Hints, title_unit
 from scout_shared.extraction.html.links import UrlResolver, page_links
 from scout_shared.extraction.html.markdown import frame_link, write
 from scout_shared.extraction.html.metadata import Metadata, collect_json_ld, guess_language, longest_body
+from scout_shared.extraction.html.product import Product, declared_product
 from scout_shared.extraction.html.visibility import Visibility, hidden_text_notice
 from scout_shared.extraction.html.walk import parse_page, walk
 from scout_shared.extraction.walls import VisibleText, hard_block, looks_script_built, soft_block
@@ -27,8 +30,6 @@ STUB_CHARS = 400
 THIN_CHARS = 500
 TEASER_CHARS = 2_000
 TEASER_HEADINGS = 2  # a title and a subtitle
-
-DATELINE_BEFORE, DATELINE_AFTER = 3, 8  # blocks around the title
 
 # With less text than this outside links, the content may be in `<noscript>`, in a menu, or hidden until scripts run.
 LITTLE_TEXT_CHARS = 600
@@ -111,7 +112,7 @@ def to_document(tree: LexborHTMLParser, url: str, json_ld: Sequence[Any] = ()) -
     Raises `too_large` past `walk.MAX_ELEMENTS`.
     """
     page = analyse_page(tree, url, json_ld)
-    blocks, top = _main_content(page)
+    blocks, byline = _main_content(page)
     resolver = UrlResolver(tree, url)
     markdown = write(page.layout, blocks, resolver)
     links = page_links(tree, resolver)
@@ -121,8 +122,8 @@ def to_document(tree: LexborHTMLParser, url: str, json_ld: Sequence[Any] = ()) -
         markdown,
         "html",
         title=page.hints.title,
-        author=page.metadata.author(),
-        published=page.metadata.published(page.layout.blocks[max(0, top - DATELINE_BEFORE) : top + DATELINE_AFTER]),
+        author=byline.author(),
+        published=byline.published(),
         language=page.metadata.language() or guess_language(markdown),
         outline=headings(markdown),
         links=links,
@@ -130,15 +131,24 @@ def to_document(tree: LexborHTMLParser, url: str, json_ld: Sequence[Any] = ()) -
     )
 
 
-def _main_content(page: AnalysedPage) -> tuple[list[TextBlock], int]:
-    """The main content's blocks, and the position of the first in the page."""
-    index = page.index
+def _main_content(page: AnalysedPage) -> tuple[list[TextBlock], Byline]:
+    index, layout = page.index, page.layout
     if not index.units:
-        return [], 0
-    chances = classifier.shipped_model().chances(index, page.hints)
-    kept = kept_units(index, chances, page.hints)
-    top = next((unit.start for unit, keep in zip(index.units, kept, strict=True) if keep), 0)
-    return kept_blocks(page.layout, index, kept), top
+        return [], Byline(page.metadata, layout, 0, 0)
+    product = declared_product(page.metadata, index, page.hints.title)
+    kept = kept_units(index, classifier.shipped_model().chances(index, page.hints), page.hints, product)
+    units, title = list(compress(index.units, kept)) or index.units, title_unit(index, page.hints.title)
+    top = units[0] if title is None else index.units[title]
+    blocks = kept_blocks(layout, index, kept)
+    return _with_summary(layout, blocks, product), Byline(page.metadata, layout, top.start, units[-1].end)
+
+
+def _with_summary(layout: Layout, blocks: list[TextBlock], product: Product | None) -> list[TextBlock]:
+    """`blocks` with what the page declares of its product, under the headline."""
+    if not blocks or not (summary := product and product.summary()):
+        return blocks
+    at = next((at + 1 for at, block in enumerate(blocks) if block.box.heading == 1), 0)
+    return [*blocks[:at], TextBlock(layout.boxes[0], summary, [(summary, 0, None)]), *blocks[at:]]
 
 
 def analyse_page(tree: LexborHTMLParser, url: str, json_ld: Sequence[Any] = ()) -> AnalysedPage:

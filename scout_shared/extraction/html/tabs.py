@@ -5,7 +5,7 @@ from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from scout_shared.extraction.html.blocks import collapsed
+from scout_shared.extraction.html.blocks import Attributes, collapsed
 
 MAX_TABS = 500
 MAX_LABEL_CHARS = 80
@@ -15,6 +15,14 @@ _LEVELS_SEARCHED = 4  # above a row of tabs, for its panels
 _TABS = '[role="tab"], [data-toggle="tab"], [data-bs-toggle="tab"], .tabbed-labels > label'
 _PANELS = '[role="tabpanel"], .tab-pane, .tabbed-block'
 _POINTERS = ("aria-controls", "data-bs-target", "data-target", "href")
+
+
+def is_part(attributes: Attributes) -> bool:
+    """Whether the element shows that the page has tabs. Most pages have none, and are spared the search."""
+    if "role" in attributes and attributes["role"] in ("tab", "tablist", "tabpanel"):
+        return True
+    classes = attributes.get("class") or ""
+    return "tab" in classes and ("tab-pane" in classes or "tabbed-" in classes or "nav-tabs" in classes)
 
 
 def pairs(tree: LexborHTMLParser) -> Iterator[tuple[LexborNode, LexborNode]]:
@@ -38,7 +46,8 @@ def pairs(tree: LexborHTMLParser) -> Iterator[tuple[LexborNode, LexborNode]]:
 
 def is_label(text: str) -> bool:
     """False for the numbered dots of a carousel, and for a tab that holds a paragraph."""
-    return len(collapsed(text)) <= MAX_LABEL_CHARS and len(text.strip()) > text.strip().isdecimal() * 2
+    label = collapsed(text)
+    return 0 < len(label) <= MAX_LABEL_CHARS and not (len(label) <= 2 and label.isdecimal())
 
 
 def _row(tab: LexborNode) -> LexborNode | None:

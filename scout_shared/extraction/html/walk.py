@@ -56,7 +56,7 @@ _SET_APART = frozenset({"span", "a", "button", "label", "time"})
 _LINE_BREAK: Run = ("\n", BREAK, None)
 
 _PLAIN_BOXES = _BOXES - _MAY_BE_MENUS - TELLING_TAGS - {"table"}
-_PLAIN_INLINE = frozenset("a abbr b cite em i small span strong time u".split())
+_PLAIN_INLINE = frozenset("a abbr b cite em i small span strong u".split())
 _TELLING = TELLING_ATTRIBUTES | {"role"}
 _NOT_PROSE = (Role.HIDDEN, Role.DECORATION, Role.MATHS, Role.CODE)
 _ICONS = frozenset({"svg", "i", "span"})
@@ -88,15 +88,14 @@ class _Walker:
         self.inline_class = ""
         self.lines_taken: set[int] = set()  # the `<pre>`s that went into the listing of an earlier one
         self.mark: tuple[Box, str] | None = None  # a list item, and the tick or cross that its text is to start with
-        self.tabs: set[int] = set()
-        self.panels: dict[int, LexborNode] = {}  # the tab of each
+        self.tabbed: dict[int, LexborNode | None] = {}  # each panel's tab, and None for each tab
+        self.has_paired_tabs = False
 
     def walk(self, root: LexborNode) -> Layout:  # noqa: C901
-        self._find_tabs()
         # The hottest loop of a read, so the inline state lives in local variables and plain elements take no call.
         stack: list[tuple[LexborNode, str | None, int, str | None]] = []  # node, inline tag, style, link
         node, style, href, runs, elements = root.first_child, 0, None, self.runs, 0
-        ordinary, is_plain, tabbed = self.visibility.ordinary, _TELLING.isdisjoint, self.tabs | self.panels.keys()
+        ordinary, is_plain, tabbed = self.visibility.ordinary, _TELLING.isdisjoint, self.tabbed
         while node is not None or stack:
             if node is None:
                 node, inline, style, href = stack.pop()
@@ -145,30 +144,35 @@ class _Walker:
         self._close()
         return self.layout
 
-    def _find_tabs(self) -> None:
+    def _pair_tabs(self) -> None:
+        self.has_paired_tabs = True
         for tab, panel in tabs.pairs(self.visibility.tree):
             if panel.tag in _BOXES and tabs.is_label(tab.text()):
-                self.tabs.add(tab.mem_id)
-                self.panels.setdefault(panel.mem_id, tab)
+                self.tabbed[tab.mem_id] = None
+                self.tabbed.setdefault(panel.mem_id, tab)
 
     def _enter(self, node: LexborNode, tag: str, attributes: Attributes) -> tuple[str | None, int] | None:
         """The element's inline tag (None if it opened a box) and added style, or None if it need not be entered."""
-        if self.tabs and node.mem_id in self.tabs:
+        if not self.has_paired_tabs and tabs.is_part(attributes):
+            self._pair_tabs()
+        if self.tabbed and self.tabbed.get(node.mem_id, node) is None:
             return None
         role = self.visibility.role(node, tag, attributes) if attributes or tag in TELLING_TAGS else None
         if role is Role.SIDE_NOTE and self.runs and tag not in _BOXES:
             self.runs.append((" (", 0, None))
             return _SIDE_NOTE, 0
-        if role in _NOT_PROSE:
+        if role and role in _NOT_PROSE:
             self._special(node, tag, role)
             return None
         is_box = self._start(node, tag, attributes)
         if is_box is None:
             return None
         style = _ROLE_STYLES.get(role, 0) if role else 0
+        if tag == "time" and (value := attributes.get("datetime")):
+            self.layout.times.setdefault(len(self.layout.blocks), []).append((collapsed(node.text()), value))
         if not is_box:
             return tag, SUP if attributes.get("role") == "doc-noteref" else style
-        if self.panels and (tab := self.panels.get(node.mem_id)):
+        if self.tabbed and (tab := self.tabbed.get(node.mem_id)):
             self._tab_label(tab)
         return None, style & STRUCK
 

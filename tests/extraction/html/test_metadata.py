@@ -22,6 +22,8 @@ def read(html, url="https://beenotes.example/oak", json_ld=()):
         ('<title>Home</title><meta property="og:title" content="Bees &amp;amp; oaks">', "Bees & oaks"),
         ("<title>Wild bees of Kent</title><h1>Menu</h1><h2>Wild bees of Kent</h2>", "Wild bees of Kent"),
         ("<svg><title>Arrow</title></svg><h1>Wild bees</h1>", "Wild bees"),
+        ('<title>Hive Club » Wild bees</title><h1><a href="/">Hive Club</a></h1><h2>Wild bees</h2>', "Wild bees"),
+        ("<title>Wild bees - The Hive Book</title><h1>The Hive Book</h1><h2>Wild bees</h2>", "Wild bees"),
         ("", ""),
     ],
 )

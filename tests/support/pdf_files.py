@@ -1,6 +1,7 @@
 """Small PDFs made from text placed at given points."""
 
 import io
+from itertools import pairwise
 
 from pypdf import PdfWriter
 from pypdf.generic import ContentStream, DictionaryObject, NameObject
@@ -50,3 +51,28 @@ def _names(**entries):
             for key, value in entries.items()
         }
     )
+
+
+def rule(x0, y0, x1, y1):
+    return f"{x0} {y0} m {x1} {y1} l S"
+
+
+def cells(rows, lefts, top=700, step=16, header="bold"):
+    """Rows of text at `lefts`. A newline in a cell starts another line, and makes the row taller."""
+    drawn = []
+    for number, row in enumerate(rows):
+        for left, cell in zip(lefts, row, strict=True):
+            drawn += column(cell.splitlines(), left, top, font="regular" if number else header)
+        top -= step + 12 * max(cell.count("\n") for cell in row)
+    return drawn
+
+
+def boxes(rows, lefts, top=700, step=16):
+    """A box around each cell of `cells`."""
+    drawn = []
+    for row in rows:
+        height = step + 12 * max(cell.count("\n") for cell in row)
+        for left, right in pairwise([*lefts, lefts[-1] + 90]):
+            drawn.append(f"{left - 4} {top + 11 - height} {right - left} {height} re S")
+        top -= height
+    return drawn

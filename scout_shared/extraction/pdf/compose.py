@@ -7,7 +7,7 @@ from scout_shared.document import Document, Heading
 from scout_shared.extraction.formats.table import markdown_table
 from scout_shared.extraction.html.markdown import backtick_fence
 from scout_shared.extraction.pdf.headers_footers import without_headers_and_footers, without_label
-from scout_shared.extraction.pdf.lines import CELL_BREAK, Bookmark, Line, PageText, body_size
+from scout_shared.extraction.pdf.lines import CELL_BREAK, Bookmark, Line, PageText, PdfTable, body_size
 from scout_shared.extraction.pdf.structure import (
     BULLET,
     Headings,
@@ -17,7 +17,8 @@ from scout_shared.extraction.pdf.structure import (
     sentence_continues,
     style_of,
 )
-from scout_shared.extraction.pdf.typography import LineJoiner
+from scout_shared.extraction.pdf.tables.pages import continuation, with_header
+from scout_shared.extraction.pdf.typography import LineJoiner, normalise_characters
 
 _MOST_INDENT = 40
 
@@ -53,14 +54,18 @@ class _PdfWriter:
         self._page_offsets: list[int] = []
         self._outline: list[Heading] = []
         self._open_line: Line | None = None  # the end of a paragraph that the next page may continue
+        self._last_table: tuple[PdfTable, int, int] | None = None  # with its page, and its place among the parts
 
     def write(self, block: PdfBlock, level: int | None, page: int) -> None:
-        text = self._text(block, level)
         is_prose = block.kind == "prose" and not level
         turned = page >= len(self._page_offsets)
+        table = block.lines[0].table
+        text, goes_on = self._table(table, page, turned) if table else (self._text(block, level), False)
         if self._parts:
             last = self._parts[-1]
-            if turned and is_prose and self._open_line and sentence_continues(self._open_line, block.lines[0]):
+            if goes_on:
+                self._parts[-1] += "\n"
+            elif turned and is_prose and self._open_line and sentence_continues(self._open_line, block.lines[0]):
                 self._parts[-1] = self._joiner.lead(last, text)
             else:
                 self._parts[-1] += "\n" if last.startswith("- ") and text.startswith("- ") and not turned else "\n\n"
@@ -76,18 +81,41 @@ class _PdfWriter:
         offsets = self._page_offsets + [self._length] * (page_count - len(self._page_offsets))
         return Document("".join(self._parts), "pdf", outline=tuple(self._outline), page_offsets=tuple(offsets))
 
+    def _table(self, table: PdfTable, page: int, turned: bool) -> tuple[str, bool]:
+        """Its Markdown, and whether that is only more rows of the table just written."""
+        goes_on = False
+        if self._last_table:
+            earlier, its_page, its_place = self._last_table
+            adjoins = turned and its_place == len(self._parts) - 1
+            if its_page == page - 1 and (rest := continuation(earlier, table, adjoins=adjoins)):
+                table, goes_on = rest, adjoins
+        self._last_table = table, page, len(self._parts)
+        header, *body = [[self._cell(cell) for cell in row] for row in with_header(table)]
+        text = markdown_table([header, *body])
+        return text.split("\n", 2)[-1] if goes_on else text, goes_on
+
+    def _cell(self, cell: str) -> str:
+        return self._unwrapped([text for line in cell.split("\n") if (text := normalise_characters(line).strip())])
+
+    def _unwrapped(self, lines: list[str]) -> str:
+        return "".join([*(self._joiner.lead(line, following) for line, following in pairwise(lines)), *lines[-1:]])
+
     def _text(self, block: PdfBlock, level: int | None) -> str:
-        if block.kind == "table":
-            return markdown_table([line.text.split(CELL_BREAK) for line in block.lines])
         if block.kind == "code":
             return _listing(block.lines)
         texts = [line.text.replace(CELL_BREAK, " ") for line in block.lines]
-        text = "".join(self._joiner.lead(line, following) for line, following in pairwise(texts)) + texts[-1]
+        if block.kind == "rows":
+            return "\n".join(map(_escaped, texts))
+        text = self._unwrapped(texts)
         if level:
             return f"{'#' * level} {text}"
         if bullet := BULLET.match(text):
             return f"- {text[bullet.end() :]}"
-        return f"\\{text}" if text.startswith(("#", ">", "```", "~~~")) else text
+        return _escaped(text)
+
+
+def _escaped(text: str) -> str:
+    return f"\\{text}" if text.startswith(("#", ">", "```", "~~~")) else text
 
 
 def _listing(lines: list[Line]) -> str:

@@ -80,6 +80,8 @@ class _RepeatFinder:
         return [line for line in lines if line not in dropped]
 
     def _recurs(self, line: Line, page: int) -> bool:
+        if line.table and len(line.table.rows) > _EDGE_LINES:
+            return False
         large = line.size > 1.2 * self._body_size
         for key in _keys(line, page):
             counts = key[2] is not None

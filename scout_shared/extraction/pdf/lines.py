@@ -3,11 +3,48 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from scout_shared.document import Link
 
 # Joins the pieces of a line that wide gaps set apart.
 CELL_BREAK = "\t"
+
+Rect = tuple[float, float, float, float]  # left, bottom, right, top
+Extent = tuple[float, float]  # left, right
+
+
+class Word(NamedTuple):
+    text: str
+    left: float
+    right: float
+
+
+class Ruling(NamedTuple):
+    """A horizontal line at the height `at`, or a vertical one that far from the left."""
+
+    at: float
+    start: float
+    end: float
+
+
+@dataclass(frozen=True, slots=True)
+class Drawing:
+    """What a page shows besides text."""
+
+    across: list[Ruling] = field(default_factory=list)
+    down: list[Ruling] = field(default_factory=list)
+    shades: list[Rect] = field(default_factory=list)  # filled rectangles
+    curves: list[Rect] = field(default_factory=list)  # the bounds of curved and slanted shapes
+
+
+@dataclass(frozen=True, slots=True)
+class PdfTable:
+    """The lines of a cell are parted by newlines."""
+
+    rows: list[list[str]]
+    columns: list[Extent]
+    has_header: bool | None  # whether the first row is one; None if nothing shows it either way
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +58,9 @@ class Line:
     size: float
     bold: bool = False
     monospaced: bool = False
+    words: tuple[Word, ...] = field(default=(), compare=False)  # kept only until the page's tables are found
+    box: Rect | None = None  # where a sideways line lies among the upright ones
+    table: PdfTable | None = field(default=None, compare=False)  # a whole table takes the place of one line
 
     def overlaps(self, other: "Line") -> bool:
         return self.left < other.right and other.left < self.right
@@ -31,6 +71,7 @@ class PageText:
     lines: list[Line] = field(default_factory=list)  # in the order of drawing
     sideways: list[Line] = field(default_factory=list)  # rotated text, such as stamps and axis labels
     links: list[Link] = field(default_factory=list)
+    drawing: Drawing = field(default_factory=Drawing)
     label: str = ""  # the number that the file says is printed on it, such as "xii" or "A-1"
     hidden_chars: int = 0
     cut_short: bool = False
@@ -54,6 +95,14 @@ class OpenedPdf:
     author: str = ""
     created: str = ""
     bookmarks: list[Bookmark] = field(default_factory=list)
+
+
+def turned(box: Rect, turn: int) -> Rect:
+    """The box as it lies once text written at `turn` quarter turns is upright."""
+    left, bottom, right, top = box
+    for _ in range(turn):
+        left, bottom, right, top = bottom, -right, top, -left
+    return left, bottom, right, top
 
 
 def body_size(lines: Iterable[Line]) -> float:

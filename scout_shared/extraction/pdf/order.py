@@ -18,13 +18,17 @@ _RIGHT_TO_LEFT = re.compile("[\u0590-\u06ff]")
 
 def in_reading_order(pieces: list[Line]) -> list[Line]:
     """Whole lines, from the pieces of a page in the order of drawing."""
-    prose = [piece for piece in pieces if len(piece.text) >= _PROSE_CHARS]
+    prose = [piece for piece in pieces if _is_prose(piece)]
     gutters = _gutters(prose)
     if gutters and sum(bool(_RIGHT_TO_LEFT.search(piece.text)) for piece in prose) < len(prose) / 2:
         columns = _columns(pieces, gutters)
-        if [piece for column in columns for piece in column if len(piece.text) >= _PROSE_CHARS] != prose:
+        if [piece for column in columns for piece in column if _is_prose(piece)] != prose:
             return [line for column in columns for line in _joined(column)]
     return _top_down(_joined(pieces))
+
+
+def _is_prose(piece: Line) -> bool:
+    return len(piece.text) >= _PROSE_CHARS and not piece.table
 
 
 def _gutters(prose: list[Line]) -> list[float]:
@@ -87,7 +91,8 @@ def _level(first: Line, second: Line) -> bool:
 def _joined(pieces: list[Line]) -> list[Line]:
     rows: list[list[Line]] = []
     for piece in pieces:
-        if rows and _level(rows[-1][-1], piece) and piece.left > rows[-1][-1].right - piece.size:
+        last = rows[-1][-1] if rows else None
+        if last and not (last.table or piece.table) and _level(last, piece) and piece.left > last.right - piece.size:
             rows[-1].append(piece)
         else:
             rows.append([piece])

@@ -12,6 +12,7 @@ from scout_shared.extraction.pdf import pdfium
 from scout_shared.extraction.pdf.compose import compose
 from scout_shared.extraction.pdf.lines import Line, OpenedPdf, PageText
 from scout_shared.extraction.pdf.order import in_reading_order
+from scout_shared.extraction.pdf.tables.find import with_tables
 from scout_shared.extraction.pdf.typography import normalise_characters
 from scout_shared.text.markup import one_line
 
@@ -94,11 +95,12 @@ def _cleaned(page: PageText) -> PageText:
     text = "".join(line.text for line in page.lines)
     if 3 * len(_UNMAPPED.findall(text)) > len(text):
         return replace(page, lines=[], sideways=[], unreadable=True)
+    page = with_tables(page)
     return replace(page, lines=in_reading_order(_normalised(page.lines)), sideways=_normalised(page.sideways))
 
 
 def _normalised(lines: list[Line]) -> list[Line]:
-    return [replace(line, text=text) for line in lines if (text := normalise_characters(line.text).strip())]
+    return [replace(line, text=text, words=()) for line in lines if (text := normalise_characters(line.text).strip())]
 
 
 def _links(pages: list[PageText], markdown: str) -> tuple[Link, ...]:

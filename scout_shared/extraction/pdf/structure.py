@@ -14,9 +14,10 @@ CONTENTS_ENTRY = re.compile(rf"(?:… |{CELL_BREAK})\d+$")
 
 _NUMBERED = re.compile(r"(?:\d{1,3}[.)]|\[\d{1,3}\]|\(?[a-z]\))\s")
 _SENTENCE_ENDS = tuple('.!?:。！？"”')
-_TABLE_ROWS = 3
+_LEAST_ROWS = 3
 
-Kind = Literal["prose", "table", "code", "labels"]
+# "rows" are lines with wide gaps that make no sure table.
+Kind = Literal["prose", "table", "rows", "code", "labels"]
 
 MAX_HEADING_CHARS = 200
 
@@ -55,9 +56,9 @@ def blocks_of(lines: list[Line], style: Style) -> Iterator[PdfBlock]:
         inline = (
             len(run) == 1 and bool(prose) and not prose[-1].text.endswith(":") and _follows(prose[-1], run[0], style)
         )
-        if (kind == "code" and not inline) or (kind not in ("code", 0) and len(run) >= _TABLE_ROWS):
+        if kind == "table" or (kind == "code" and not inline) or (kind == "rows" and len(run) >= _LEAST_ROWS):
             yield from _paragraphs(prose, style)
-            yield PdfBlock("code" if kind == "code" else "table", run)
+            yield from [PdfBlock(kind, [line]) for line in run] if kind == "table" else [PdfBlock(kind, run)]
             prose = []
         else:
             prose += run
@@ -101,11 +102,13 @@ def sentence_continues(last: Line, first: Line) -> bool:
     return unfinished and (first.text[0].islower() or last.text.endswith((",", "-")))
 
 
-def _line_kind(line: Line, style: Style) -> Literal["code"] | int:
-    """Code, or the number of gaps between cells."""
+def _line_kind(line: Line, style: Style) -> Kind:
+    if line.table:
+        return "table"
     if line.monospaced and not style.monospaced:
         return "code"
-    return 0 if BULLET.match(line.text) or _NUMBERED.match(line.text) else line.text.count(CELL_BREAK)
+    is_item = BULLET.match(line.text) or _NUMBERED.match(line.text)
+    return "rows" if CELL_BREAK in line.text and not is_item else "prose"
 
 
 def _follows(upper: Line, lower: Line, style: Style) -> bool:

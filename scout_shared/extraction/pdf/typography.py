@@ -35,6 +35,15 @@ def normalise_characters(text: str) -> str:
     return unicodedata.normalize("NFC", visible(_SYMBOL_BULLET.sub("•", text)))
 
 
+def superscript(before: str, text: str, after: str) -> str:
+    """Written as in HTML pages, `10^6` or `x^{n}`, where it would change a number, a unit or a symbol."""
+    is_symbol = not (any(map(str.isalnum, text)) or text in "+-−")
+    is_note_mark = len(before) > 3 and before[-4:].isalpha()
+    if is_symbol or is_note_mark or text in ("st", "nd", "rd", "th") or text[0] == "[":
+        return text
+    return f"^{text}" if text.isdecimal() and not after[:1].isalnum() else f"^{{{text}}}"
+
+
 class LineJoiner:
     """Joins lines. Whether a hyphen at the end of one belongs to the word is judged from the rest of the document."""
 

@@ -80,6 +80,12 @@ Parameters:
     Default: ""
     Description: The function from functions/browser/template.yaml, for pages that need JavaScript.
 
+  Encoders:
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+    Description: Run the small models that rank passages and check claims. scout deploy puts them in the stack's bucket.
+
   ProtectedTerms:
     Type: String
     Default: ""
@@ -164,6 +170,7 @@ Conditions:
   OwnsTable: !Equals [!Ref ExistingTable, ""]
   HasBrowser: !Not [!Equals [!Ref BrowserFunctionArn, ""]]
   HasAwsSearch: !Equals [!Ref AwsSearch, "true"]
+  HasEncoders: !Equals [!Ref Encoders, "true"]
   HasBedrock: !Not [!Equals [!Join ["", !Ref BedrockModelArns], ""]]
   HasReservation: !Not [!Equals [!Ref ReservedConcurrency, "0"]]
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
@@ -201,6 +208,7 @@ Globals:
         SCOUT_FETCHES_PER_HOST: !Ref FetchesPerHost
         SCOUT_JINA: !Ref Jina
         SCOUT_BROWSER_FUNCTION: !Ref BrowserFunctionArn
+        SCOUT_ENCODERS_FUNCTION: !If [HasEncoders, !Ref EncodersFunction, ""]
         SCOUT_PROTECTED_TERMS: !Ref ProtectedTerms
         SCOUT_MODEL: !Ref Model
         SCOUT_MODEL_URL: !Ref ModelUrl
@@ -247,6 +255,7 @@ Resources:
         - !Ref UseCaches
         - !Ref ReadCorpora
         - !If [HasAwsSearch, !Ref SearchWeb, !Ref AWS::NoValue]
+        - !If [HasEncoders, !Ref InvokeEncoders, !Ref AWS::NoValue]
       Events:
         Search: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /search } }
         SearchOther: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: "/search/{proxy+}" } }
@@ -263,6 +272,7 @@ Resources:
         - !Ref UseCaches
         - !If [HasAwsSearch, !Ref SearchWeb, !Ref AWS::NoValue]
         - !If [HasBrowser, !Ref InvokeBrowser, !Ref AWS::NoValue]
+        - !If [HasEncoders, !Ref InvokeEncoders, !Ref AWS::NoValue]
       Events:
         Read: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /read } }
         ReadOther: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: "/read/{proxy+}" } }
@@ -279,6 +289,7 @@ Resources:
         - !Ref ReadCorpora
         - !If [HasAwsSearch, !Ref SearchWeb, !Ref AWS::NoValue]
         - !If [HasBrowser, !Ref InvokeBrowser, !Ref AWS::NoValue]
+        - !If [HasEncoders, !Ref InvokeEncoders, !Ref AWS::NoValue]
       Events:
         Research: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /research } }
         ResearchOther: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: "/research/{proxy+}" } }
@@ -302,6 +313,7 @@ Resources:
         - !If [HasAwsSearch, !Ref SearchWeb, !Ref AWS::NoValue]
         - !If [HasBrowser, !Ref InvokeBrowser, !Ref AWS::NoValue]
         - !If [HasBedrock, !Ref InvokeBedrock, !Ref AWS::NoValue]
+        - !If [HasEncoders, !Ref InvokeEncoders, !Ref AWS::NoValue]
       Events:
         Ask: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /ask } }
         AskSteps: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: "/ask/{proxy+}" } }
@@ -319,6 +331,7 @@ Resources:
         - !If [HasAwsSearch, !Ref SearchWeb, !Ref AWS::NoValue]
         - !If [HasBrowser, !Ref InvokeBrowser, !Ref AWS::NoValue]
         - !If [HasBedrock, !Ref InvokeBedrock, !Ref AWS::NoValue]
+        - !If [HasEncoders, !Ref InvokeEncoders, !Ref AWS::NoValue]
       Events:
         Mcp: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /mcp } }
         McpOther: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: "/mcp/{proxy+}" } }
@@ -342,7 +355,11 @@ Resources:
     Properties:
       CodeUri: functions/front
       MemorySize: 512
-      Policies: [!Ref ReadKeys, !Ref ReadSettings, !Ref UseCaches]
+      Policies:
+        - !Ref ReadKeys
+        - !Ref ReadSettings
+        - !Ref UseCaches
+        - !If [HasEncoders, !Ref InvokeEncoders, !Ref AWS::NoValue]
       Events:
         Console: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: / } }
         Health: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /health } }
@@ -369,6 +386,41 @@ Resources:
           SCOUT_ADMIN_KEYS_SECRET: ""
       Events:
         Schedule: { Type: Schedule, Properties: { Schedule: rate(15 minutes) } }
+
+  # ---- The encoders
+
+  EncodersFunction:
+    Type: AWS::Serverless::Function
+    Condition: HasEncoders
+    Properties:
+      CodeUri: functions/encoders
+      Layers: [!Ref EncodersLayer] # SAM adds it to the engine's
+      MemorySize: 3008 # for CPU: the most that a new account allows
+      ReservedConcurrentExecutions: !Ref AWS::NoValue # its callers are capped
+      Policies: [S3ReadPolicy: { BucketName: !Ref EncodersBucket }]
+      Environment:
+        Variables:
+          SCOUT_ENCODERS_BUCKET: !Ref EncodersBucket
+          SCOUT_ENCODERS_FUNCTION: "" # a resource cannot refer to itself
+
+  EncodersLayer:
+    Type: AWS::Serverless::LayerVersion
+    Condition: HasEncoders
+    Properties:
+      Description: onnxruntime and what it needs, precompiled
+      ContentUri: build/layer-encoders
+      CompatibleRuntimes: [python3.13]
+      CompatibleArchitectures: [!Ref Architecture]
+      RetentionPolicy: Delete
+
+  EncodersBucket:
+    Type: AWS::S3::Bucket
+    Condition: HasEncoders
+    DeletionPolicy: RetainExceptOnCreate # CloudFormation cannot delete a bucket that holds files
+    UpdateReplacePolicy: Retain
+    Properties:
+      PublicAccessBlockConfiguration:
+        { BlockPublicAcls: true, BlockPublicPolicy: true, IgnorePublicAcls: true, RestrictPublicBuckets: true }
 
   # ---- Data and secrets
 
@@ -489,6 +541,15 @@ Resources:
           - Effect: Allow
             Action: bedrock-agentcore:InvokeWebSearch
             Resource: !Sub arn:${AWS::Partition}:bedrock-agentcore:${AWS::Region}:aws:tool/web-search.v1
+
+  InvokeEncoders:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: HasEncoders
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - { Effect: Allow, Action: lambda:InvokeFunction, Resource: !GetAtt EncodersFunction.Arn }
 
   InvokeBedrock:
     Type: AWS::IAM::ManagedPolicy
@@ -615,3 +676,7 @@ Outputs:
   TableName:
     Description: The table, which outlives the stack
     Value: !If [OwnsTable, !Ref Table, !Ref ExistingTable]
+  EncodersBucket:
+    Condition: HasEncoders
+    Description: The bucket of the encoders' models, which outlives the stack
+    Value: !Ref EncodersBucket

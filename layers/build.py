@@ -1,4 +1,4 @@
-"""Builds the Lambda layer in build/layer: the pinned packages and scout_shared, precompiled. It needs no Docker.
+"""Builds the Lambda layers, precompiled, in build/layer and build/layer-encoders. It needs no Docker.
 
 python layers/build.py [--architecture arm64]
 """
@@ -9,12 +9,14 @@ import json
 import shutil
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import uv
 
 PYTHON = "3.13"
 MAX_MEGABYTES = 100
+MAX_ENCODERS_MEGABYTES = 140  # a function and its layers may hold 250
 
 _ROOT = Path(__file__).resolve().parents[1]
 _PLATFORMS = {"x86_64": "x86_64-manylinux_2_34", "arm64": "aarch64-manylinux_2_34"}
@@ -22,25 +24,52 @@ _PLATFORMS = {"x86_64": "x86_64-manylinux_2_34", "arm64": "aarch64-manylinux_2_3
 _AWS_SERVICES = {"bedrock-runtime", "dynamodb", "lambda", "secretsmanager", "sts"}
 # Sources that came with compiled modules, and zstandard's 12 MB backend for PyPy.
 _NEVER_LOADED = ("**/*.c", "**/*.pyx", "**/*.pxi", "**/*.pyi", "zstandard/*cffi*")
+_NOT_FOR_ENCODERS = (
+    *("bin", "botocore*", "**/*.pyi", "numpy/**/tests", "numpy/f2py", "numpy/_core/include"),
+    *("onnxruntime/quantization", "onnxruntime/tools", "onnxruntime/transformers"),
+    "onnxruntime/capi/libonnxruntime.so*",  # for C programs: the Python module has its own copy
+)
 
 
 def build(layer: Path, architecture: str) -> float:
-    """Returns the layer's unzipped size in megabytes."""
-    packages = layer / "python"
-    interpreter = runtime_python()
-    shutil.rmtree(packages, ignore_errors=True)
-    install = ["pip", "install", "--quiet", "--no-deps", "--only-binary", ":all:", "--link-mode", "copy"]
-    install += ["--python", interpreter, "--python-platform", _PLATFORMS[architecture]]
-    install += ["--requirements", str(_ROOT / "layers/requirements.txt"), "--target", str(packages)]
-    subprocess.run([uv.find_uv_bin(), *install], check=True)
+    """The layer of every function. Returns its unzipped size in megabytes."""
+    packages = _install("requirements.txt", layer, architecture)
     shutil.copytree(_ROOT / "scout_shared", packages / "scout_shared", ignore=shutil.ignore_patterns("__pycache__"))
     _prune(packages)
-    # Lambda's disk is read-only, so what is not compiled here is compiled again at every cold start.
+    return _compile(layer)
+
+
+def build_encoders(layer: Path, architecture: str) -> float:
+    """What the encoders' function needs as well. Lambda unpacks both layers into one folder."""
+    packages = _install("encoders.txt", layer, architecture)
+    s3 = (packages / "botocore/data/s3").rename(packages / "s3")
+    for pattern in _NOT_FOR_ENCODERS:
+        for path in list(packages.glob(pattern)):
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+    (packages / "botocore/data").mkdir(parents=True)
+    s3.rename(packages / "botocore/data/s3")
+    return _compile(layer)
+
+
+def _install(requirements: str, layer: Path, architecture: str) -> Path:
+    packages = layer / "python"
+    shutil.rmtree(packages, ignore_errors=True)
+    install = ["pip", "install", "--quiet", "--no-deps", "--only-binary", ":all:", "--link-mode", "copy"]
+    install += ["--python", runtime_python(), "--python-platform", _PLATFORMS[architecture]]
+    install += ["--requirements", str(_ROOT / "layers" / requirements), "--target", str(packages)]
+    subprocess.run([uv.find_uv_bin(), *install], check=True)
+    return packages
+
+
+def _compile(layer: Path) -> float:
+    """Lambda's disk is read-only, so what is not compiled here is compiled again at every cold start."""
+    packages = layer / "python"
     compile_all = ["-m", "compileall", "-q", "-j0", "--invalidation-mode", "unchecked-hash"]
-    subprocess.run([interpreter, *compile_all, "-s", str(layer), "-p", "/opt", str(packages)], check=True)
+    subprocess.run([runtime_python(), *compile_all, "-s", str(layer), "-p", "/opt", str(packages)], check=True)
     return sum(path.stat().st_size for path in packages.rglob("*") if path.is_file()) / 1e6
 
 
+@cache
 def runtime_python() -> str:
     """Bytecode suits only the version that compiled it. uv finds that version, or downloads it."""
     pyenv = Path.home().glob(f".pyenv/versions/{PYTHON}.*/bin/python")
@@ -87,10 +116,15 @@ def main() -> None:
     parser.add_argument("--architecture", choices=_PLATFORMS, default="x86_64", help="as the stack's Architecture")
     parser.add_argument("--into", type=Path, default=_ROOT / "build/layer")
     arguments = parser.parse_args()
-    megabytes = build(arguments.into, arguments.architecture)
-    print(f"Built {arguments.into} for {arguments.architecture}: {megabytes:.0f} MB unzipped")
-    if megabytes > MAX_MEGABYTES:
-        sys.exit(f"The layer is over its budget of {MAX_MEGABYTES} MB.")
+    # SAM uploads every layer that the template names, even for a stack without encoders.
+    for builder, layer, budget in (
+        (build, arguments.into, MAX_MEGABYTES),
+        (build_encoders, Path(f"{arguments.into}-encoders"), MAX_ENCODERS_MEGABYTES),
+    ):
+        megabytes = builder(layer, arguments.architecture)
+        print(f"Built {layer} for {arguments.architecture}: {megabytes:.0f} MB unzipped")
+        if megabytes > budget:
+            sys.exit(f"The layer is over its budget of {budget} MB.")
 
 
 if __name__ == "__main__":

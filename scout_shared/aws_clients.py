@@ -10,7 +10,7 @@ from botocore.auth import SigV4Auth
 from botocore.awsrequest import AWSRequest
 from botocore.config import Config
 from botocore.configprovider import ConfiguredEndpointProvider
-from botocore.exceptions import NoCredentialsError, NoRegionError
+from botocore.exceptions import ClientError, NoCredentialsError, NoRegionError
 
 _session = cache(botocore.session.get_session)
 _lock = threading.Lock()  # making clients from one session is not thread-safe
@@ -46,3 +46,8 @@ def sign_json_post(service: str, path: str, body: bytes) -> tuple[str, dict[str,
     request = AWSRequest("POST", url, {"Content-Type": "application/json"}, body)
     SigV4Auth(credentials.get_frozen_credentials(), service, region).add_auth(request)
     return url, dict(request.headers.items())
+
+
+def error_code(error: Exception) -> str:
+    """Names the failure without its message, which may hold an account's number or a resource's name."""
+    return error.response["Error"].get("Code", "") if isinstance(error, ClientError) else type(error).__name__

@@ -182,6 +182,7 @@ class Settings(BaseModel):
     browser_function: str | None = None  # the ARN of the function that renders
 
     encoders: Annotated[Literal["off"] | UserPath, BeforeValidator(_off)] | None = None  # the models' folder
+    encoders_function: str | None = None  # the Lambda function that runs them instead
 
     protected_terms: Annotated[tuple[str, ...], BeforeValidator(_items)] = ()
 

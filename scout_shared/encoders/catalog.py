@@ -81,6 +81,10 @@ CLAIM_MODEL = EncoderModel(
 MODELS = (FAST_RANKER, ACCURATE_RANKER, CLAIM_MODEL)
 
 
+def ranker(accurate: bool) -> EncoderModel:
+    return ACCURATE_RANKER if accurate else FAST_RANKER
+
+
 def default_folder() -> Path:
     import platformdirs  # not in the Lambda layers
 

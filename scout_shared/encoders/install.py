@@ -45,14 +45,20 @@ def _fetch(model: EncoderModel, file: HubFile, work: Path) -> Path:
     try:
         huggingface_hub.hf_hub_download(model.repository, file.name, revision=model.commit, local_dir=work, token=False)
     except Exception as error:  # the client raises its own, its HTTP library's and the system's
-        cause = getattr(error, "strerror", None) or type(error).__name__
-        message = f"Could not fetch {model.repository} from the model hub ({cause})."
+        message = f"Could not fetch {model.repository} from the model hub ({_cause(error)})."
         raise ScoutError("upstream_error", f"{message} Try again, or set HF_ENDPOINT to a mirror.") from None
     if _sha256(path) != file.sha256:
         path.unlink()
         message = f"{file.name} of {model.repository} does not have its pinned hash, so it was discarded. Try again."
         raise ScoutError("upstream_error", message)
     return path
+
+
+def _cause(error: BaseException) -> str:
+    """The client wraps most failures in one error, whose own words are about its cache."""
+    if (response := getattr(error, "response", None)) is not None:
+        return f"HTTP {response.status_code}"
+    return _cause(error.__cause__) if error.__cause__ else str(error) or type(error).__name__
 
 
 def _is_intact(target: Path) -> bool:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from scout_shared.deadline import Deadline
 from scout_shared.encoders.base import FOREIGN, ClaimPair, Entailment, Unscored, cold, late
-from scout_shared.encoders.catalog import ACCURATE_RANKER, CLAIM_MODEL, FAST_RANKER, MODELS, EncoderModel
+from scout_shared.encoders.catalog import CLAIM_MODEL, MODELS, EncoderModel, ranker
 from scout_shared.threads import Threads
 
 if TYPE_CHECKING:
@@ -39,8 +39,8 @@ class LocalEncoders:
     ) -> list[float] | Unscored:
         if not texts:
             return []
-        model = ACCURATE_RANKER if accurate else FAST_RANKER
-        loaded = await self._loaded(model, deadline)
+        model = ranker(accurate)
+        loaded = await self.load(model, deadline)
         if isinstance(loaded, Unscored):
             return loaded
         if loaded.is_foreign(question, " ".join(text[:_SAMPLE_CHARS] for text in texts[:_SAMPLE_TEXTS])):
@@ -55,13 +55,13 @@ class LocalEncoders:
     async def judge(self, pairs: Sequence[ClaimPair], deadline: Deadline) -> list[Entailment | Unscored]:
         if not pairs:
             return []
-        loaded = await self._loaded(CLAIM_MODEL, deadline)
+        loaded = await self.load(CLAIM_MODEL, deadline)
         if isinstance(loaded, Unscored):
             return [loaded] * len(pairs)
         rows = await _logits(CLAIM_MODEL, loaded, pairs, deadline)
         return [row if isinstance(row, Unscored) else Entailment.from_logits(row) for row in rows]
 
-    async def _loaded(self, model: EncoderModel, deadline: Deadline) -> "LoadedModel | Unscored":
+    async def load(self, model: EncoderModel, deadline: Deadline) -> "LoadedModel | Unscored":
         """Waits for as long as the deadline allows. Loading goes on after that, for the next call."""
         if not model.is_in(self._folder):
             return Unscored("missing", f"The {model.role} is not installed. Run `scout encoders install`.")

@@ -1,4 +1,5 @@
-import asyncio
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -109,8 +110,7 @@ async def test_pairs_that_were_judged_in_time_are_kept_and_ranking_is_not_held_u
             return [9.0, 0.0, 0.0]
 
     monkeypatch.setattr(local, "_load", lambda folder: Stuck())
-    judging = asyncio.create_task(damaged.judge([PAIR, *[ClaimPair("", "stuck")] * 9], Deadline.after(1)))
-    first, *rest = await judging
+    first, *rest = await damaged.judge([PAIR, *[ClaimPair("", "stuck")] * 9], Deadline.after(1))
     ranked = await damaged.rank(QUESTION, [ANSWER], Deadline.after(30))
     release.set()
     assert (first.entailment > 0.99, {outcome.reason for outcome in rest}, ranked) == (True, {"late"}, [9.0])
@@ -126,3 +126,17 @@ async def test_turned_off(make_engine, value):
     engine = make_engine(encoders=value)
     assert (await engine.status(Call())).encoders == []
     assert (await engine.encoders.rank(QUESTION, [ANSWER], soon())).reason == "off"
+
+
+@pytest.mark.parametrize(("warm_up", "reason"), [(0, "cold"), (120, "late")])
+def test_a_process_ends_cleanly_while_abandoned_work_runs(encoders, warm_up, reason):
+    script = f"""
+import asyncio
+from scout_shared.deadline import Deadline
+from scout_shared.encoders.choose import Settings, open_encoders
+judge = open_encoders(Settings()).judge
+asyncio.run(judge([("It is.", "It is.")], Deadline.after({warm_up})))
+print(asyncio.run(judge([("It is a long day. " * 30, "It is.")] * 99, Deadline.after(0.3)))[-1].reason)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stdout, done.stderr) == (0, f"{reason}\n", "")

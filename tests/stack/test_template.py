@@ -60,6 +60,12 @@ def test_aws_web_search_is_granted_only_when_asked_for_and_to_each_function_that
     assert template()["Resources"]["SearchWeb"]["Condition"] == "HasAwsSearch"
 
 
+def test_the_encoders_cost_nothing_until_they_are_turned_on():
+    assert template()["Parameters"]["Encoders"]["Default"] == "false"
+    assert {each.get("Condition") for name, each in template()["Resources"].items() if "Encoders" in name} == {"HasEncoders"}
+    assert holders("InvokeEncoders") == {"Search", "Read", "Research", "Ask", "Mcp", "Front"}
+
+
 def test_the_table_expires_caches_and_outlives_the_stack():
     table = template()["Resources"]["Table"]
     assert table["Properties"]["TimeToLiveSpecification"] == {"AttributeName": "expires_at", "Enabled": True}

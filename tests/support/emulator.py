@@ -22,13 +22,14 @@ from tests.support.processes import free_port, wait_for_port
 from tests.support.template import ROOT
 
 LAYER = ROOT / "build/layer/python"
+ENCODERS_LAYER = ROOT / "build/layer-encoders/python"
 _HOME = ROOT / "build/emulator"
 _PYTHON = _HOME / "runtime/bin/python"
 _EMULATOR = _HOME / f"sam/samcli/local/rapid/aws-lambda-rie-{'x86_64' if platform.machine() == 'x86_64' else 'arm64'}"
 
 
 def is_ready():
-    return LAYER.is_dir() and _EMULATOR.exists() and _PYTHON.exists()
+    return LAYER.is_dir() and ENCODERS_LAYER.is_dir() and _EMULATOR.exists() and _PYTHON.exists()
 
 
 def fetch():

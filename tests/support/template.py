@@ -25,7 +25,7 @@ def gateway_routes():
     return {
         event["Properties"]["Path"]: function["CodeUri"]
         for function in resources("AWS::Serverless::Function").values()
-        for event in function["Events"].values()
+        for event in function.get("Events", {}).values()
         if event["Type"] == "HttpApi"
     }
 

@@ -150,7 +150,9 @@ class _Visitor(BaseHTTPRequestHandler):
             if value is not None:
                 self.send_header(name, value)
         self.end_headers()
+        if self.command == "HEAD":
+            return
         for chunk in [body] if isinstance(body, bytes) else body:
             self.wfile.write(chunk)
 
-    do_GET = do_POST = do_PUT = do_DELETE = respond  # noqa: N815
+    do_GET = do_HEAD = do_POST = do_PUT = do_DELETE = respond  # noqa: N815

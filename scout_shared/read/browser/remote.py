@@ -103,6 +103,8 @@ class RemoteRenderer:
     def _invoke(self, url: str, deadline: Deadline) -> Rendered:
         from botocore.exceptions import BotoCoreError, ClientError, ConnectionClosedError
 
+        from scout_shared.aws_clients import error_code
+
         try:
             try:
                 response = self._send(url, deadline)
@@ -112,7 +114,7 @@ class RemoteRenderer:
                 raise ScoutError("unavailable", "The browser function crashed or ran out of time. See its log.")
             return RenderReply.model_validate_json(response["Payload"].read()).page()
         except (ClientError, BotoCoreError) as error:
-            cause = error.response["Error"].get("Code") if isinstance(error, ClientError) else type(error).__name__
+            cause = error_code(error)
             advice = "Try later" if cause == "TooManyRequestsException" else "Check SCOUT_BROWSER_FUNCTION and the role"
             raise ScoutError("unavailable", f"The browser function was not reached ({cause}). {advice}.") from None
         except ValueError:

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from botocore.exceptions import BotoCoreError, ClientError
 
-from scout_shared.aws_clients import aws_client
+from scout_shared.aws_clients import aws_client, error_code
 from scout_shared.deadline import Deadline
 from scout_shared.engine import Engine
 from scout_shared.errors import ScoutError
@@ -105,7 +105,7 @@ class Configuration:
         try:
             text = self._client.get_secret_value(SecretId=os.environ[source]).get("SecretString", "")
         except (BotoCoreError, ClientError) as error:
-            cause = error.response["Error"]["Code"] if isinstance(error, ClientError) else type(error).__name__
+            cause = error_code(error)
             raise ScoutError("unavailable", f"The secret named by {source} cannot be read ({cause}).") from None
         variables = {_KEY_SECRETS[source]: text} if source in _KEY_SECRETS else _fields(text)
         Settings.load(variables)

@@ -2,9 +2,9 @@
 
 import argparse
 import sys
-from pathlib import Path
 
-from scout_shared.encoders.catalog import MODELS, EncoderModel, default_folder
+from scout_shared.encoders.catalog import MODELS, EncoderModel
+from scout_shared.encoders.choose import encoders_folder
 from scout_shared.errors import ScoutError
 from scout_shared.settings import Settings
 from scout_shared.surfaces.http.base import compact_json
@@ -37,10 +37,6 @@ async def list_encoders(arguments: argparse.Namespace, settings: Settings) -> in
     elif not all(installed.values()):
         print("`scout encoders install` fetches what is missing.")
     return 0
-
-
-def encoders_folder(settings: Settings) -> Path:
-    return settings.encoders if isinstance(settings.encoders, Path) else default_folder()
 
 
 def _named(word: str) -> EncoderModel:

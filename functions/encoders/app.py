@@ -1,0 +1,5 @@
+"""Runs the ranking and claim models for the other functions."""
+
+from scout_shared.surfaces.aws.encoders import EncodersFunction
+
+handler = EncodersFunction()

@@ -4,6 +4,7 @@ The standard executor joins its threads at exit, so one stuck DNS query or store
 """
 
 import asyncio
+import atexit
 import contextlib
 import queue
 import threading
@@ -18,11 +19,14 @@ Arguments = TypeVarTuple("Arguments")
 class Threads:
     """A bounded pool that grows on demand. Each kind of work has its own, so a stuck one blocks no other."""
 
-    def __init__(self, name: str, most: int) -> None:
+    def __init__(self, name: str, most: int, *, wait_at_exit: bool = False) -> None:
+        """`wait_at_exit` is for short work in C++, which aborts the process if Python ends under it."""
         self._name = name
         self._unstarted = threading.Semaphore(most)
         self._idle = threading.Semaphore(0)
-        self._jobs: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]]] = queue.SimpleQueue()
+        self._jobs: queue.Queue[tuple[Future[Any], Callable[[], Any]]] = queue.Queue()
+        if wait_at_exit:
+            atexit.register(self._jobs.join)
 
     async def run(self, function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
         """Cancelling drops work that has not started, and abandons work that has."""
@@ -35,6 +39,7 @@ class Threads:
     def _work(self) -> None:
         while True:
             _run_job(*self._jobs.get())
+            self._jobs.task_done()
             self._idle.release()
 
 

@@ -2,10 +2,10 @@
 
 import hashlib
 import json
+import os
 import shutil
 from pathlib import Path
 
-import huggingface_hub
 from filelock import FileLock
 from safetensors.numpy import load_file
 
@@ -13,6 +13,11 @@ from scout_shared.deadline import Progress
 from scout_shared.encoders import graphs
 from scout_shared.encoders.catalog import CHECKSUMS, GRAPH, TOKENIZER, EncoderModel, HubFile
 from scout_shared.errors import ScoutError
+
+# The hub's client reports on the program that runs it, unless this is set before it is imported.
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+import huggingface_hub
 
 _ARCHITECTURES = {"bert": graphs.bert, "deberta": graphs.deberta}
 

@@ -21,8 +21,8 @@ logger = logging.getLogger(__name__)
 
 _WORKERS = min(4, os.cpu_count() or 1)
 # Each model has its own threads, so that a long verify does not hold up a search.
-_LOADING = {model: Threads("encoder-load", 1) for model in MODELS}
-_RUNNING = {model: Threads("encoder", _WORKERS) for model in MODELS}
+_LOADING = {model: Threads("encoder-load", 1, wait_at_exit=True) for model in MODELS}
+_RUNNING = {model: Threads("encoder", _WORKERS, wait_at_exit=True) for model in MODELS}
 _SAMPLE_TEXTS = 20
 _SAMPLE_CHARS = 200
 

@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
-import huggingface_hub
 import numpy as np
 import pytest
 from safetensors.numpy import save
@@ -49,8 +48,8 @@ def hub(web, monkeypatch):
 
     for name in BODIES:
         web.direct(f"/{MODEL.repository}/resolve/{MODEL.commit}/{name}", partial(serve, name))
-    download = partial(huggingface_hub.hf_hub_download, endpoint=web.origin)
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    download = partial(install.huggingface_hub.hf_hub_download, endpoint=web.origin)
+    monkeypatch.setattr(install.huggingface_hub, "hf_hub_download", download)
     return bodies
 
 

@@ -106,8 +106,9 @@ def _strip_documentation(path: Path) -> None:
 def _trim_endpoints(path: Path) -> None:
     """Every cold start parses this file, which lists each service in each region."""
     endpoints = json.loads(path.read_text("utf-8"))
+    kept = {*_AWS_SERVICES, "s3"}  # for the encoders' layer, which cannot add to this file
     for partition in endpoints["partitions"]:
-        partition["services"] = {name: each for name, each in partition["services"].items() if name in _AWS_SERVICES}
+        partition["services"] = {name: each for name, each in partition["services"].items() if name in kept}
     path.write_text(json.dumps(endpoints), "utf-8")
 
 

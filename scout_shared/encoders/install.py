@@ -67,10 +67,10 @@ def _cause(error: BaseException) -> str:
 
 
 def _is_intact(target: Path) -> bool:
-    return (target / CHECKSUMS).is_file() and (target / CHECKSUMS).read_bytes() == _checksums(target)
+    return (target / CHECKSUMS).is_file() and (target / CHECKSUMS).read_bytes() == checksums(target)
 
 
-def _checksums(target: Path) -> bytes:
+def checksums(target: Path) -> bytes:
     return json.dumps({name: _sha256(target / name) for name in (GRAPH, TOKENIZER)}).encode()
 
 
@@ -86,4 +86,4 @@ def _prepare(model: EncoderModel, tokenizer: Path, weights: Path, target: Path) 
     shutil.copyfile(tokenizer, target / TOKENIZER)
     graph = _ARCHITECTURES[model.architecture](load_file(weights), model.heads)
     (target / GRAPH).write_bytes(graph.SerializeToString())
-    (target / CHECKSUMS).write_bytes(_checksums(target))
+    (target / CHECKSUMS).write_bytes(checksums(target))

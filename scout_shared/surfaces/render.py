@@ -177,10 +177,10 @@ def _status(reply: StatusReply) -> str:
     store = _joined(reply.store.kind, not reply.store.reachable and "unreachable", reply.store.detail)
     return _lines(
         f"Scout {reply.version}",
-        f"Store:   {store}",
-        f"Browser: {'yes' if reply.browser else 'none; script-only pages need Chromium and the [browser] extra'}",
+        f"Store:    {store}",
+        f"Browser:  {'yes' if reply.browser else 'none; script-only pages need Chromium and the [browser] extra'}",
         f"Encoders: {', '.join(reply.encoders) or 'none, so ranking and verify go by words alone'}",
-        f"Model:   {reply.answering.server_model or 'none, so ask is off'}",
+        f"Model:    {reply.answering.server_model or 'none, so ask is off'}",
         f"\n{'provider':<15}{'state':<9}{'latency':>9}{'quota':>7}  last error",
         *map(_provider, reply.providers),
     )

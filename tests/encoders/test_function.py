@@ -18,6 +18,7 @@ from scout_shared.encoders.choose import open_encoders
 from scout_shared.settings import Settings
 from tests.support import emulator
 from tests.support.aws import client
+from tests.support.encoders import put_fake_models
 from tests.support.gateway import Context, http_event
 from tests.support.template import ROOT
 from tests.support.web import Page, json_page
@@ -118,10 +119,7 @@ async def test_only_what_fits_in_an_invocation_is_sent(caller, web, monkeypatch)
 
 
 def test_an_upload_sends_only_what_is_missing_or_different(s3, bucket, tmp_path):
-    for model in MODELS:
-        (tmp_path / model.folder_name).mkdir()
-        for name in FILES:
-            (tmp_path / model.folder_name / name).write_text(name)
+    put_fake_models(tmp_path)
 
     def uploaded():
         lines = []

@@ -9,6 +9,7 @@ from scout_shared.encoders import local
 from scout_shared.encoders.base import ClaimPair, Entailment
 from scout_shared.encoders.catalog import CLAIM_MODEL, FILES, MODELS
 from scout_shared.encoders.local import LocalEncoders
+from tests.support.encoders import put_fake_models
 
 QUESTION = "How many people live in Berlin?"
 ANSWER = "Berlin had a population of 3,520,031 registered inhabitants in an area of 891.82 square kilometers."
@@ -23,11 +24,7 @@ def soon():
 
 @pytest.fixture
 def damaged(tmp_path):
-    for model in MODELS:
-        (tmp_path / model.folder_name).mkdir()
-        for name in FILES:
-            (tmp_path / model.folder_name / name).write_text("cut off")
-    return LocalEncoders(tmp_path)
+    return LocalEncoders(put_fake_models(tmp_path))
 
 
 async def test_the_accurate_ranker_gives_the_scores_on_its_model_card(encoders):

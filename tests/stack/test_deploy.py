@@ -12,17 +12,22 @@ import shutil
 import subprocess
 import time
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import pytest
 import yaml
 
+from scout_shared.encoders import install
+from scout_shared.encoders.catalog import MODELS
+from scout_shared.surfaces.aws.encoders import EncodersFunction
 from scout_shared.surfaces.cli.main import main
 from scout_shared.surfaces.deploy import checkout
 from tests.support import town
 from tests.support.aws import client, create_table
 from tests.support.cloudformation import CloudFormation, FakeStack, serving
-from tests.support.gateway import Stack, gateway
+from tests.support.encoders import put_fake_models
+from tests.support.gateway import Context, Stack, gateway
 from tests.support.template import ROOT
 
 REAL_SAM = os.environ.get("REAL_SAM") == "true"
@@ -85,6 +90,8 @@ def deploy(aws, web, tmp_path, monkeypatch, capfd):
     (root / "scout_shared").symlink_to(ROOT / "scout_shared")
     (root / "build/layer/python").mkdir(parents=True)
     (root / "build/layer/python/stale.py").touch()
+    shutil.copytree(root / "build/layer", root / "build/layer-encoders")
+    monkeypatch.setenv("SCOUT_ENCODERS", str(put_fake_models(tmp_path / "models")))
     # SAM would otherwise ask the internet for its newest version.
     (tmp_path / "metadata.json").write_text(json.dumps({"lastVersionCheck": time.time()}))
     web["docs.python.org/3/howto/logging.html"] = town.article("Logging", town.PARAGRAPHS)
@@ -95,12 +102,14 @@ def deploy(aws, web, tmp_path, monkeypatch, capfd):
 
     def on_deploy(stack):
         set_variables(stack.variables | {"SCOUT_PROVIDERS": "searxng"})
+        monkeypatch.setenv("SCOUT_ENCODERS_BUCKET", stack.outputs.get("EncodersBucket", ""))
         return url
 
     def echo(visit):
         return town.json_page({"results": [{"url": town.CLOCK, "title": visit.params["q"], "content": ""}]})
 
     cloud = CloudFormation(aws, on_deploy)
+    cloud.on_invoke = lambda event: EncodersFunction()(event, Context())
     with gateway(Stack()) as url, serving(cloud) as endpoint:
         set_variables(town.settle(web, tmp_path) | {"SEARXNG_URL": web.direct("/searxng", echo)})
         set_variables({"AWS_ENDPOINT_URL": aws, "AWS_CONFIG_FILE": os.devnull})
@@ -138,6 +147,29 @@ def test_an_upgrade_of_a_released_stack_keeps_everything_and_turns_nothing_on(de
     assert (stack.parameters["AwsSearch"], stack.parameters["Paid"]) == ("false", "all")
     assert (stack.resources, stack.outputs, stack.tags) == (*before[1:], tags)
     assert (deploy("--dry-run", "Contact=bob@example.org"), "bob@" in deploy.out) == (0, False)
+
+
+def test_a_new_stack_gets_the_encoders_and_an_upgrade_uploads_them_no_more(deploy):
+    for uploads in (len(MODELS), 0):
+        assert deploy() == 0, deploy.out + deploy.err
+        assert deploy.out.count("Uploading ms-marco") + deploy.out.count("Uploading DeBERTa") == uploads
+        assert re.search(f"ok +encoders +{', '.join(model.name for model in MODELS)}", deploy.out)
+    assert (deploy("--dry-run", "Encoders=false"), "models is kept" in deploy.out) == (0, True)
+
+
+def test_models_that_cannot_be_had_stop_only_a_deployment_that_needs_them(deploy, web, tmp_path, monkeypatch):
+    shutil.rmtree(tmp_path / "models")
+    download = partial(install.huggingface_hub.hf_hub_download, endpoint=web.origin)
+    monkeypatch.setattr(install.huggingface_hub, "hf_hub_download", download)
+    assert re.search("model hub.*Encoders=false", deploy.refusal())
+    deploy.existing()
+    assert (deploy(), "Encoders=true adds" in deploy.out, "EncodersBucket" in deploy.stack.outputs) == (0, True, False)
+
+
+def test_a_failed_upload_says_that_the_stack_is_deployed(deploy, aws):
+    client("s3", aws).delete_bucket(Bucket=deploy.existing(Encoders="true").outputs["EncodersBucket"])
+    assert (deploy(), deploy.sam_runs) == (1, 1)
+    assert re.search("is deployed.*run this again.*NoSuchBucket", deploy.err)
 
 
 def test_the_layer_is_built_for_the_stacks_own_architecture(deploy):

@@ -62,7 +62,9 @@ def test_aws_web_search_is_granted_only_when_asked_for_and_to_each_function_that
 
 def test_the_encoders_cost_nothing_until_they_are_turned_on():
     assert template()["Parameters"]["Encoders"]["Default"] == "false"
-    assert {each.get("Condition") for name, each in template()["Resources"].items() if "Encoders" in name} == {"HasEncoders"}
+    assert {each.get("Condition") for name, each in template()["Resources"].items() if "Encoders" in name} == {
+        "HasEncoders"
+    }
     assert holders("InvokeEncoders") == {"Search", "Read", "Research", "Ask", "Mcp", "Front"}
 
 

@@ -1,7 +1,7 @@
 """A stand-in for CloudFormation and Lambda's quota, since moto cannot create this stack.
 
-It follows CloudFormation's rules for parameters, tags, conditions and retention. Only the table and the secrets are
-really made, in moto.
+It follows CloudFormation's rules for parameters, tags, conditions and retention. Only the table, the bucket and
+the secrets are really made, in moto.
 """
 
 import contextlib
@@ -19,6 +19,8 @@ from werkzeug import Request, Response
 from werkzeug.serving import make_server
 
 from tests.support.aws import client
+
+_CREATED = ("AWS::DynamoDB::Table", "AWS::S3::Bucket", "AWS::SecretsManager::Secret", "AWS::Serverless::HttpApi")
 
 
 class RefusedError(Exception):
@@ -61,6 +63,7 @@ class CloudFormation:
     def __init__(self, moto, on_deploy):
         self._moto, self._on_deploy, self._change_set = moto, on_deploy, None
         self.quota = {"ConcurrentExecutions": 1000, "UnreservedConcurrentExecutions": 1000}  # None denies the call
+        self.on_invoke = lambda event: {}  # the encoders' function
         bucket = f"sam-{os.urandom(4).hex()}"
         client("s3", moto).create_bucket(Bucket=bucket)
         sams_own = FakeStack(tags={"ManagedStackSource": "AwsSamCli"}, outputs={"SourceBucket": bucket})
@@ -78,10 +81,13 @@ class CloudFormation:
         stack.resources = {
             key: stack.resources.get(key) or self._create(f"{name}-{key}-{os.urandom(6).hex()}", resource)
             for key, resource in template["Resources"].items()
-            if resource["Type"] in ("AWS::DynamoDB::Table", "AWS::SecretsManager::Secret", "AWS::Serverless::HttpApi")
-            and stack.holds(resource.get("Condition"))
+            if resource["Type"] in _CREATED and stack.holds(resource.get("Condition"))
         }
-        stack.outputs = {key: str(stack.resolve(each["Value"])) for key, each in template["Outputs"].items()}
+        stack.outputs = {
+            key: str(stack.resolve(each["Value"]))
+            for key, each in template["Outputs"].items()
+            if stack.holds(each.get("Condition"))
+        }
         stack.outputs["Url"] = self._on_deploy(stack)
         self.stacks[name] = stack
         return stack
@@ -95,6 +101,9 @@ class CloudFormation:
         if resource["Type"] == "AWS::SecretsManager::Secret":
             text = properties.get("SecretString") or os.urandom(20).hex()
             return client("secretsmanager", self._moto).create_secret(Name=name, SecretString=text)["ARN"]
+        if resource["Type"] == "AWS::S3::Bucket":
+            name = name.lower()
+            client("s3", self._moto).create_bucket(Bucket=name)
         if resource["Type"] == "AWS::DynamoDB::Table":
             schema = {key: properties[key] for key in ("KeySchema", "AttributeDefinitions", "BillingMode")}
             client("dynamodb", self._moto).create_table(TableName=name, **schema)
@@ -105,6 +114,8 @@ class CloudFormation:
             if self.quota is None:
                 return Response('{"message": "Not allowed"}', 403, {"x-amzn-ErrorType": "AccessDeniedException"})
             return Response(json.dumps({"AccountLimit": self.quota}))
+        if request.path.endswith("/invocations"):
+            return Response(json.dumps(self.on_invoke(json.loads(request.data))))
         action = request.form["Action"]
         try:
             return Response(_xml({f"{action}Response": {f"{action}Result": self._result(action, request.form)}}))

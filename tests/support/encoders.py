@@ -1,6 +1,7 @@
 """Encoders whose outcomes a test chooses."""
 
 from scout_shared.encoders.base import Entailment, Unscored
+from scout_shared.encoders.catalog import CHECKSUMS, GRAPH, MODELS, TOKENIZER
 
 
 class FakeEncoders:
@@ -18,3 +19,15 @@ class FakeEncoders:
 
     async def judge(self, pairs, deadline):
         return [self._judge(*pair) for pair in pairs]
+
+
+def put_fake_models(folder):
+    """They pass as installed, but cannot be loaded."""
+    from scout_shared.encoders.install import checksums
+
+    for model in MODELS:
+        (target := folder / model.folder_name).mkdir(parents=True)
+        for name in (GRAPH, TOKENIZER):
+            (target / name).write_text("made up")
+        (target / CHECKSUMS).write_bytes(checksums(target))
+    return folder

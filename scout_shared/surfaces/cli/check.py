@@ -24,6 +24,7 @@ _SEARCHES = {
     "academic": "graph",
 }
 _GET_A_BROWSER = "set BrowserFunctionArn on AWS, or install Chromium and the [browser] extra"
+_GET_ENCODERS = "run scout deploy Encoders=true on AWS, or scout encoders install"
 _GET_A_KEY = "Set TAVILY_API_KEY or BRAVE_API_KEY (on AWS, in the settings secret)."
 
 
@@ -67,6 +68,10 @@ async def _findings(settings: Settings) -> AsyncIterator[CheckResult]:
         yield CheckResult("ok", "browser", "renders script-only pages")
     else:
         yield CheckResult("note", "browser", f"off; to turn it on, {_GET_A_BROWSER}")
+    if status.encoders:
+        yield CheckResult("ok", "encoders", ", ".join(status.encoders))
+    else:
+        yield CheckResult("note", "encoders", f"none answers; {_GET_ENCODERS}")
     model = status.answering.server_model
     yield CheckResult("ok" if model else "note", "ask", model or "off; to turn it on, set Model or SCOUT_MODEL")
 

@@ -41,12 +41,12 @@ class Account:
             # botocore ignores AWS_REGION, which the AWS CLI prefers.
             named = region or os.environ.get("AWS_REGION") or self._session.get_config_variable("region") or ""
             self.region = self._supported(named.strip().lower())
-            self.id: str = self._client("sts").get_caller_identity()["Account"]
+            self.id: str = self.client("sts").get_caller_identity()["Account"]
 
     def stack(self, name: str) -> DeployedStack | None:
         with _explained():
             try:
-                found = self._client("cloudformation").describe_stacks(StackName=name)["Stacks"][0]
+                found = self.client("cloudformation").describe_stacks(StackName=name)["Stacks"][0]
             except ClientError as error:
                 if "does not exist" in str(error):  # its code is only ValidationError
                     return None
@@ -62,22 +62,22 @@ class Account:
 
     def concurrency(self) -> ConcurrencyQuota:
         with _explained():
-            limits = self._client("lambda").get_account_settings()["AccountLimit"]
+            limits = self.client("lambda").get_account_settings()["AccountLimit"]
         return ConcurrencyQuota(limits["ConcurrentExecutions"], limits["UnreservedConcurrentExecutions"])
 
     def table_names(self) -> list[str]:
         with _explained():
-            return list(self._client("dynamodb").get_paginator("list_tables").paginate().search("TableNames"))
+            return list(self.client("dynamodb").get_paginator("list_tables").paginate().search("TableNames"))
 
     def table_keys(self, name: str) -> list[str]:
         """The partition key's name, then the sort key's."""
         with _explained():
-            table = self._client("dynamodb").describe_table(TableName=name)["Table"]
+            table = self.client("dynamodb").describe_table(TableName=name)["Table"]
         return [key["AttributeName"] for key in table["KeySchema"]]
 
     def secret(self, arn: str) -> str:
         with _explained():
-            return str(self._client("secretsmanager").get_secret_value(SecretId=arn).get("SecretString", ""))
+            return str(self.client("secretsmanager").get_secret_value(SecretId=arn).get("SecretString", ""))
 
     def _supported(self, region: str) -> str:
         if not region:
@@ -88,7 +88,7 @@ class Account:
             raise ScoutError("invalid_request", f"{region} is not a region with AWS Lambda. These are: {known}.")
         return region
 
-    def _client(self, service: str) -> Any:
+    def client(self, service: str) -> Any:
         return self._session.create_client(service, self.region, config=_CONFIG)
 
 

@@ -6,11 +6,13 @@ import shlex
 import signal
 from collections.abc import Iterator
 
+from scout_shared.encoders.choose import encoders_folder
 from scout_shared.errors import ScoutError
 from scout_shared.settings import Settings
 from scout_shared.surfaces.cli.check import check
 from scout_shared.surfaces.deploy import checkout
 from scout_shared.surfaces.deploy.account import Account
+from scout_shared.surfaces.deploy.encoders import prepare_models, upload_models
 from scout_shared.surfaces.deploy.plan import DeployPlan, make_plan, require_scouts, review
 from scout_shared.surfaces.deploy.template import StackTemplate
 
@@ -39,11 +41,16 @@ async def run(arguments: argparse.Namespace, settings: Settings) -> int:
         print("This was a dry run: nothing was built or changed.")
         return 0
 
+    has_encoders = plan.after["Encoders"] == "true"
+    if has_encoders:
+        prepare_models(encoders_folder(settings))
     checkout.build_layers(plan)
     checkout.sam_deploy(plan)
 
     outputs = _outputs(plan.account, name)
     print(*_how_to_call(plan, outputs), sep="\n", flush=True)
+    if has_encoders:
+        upload_models(encoders_folder(settings), plan.account, outputs["EncodersBucket"])
     with_key = Settings.load({}, **dict(settings) | {"key": _key(plan.account, outputs, "api")})
     if failed := await check(argparse.Namespace(url=outputs["Url"], json=False), with_key):
         print("The stack is deployed, but a check failed. Mend it, and run scout check.")

@@ -10,7 +10,7 @@ from scout_shared.surfaces.deploy.template import StackTemplate
 
 # The template's own defaults are what an upgraded stack gets for a new parameter, so they must change nothing and cost
 # nothing. A better choice for a new stack goes here.
-NEW_STACK_DEFAULTS = {"Paid": "one"}
+NEW_STACK_DEFAULTS = {"Paid": "one", "Encoders": "true"}
 
 _MIN_UNRESERVED = 100  # Lambda refuses a reservation that would leave the account fewer
 _RAISE_QUOTA = "Ask for more in Service Quotas, under AWS Lambda, Concurrent executions."
@@ -44,7 +44,7 @@ def make_plan(account: Account, template: StackTemplate, name: str, given: dict[
 def review(plan: DeployPlan) -> list[str]:
     """Returns what the owner should know before deploying, or raises the reason not to."""
     notes: list[str] = []
-    for check in (_check_search, _check_concurrency, _check_table):
+    for check in (_check_search, _check_encoders, _check_concurrency, _check_table):
         try:
             notes += check(plan)
         except ScoutError as error:
@@ -87,6 +87,16 @@ def _check_search(plan: DeployPlan) -> Iterator[str]:
         yield f"AWS web search costs $7 per 1,000 calls. DailyCap allows {plan.after['DailyCap']} a day."
     elif not plan.stack:
         yield "Dependable search needs AwsSearch=true ($7 per 1,000 calls), or a provider's key in the settings secret."
+
+
+def _check_encoders(plan: DeployPlan) -> Iterator[str]:
+    before, after = plan.before["Encoders"], plan.after["Encoders"]
+    if after == "true" and before != after:
+        yield "The encoders get a function of their own, at about $0.05 for 1,000 seconds of work."
+    elif after == "false" and "Encoders" not in plan.overrides:
+        yield "Ranking and verify go by words alone. Encoders=true adds the models that do better."
+    elif before != after:
+        yield "The bucket of the encoders' models is kept. Empty and delete it in the S3 console."
 
 
 def _check_concurrency(plan: DeployPlan) -> Iterator[str]:

@@ -59,9 +59,9 @@ async def from_bytes(
     path = PurePath(source_id)
     if records or record_format(path) or looks_exported(data):
         text = record_text(data)
-        source = _from_records(source_id, parse_values(path, text))
-        if notice := garbled_notice(text):
-            source.warnings.append(notice.message)
+        notes = [notice.message] if (notice := garbled_notice(text)) else []
+        source = _from_records(source_id, parse_values(path, text, notes.append))
+        source.warnings = notes
         return source
     if len(data) < 1000 and not decode(data).strip():
         return Ingested(source_id)

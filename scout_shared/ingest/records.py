@@ -4,7 +4,7 @@ import contextlib
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import PurePath
 from typing import Any
 
@@ -59,13 +59,17 @@ def record_text(data: bytes) -> str:
     return text
 
 
-def parse_values(path: PurePath, text: str) -> list[Any]:
-    """The file's top-level values: one for JSON, and one for each line, row or YAML document of the others."""
+def parse_values(path: PurePath, text: str, note: Callable[[str], None] = lambda line: None) -> list[Any]:
+    """The file's top-level values: one for JSON, and one for each line, row or YAML document of the others.
+
+    `note` is told what was left out.
+    """
     named = record_format(path)
     syntax = named.syntax if named else "json" if text.lstrip()[:1] in "{[" else "yaml"
-    parse = {"json": _json, "yaml": _yaml, "table": _table}[syntax]
+    if not text.strip():
+        return []
     try:
-        return parse(text) if text.strip() else []
+        return _table(text, note) if syntax == "table" else _json(text) if syntax == "json" else _yaml(text)
     except RecursionError:
         raise MalformedError(1, "the values are nested too deeply") from None
     except CsvError as error:
@@ -152,24 +156,27 @@ def _yaml(text: str) -> list[Any]:
         raise MalformedError(text.count("\n", 0, error.position) + 1, f"not valid YAML ({error.reason})") from None
 
 
-def _table(text: str) -> list[Any]:
+def _table(text: str, note: Callable[[str], None]) -> list[Any]:
     body, delimiter = delimited(text)
     rows = list(read_rows(body, delimiter))
     if not rows:
         return []
-    start = header_index([cells for _, cells in rows])
-    widths = [len(cells) for _, cells in rows[start + 1 :]]
+    start = header_index(rows)
+    widths = [len(row.cells) for row in rows[start + 1 :]]
     if start and 2 * widths.count(1) >= len(widths):
         # No table follows, so the rows above are no title: this is one column, with a separator in some cell.
-        start, rows = 0, list(read_rows(body, ",")) if len(rows[0][1]) == 1 else rows
-    (_, header), *below = rows[start:]
-    names = _column_names(header)
-    for line, cells in below:
+        start, rows = 0, list(read_rows(body, ",")) if len(rows[0].cells) == 1 else rows
+    (first_line, header, width), *below = rows[start:]
+    if start:
+        above = " / ".join(" ".join(row.cells) for row in rows[:start])
+        note(f"line {first_line} is taken for the header, and what is above it is left out: {above[:200]!r}")
+    names = _column_names(header + [""] * (width - len(header)))
+    for line, cells, _ in below:
         if len(cells) > len(names):
             raise MalformedError(
                 line, f"{len(cells)} cells under {len(names)} headings; quote any that holds a separator"
             )
-    return [_record(list(zip(names, cells, strict=False)), line) for line, cells in below if cells != header]
+    return [_record(list(zip(names, cells, strict=False)), line) for line, cells, _ in below if cells != header]
 
 
 def _column_names(header: list[str]) -> list[str]:

@@ -99,6 +99,35 @@ def test_tables_as_spreadsheets_save_them(scout, content):
 
 
 @pytest.mark.parametrize(
+    ("content", "first", "left_out"),
+    [
+        ("name,city,,,\nAl,Rome,a,b,c\nBo,Oslo,d,e,f", "name: Al\ncity: Rome\ncolumn 3: a", None),
+        ("name,,\nAl,1,2\nBo,3,4", "name: Al\ncolumn 2: 1", None),
+        ("name,kg,\nAl,1,late\nBo,3,", "name: Al\nkg: 1\ncolumn 3: late", None),
+        ("name,2023,2024\nAl,1,2\nBo,n/a,n/a", "name: Al\n2023: 1", None),
+        ("name,born\nAl,2001-02-03\nBo,unknown", "name: Al\nborn: 2001", None),
+        ("Exported,2024-03-01\nname,kg\nAl,1\nBo,2", "name: Al\nkg: 1", "Exported"),
+        ("Exported,2024-03-01\nname,born\nAl,2001-02-03\nBo,2002-02-03", "name: Al\nborn: 2001", "Exported"),
+        ("Exported,2024-03-01,\nname,city,job\nAl,Rome,cook\nBo,Oslo,vet", "name: Al\ncity: Rome", "Exported"),
+        ("Staff,,\nBy,Jo,\nname,kg,cm\nAl,1,2\nBo,3,4", "name: Al\nkg: 1", "Staff / By Jo"),
+        ("Sales,,\nregion,2023,2024\nNorth,1,2\nSouth,3,4", "region: North\n2023: 1", "Sales"),
+    ],
+)
+def test_the_header_is_found_and_lines_above_it_are_named(scout, content, first, left_out):
+    assert scout.json("add", "notes", write("t.csv", content))["added"] == 2
+    assert f"left out: '{left_out}" in scout.err if left_out else "left out" not in scout.err
+    assert scout.texts()["t.csv#1"].startswith(first)
+
+
+@pytest.mark.parametrize("name", ["a.md", "a.txt"])
+def test_prose_that_starts_with_markup_is_kept_whole(scout, name):
+    scout.run(
+        "add", "notes", write(name, "<head>\n<title>Kiln</title>\n</head>\n\n# Kiln\n\nUse `<script>`.\n\nThe end.")
+    )
+    assert scout.texts()[name].endswith("Use `<script>`.\n\nThe end.")
+
+
+@pytest.mark.parametrize(
     ("name", "content", "texts"),
     [
         ("a.json", '[{"id": 1, "text": " As is ", "by": "Jo"}]', {"1": " As is \n\nby: Jo"}),

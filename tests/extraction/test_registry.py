@@ -35,7 +35,7 @@ def test_a_feed_expands_no_entity_and_opens_no_file(tmp_path):
 
 def test_csv_rows_and_errors_know_their_first_line():
     rows = read_rows('a,b\n\n"two\nlines",c,\nd,"unclosed\ne,f\n', ",")
-    assert [next(rows), next(rows)] == [(1, ["a", "b"]), (3, ["two\nlines", "c"])]
+    assert [next(rows), next(rows)] == [(1, ["a", "b"], 2), (3, ["two\nlines", "c"], 3)]
     with pytest.raises(CsvError) as raised:
         next(rows)
     assert raised.value.line == 5

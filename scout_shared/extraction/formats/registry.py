@@ -154,18 +154,21 @@ def text_format(text: str, url: str, content_type: str | None) -> Format:
     path = "".join(url.partition("#")[0].partition("?")[0].split("/", 3)[3:])
     first = _FIRST_TAG.match(head)
     tag = first[1].lower() if first else ""
+    named = format_by_suffix(path)
+    declared = next((entry for entry in FORMATS if media_type in entry.media_types), None)
     if rooted := next((entry for entry in FORMATS if tag in entry.root_tags), None):
-        return rooted
+        # Markdown may begin with markup, such as a <head> for its site. Only a whole page is HTML despite its name.
+        is_prose = "html" not in media_type and (declared or named) in (MARKDOWN, TEXT)
+        if not (rooted is HTML and is_prose and not text[-200:].rstrip().lower().endswith("</html>")):
+            return rooted
     if tag == "svg" and "html" not in media_type:
         raise _unsupported("an image")
-    declared = next((entry for entry in FORMATS if media_type in entry.media_types), None)
     if head.lstrip()[:1] in ("{", "[") and text.rstrip()[-1:] in ("}", "]") and declared is not MARKDOWN:
         return JSON
     if declared:
         return declared
     if "html" in media_type and (tag or _HTML_TAG.search(text)):
         return HTML
-    named = format_by_suffix(path)
     if named and named.media_types:
         return named
     # A source file may begin with a comment that looks like a heading.
@@ -173,7 +176,7 @@ def text_format(text: str, url: str, content_type: str | None) -> Format:
     if (not dot or suffix in ("", "txt")) and _MARKDOWN_START.match(head):
         return MARKDOWN
     untyped = media_type in ("", "application/octet-stream")
-    is_markup = named is HTML or (untyped and tag and not head.lstrip().startswith("<?xml"))
+    is_markup = named is HTML or (untyped and tag and not rooted and not head.lstrip().startswith("<?xml"))
     return HTML if is_markup and _HTML_TAG.search(head) else TEXT
 
 

@@ -5,13 +5,17 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import dropwhile, islice
+from typing import NamedTuple
 
 from scout_shared.document import MAX_MARKDOWN_CHARS, Document, Notice
 from scout_shared.extraction.finish import clean, from_markdown, from_text
+from scout_shared.text.dates import iso_date
 
 _DELIMITERS = "\t;,|"  # a tie goes to the rarer character, since commas also occur inside values
 _SAMPLE_ROWS = 200
+_MOST_ROWS_ABOVE = 10
+_NUMBER = re.compile(r"(?!(?:19|20)\d\d$)\W*\d[\d\W]*")  # but not a year, which often heads a column
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
 
 
@@ -22,20 +26,27 @@ class CsvError(Exception):
         self.reason = reason
 
 
+class CsvRow(NamedTuple):
+    line: int  # on which it starts
+    cells: list[str]  # stripped, and without empty ones at the end
+    width: int  # with those
+
+
 def read_table(text: str, url: str) -> Document:
     text = clean(text)
     body, delimiter = delimited(text)
     try:
         # Lenient parsing would let one unclosed quote swallow the rest of the file into a cell.
-        rows = [cells for _, cells in read_rows(body, delimiter, strict=body.count('"') % 2 == 1)]
+        rows = list(read_rows(body, delimiter, strict=body.count('"') % 2 == 1))
     except CsvError as error:
         notice = Notice("malformed", f"The file is not valid CSV ({error}), so it is shown as plain text.")
         return from_text(text, url, warnings=[notice])
-    if all(len(row) < 2 for row in rows):
-        return from_text("\n".join(row[0] for row in rows), url)
+    cells = [row.cells for row in rows]
+    if all(len(row) < 2 for row in cells):
+        return from_text("\n".join(row[0] for row in cells), url)
     header = header_index(rows)
-    captions = [" ".join(filter(None, row)) for row in rows[:header]]
-    return from_markdown("\n\n".join([*captions, markdown_table(rows[header:])]), url, "text")
+    captions = [" ".join(filter(None, row)) for row in cells[:header]]
+    return from_markdown("\n\n".join([*captions, markdown_table(cells[header:])]), url, "text")
 
 
 def delimited(text: str) -> tuple[str, str]:
@@ -45,8 +56,8 @@ def delimited(text: str) -> tuple[str, str]:
     return text, max(_DELIMITERS, key=lambda candidate: _fit(text, candidate))
 
 
-def read_rows(text: str, delimiter: str, *, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
-    """Each non-empty row, as its first line's number and its stripped cells, less trailing empty ones.
+def read_rows(text: str, delimiter: str, *, strict: bool = True) -> Iterator[CsvRow]:
+    """Each row that is not empty.
 
     Raises `CsvError`. With `strict`, that includes a misplaced or unclosed quotation mark.
     """
@@ -59,7 +70,7 @@ def read_rows(text: str, delimiter: str, *, strict: bool = True) -> Iterator[tup
             while cells and not cells[-1]:
                 cells.pop()
             if cells:
-                yield line, cells
+                yield CsvRow(line, cells, len(row))
             line = reader.line_num + 1
     except (csv.Error, ValueError) as error:
         raise CsvError(line, str(error)) from None
@@ -74,11 +85,39 @@ def _fit(text: str, delimiter: str) -> int:
         return 0
 
 
-def header_index(rows: list[list[str]]) -> int:
-    """Reports put a title or a note above the header, in rows much narrower than the table."""
-    widths = Counter(len(row) for row in rows[:_SAMPLE_ROWS] if len(row) > 1)
+def header_index(rows: list[CsvRow]) -> int:
+    """Reports put a title, or notes such as the date of the export, above the header."""
+    widths = Counter(len(row.cells) for row in rows[:_SAMPLE_ROWS] if len(row.cells) > 1)
     usual = max(widths, key=lambda width: (widths[width], width), default=0)
-    return next((index for index, row in enumerate(rows[:10]) if len(row) > max(1, usual // 2)), 0)
+    if not usual:
+        return 0
+    for index, row in enumerate(rows[:_MOST_ROWS_ABOVE]):
+        if not _is_above_header(row, rows[index + 1 : index + 2 * _MOST_ROWS_ABOVE], usual):
+            return index
+    return 0
+
+
+def _is_above_header(row: CsvRow, later: list[CsvRow], usual: int) -> bool:
+    """A header may leave its last cells blank, so a short row is a note only if a better header follows."""
+    filled, narrow = len(row.cells), max(1, usual // 2)
+    if row.width < usual and filled <= narrow:
+        return True
+    wide = [each.cells for each in later if len(each.cells) > max(narrow, min(filled, usual - 1))]
+    header, *body = list(dropwhile(_is_dated_note, wide)) or [[]]
+    if not header or _has_values(header):
+        return False
+    if filled >= usual:
+        return _is_dated_note(row.cells)
+    is_unlike_body = 2 * sum(map(_has_values, body)) > len(body)
+    return filled == 1 or _has_values(row.cells) or is_unlike_body
+
+
+def _is_dated_note(cells: list[str]) -> bool:
+    return len(cells) == 2 and not _has_values(cells[:1]) and iso_date(cells[1]) is not None
+
+
+def _has_values(cells: list[str]) -> bool:
+    return any(_NUMBER.fullmatch(cell) or iso_date(cell) for cell in cells)
 
 
 def markdown_table(rows: list[list[str]]) -> str:

@@ -1,21 +1,29 @@
 """50 clients make 10,000 mixed calls to `scout serve`, all on loopback.
 
     python -m benchmarks.production.load [--calls N] [--faults]
+    python -m benchmarks.production.load --fairness
 
 With --faults, a third of upstream calls hang, reset or return garbage. Exits 1 on a 500, a call that outlives its
 deadline, or memory or descriptors that are still growing in the second half.
+
+With --fairness, one key makes light calls while another keeps six heavy ones running. Exits 1 if the light calls'
+95th percentile is over 5 times what it is on an idle server.
 """
 
 import argparse
+import contextlib
 import http.client
 import json
+import os
 import random
+import select
 import statistics
 import sys
 import threading
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count, islice
 from pathlib import Path
 
 from benchmarks.production import stage
@@ -24,6 +32,8 @@ from tests.support.web import RESET, Page
 
 CLIENTS = 50
 MOST_SECONDS = 28
+HEAVY_CLIENTS = 6
+MOST_SLOWDOWN = 5
 
 _connection = threading.local()
 
@@ -82,11 +92,101 @@ def break_a_third(web):
     web.page_for = page_for
 
 
+def post(server, key, path, body):
+    """Starts a call, and returns its connection."""
+    connection = http.client.HTTPConnection(server.url.removeprefix("http://"), timeout=60)
+    connection.request("POST", path, body, {"x-api-key": key})
+    return connection
+
+
+def light_calls(server, numbers):
+    """The seconds that each kind took. They come one at a time, 20 ms apart."""
+    seconds = defaultdict(list)
+    for number in numbers:
+        url = f"site{number % 10}.example.org/light"
+        calls = {
+            "read": ("/read", {"url": url}),
+            "new page": ("/read", {"url": f"{url}/{number}"}),
+            "highlights": ("/read", {"url": url, "view": "highlights", "query": f"who winds bell {number}"}),
+            "verify": ("/verify", {"answer": stage.prose(number, 32), "evidence": stage.prose(number, 300)}),
+        }
+        for kind, (path, body) in calls.items():
+            time.sleep(0.02)
+            started = time.perf_counter()
+            with contextlib.closing(post(server, stage.KEY, path, json.dumps(body))) as connection:
+                reply = connection.getresponse()
+                assert reply.status == 200, reply.read()
+                reply.read()
+            seconds[kind].append(time.perf_counter() - started)
+    return seconds
+
+
+@contextlib.contextmanager
+def heavy_callers(server, key, bodies, statuses):
+    """Each sends its next call when the last is answered. On leaving, all hang up."""
+    stop = threading.Event()
+
+    def keep_calling(path, body):
+        while not stop.is_set():
+            with contextlib.closing(post(server, key, path, body)) as connection:
+                while not stop.is_set():
+                    if select.select([connection.sock], [], [], 0.1)[0]:
+                        statuses[connection.getresponse().status] += 1
+                        break
+
+    with ThreadPoolExecutor(len(bodies)) as threads:
+        running = [threads.submit(keep_calling, *each) for each in bodies]
+        try:
+            time.sleep(0.5)
+            yield
+        finally:
+            stop.set()
+    for each in running:
+        each.result()
+
+
+def cpu_ms(server):
+    """Unlike `stage.cpu_ms`, it counts threads that have ended."""
+    ticks = Path(f"/proc/{server.process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return 1000 * sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+
+
+def fairness():
+    """Idle and loaded turns alternate, so that other work on the machine weighs on both alike."""
+    key, times, statuses, after_hangup = "the-heavy-callers-key", defaultdict(lambda: defaultdict(list)), Counter(), []
+    claims = [stage.prose(number, 12) for number in range(100)]
+    verify = "/verify", json.dumps({"claims": claims, "evidence": [stage.prose(0, 170_000)]})
+    bodies = [verify] * HEAVY_CLIENTS
+    keys = {"SCOUT_API_KEYS": f"{stage.KEY},{key}", "SCOUT_RATE_LIMIT": "0"}
+    with stage.laptop() as (_, variables), served(variables | keys) as server:
+        numbers = count()
+        light_calls(server, islice(numbers, 10))
+        for _ in range(3):
+            for kind, taken in light_calls(server, islice(numbers, 20)).items():
+                times[kind]["idle"] += taken
+            with heavy_callers(server, key, bodies, statuses):
+                for kind, taken in light_calls(server, islice(numbers, 20)).items():
+                    times[kind]["loaded"] += taken
+            before = cpu_ms(server)
+            time.sleep(2)
+            after_hangup.append(round(cpu_ms(server) - before))
+    slowdowns = []
+    for kind, taken in times.items():
+        idle, loaded = (1000 * statistics.quantiles(taken[state], n=20)[-1] for state in ("idle", "loaded"))
+        slowdowns.append(loaded / idle)
+        print(f"{kind:<12}95th percentile {idle:6.1f} ms idle, {loaded:6.1f} ms loaded: {slowdowns[-1]:.1f} times")
+    print(f"Heavy calls' statuses {dict(statuses)}; ms of CPU in the 2 s after they hung up {after_hangup}")
+    return max(slowdowns) > MOST_SLOWDOWN
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--calls", type=int, default=10_000)
     parser.add_argument("--faults", action="store_true")
+    parser.add_argument("--fairness", action="store_true")
     arguments = parser.parse_args()
+    if arguments.fairness:
+        sys.exit(fairness())
     statuses, seconds, samples = Counter(), defaultdict(list), []
     with stage.laptop() as (web, variables), served(variables) as server, ThreadPoolExecutor(CLIENTS) as clients:
         web["huge.example.org"] = stage.page("huge", paragraphs=6000)

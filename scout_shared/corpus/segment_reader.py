@@ -28,7 +28,8 @@ T = TypeVar("T")
 INDEX_MEMORY_BYTES = 128 * 2**20
 TEXT_MEMORY_BYTES = 32 * 2**20
 
-STORE_THREADS = Threads("corpus", 8)
+AT_ONCE = 8  # store calls for one job; the rest of the pool stays free for other callers
+STORE_THREADS = Threads("corpus", 2 * AT_ONCE)
 
 
 class Head(NamedTuple):
@@ -194,13 +195,20 @@ class SegmentReader:
 
 
 async def together(jobs: Iterable[Awaitable[T]]) -> list[T]:
-    """Like `gather`, but a failure cancels the other jobs."""
-    tasks = [asyncio.ensure_future(job) for job in jobs]
+    """Like `gather`, but it starts at most AT_ONCE at a time, and a failure cancels the rest."""
+    pending, results = enumerate(jobs), {}
+
+    async def work() -> None:
+        for number, job in pending:
+            results[number] = await job
+
+    workers = [asyncio.create_task(work()) for _ in range(AT_ONCE)]
     try:
-        return await asyncio.gather(*tasks)
+        await asyncio.gather(*workers)
     finally:
-        for task in tasks:
-            task.cancel()
+        for worker in workers:
+            worker.cancel()
+    return [results[number] for number in range(len(results))]
 
 
 def no_such_corpus(name: str) -> ScoutError:

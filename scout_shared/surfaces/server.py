@@ -11,7 +11,9 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+import h11
 import uvicorn
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from scout_shared.deadline import CALL_SECONDS, Deadline
 from scout_shared.engine import Engine
@@ -19,7 +21,7 @@ from scout_shared.errors import ScoutError
 from scout_shared.settings import Settings
 from scout_shared.surfaces.backends import LocalBackend
 from scout_shared.surfaces.http.app import HttpApp
-from scout_shared.surfaces.http.base import MAX_BODY_BYTES, HttpRequest
+from scout_shared.surfaces.http.base import MAX_BODY_BYTES, HttpRequest, HttpResponse
 from scout_shared.surfaces.http.routes import error_response
 
 logger = logging.getLogger(__name__)
@@ -30,7 +32,12 @@ Send = Callable[[Message], Awaitable[None]]
 
 MAX_CONNECTIONS = 500
 MAX_HEAD_BYTES = 2**20  # the URL and the headers
+SILENT_SECONDS = 10.0  # for a client that neither sends its request nor takes its reply
+TRANSFER_SECONDS = 120.0  # for one that does so slowly
+# How long a computing thread may keep the interpreter from a waiting one. A light call waits for it some 50 times.
+_SWITCH_SECONDS = 0.0002
 _MOST_DISCARDED_BYTES = 64 * 2**20
+_CLIENT_GONE = 499  # for the log, as nginx has it
 _M_ARENA_MAX = -8  # from malloc.h
 
 
@@ -43,7 +50,7 @@ class AsgiApp:
         if scope["type"] == "lifespan":
             await self._lifespan(receive, send)
         elif (body := await _read_body(receive)) is not None:
-            await self._respond(scope, body, send)
+            await self._respond(scope, body, receive, send)
 
     async def _lifespan(self, receive: Receive, send: Send) -> None:
         await receive()
@@ -52,15 +59,21 @@ class AsgiApp:
         await self._backend.aclose()
         await send({"type": "lifespan.shutdown.complete"})
 
-    async def _respond(self, scope: Message, body: bytes, send: Send) -> None:
+    async def _respond(self, scope: Message, body: bytes, receive: Receive, send: Send) -> None:
         started = time.monotonic()
         headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
         query = scope["query_string"].decode(errors="replace")
         request = HttpRequest(scope["method"], scope["path"], query, headers, body)
+        handling = asyncio.create_task(self._app.handle(request, Deadline.after(CALL_SECONDS)))
+        hangup = asyncio.ensure_future(receive())  # after the body, the only message is that the client has gone
+        hangup.add_done_callback(lambda _: handling.cancel())
         try:
-            response = await self._app.handle(request, Deadline.after(CALL_SECONDS))
+            response = await handling
         except asyncio.CancelledError:  # which uvicorn would report as a crash
-            response = error_response(ScoutError("unavailable", "The server is stopping. Try again."), request)
+            stopped = error_response(ScoutError("unavailable", "The server is stopping. Try again."), request)
+            response = HttpResponse(_CLIENT_GONE) if hangup.done() else stopped
+        finally:
+            hangup.cancel()
         content = response.body.encode(errors="replace")
         named = response.all_headers() | {"Content-Length": str(len(content))}
         encoded = [(name.encode(), value.encode()) for name, value in named.items()]
@@ -69,6 +82,49 @@ class AsgiApp:
         # The query string stays out of the log: it holds what people search for, and perhaps a key.
         path = self._backend.engine.settings.scrubbed(request.path)[:100]
         logger.info("%s %a %d %.0f ms", request.method, path, response.status, 1000 * (time.monotonic() - started))
+
+
+class _TimedProtocol(H11Protocol):
+    """Drops a client that stalls. uvicorn times only the pause after a reply, so such clients could fill it."""
+
+    _timer: asyncio.TimerHandle | None = None
+    _waiting_since: float | None = None
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._restart_timer()
+
+    def data_received(self, data: bytes) -> None:
+        super().data_received(data)
+        self._restart_timer()
+
+    def on_response_complete(self) -> None:
+        self._waiting_since = None
+        super().on_response_complete()
+        self._restart_timer()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        super().connection_lost(exc)
+        if self._timer:
+            self._timer.cancel()
+
+    def _restart_timer(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        now, unsent = self.loop.time(), self.transport.get_write_buffer_size()
+        self._waiting_since = self._waiting_since or now
+        ends_at = min(now + SILENT_SECONDS, self._waiting_since + TRANSFER_SECONDS)
+        self._timer = self.loop.call_at(ends_at, self._check, unsent, ends_at < now + SILENT_SECONDS)
+
+    def _check(self, unsent_before: int, is_last: bool) -> None:
+        unsent = self.transport.get_write_buffer_size()
+        has_request = self.cycle and not self.cycle.response_complete and self.conn.their_state is not h11.SEND_BODY
+        if has_request and not unsent:
+            return  # the call's own deadline applies, and its reply restarts the timer
+        if unsent < unsent_before and not is_last:
+            self._restart_timer()
+        else:
+            self.transport.abort()
 
 
 async def _read_body(receive: Receive) -> bytes | None:
@@ -91,9 +147,10 @@ async def serve(settings: Settings, host: str, port: int) -> None:
             message = f"Other machines could reach {host}, so set SCOUT_API_KEYS to a long random key first."
             raise ScoutError("invalid_request", message)
         _share_one_heap()
+        sys.setswitchinterval(_SWITCH_SECONDS)
         config = uvicorn.Config(
             AsgiApp(LocalBackend(Engine(settings)), on_loopback=on_loopback),
-            http="h11",
+            http=_TimedProtocol,
             h11_max_incomplete_event_size=MAX_HEAD_BYTES,
             ws="none",
             lifespan="on",

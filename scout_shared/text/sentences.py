@@ -3,6 +3,7 @@
 import re
 
 from scout_shared.text.markup import LINK_TARGET
+from scout_shared.threads import checkpoint
 
 # A line of about this length that ends in a lower-case word is hard-wrapped, and its sentence goes on.
 _WRAPPED_LINE = range(50, 110)
@@ -39,6 +40,7 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
     """(start, end) of each sentence, without the space around it. A heading, list item or table row is one too."""
     ends, line_start = [], 0
     for candidate in _CANDIDATE.finditer(text):
+        checkpoint()
         kind = candidate.lastgroup
         if kind == "line":
             if _ends_line(text, line_start, candidate.start()):

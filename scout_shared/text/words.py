@@ -7,6 +7,8 @@ from functools import cache, lru_cache
 
 import Stemmer
 
+from scout_shared.threads import checkpoint
+
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af"
 # Python's \w leaves out combining marks, which would cut Indic words at every vowel.
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
@@ -40,6 +42,7 @@ def _any_word() -> re.Pattern[str]:
 
 def fold(text: str) -> str:
     """Lower case, without accents or width variants."""
+    checkpoint()
     if text.isascii():
         return text.lower()
     return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text))).casefold()

@@ -1,4 +1,5 @@
 import asyncio
+import json
 
 import pytest
 
@@ -28,6 +29,15 @@ async def test_only_liveness_the_description_and_the_console_need_no_key(make_cl
     }
     assert answered == {"/health", "/openapi.json", "/", "/console"}
     assert web.visits == []
+
+
+async def test_each_tool_call_of_a_batch_counts_against_the_rate_limit(make_client, one_long_minute):
+    client = make_client(api_keys=KEY, rate_limit=3)
+    params = {"name": "scout_verify", "arguments": {"answer": "The bell rings.", "evidence": "The bell rings."}}
+    calls = [{"jsonrpc": "2.0", "id": number, "method": "tools/call", "params": params} for number in range(5)]
+    replies = json.loads((await client.send("POST", "/mcp", calls, x_api_key=KEY)).body)
+    assert ["calls for the minute" in str(reply) for reply in replies] == [False] * 3 + [True] * 2
+    assert (await client.send("GET", "/ready", x_api_key=KEY)).status == 429
 
 
 async def test_any_listed_key_works_in_either_header(make_client):

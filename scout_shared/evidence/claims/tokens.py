@@ -12,6 +12,7 @@ from scout_shared.evidence.claims.rewrites import spelled_out
 from scout_shared.evidence.claims.thesaurus import sense
 from scout_shared.text.grammar import FUNCTION_WORDS, UNSPACED_NEGATION
 from scout_shared.text.words import fold, words
+from scout_shared.threads import checkpoint
 
 _MARKS = ",;:()—–|.!?，；：、。"
 _PIECE = re.compile(rf"\d++(?:\.\d++){{2,}}|[^\s{_MARKS}\-/\"“”\[\]{{}}_=]++|[{_MARKS}]| - ")
@@ -28,6 +29,7 @@ class Token(NamedTuple):
 
 
 def tokens(sentence: str) -> list[Token]:
+    checkpoint()
     sentence = spelled_out(sentence)
     # Folded a character at a time, so that offsets hold for both strings.
     lower = sentence.lower() if sentence.isascii() else "".join(map(_folded_character, sentence))

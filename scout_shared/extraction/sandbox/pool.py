@@ -12,7 +12,7 @@ from typing import IO, Any, cast
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.candidates import Extraction
-from scout_shared.extraction.extract import extract_if_safe
+from scout_shared.extraction.extract import MAX_IN_PROCESS_BYTES, extract_if_safe
 from scout_shared.threads import COMPUTE, Threads
 
 MAX_CHILDREN = 2
@@ -23,6 +23,7 @@ _PARENT_MEGABYTES = 224
 # and the rest of the thread pool stays free.
 _MAX_THREADS = 2
 _THREAD_WAIT_SECONDS = 3.0
+_LARGE_BYTES = 500_000  # larger inputs share one more thread, so that small ones never wait for them
 
 # A killed child's thread takes a moment to notice, and several engines may share one process.
 _PIPES = Threads("extract", 8 * MAX_CHILDREN)
@@ -46,6 +47,7 @@ class Extractor:
 
     def __init__(self) -> None:
         self._threads = asyncio.Semaphore(_MAX_THREADS)
+        self._large_thread = asyncio.Semaphore()
         self._child_slots = asyncio.Semaphore(MAX_CHILDREN)
         self._idle: list[ChildProcess] = []
         self._busy: set[ChildProcess] = set()
@@ -69,13 +71,16 @@ class Extractor:
             await _PIPES.run(child.close)
 
     async def _on_thread(self, data: bytes, url: str, content_type: str | None) -> Extraction | None:
+        if len(data) > MAX_IN_PROCESS_BYTES:
+            return None
+        threads = self._large_thread if len(data) > _LARGE_BYTES else self._threads
         try:
             async with asyncio.timeout(_THREAD_WAIT_SECONDS):
-                await self._threads.acquire()
+                await threads.acquire()
         except TimeoutError:
             return None
         job = asyncio.ensure_future(COMPUTE.run(extract_if_safe, data, url, content_type))
-        job.add_done_callback(lambda _: self._threads.release())
+        job.add_done_callback(lambda _: threads.release())
         return await asyncio.shield(job)
 
     async def _in_child(self, data: bytes, url: str, content_type: str | None, deadline: Deadline) -> Extraction:

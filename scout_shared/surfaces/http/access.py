@@ -30,7 +30,7 @@ class Access:
         self._keys = [_digest(key.get_secret_value()) for key in settings.api_keys] + self._admin_keys
         self._key_in_url = settings.key_in_url
         self._is_open = on_loopback and not self._keys
-        self._rate_limit = RateLimit(engine.store, settings.rate_limit)
+        self.rate_limit = RateLimit(engine.store, settings.rate_limit)
 
     async def admit(self, request: HttpRequest, need: Need, deadline: Deadline, *, key_in_body: bool) -> str:
         """Returns the caller's id, which is a hash of its key. Raises if the request is refused."""
@@ -47,7 +47,7 @@ class Access:
         if need == "admin" and not any(_is_among(digest, self._admin_keys) for digest in accepted):
             raise ScoutError("forbidden", "Only an admin key (SCOUT_ADMIN_KEYS) may change a corpus.")
         caller = accepted[0].hex()[:16]
-        await self._rate_limit.spend(caller, deadline)
+        await self.rate_limit.spend(caller, deadline)
         return caller
 
     def _offered(self, request: HttpRequest, key_in_body: bool) -> list[str]:

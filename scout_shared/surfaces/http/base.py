@@ -85,6 +85,7 @@ class RequestContext:
     path_fields: dict[str, str]
     call: Call
     load_backend: Callable[[], LocalBackend]
+    count_another_call: Callable[[], Awaitable[None]]  # against the key's rate limit, for a request that holds several
 
     @property
     def backend(self) -> LocalBackend:

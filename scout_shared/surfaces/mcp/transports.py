@@ -8,6 +8,7 @@ from typing import Any
 
 from scout_shared.deadline import Call
 from scout_shared.errors import ScoutError
+from scout_shared.operations import Operation, ReplyT
 from scout_shared.surfaces.backends import Backend
 from scout_shared.surfaces.http.base import (
     MAX_BODY_BYTES,
@@ -45,6 +46,22 @@ _DOC = RouteDoc(
 )
 
 
+class _MeteredBackend:
+    """Counts each tool call of a batch against the rate limit. The first was counted with the request."""
+
+    def __init__(self, context: RequestContext) -> None:
+        self._context, self._calls = context, 0
+        self.has_model, self.aclose = context.backend.has_model, context.backend.aclose
+
+    async def call(
+        self, operation: Operation[Any, ReplyT], fields: Mapping[str, Any], call: Call | None = None
+    ) -> ReplyT:
+        self._calls += 1
+        if self._calls > 1:
+            await self._context.count_another_call()
+        return await self._context.backend.call(operation, fields, call)
+
+
 async def _serve_http(context: RequestContext) -> HttpResponse:
     scheme, _, origin = context.request.headers.get("origin", "").partition("://")
     if scheme in ("http", "https") and origin != context.request.headers.get("host"):
@@ -57,7 +74,7 @@ async def _serve_http(context: RequestContext) -> HttpResponse:
     if fault := protocol.missing_meta(message, headers.get("mcp-protocol-version")) or _header_fault(message, headers):
         request_id = message.get("id") if isinstance(message, dict) else None
         return json_response(fault.reply(request_id if type(request_id) in (str, int) else None), 400)
-    reply = await protocol.respond(message, context.backend, context.call)
+    reply = await protocol.respond(message, _MeteredBackend(context), context.call)
     if reply is None:
         return HttpResponse(202)
     code = reply.get("error", {}).get("code") if isinstance(reply, dict) else None

@@ -58,6 +58,8 @@ SEARCH = Operation(
     ),
 )
 
+_PAGE_OPTIONS = ("content", "selector", "exclude_selector", "link_urls", "headers")
+
 READ = Operation(
     "read",
     "Read a page or PDF as Markdown, or just the parts you need",
@@ -69,8 +71,8 @@ READ = Operation(
     Tool(
         "Read a page or PDF as Markdown. Cheapest first: view=highlights with a query; find for an exact phrase; "
         "view=links to follow links, or outline for offsets; the full text last. Follow-up calls cost no fetch.",
-        listed=("url", "view", "query", "find", "find_cursor", "offset", "token_budget"),
-        described=("query", "find_cursor", "offset"),
+        listed=("url", "view", "query", "find", "find_cursor", "offset", "token_budget", *_PAGE_OPTIONS),
+        described=("query", "find_cursor", "offset", "selector", "headers"),
     ),
 )
 

@@ -183,7 +183,7 @@ def holds_secret(url: str) -> bool:
     text = unquote(unquote(url))
     if "@" in urlsplit(url).netloc or _SECRET_SHAPES.search(text):
         return True
-    return any(_is_secret(name, value) for name, value in _PARAMETER.findall(text))
+    return any(is_secret(name, value) for name, value in _PARAMETER.findall(text))
 
 
 def without_userinfo(url: str) -> str:
@@ -191,7 +191,8 @@ def without_userinfo(url: str) -> str:
     return _USERINFO.sub(r"\1", url)
 
 
-def _is_secret(name: str, value: str) -> bool:
+def is_secret(name: str, value: str) -> bool:
+    """Whether a parameter or a header looks like a credential."""
     words = [word.lower() for word in _WORD.findall(name)]
     joined = "".join(words)
     if not _SECRET_WORDS.isdisjoint(words) or joined.endswith(_SECRET_ENDINGS):

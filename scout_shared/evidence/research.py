@@ -16,6 +16,7 @@ from scout_shared.net.fetch import Fetcher
 from scout_shared.read.gather import PageOutcome, gather_pages
 from scout_shared.read.news import NEWS_HOST
 from scout_shared.read.reader import Reader
+from scout_shared.schemas.page_options import PageOptions
 from scout_shared.schemas.research import Passage, ResearchReply, ResearchRequest, Source
 from scout_shared.schemas.search import SearchFilters, SearchRequest
 from scout_shared.search.intent import resolve_intent
@@ -124,7 +125,7 @@ class Researcher:
             reading,
             at_once=PAGES_AT_ONCE,
             page_seconds=PAGE_SECONDS,
-            fresh=request.fresh,
+            options=PageOptions.parse({"fresh": request.fresh}),
             progress=call.progress,
         )
         found.attempts += (attempt for outcome in outcomes for attempt in _attempts_by_host(outcome))

@@ -31,6 +31,20 @@ class Extraction:
     api_endpoints: tuple[str, ...] = ()
     thin: bool = False  # there is little content and the page looks script-built, so a browser may find more
 
+    @property
+    def is_html(self) -> bool:
+        return any(document.method in ("html", "hydration") for document in self.candidates)
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """Which of an HTML page's visible text to read. By default, all of it."""
+
+    is_main: bool = False  # only the main content of what is left
+    selector: str | None = None
+    exclude_selector: str | None = None
+    fragment: str | None = None  # only from the element that this names
+
 
 def confidence(document: Document) -> float:
     return _CONFIDENCE.get(document.method, _SITE_API)

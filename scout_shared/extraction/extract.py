@@ -5,7 +5,7 @@ import re
 from scout_shared.deadline import CALL_SECONDS, Deadline
 from scout_shared.document import Document
 from scout_shared.errors import ScoutError
-from scout_shared.extraction.candidates import Extraction, best
+from scout_shared.extraction.candidates import Extraction, Part, best
 from scout_shared.extraction.decode import decode
 from scout_shared.extraction.formats import registry
 from scout_shared.extraction.formats.registry import HTML, MARKDOWN, MEGABYTE, TEXT, Format
@@ -32,27 +32,29 @@ def extract(data: bytes, url: str, content_type: str | None = None) -> Document:
     return best(found.candidates)
 
 
-def extract_candidates(data: bytes, url: str, content_type: str | None, seconds: float) -> Extraction:
+def extract_candidates(
+    data: bytes, url: str, content_type: str | None, seconds: float, part: Part | None = None
+) -> Extraction:
     """A PDF that takes longer than `seconds` gives the pages read so far."""
     try:
         if binary := registry.binary_format(data):
             _check_size(data, binary)
             return Extraction((binary.load_reader()(data, Deadline.after(seconds)),))
-        return _read_text(*_decoded(data, url, content_type), url)
+        return _read_text(*_decoded(data, url, content_type), url, part)
     except ScoutError as refusal:
         return Extraction(refusal=refusal)
 
 
-def extract_if_safe(data: bytes, url: str, content_type: str | None) -> Extraction | None:
+def extract_if_safe(data: bytes, url: str, content_type: str | None, part: Part | None = None) -> Extraction | None:
     """None for input that could take unbounded time or memory, and so belongs in a process that can be killed."""
-    if len(data) > MAX_IN_PROCESS_BYTES:
-        return None
+    if len(data) > MAX_IN_PROCESS_BYTES or (part and (part.selector or part.exclude_selector)):
+        return None  # a selector's cost can grow with a power of the page's size
     if binary := registry.binary_format(data):
         return None if binary.isolation == "always" else extract_candidates(data, url, content_type, CALL_SECONDS)
     try:
         text, kind = _decoded(data, url, content_type)
         is_risky = kind.isolation == "always" or (kind.isolation == "if_nested" and may_parse_slowly(text))
-        return None if is_risky else _read_text(text, kind, url)
+        return None if is_risky else _read_text(text, kind, url, part)
     except ScoutError as refusal:
         return Extraction(refusal=refusal)
 
@@ -76,7 +78,11 @@ def _decoded(data: bytes, url: str, content_type: str | None) -> tuple[str, Form
     return text, kind
 
 
-def _read_text(text: str, kind: Format, url: str) -> Extraction:
+def _read_text(text: str, kind: Format, url: str, part: Part | None) -> Extraction:
+    if part:
+        from scout_shared.extraction.html.parts import read_part  # loads the HTML parser
+
+        return read_part(text, url, part)
     found: Document | Extraction = kind.load_reader()(text, url)
     if isinstance(found, Extraction):
         return found

@@ -15,6 +15,7 @@ import httpx
 from scout_shared import urls
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
+from scout_shared.net.cookies import Cookies
 from scout_shared.net.dial import open_pool
 from scout_shared.net.guard import Guard, Route
 from scout_shared.net.inflate import BadEncodingError, inflate
@@ -77,23 +78,19 @@ class Fetcher:
             await self._pools.popitem()[1].aclose()
 
     async def _follow(self, request: FetchRequest, check_hop: HopCheck | None, limit: SizeLimit) -> Response:
-        # Some sites set a cookie and redirect. It goes back to that origin alone, and only within this fetch.
-        cookies: dict[str, dict[str, str]] = {}
+        cookies = Cookies()
         for _ in range(MAX_REDIRECTS + 1):
             route = self.guard.route(request.url, trusted=request.trusted)
             if check_hop:
                 await check_hop(request.url)
-            origin_cookies = cookies.setdefault(urls.origin_of(request.url), {})
-            response = await self._request_once(request, route, origin_cookies, limit)
+            response = await self._request_once(request, route, cookies, limit)
             if not _will_redirect(request, response.status, response.headers):
                 return response
             request = _redirected(request, response)
         message = f"{urls.host_of(request.url)} redirected more than {MAX_REDIRECTS} times. Try another address."
         raise ScoutError("upstream_error", message, retryable=False)
 
-    async def _request_once(
-        self, request: FetchRequest, route: Route, cookies: dict[str, str], limit: SizeLimit
-    ) -> Response:
+    async def _request_once(self, request: FetchRequest, route: Route, cookies: Cookies, limit: SizeLimit) -> Response:
         host = urls.host_of(request.url)
         try:
             outgoing = self._encoded(request, cookies)
@@ -110,13 +107,11 @@ class Fetcher:
             raise ScoutError("upstream_error", f"{host} sent {error}. Try again.") from None
         except NETWORK_ERRORS as error:
             raise network_failure(host, route, error) from None
-        for cookie in headers.get_list("set-cookie"):
-            pair = cookie.partition(";")[0].strip()
-            if pair.isascii() and pair.isprintable():
-                cookies[pair.partition("=")[0]] = pair
+        if will_redirect:
+            cookies.keep(outgoing.url, headers)
         return Response(str(outgoing.url.copy_with(userinfo=b"")), incoming.status, dict(headers.items()), body)
 
-    def _encoded(self, request: FetchRequest, cookies: dict[str, str]) -> httpx.Request:
+    def _encoded(self, request: FetchRequest, cookies: Cookies) -> httpx.Request:
         url = httpx.URL(request.url)
         url = url.copy_merge_params(request.params) if request.params else url
         # Two parsers have read this URL. The guard's check holds only if they found the same host.
@@ -127,9 +122,11 @@ class Fetcher:
         )
         if url.userinfo:
             headers["Authorization"] = "Basic " + base64.b64encode(f"{url.username}:{url.password}".encode()).decode()
-        if cookies:
-            headers["Cookie"] = "; ".join(cookies.values())
         headers.update(request.headers)
+        if request.origin_headers:
+            headers.update(request.origin_headers.for_url(request.url))
+        if cookie := cookies.header_for(url, headers.get("cookie", "")):
+            headers["Cookie"] = cookie
         return httpx.Request(
             request.method, url, headers=headers, content=request.content, data=request.form, json=request.json
         )
@@ -166,7 +163,9 @@ def _redirected(request: FetchRequest, response: Response) -> FetchRequest:
     headers = {
         name: value for name, value in request.headers.items() if same_origin or name.lower() in _HEADERS_FOR_ANY_HOST
     }
-    return FetchRequest(target, headers=headers, trusted=request.trusted and same_origin)
+    return FetchRequest(
+        target, headers=headers, origin_headers=request.origin_headers, trusted=request.trusted and same_origin
+    )
 
 
 async def _body(incoming: httpcore.Response, headers: httpx.Headers, host: str, limit: SizeLimit) -> bytes:

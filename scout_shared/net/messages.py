@@ -7,8 +7,21 @@ from dataclasses import dataclass, field
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
+from scout_shared import urls
+
 MEBIBYTE = 2**20
 MAX_PAGE_BYTES = 10 * MEBIBYTE
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class OriginHeaders:
+    """A caller's headers. They go with every request to `origin`, and with no other."""
+
+    origin: str
+    headers: Mapping[str, str]  # names in lower case
+
+    def for_url(self, url: str) -> Mapping[str, str]:
+        return self.headers if urls.origin_of(url) == self.origin else {}
 
 
 @dataclass(frozen=True, slots=True, repr=False)  # no repr, since any part may hold a key
@@ -17,6 +30,7 @@ class FetchRequest:
     method: str = "GET"
     params: Mapping[str, str | int | list[str]] = field(default_factory=dict)  # added to the URL's query
     headers: Mapping[str, str] = field(default_factory=dict)
+    origin_headers: OriginHeaders | None = None  # these win over `headers`
     form: Mapping[str, str] | None = None
     json: Any = None
     content: bytes | None = None  # a body that must be sent exactly so, because it is signed

@@ -16,7 +16,7 @@ from scout_shared.extraction.sandbox.pool import Extractor
 from scout_shared.read.browser.renderer import Renderer
 from scout_shared.read.policy import Policy
 from scout_shared.read.sites.registry import find_fast_path
-from scout_shared.read.state import FetchedPage, ReadState, Step, failed_attempt
+from scout_shared.read.state import FetchedPage, PackedHtml, ReadState, Step, failed_attempt
 from scout_shared.read.steps.browser import BrowserStep
 from scout_shared.read.steps.http import HttpStep
 from scout_shared.read.steps.jina import JinaStep
@@ -65,7 +65,7 @@ class Chain:
             yield self._jina
 
     def _site_step(self, state: ReadState) -> Iterator[Step]:
-        if state.problem and (match := find_fast_path(state.last_url)):
+        if state.problem and not state.html_only and (match := find_fast_path(state.last_url)):
             yield SiteStep(*match, self._settings, self._policy, self.extractor, self._backoffs)
 
     def _reason_to_render_first(self, state: ReadState) -> str | None:
@@ -132,6 +132,7 @@ def _combine(state: ReadState) -> FetchedPage:
         untried=untried if is_thin else frozenset(),
         short_seconds=state.seconds if state.short_of_time and document.warnings else None,
         confidential=state.confidential,
+        html=PackedHtml.of(html.body, html.content_type) if (html := state.results[step].html) else None,
     )
 
 

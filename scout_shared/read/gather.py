@@ -9,6 +9,7 @@ from scout_shared.deadline import CALL_SECONDS, Deadline, Progress
 from scout_shared.errors import ScoutError
 from scout_shared.read.reader import Reader
 from scout_shared.read.state import FetchedPage
+from scout_shared.schemas.page_options import PageOptions
 from scout_shared.schemas.read import PageRequest
 from scout_shared.urls import host_of, without_userinfo
 
@@ -31,7 +32,7 @@ async def gather_pages(
     *,
     at_once: int | None = None,
     page_seconds: float = CALL_SECONDS,
-    fresh: bool = False,
+    options: PageOptions | None = None,
     progress: Progress = lambda line: None,
 ) -> list[PageOutcome]:
     """One outcome for each URL, in order. All are read at the same time unless `at_once` limits them."""
@@ -42,7 +43,7 @@ async def gather_pages(
         async with slots:
             progress(f"Reading {number} of {len(urls)}: {shown}")
             try:
-                return PageOutcome(shown, await _read_page(reader, url, deadline.within(page_seconds), fresh))
+                return PageOutcome(shown, await _read_page(reader, url, deadline.within(page_seconds), options))
             except ScoutError as error:
                 progress(f"Could not read {shown} ({error.code})")
                 return PageOutcome(shown, error=error)
@@ -50,11 +51,11 @@ async def gather_pages(
     return await asyncio.gather(*(read(number, url) for number, url in enumerate(urls, 1)))
 
 
-async def _read_page(reader: Reader, url: str, deadline: Deadline, fresh: bool) -> FetchedPage:
+async def _read_page(reader: Reader, url: str, deadline: Deadline, options: PageOptions | None) -> FetchedPage:
     if deadline.expired:
         raise ScoutError("timeout", "Time ran out before this page's turn. Read it alone.")
     try:
-        return await reader.page(PageRequest.parse({"url": url, "fresh": fresh}), deadline)
+        return await reader.page(PageRequest.of(url, options or PageOptions.parse({})), deadline)
     except ScoutError:
         raise
     except Exception:

@@ -11,15 +11,17 @@ from scout_shared.attempts import Stopwatch
 from scout_shared.deadline import Deadline
 from scout_shared.document import Notice
 from scout_shared.errors import ScoutError
-from scout_shared.extraction.candidates import best, confidence
+from scout_shared.extraction.candidates import Part, best, confidence
 from scout_shared.net.fetch import Fetcher
 from scout_shared.read import news
 from scout_shared.read.browser.renderer import Renderer
+from scout_shared.read.narrowing import Narrower
 from scout_shared.read.policy import Policy
 from scout_shared.read.service import ApiClient
 from scout_shared.read.single_flight import SingleFlight
-from scout_shared.read.state import RETRY_TIME_FACTOR, FetchedPage, ReadState, failed_attempt, with_attempts
-from scout_shared.read.views import view
+from scout_shared.read.state import RETRY_TIME_FACTOR, FetchedPage, PackedHtml, ReadState, failed_attempt, with_attempts
+from scout_shared.read.views import View, view
+from scout_shared.read.whereabouts import whereabouts
 from scout_shared.schemas.read import PageRequest, ReadReply, ReadRequest
 from scout_shared.settings import Settings
 from scout_shared.store.base import TimedStore
@@ -53,14 +55,36 @@ class Reader:
         self._cache = Cache(store, "page", FetchedPage, version=2, memory_bytes=16 * 2**20)
         self._profiles = Profiles(store)
         self._single_flight = SingleFlight(self._load)
+        self._narrower = Narrower(lambda: self._chain.extractor)
         self._closing = AsyncExitStack()
 
     async def read(self, request: ReadRequest, deadline: Deadline) -> ReadReply:
-        return await _reply(await self.page(request, deadline), request)
+        return await self._show(await self.page(request, deadline), request, deadline)
 
     async def page(self, request: PageRequest, deadline: Deadline) -> FetchedPage:
-        """The whole page. To read several, use `gather_pages`."""
-        return await self._single_flight.run(without_fragment(request.url), request, deadline)
+        """The page, with the content that the request's options select. To read several, use `gather_pages`."""
+        url = without_fragment(request.url)
+        page = await self._single_flight.run(url, request, deadline)
+        if request.needs_html and page.may_have_html:
+            page = await self._load_html(url, page, request, deadline)
+        return await self._narrower.narrowed(page, request, deadline)
+
+    async def _load_html(self, url: str, page: FetchedPage, request: PageRequest, deadline: Deadline) -> FetchedPage:
+        """The HTML of a `page` that came from a site's API or as Markdown, or that page if there is none."""
+        try:
+            found = await self._single_flight.run(url, request, deadline, html_only=True)
+        except ScoutError as error:
+            return page.model_copy(update={"attempts": [*page.attempts, *error.attempts]})
+        return (found if found.html else page).model_copy(update={"attempts": [*page.attempts, *found.attempts]})
+
+    async def _show(self, page: FetchedPage, request: ReadRequest, deadline: Deadline) -> ReadReply:
+        async def read_part(part: Part) -> str:
+            return (await self._narrower.part(page, part, deadline)).markdown if page.html else ""
+
+        shown = await _view(page, request)
+        if notice := await whereabouts(page.document, request, shown, read_part):
+            shown = shown._replace(warnings=(*shown.warnings, notice))
+        return _reply(page, request, shown)
 
     async def _load(self, state: ReadState) -> FetchedPage:
         article = news.article_id(state.url) if host_of(state.url) == news.NEWS_HOST else None
@@ -72,7 +96,7 @@ class Reader:
     async def _load_url(self, state: ReadState) -> FetchedPage:
         """The policy, then the cache, then the chain, then the writes to the store."""
         await _check_policy(self._policy.check_page(state.url, state.deadline), state)
-        state.confidential = self._policy.is_confidential(state.url)
+        state.confidential |= self._policy.is_confidential(state.url)
         # A hit in this process's own cache never yields to the loop, so it cancels this before it reads the store.
         profile = asyncio.create_task(self._host_profile(state))
         try:
@@ -82,7 +106,7 @@ class Reader:
         finally:
             profile.cancel()
         page = await self._chain.run(state)
-        await asyncio.gather(self._save(state.url, page, state.deadline), self._update_profile(state, page))
+        await asyncio.gather(self._save(state.url, page, state), self._update_profile(state, page))
         return page
 
     async def _load_news_link(self, state: ReadState, article: str) -> FetchedPage:
@@ -102,15 +126,15 @@ class Reader:
                 errors.append(error)
                 continue
             page = page.with_warning(warning) if warning else page
-            await self._save(link, page, state.deadline)
+            await self._save(link, page, state)
             return page
         raise errors[0]
 
     async def _from_cache(self, state: ReadState) -> FetchedPage | None:
-        watch = Stopwatch("cache")
+        watch, key = Stopwatch("cache"), state.cache_key(state.url)
         if state.request.fresh:
             state.attempts.append(watch.stop("skipped", "fresh is true"))
-        elif (page := await self._cache.get(state.url, state.deadline)) is None:
+        elif (page := await self._cache.get(key, state.deadline, shared=not state.headers)) is None:
             state.attempts.append(watch.stop("empty"))
         elif reason := self._reason_to_refetch(page, state):
             state.attempts.append(watch.stop("skipped", reason))
@@ -134,9 +158,9 @@ class Reader:
             return "the cached copy was not rendered"
         return None
 
-    async def _save(self, url: str, page: FetchedPage, deadline: Deadline) -> None:
+    async def _save(self, url: str, page: FetchedPage, state: ReadState) -> None:
         shared = not (page.confidential or self._policy.is_confidential(url))
-        await self._cache.put(url, page, deadline, ttl=page.seconds_to_live, shared=shared)
+        await self._cache.put(state.cache_key(url), page, state.deadline, ttl=page.seconds_to_live, shared=shared)
 
     async def _host_profile(self, state: ReadState) -> Profile:
         return Profile() if state.confidential else await self._profiles.get(state.url, state.deadline)
@@ -172,7 +196,9 @@ class Reader:
             raise with_attempts(error, [failed_attempt(watch, error)]) from None
         document = await COMPUTE.run(best, found.candidates)
         document = replace(document, json_ld=found.json_ld, api_endpoints=found.api_endpoints)
-        return await _reply(FetchedPage.of(document, request.url, "file", attempts=[watch.stop("ok")]), request)
+        html = PackedHtml.of(data, None) if found.is_html else None
+        page = FetchedPage.of(document, request.url, "file", html=html, attempts=[watch.stop("ok")])
+        return await self._show(await self._narrower.narrowed(page, request, deadline), request, deadline)
 
     async def aclose(self) -> None:
         await self._closing.aclose()
@@ -188,15 +214,18 @@ async def _check_policy(check: Awaitable[None], state: ReadState) -> None:
         raise
 
 
-async def _reply(page: FetchedPage, request: ReadRequest) -> ReadReply:
+async def _view(page: FetchedPage, request: ReadRequest) -> View:
     document = page.document
     try:
         if len(document.markdown) <= _INLINE_VIEW_CHARS and request.view not in ("links", "data"):
-            shown = view(document, request, page.final_url)
-        else:
-            shown = await COMPUTE.run(view, document, request, page.final_url)
+            return view(document, request, page.final_url)
+        return await COMPUTE.run(view, document, request, page.final_url)
     except ScoutError as error:
         raise with_attempts(error, page.attempts) from None
+
+
+def _reply(page: FetchedPage, request: ReadRequest, shown: View) -> ReadReply:
+    document = page.document
     return ReadReply(
         url=without_userinfo(request.url),
         final_url=page.final_url,

@@ -29,14 +29,14 @@ class SingleFlight:
         self._load = load
         self._running: dict[Hashable, _RunningRead] = {}
 
-    async def run(self, url: str, request: PageRequest, deadline: Deadline) -> FetchedPage:
+    async def run(self, url: str, request: PageRequest, deadline: Deadline, *, html_only: bool = False) -> FetchedPage:
         """A caller that joined a read which then ran short of time starts another, if it has much more time."""
-        key = url, request.render, request.jina_fallback, request.fresh
+        key = url, request.render, request.jina_fallback, request.fresh, frozenset(request.headers.items()), html_only
         while True:
             seconds, watch = deadline.remaining, Stopwatch("wait")
             read = self._running.get(key)
             if read is None or read.task.done():
-                state = ReadState(url, request, deadline)
+                state = ReadState(url, request, deadline, html_only=html_only)
                 read = self._running[key] = _RunningRead(asyncio.create_task(self._load(state)), state)
             if not await self._wait(key, read, deadline):
                 late = ScoutError("timeout", f"The page was not read within {seconds:.1f} s. Try later.")

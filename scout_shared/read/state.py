@@ -5,17 +5,20 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+import zstandard
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from scout_shared.attempts import Attempt, Outcome, Stopwatch
 from scout_shared.deadline import Deadline
 from scout_shared.document import Document, Notice
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.candidates import Extraction
-from scout_shared.extraction.formats.registry import FILE_METHODS
+from scout_shared.extraction.formats.registry import FILE_METHODS, HTML, format_by_suffix
+from scout_shared.net.messages import OriginHeaders, Response
 from scout_shared.schemas.read import PageRequest
 from scout_shared.store.profiles import Profile
 from scout_shared.text.dates import timestamp
+from scout_shared.urls import origin_of, path_of
 
 CACHE_SECONDS = 600
 # A read that ran short of time is repeated only for a caller with this many times its seconds.
@@ -36,8 +39,28 @@ _OUTCOMES: dict[str, Outcome] = {
 }
 
 
+# Release 1.0 stored the names of steps where their options now stand.
+_RELEASED_OPTIONS = {"browser": "render", "jina": "jina_fallback"}
+
+
+class PackedHtml(BaseModel):
+    """A page as it was sent. It is cached with its document, so that another part of it costs no fetch."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True, ser_json_bytes="base64", val_json_bytes="base64")
+
+    packed: bytes
+    content_type: str | None
+
+    @classmethod
+    def of(cls, data: bytes, content_type: str | None) -> Self:
+        return cls(packed=zstandard.compress(data), content_type=content_type)
+
+    def unpacked(self) -> bytes:
+        return zstandard.decompress(self.packed)
+
+
 class FetchedPage(BaseModel):
-    """What a read returns and what the cache holds. Raise the cache's version in `Reader` when a field changes."""
+    """What a read returns and what the cache holds. A new field needs a default, so that older entries still open."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
@@ -50,10 +73,22 @@ class FetchedPage(BaseModel):
     untried: frozenset[StepOption] = frozenset()  # options whose steps did not run, and might add to a thin page
     short_seconds: float | None = None  # the read's time limit, if that may have cut the page short
     confidential: bool = False  # nothing of the page may enter the store
+    html: PackedHtml | None = None
 
     # These describe one call, and are never set on the copy in the cache.
     cached: bool = False
     attempts: list[Attempt] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_release(cls, stored: Any) -> Any:
+        if not isinstance(stored, dict) or "option" in stored:
+            return stored
+        return stored | {
+            "option": _RELEASED_OPTIONS.get(stored.get("step", "")),
+            "untried": [_RELEASED_OPTIONS.get(step, step) for step in stored.get("untried", ())],
+            "short_seconds": stored.get("hurried_seconds"),
+        }
 
     @classmethod
     def of(cls, document: Document, final_url: str, step: str, **fields: Any) -> Self:
@@ -70,6 +105,16 @@ class FetchedPage(BaseModel):
     def seconds_to_live(self) -> float:
         return CACHE_SECONDS - (datetime.now(UTC) - datetime.fromisoformat(self.retrieved_at)).total_seconds()
 
+    @property
+    def is_web_page(self) -> bool:
+        """Whether a visitor would get HTML, even if this text came from a site's API or was sent as Markdown."""
+        return self.document.method not in FILE_METHODS and format_by_suffix(path_of(self.final_url)) in (None, HTML)
+
+    @property
+    def may_have_html(self) -> bool:
+        """Whether asking the site for HTML could add it. The public reader runs only once that has failed."""
+        return self.is_web_page and not self.html and self.option != "jina_fallback"
+
     def with_warning(self, notice: Notice) -> Self:
         return self.model_copy(update={"document": replace(self.document, warnings=(*self.document.warnings, notice))})
 
@@ -85,6 +130,7 @@ class StepResult:
     extraction: Extraction
     problem: Problem | None = None  # None when no later step can do better
     detail: str | None = None  # why it is empty
+    html: Response | None = None  # the response, if it was HTML
 
     def attempt(self, watch: Stopwatch) -> Attempt:
         if refusal := self.extraction.refusal:
@@ -98,8 +144,10 @@ class StepResult:
 class ReadState:
     """One read in progress. Every caller that waits for the same page sees the same state."""
 
-    def __init__(self, url: str, request: PageRequest, deadline: Deadline) -> None:
+    def __init__(self, url: str, request: PageRequest, deadline: Deadline, *, html_only: bool = False) -> None:
         self.request = request
+        self.html_only = html_only  # neither a site's API nor Markdown will do
+        self.headers = OriginHeaders(origin_of(url), request.headers) if request.headers else None
         self.deadline = deadline
         self.seconds = deadline.remaining  # at the start
         self.attempts: list[Attempt] = []
@@ -112,11 +160,18 @@ class ReadState:
         self.url = url
         self.last_url = url  # after the redirects so far
         self.profile = Profile()  # what earlier reads learnt about the host
-        self.confidential = False  # the URL, or one that it redirected to, is private or holds a secret
+        # The read has headers, or one of its URLs is private or holds a secret.
+        self.confidential = self.headers is not None
         self.problem: Problem | None = "not_fetched"
         self.results: dict[Step, StepResult] = {}
         self.errors: dict[Step, ScoutError] = {}
         self.skipped: list[Step] = []
+
+    def cache_key(self, url: str) -> str:
+        """A URL has no line break, so no URL is another's key."""
+        headers = (f"{name}: {value}" for name, value in sorted(self.request.headers.items()))
+        origin = [self.headers.origin] if self.headers else []
+        return "\n".join([url, *(["html"] if self.html_only else []), *origin, *headers])
 
     @property
     def disabled_options(self) -> frozenset[StepOption]:

@@ -35,6 +35,11 @@ class Request(BaseModel):
         except ValidationError as error:
             raise ScoutError("invalid_request", validation_message(cls, error)) from None
 
+    @classmethod
+    def secret_fields(cls) -> set[str]:
+        """Those declared with `exclude=True`. No dump holds them, and no query string may."""
+        return {name for name, field in cls.model_fields.items() if field.exclude}
+
     @model_validator(mode="before")
     @classmethod
     def _normalise(cls, given: Any) -> Any:

@@ -5,15 +5,20 @@ from pydantic import Field, model_validator
 from scout_shared.attempts import Attempt
 from scout_shared.document import Heading, Notice
 from scout_shared.schemas.base import Alternatives, Query, Reply, Request, Token, TokenBudget, Url
+from scout_shared.schemas.page_options import PageOptions
 
 
-class PageRequest(Request):
-    """Which page, and how hard to try for it."""
-
+class _Address(Request):
     url: Url = Field(description="The page or PDF to read")
-    render: Literal["auto", "never", "always"] = Field("auto", description="When to use the browser")
-    jina_fallback: bool = Field(True, description="As a last resort, disclose the URL to the public reader r.jina.ai")
-    fresh: bool = Field(False, description="Skip the cache")
+
+
+class PageRequest(PageOptions, _Address):
+    """Which page, how hard to try for it, and how much of it to keep."""
+
+    @classmethod
+    def of(cls, url: str, options: PageOptions) -> Self:
+        """`options` may be any request that includes them. Its headers will go to the origin of `url`."""
+        return cls.parse({name: getattr(options, name) for name in PageOptions.model_fields} | {"url": url})
 
 
 class ReadRequest(PageRequest):

@@ -47,10 +47,12 @@ class Cache(Generic[Value]):
         self._memory_seconds = memory_seconds
         self._memory: LRUCache[str, _CacheEntry[Value]] = LRUCache(memory_bytes, lambda entry: entry.size)
 
-    async def get(self, key: str, deadline: Deadline) -> Value | None:
+    async def get(self, key: str, deadline: Deadline, *, shared: bool = True) -> Value | None:
         group = self._group(key)
         if (entry := self._memory.get(group)) and entry.expires_at > time.time():
             return entry.value
+        if not shared:
+            return None
         try:
             record = await self._store.get(group, self._name, deadline)
             if record is None:

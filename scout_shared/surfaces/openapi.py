@@ -92,7 +92,7 @@ class _OpenApiBuilder:
             }
             | ({"example": doc.example[name]} if name in doc.example else {})
             for name, schema in fields.items()
-            if request and (name in in_path or not has_body)
+            if request and (name in in_path or not (has_body or name in request.secret_fields()))
         ]
         entry: Json = {
             "operationId": doc.name if method == route.methods[-1] else f"{doc.name}_by_url",

@@ -32,7 +32,9 @@ class RemoteBackend:
         self, operation: Operation[Any, ReplyT], fields: Mapping[str, Any], call: Call | None = None
     ) -> ReplyT:
         # Parsed here too, so that a mistake costs no round trip and a name is safe to put in the path.
-        given = operation.request.parse(fields).model_dump(mode="json", exclude_unset=True)
+        parsed = operation.request.parse(fields)
+        given = parsed.model_dump(mode="json", exclude_unset=True)
+        given |= {name: secret for name in parsed.secret_fields() if (secret := getattr(parsed, name))}
         in_path = {name: given.pop(name) for name in list(given) if f"{{{name}}}" in operation.path}
         method = operation.methods[-1]
         has_body = method in ("POST", "PUT")

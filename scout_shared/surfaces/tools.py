@@ -46,6 +46,8 @@ def _input_schema(operation: Operation[Any, Any], tool: Tool) -> Schema:
 
 
 def _property(schema: Schema, *, described: bool) -> Schema:
-    kept = {key: schema[key] for key in _KEPT if schema.get(key) not in (None, [], "auto")}
+    kept = {key: schema[key] for key in _KEPT if schema.get(key) not in (None, [], {}, "auto")}
+    if schema["type"] == "object":
+        kept["type"] = "string"  # Gemini rejects an object with no fixed properties, and the request takes either
     items = {"items": {"type": "string"}} if schema["type"] == "array" else {}
     return kept | items | ({"description": schema["description"]} if described else {})

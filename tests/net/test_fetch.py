@@ -71,7 +71,7 @@ async def test_the_checked_address_is_the_one_dialled(web, monkeypatch):
 
 
 async def test_cookies_and_credentials_stay_with_one_origin_and_one_fetch(web, fetch):
-    web["a.example.org/in"] = redirect("/set", headers={"Set-Cookie": "seen=1; Domain=example.org"})
+    web["a.example.org/in"] = redirect("/set", headers={"Set-Cookie": "seen=1"})
     web["a.example.org/set"] = redirect("https://b.example.org/out")
     await fetch("https://ann:p%40ss@a.example.org/in", headers={"X-Key": "k", "Accept": "text/html"})
     await fetch("https://a.example.org/later")
@@ -80,6 +80,28 @@ async def test_cookies_and_credentials_stay_with_one_origin_and_one_fetch(web, f
     assert same["authorization"] == "Basic " + base64.b64encode(b"ann:p@ss").decode()
     assert other["accept"] == "text/html"
     assert not {"cookie", "authorization", "x-key"} & (other.keys() | later.keys())
+
+
+@pytest.mark.parametrize(
+    ("cookie", "setter", "target", "is_sent"),
+    [
+        ("Domain=example.org", "https://id.example.org/", "https://www.example.org/", True),
+        ("Domain=.example.org; Secure", "https://a.id.example.org/", "https://example.org/", True),
+        ("Domain=example.org", "https://ann:pw@id.example.org/", "https://www.example.org/", True),
+        ("", "https://example.org/", "https://www.example.org/", False),
+        ("Domain=example.net", "https://id.example.org/", "https://www.example.net/", False),
+        ("Domain=example.org", "https://id.example.org/", "https://badexample.org/", False),
+        ("Domain=co.uk", "https://one.co.uk/", "https://two.co.uk/", False),
+        ("Domain=github.io", "https://one.github.io/", "https://two.github.io/", False),
+        ("Domain=example.org; Secure", "https://id.example.org/", "http://www.example.org/", False),
+        ("Domain=example.org; Path=/account", "https://id.example.org/", "https://www.example.org/", False),
+        ("Domain=example.org; Max-Age=0", "https://id.example.org/", "https://www.example.org/", False),
+    ],
+)
+async def test_a_cookie_goes_where_its_attributes_allow(web, fetch, cookie, setter, target, is_sent):
+    web[setter.partition("://")[2].rpartition("@")[2]] = redirect(target, headers={"Set-Cookie": f"seen=1; {cookie}"})
+    await fetch(setter)
+    assert web.visits[1].headers.get("cookie") == ("seen=1" if is_sent else None)
 
 
 async def test_a_request_with_a_key_is_not_redirected(web, fetch):

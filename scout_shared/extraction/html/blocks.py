@@ -73,6 +73,7 @@ class Layout:
     hidden: list[tuple[LexborNode, Box]] = field(default_factory=list)  # each with the box it was left out of
     tab_labels: dict[TextBlock, Box] = field(default_factory=dict)  # each with its panel
     times: dict[int, list[tuple[str, str]]] = field(default_factory=dict)  # by block: each `<time>`'s text and value
+    without_scripts: bool = False  # it is the page as a browser with JavaScript off shows it
 
     @property
     def free_chars(self) -> int:

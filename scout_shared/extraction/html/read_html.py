@@ -112,7 +112,7 @@ def to_document(tree: LexborHTMLParser, url: str, json_ld: Sequence[Any] = ()) -
     Raises `too_large` past `walk.MAX_ELEMENTS`.
     """
     page = analyse_page(tree, url, json_ld)
-    blocks, byline = _main_content(page)
+    blocks, byline = main_content(page)
     resolver = UrlResolver(tree, url)
     markdown = write(page.layout, blocks, resolver)
     links = page_links(tree, resolver)
@@ -131,7 +131,7 @@ def to_document(tree: LexborHTMLParser, url: str, json_ld: Sequence[Any] = ()) -
     )
 
 
-def _main_content(page: AnalysedPage) -> tuple[list[TextBlock], Byline]:
+def main_content(page: AnalysedPage) -> tuple[list[TextBlock], Byline]:
     index, layout = page.index, page.layout
     if not index.units:
         return [], Byline(page.metadata, layout, 0, 0)
@@ -151,15 +151,17 @@ def _with_summary(layout: Layout, blocks: list[TextBlock], product: Product | No
     return [*blocks[:at], TextBlock(layout.boxes[0], summary, [(summary, 0, None)]), *blocks[at:]]
 
 
-def analyse_page(tree: LexborHTMLParser, url: str, json_ld: Sequence[Any] = ()) -> AnalysedPage:
-    layout = _layout(tree, tree.body) if tree.body else Layout()
+def analyse_page(
+    tree: LexborHTMLParser, url: str, json_ld: Sequence[Any] = (), layout: Layout | None = None
+) -> AnalysedPage:
+    layout = layout or (page_layout(tree, tree.body) if tree.body else Layout())
     metadata = Metadata(tree, url, json_ld)
     description = one_line(metadata.declared("og:description", "description"))
     hints = Hints(metadata.title(layout), description, metadata.kind())
     return AnalysedPage(layout, UnitIndex(layout), metadata, hints)
 
 
-def _layout(tree: LexborHTMLParser, body: LexborNode) -> Layout:
+def page_layout(tree: LexborHTMLParser, body: LexborNode) -> Layout:
     layout = walk(body, Visibility(tree, without_menus=True))
     if layout.free_chars >= LITTLE_TEXT_CHARS:
         return layout

@@ -50,13 +50,14 @@ class Role(Enum):
     SIDE_NOTE = auto()  # shown in the margin, though it is written in the middle of a sentence
 
 
+LEFT_OUT = "scout-left-out"  # the class that marks what a caller's selectors leave out
 _DECORATIONS = frozenset(
     """linenos lineno linenodiv line-numbers-rows ln lnt hljs-ln-numbers blob-num rouge-gutter crayon-nums
     react-syntax-highlighter-line-number CodeMirror-gutter-wrapper cm-gutters copybtn copy-button copy-code-button
     clipboard-copy code-copy headerlink hash-link header-anchor anchorjs-link mw-editsection mw-cite-backlink
     footnote-backref footnote-back reversefootnote MathJax_Preview material-icons material-icons-outlined
     material-symbols-outlined material-symbols-rounded""".split()
-)
+) | {LEFT_OUT}
 FOR_SCREEN_READERS = frozenset(
     "sr-only visually-hidden visuallyhidden screen-reader-text screen-reader-only show-for-sr element-invisible".split()
 )
@@ -94,9 +95,17 @@ _POINTERS = ("aria-controls", "data-target", "data-bs-target")
 class Visibility:
     """With `without_scripts`, judges the page as a browser with JavaScript off would show it."""
 
-    def __init__(self, tree: LexborHTMLParser, *, without_scripts: bool = False, without_menus: bool = False) -> None:
+    def __init__(
+        self,
+        tree: LexborHTMLParser,
+        *,
+        without_scripts: bool = False,
+        without_menus: bool = False,
+        with_buttons: bool = False,
+    ) -> None:
         self.tree = tree
-        self._without_scripts = without_scripts
+        self.without_scripts = without_scripts
+        self.with_buttons = with_buttons
         self._without_menus = without_menus
         self._sheet = StyleSheet(tree)
         self.ordinary: set[str | None] = {None, ""}  # values of `class` known to need no special handling
@@ -177,9 +186,9 @@ class Visibility:
 
     def _verdict(self, node: LexborNode, tag: str, attributes: Attributes, how: Role | Hiding | None) -> Role | None:
         if tag == "noscript":
-            return None if self._without_scripts else Role.DECORATION
+            return None if self.without_scripts else Role.DECORATION
         if tag == "dialog" and "open" not in attributes:
-            return None if self._without_scripts and node.mem_id in self._around_content else Role.HIDDEN
+            return None if self.without_scripts and node.mem_id in self._around_content else Role.HIDDEN
         if not how or self._can_be_seen(node, attributes, how):
             return None
         if how is Hiding.COLLAPSED and self._hidden_parents < MAX_HIDDEN_PARENTS:
@@ -211,9 +220,7 @@ class Visibility:
         if node.tag == "div" and len(tags := _first_tags(node)) == COLLAPSED_SECTION and tags.count("img") > 2:
             return True  # a gallery or a grid of products, which is not a way to hide text
         # Some sites hide the whole page until their scripts have run.
-        return self._can_be_expanded(node, attributes) or (
-            self._without_scripts and node.mem_id in self._around_content
-        )
+        return self._can_be_expanded(node, attributes) or (self.without_scripts and node.mem_id in self._around_content)
 
     def _can_be_expanded(self, node: LexborNode, attributes: Attributes) -> bool:
         """Whether it is a tab, a collapsed panel, or streamed content that a script moves into place."""

@@ -82,7 +82,7 @@ def walk(root: LexborNode, visibility: Visibility) -> Layout:
 class _Walker:
     def __init__(self, visibility: Visibility) -> None:
         self.visibility = visibility
-        self.layout = Layout()
+        self.layout = Layout(without_scripts=visibility.without_scripts)
         self.box = self.layout.boxes[0]
         self.runs: list[Run] = []
         self.inline_class = ""
@@ -236,7 +236,9 @@ class _Walker:
 
     def _is_control(self, button: LexborNode, attributes: Attributes) -> bool:
         """True for a button such as "Copy" or "Show more"; false for an FAQ's question or a word in a sentence."""
-        if self.box.heading or "aria-controls" in attributes or "aria-expanded" in attributes:
+        if self.visibility.with_buttons or self.box.heading:
+            return False
+        if "aria-controls" in attributes or "aria-expanded" in attributes:
             return False
         label = button.text(strip=True)
         return len(label) <= MAX_LABEL_CHARS and not label.endswith("?")

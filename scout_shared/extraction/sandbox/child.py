@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from scout_shared.errors import ScoutError
-from scout_shared.extraction.candidates import Extraction
+from scout_shared.extraction.candidates import Extraction, Part
 from scout_shared.extraction.extract import extract_candidates
 
 # The rest of the time is for sending the reply.
@@ -28,19 +28,19 @@ def serve(max_memory_bytes: int) -> None:
     messages: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(sys.stdin.buffer, messages), daemon=True).start()
     while True:
-        data, url, content_type = messages.get()
+        data, url, content_type, part = messages.get()
         _send(None, replies)
         seconds = messages.get()
         # This watchdog needs no interpreter lock, so it ends even an orphan that is stuck in C code.
         faulthandler.dump_traceback_later(seconds + _GRACE_SECONDS, exit=True)
-        _send(_extracted(data, url, content_type, seconds * _WORKING_SHARE), replies)
+        _send(_extracted(data, url, content_type, seconds * _WORKING_SHARE, part), replies)
         faulthandler.cancel_dump_traceback_later()
         del data
 
 
-def _extracted(data: bytes, url: str, content_type: str | None, seconds: float) -> Extraction:
+def _extracted(data: bytes, url: str, content_type: str | None, seconds: float, part: Part | None) -> Extraction:
     try:
-        return extract_candidates(data, url, content_type, seconds)
+        return extract_candidates(data, url, content_type, seconds, part)
     except MemoryError:
         message = "Reading this file takes more memory than Scout allows. Look for a smaller copy."
         return Extraction(refusal=ScoutError("too_large", message))

@@ -11,7 +11,7 @@ from typing import IO, Any, cast
 
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
-from scout_shared.extraction.candidates import Extraction
+from scout_shared.extraction.candidates import Extraction, Part
 from scout_shared.extraction.extract import MAX_IN_PROCESS_BYTES, extract_if_safe
 from scout_shared.threads import COMPUTE, Threads
 
@@ -52,12 +52,14 @@ class Extractor:
         self._idle: list[ChildProcess] = []
         self._busy: set[ChildProcess] = set()
 
-    async def extract(self, data: bytes, url: str, content_type: str | None, deadline: Deadline) -> Extraction:
+    async def extract(
+        self, data: bytes, url: str, content_type: str | None, deadline: Deadline, part: Part | None = None
+    ) -> Extraction:
         """Raises `timeout` at the deadline, and `too_large` or `unsupported_content` when the input kills a child."""
         try:
             async with asyncio.timeout(deadline.remaining):
-                found = await self._on_thread(data, url, content_type)
-                return found or await self._in_child(data, url, content_type, deadline)
+                found = await self._on_thread(data, url, content_type, part)
+                return found or await self._in_child(data, url, content_type, deadline, part)
         except TimeoutError:
             raise ScoutError(
                 "timeout", "The file arrived, but reading it took too long. Try again, or look for a smaller copy."
@@ -70,7 +72,7 @@ class Extractor:
         for child in idle:
             await _PIPES.run(child.close)
 
-    async def _on_thread(self, data: bytes, url: str, content_type: str | None) -> Extraction | None:
+    async def _on_thread(self, data: bytes, url: str, content_type: str | None, part: Part | None) -> Extraction | None:
         if len(data) > MAX_IN_PROCESS_BYTES:
             return None
         threads = self._large_thread if len(data) > _LARGE_BYTES else self._threads
@@ -79,16 +81,18 @@ class Extractor:
                 await threads.acquire()
         except TimeoutError:
             return None
-        job = asyncio.ensure_future(COMPUTE.run(extract_if_safe, data, url, content_type))
+        job = asyncio.ensure_future(COMPUTE.run(extract_if_safe, data, url, content_type, part))
         job.add_done_callback(lambda _: threads.release())
         return await asyncio.shield(job)
 
-    async def _in_child(self, data: bytes, url: str, content_type: str | None, deadline: Deadline) -> Extraction:
+    async def _in_child(
+        self, data: bytes, url: str, content_type: str | None, deadline: Deadline, part: Part | None
+    ) -> Extraction:
         async with self._child_slots:
             child = self._idle.pop() if self._idle else ChildProcess()
             self._busy.add(child)
             try:
-                found = await _PIPES.run(child.extract, data, url, content_type, deadline)
+                found = await _PIPES.run(child.extract, data, url, content_type, deadline, part)
             except BaseException:
                 child.kill()
                 raise
@@ -115,11 +119,13 @@ class ChildProcess:
         self._killed = False
         self._lock = threading.Lock()
 
-    def extract(self, data: bytes, url: str, content_type: str | None, deadline: Deadline) -> Extraction:
+    def extract(
+        self, data: bytes, url: str, content_type: str | None, deadline: Deadline, part: Part | None = None
+    ) -> Extraction:
         process = self._running()
         requests, replies = cast("IO[bytes]", process.stdin), cast("IO[bytes]", process.stdout)
         try:
-            pickle.dump((data, url, content_type), requests)
+            pickle.dump((data, url, content_type, part), requests)
             requests.flush()
             # The time left is sent once the child is up and has the file, so that starting it is not counted twice.
             _ReplyUnpickler(replies).load()

@@ -38,6 +38,8 @@ class BrowserStep(Step):
             return "render is never"
         if not self._renderer():
             return "this Scout has no browser; one needs Chromium and the [browser] extra"
+        if state.headers:
+            return "the request has headers, which the browser does not send"
         has_other_way = state.request.render == "auto" and state.request.jina_fallback and not state.confidential
         if state.problem == "blocked" and self.name in state.profile.skips and has_other_way:
             return "this site turned the browser away last time"
@@ -64,7 +66,7 @@ class BrowserStep(Step):
         found = replace(found, candidates=tuple(candidates), api_endpoints=endpoints)
         if candidates:
             # A rendered page is never thin: this is all that a visitor sees.
-            return StepResult(url, replace(found, refusal=None, thin=False))
+            return StepResult(url, replace(found, refusal=None, thin=False), html=response)
         if result.problem == "needs_scripts":
             message = "The page stayed empty after its scripts ran. It may need a login or a click. Try another source."
             found = replace(found, refusal=ScoutError("needs_javascript", message))

@@ -11,6 +11,7 @@ from scout_shared.extraction.formats.registry import FILE_METHODS
 from scout_shared.extraction.sandbox.pool import Extractor
 from scout_shared.net.fetch import MAX_REDIRECTS
 from scout_shared.net.messages import FetchRequest, Response
+from scout_shared.read.headers import noting_unsent, without_echoes
 from scout_shared.read.policy import Policy
 from scout_shared.read.state import FetchedPage, Problem, ReadState, Step, StepResult
 
@@ -18,6 +19,7 @@ _HEADERS = {
     "Accept": "text/markdown, text/html;q=0.9, application/xhtml+xml;q=0.9, */*;q=0.8",
     "Accept-Language": "en, *;q=0.5",
 }
+_HTML_HEADERS = _HEADERS | {"Accept": "text/html, application/xhtml+xml, */*;q=0.8"}
 _RENDER_FIRST_RATIO = 2  # a host goes straight to the browser if that found this many times the content
 
 _MISSING = frozenset({404, 410})
@@ -57,13 +59,14 @@ class HttpStep(Step):
             hops.append(url)
             state.confidential |= self._policy.is_confidential(url)
 
-        url = state.url
+        headers = _HTML_HEADERS if state.html_only else _HEADERS
+        request = FetchRequest(state.url, headers=headers, origin_headers=state.headers)
         while True:
-            response = await self._policy.fetch_page(FetchRequest(url, headers=_HEADERS), deadline, on_hop)
-            result = await read_response(response, self._extractor, deadline)
+            response = await self._policy.fetch_page(request, deadline, on_hop)
+            result = await read_response(without_echoes(response, state.request.headers), self._extractor, deadline)
             if not result.extraction.redirect:
-                return result
-            url = result.extraction.redirect
+                return noting_unsent(result, state.headers)
+            request = replace(request, url=result.extraction.redirect)
 
     def attempts(self, result: StepResult, watch: Stopwatch) -> list[Attempt]:
         """Hydration data has its own entry. It comes from the same response, so its time is counted here."""
@@ -103,6 +106,8 @@ async def read_response(response: Response, extractor: Extractor, deadline: Dead
     if status >= 300 and not (found.refusal and found.refusal.code == "blocked"):
         found = Extraction(refusal=_failure(host, response))
     result = StepResult(response.url, found, "needs_scripts" if found.thin else None)
+    if found.is_html:
+        result = replace(result, html=response)
     return replace(result, problem=_PROBLEMS.get(found.refusal.code)) if found.refusal else result
 
 

@@ -58,6 +58,8 @@ class JinaStep(Step):
             return "the operator has switched the public reader off"
         if not state.request.jina_fallback:
             return "jina_fallback is false"
+        if state.headers:
+            return "the request has headers, so it is confidential"
         return "the address is signed, holds a credential or is private" if state.confidential else None
 
     def timeout(self, state: ReadState) -> float:

@@ -35,6 +35,8 @@ class SiteStep(Step):
     def skip_reason(self, state: ReadState) -> str | None:
         if state.request.render == "always":
             return "render is always"
+        if state.headers:
+            return "the request's headers are for the page, not for its API"
         if is_denied(self.path.service, self.settings):
             return "the operator has denied the domain of its API"
         return "this host had no such API last time" if self.name in state.profile.skips else None

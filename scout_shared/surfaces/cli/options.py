@@ -9,6 +9,7 @@ from scout_shared.schemas.base import Request
 from scout_shared.schemas.describe import Schema, field_schemas
 
 _FIELD = "field:"
+_REPEATED = {"array": "ITEM", "object": "'NAME: VALUE'", "css": "CSS"}  # by a field's format or type
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
 _OPTION = re.compile(r"--[A-Za-z][\w-]*(?==|$)")
@@ -58,8 +59,8 @@ def _declaration(schema: Schema) -> dict[str, Any]:
     default = schema.get("default")
     if schema["type"] == "boolean":
         return {"action": argparse.BooleanOptionalAction, "help": f"{text} (default: {'on' if default else 'off'})"}
-    if schema["type"] == "array":
-        return {"action": "append", "metavar": "ITEM", "help": f"{text}; may be repeated"}
+    if item := _REPEATED.get(schema.get("format") or schema["type"]):
+        return {"action": "append", "metavar": item, "help": f"{text}; may be repeated"}
     notes = [
         ", ".join(schema.get("enum", [])),
         f"{schema['minimum']} to {schema['maximum']}" if "maximum" in schema else "",

@@ -68,10 +68,18 @@ def _wants_text(request: HttpRequest) -> bool:
 
 async def _run_operation(operation: Operation[Any, Any], context: RequestContext) -> HttpResponse:
     as_text = _wants_text(context.request)
+    _refuse_exposed_secrets(operation, context.request)
     fields = context.request.fields() | context.path_fields
     fields.pop("format", None)
     reply = await context.backend.call(operation, fields, context.call)
     return HttpResponse(200, resolve_name(_RENDER)(reply), _MARKDOWN) if as_text else json_response(reply.body())
+
+
+def _refuse_exposed_secrets(operation: Operation[Any, Any], request: HttpRequest) -> None:
+    outside_post = request.query_fields if request.method == "POST" else request.fields()
+    given = {name.lower() for name, value in outside_post.items() if value}
+    if exposed := given & operation.request.secret_fields():
+        raise ScoutError("invalid_request", f"Send {min(exposed)} in the body of a POST, since URLs are logged.")
 
 
 async def _health(context: RequestContext) -> HttpResponse:

@@ -46,13 +46,13 @@ class Engine:
     def searcher(self) -> "Searcher":
         from scout_shared.search.searcher import Searcher
 
-        return Searcher(self.settings, self.fetcher, self.store)
+        return Searcher(self.settings, self.fetcher, self.store, self.encoders)
 
     @cached_property
     def reader(self) -> "Reader":
         from scout_shared.read.reader import Reader
 
-        reader = Reader(self.settings, self.fetcher, self.store, lambda: self.renderer, self._find_story)
+        reader = Reader(self.settings, self.fetcher, self.store, lambda: self.renderer, self._find_story, self.encoders)
         self._closing.push_async_callback(reader.aclose)
         return reader
 
@@ -86,7 +86,7 @@ class Engine:
     def researcher(self) -> "Researcher":
         from scout_shared.evidence.research import Researcher
 
-        return Researcher(self.searcher, self.reader, self.corpora, self.packets, self.fetcher)
+        return Researcher(self.searcher, self.reader, self.corpora, self.packets, self.fetcher, self.encoders)
 
     @cached_property
     def verifier(self) -> "Verifier":

@@ -8,11 +8,14 @@ from scout_shared.attempts import Attempt
 from scout_shared.corpus.corpora import Corpora
 from scout_shared.deadline import Call
 from scout_shared.document import Notice
+from scout_shared.encoders.base import RankingEncoder
 from scout_shared.errors import ScoutError
 from scout_shared.evidence.copies import find_copies
 from scout_shared.evidence.packets import Packets
 from scout_shared.evidence.variants import MAX_VARIANTS, translate, variants
 from scout_shared.net.fetch import Fetcher
+from scout_shared.ranking.cascade import Reranker
+from scout_shared.ranking.highlights import find_highlights
 from scout_shared.read.gather import PageOutcome, gather_pages
 from scout_shared.read.news import NEWS_HOST
 from scout_shared.read.reader import Reader
@@ -24,7 +27,6 @@ from scout_shared.search.query import sites_as_fields, split_sites, subject_of
 from scout_shared.search.searcher import Searcher
 from scout_shared.text.index import index_of
 from scout_shared.text.paging import CHARS_PER_TOKEN, estimate_tokens
-from scout_shared.text.passages import highlights
 from scout_shared.threads import COMPUTE
 from scout_shared.urls import host_of, without_userinfo
 
@@ -32,8 +34,6 @@ SEARCH_SHARE = 0.5  # of the time that is left
 PAGES_AT_ONCE = 3
 PAGE_SECONDS = 8.0
 RANKING_SECONDS = 3.0
-# A unit whose log-odds are this far below the best one's is dropped, even if the budget has room for it.
-MARGIN = 7.0
 
 _INSTEAD = "If packet_id does not open, give verify the passages as evidence."
 _STORE_FAILED = Notice("packet_not_stored", f"The store failed, so only this process has the packet. {_INSTEAD}")
@@ -57,13 +57,14 @@ class ResearchResult:
 
 class Researcher:
     def __init__(
-        self, searcher: Searcher, reader: Reader, corpora: Corpora, packets: Packets, fetcher: Fetcher
+        self, searcher: Searcher, reader: Reader, corpora: Corpora, packets: Packets, fetcher: Fetcher, encoder: RankingEncoder
     ) -> None:
         self._searcher = searcher
         self._reader = reader
         self._corpora = corpora
         self._packets = packets
         self._fetcher = fetcher
+        self._encoder = encoder
 
     async def research(
         self, request: ResearchRequest, call: Call, *, extra_wordings: Sequence[str] = ()
@@ -130,10 +131,11 @@ class Researcher:
         )
         found.attempts += (attempt for outcome in outcomes for attempt in _attempts_by_host(outcome))
         call.progress("Choosing passages")
-        query, budget = f"{subject} {translated or ''}", request.token_budget * CHARS_PER_TOKEN
+        asked = [split_sites(request.query).text or request.query, *request.alternatives]
+        budget, reranker = request.token_budget * CHARS_PER_TOKEN, Reranker(self._encoder, call.deadline)
         try:
             async with asyncio.timeout(call.deadline.remaining):
-                chosen = await COMPUTE.run(choose, outcomes, list(titles.values()), query, budget, request.alternatives)
+                chosen = await choose(outcomes, list(titles.values()), asked, budget, reranker, searched=f"{subject} {translated or ''}")
         except TimeoutError:
             message = "The pages were read, but not ranked in time. Try again, or with fewer pages."
             raise ScoutError("timeout", message, attempts=found.attempts) from None
@@ -157,12 +159,8 @@ class Researcher:
         return {hit.url: hit.title for hit in reply.hits}
 
 
-def choose(
-    outcomes: Sequence[PageOutcome],
-    titles: Sequence[str],
-    query: str,
-    characters: int,
-    alternatives: Sequence[str] = (),
+async def choose(
+    outcomes: Sequence[PageOutcome], titles: Sequence[str], wordings: Sequence[str], characters: int, reranker: Reranker, *, searched: str | None = None
 ) -> ResearchResult:
     """The passages of the pages that were read, best first, and a source for every page.
 
@@ -171,13 +169,13 @@ def choose(
     sources = list(map(_source, outcomes, titles))
     read = {place: outcome.page for place, outcome in enumerate(outcomes) if outcome.page}
     places, documents = list(read), [page.document for page in read.values()]
-    copies = find_copies([index_of(document) for document in documents])
+    copies = await COMPUTE.run(lambda: find_copies([index_of(document) for document in documents]))
     for copy, original in copies.originals.items():
         sources[places[copy]] = sources[places[copy]].model_copy(update={"copy_of": sources[places[original]].url})
     found = ResearchResult(sources=sources)
     if not read:
         return replace(found, warnings=[_NOTHING_READ] if outcomes else [])
-    best = highlights(documents, query, characters, alternatives=alternatives, margin=MARGIN, skip=copies.repeats)
+    best = await find_highlights(documents, wordings, characters, reranker, searched=searched, skip=copies.repeats)
     for number, passage in enumerate(sorted(best.passages, key=lambda passage: -passage.score), 1):
         place, document = places[passage.source], documents[passage.source]
         found.confidential |= read[place].confidential

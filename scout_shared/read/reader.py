@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING
 from scout_shared.attempts import Stopwatch
 from scout_shared.deadline import Deadline
 from scout_shared.document import Notice
+from scout_shared.encoders.base import RankingEncoder
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.candidates import Part, best, confidence
 from scout_shared.net.fetch import Fetcher
+from scout_shared.ranking.cascade import Reranker
 from scout_shared.read import news
 from scout_shared.read.browser.renderer import Renderer
 from scout_shared.read.narrowing import Narrower
@@ -34,8 +36,6 @@ from scout_shared.urls import host_of, without_fragment, without_userinfo
 if TYPE_CHECKING:
     from scout_shared.read.chain import Chain
 
-# A view of a page this small takes a moment, and should not queue behind the extraction of big ones.
-_INLINE_VIEW_CHARS = 10_000
 _NOT_RENDERED = Notice("not_rendered", "render was always, but no browser gave this text. See attempts for the reason.")
 
 
@@ -47,9 +47,11 @@ class Reader:
         store: TimedStore,
         renderer: Callable[[], Renderer | None],
         find_story: news.FindStory,
+        encoder: RankingEncoder,
     ) -> None:
         self._settings = settings
         self._renderer = renderer
+        self._encoder = encoder
         self._find_story = find_story
         self._policy = Policy(settings, fetcher, store)
         self._cache = Cache(store, "page", FetchedPage, version=2, memory_bytes=16 * 2**20)
@@ -81,7 +83,10 @@ class Reader:
         async def read_part(part: Part) -> str:
             return (await self._narrower.part(page, part, deadline)).markdown if page.html else ""
 
-        shown = await _view(page, request)
+        try:
+            shown = await view(page.document, request, page.final_url, Reranker(self._encoder, deadline))
+        except ScoutError as error:
+            raise with_attempts(error, page.attempts) from None
         if notice := await whereabouts(page.document, request, shown, read_part):
             shown = shown._replace(warnings=(*shown.warnings, notice))
         return _reply(page, request, shown)
@@ -212,16 +217,6 @@ async def _check_policy(check: Awaitable[None], state: ReadState) -> None:
     except ScoutError as error:
         state.attempts.append(failed_attempt(watch, error))
         raise
-
-
-async def _view(page: FetchedPage, request: ReadRequest) -> View:
-    document = page.document
-    try:
-        if len(document.markdown) <= _INLINE_VIEW_CHARS and request.view not in ("links", "data"):
-            return view(document, request, page.final_url)
-        return await COMPUTE.run(view, document, request, page.final_url)
-    except ScoutError as error:
-        raise with_attempts(error, page.attempts) from None
 
 
 def _reply(page: FetchedPage, request: ReadRequest, shown: View) -> ReadReply:

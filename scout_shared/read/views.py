@@ -7,15 +7,19 @@ from typing import Any, NamedTuple
 
 from scout_shared.document import Document, Heading, Notice
 from scout_shared.errors import ScoutError
+from scout_shared.ranking.cascade import Reranker
+from scout_shared.ranking.highlights import find_highlights
 from scout_shared.schemas.read import Excerpt, PageData, PageLink, ReadRequest
 from scout_shared.text.find import Occurrences, with_context
 from scout_shared.text.markup import code_blocks, one_line
 from scout_shared.text.paging import CHARS_PER_TOKEN, window_end
-from scout_shared.text.passages import highlights
+from scout_shared.threads import COMPUTE
 from scout_shared.urls import host_of, site_of
 
 # An entry's offset and field names cost tokens too, so a budget is never spent on thousands of one-word entries.
 MIN_ENTRY_CHARS = 16
+# A view of a page this small takes a moment, and should not queue behind the extraction of big ones.
+_INLINE_VIEW_CHARS = 10_000
 
 _QUERY_UNUSED = Notice("query_unused", "This is the page in order. For the passages on the query, add view=highlights.")
 
@@ -26,24 +30,29 @@ class View(NamedTuple):
     warnings: tuple[Notice, ...] = ()
 
 
-def view(document: Document, request: ReadRequest, url: str) -> View:
+async def view(document: Document, request: ReadRequest, url: str, reranker: Reranker) -> View:
     """What `request` asks to see of `document`, which came from `url`."""
     budget = request.token_budget * CHARS_PER_TOKEN
+    if request.view == "highlights" and request.query and not request.find:
+        return await _highlights(document, [request.query, *request.alternatives], budget, reranker)
+    if len(document.markdown) <= _INLINE_VIEW_CHARS and request.view not in ("links", "data"):
+        return _unranked_view(document, request, url, budget)
+    return await COMPUTE.run(_unranked_view, document, request, url, budget)
+
+
+def _unranked_view(document: Document, request: ReadRequest, url: str, budget: int) -> View:
     if request.find:
         return _matches(document, request.find, request.find_cursor, budget)
     match request.view:
-        case "text":
-            shown = _text(document.markdown, request.offset, budget)
-            is_view_forgotten = request.query and "view" not in request.model_fields_set
-            return shown._replace(warnings=(_QUERY_UNUSED,)) if is_view_forgotten else shown
-        case "highlights":
-            return _highlights(document, request, budget)
         case "links":
             return _links(document, url, request.offset, budget)
         case "outline":
             return _outline(document, request.offset, budget)
         case "data":
             return _data(document, budget)
+    shown = _text(document.markdown, request.offset, budget)
+    is_view_forgotten = request.query and "view" not in request.model_fields_set
+    return shown._replace(warnings=(_QUERY_UNUSED,)) if is_view_forgotten else shown
 
 
 _code_blocks = lru_cache(maxsize=4)(code_blocks)
@@ -55,8 +64,8 @@ def _text(markdown: str, offset: int, budget: int) -> View:
     return View({"text": markdown[offset:end], "next_offset": end if end < len(markdown) else None}, end - offset)
 
 
-def _highlights(document: Document, request: ReadRequest, budget: int) -> View:
-    found = highlights([document], request.query or "", budget, alternatives=request.alternatives)
+async def _highlights(document: Document, wordings: list[str], budget: int, reranker: Reranker) -> View:
+    found = await find_highlights([document], wordings, budget, reranker)
     ranks = {each.offset: rank for rank, each in enumerate(sorted(found.passages, key=lambda each: -each.score), 1)}
     excerpts = [
         _excerpt(document, each.text, each.offset, each.offset, context=each.context, rank=ranks[each.offset])

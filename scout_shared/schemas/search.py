@@ -45,6 +45,7 @@ class Hit(Reply):
     providers: list[str]
     provider_count: int
     independent_host_count: int
+    relevance: float | None = None  # from 0 to 1, comparable between searches
     document_id: str | None = None
 
 

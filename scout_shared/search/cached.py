@@ -23,7 +23,7 @@ class CachedHit(BaseModel):
     opaque: bool  # the URL is a news redirect
 
     @classmethod
-    def of(cls, candidate: Candidate) -> Self:
+    def of(cls, candidate: Candidate, relevance: float) -> Self:
         best, published = candidate.best, candidate.published
         hit = Hit(
             id="",
@@ -36,6 +36,7 @@ class CachedHit(BaseModel):
             providers=[provider.name for provider in candidate.providers],
             provider_count=len(candidate.providers),
             independent_host_count=len(set(map(site_of, candidate.results))),
+            relevance=relevance,
         )
         return cls(hit=hit, moment=published.timestamp() if published else 0, opaque=best.opaque)
 

@@ -1,21 +1,28 @@
-"""Ranks candidates: a relevance score from 0 to 1, small capped bonuses, then penalties for lack of diversity."""
+"""Ranks candidates: a match of words from 0 to 1, small capped bonuses, the encoders, then penalties for repeats."""
 
 import heapq
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
+from scout_shared.ranking.cascade import Budget, Pair, Reranker, Verdict, relevance_of
 from scout_shared.schemas.search import Intent, SourceType
 from scout_shared.search.lookup import Lookup
 from scout_shared.search.matching import TermCounts, query_terms
 from scout_shared.search.merge import Candidate
 from scout_shared.text.scoring import idf
 from scout_shared.text.words import stems
+from scout_shared.threads import COMPUTE
 
 TITLE_WEIGHT = 3
 SATURATION = 1.0  # BM25's k1. Titles and snippets are all short, so length is not normalised
 PHRASE_SHARE = 0.1
 ALTERNATIVE = 0.9  # the weight of a match with an alternative wording
+
+BUDGET = Budget(50, 85)
+LOG_ODDS = 2.0  # what a full match of words is worth, on the encoders' scale
+ENCODED_SNIPPET_CHARS = 350
 
 FUSED_ORDER = 0.15
 HALF_ORDER_PLACE = 10
@@ -44,28 +51,58 @@ _PRIORS: dict[Intent, dict[SourceType, float]] = {
 _EVERY_INTENT: dict[SourceType, float] = {"aggregator": -0.04}
 
 
-def rank(
-    candidates: Sequence[Candidate], lookups: Sequence[Lookup], most: int, *, by_publisher: bool, window_is_guess: bool
-) -> list[Candidate]:
+class RankedCandidate(NamedTuple):
+    candidate: Candidate
+    relevance: float
+
+
+async def rank(
+    candidates: Sequence[Candidate],
+    lookups: Sequence[Lookup],
+    most: int,
+    reranker: Reranker,
+    *,
+    by_publisher: bool,
+    window_is_guess: bool,
+) -> list[RankedCandidate]:
     """The best `most` of `candidates`, which come in their fused order."""
-    lookup = lookups[0]
-    matches = _relevance(candidates, lookups)
-    scores = [
-        match + FUSED_ORDER / (1 + place / HALF_ORDER_PLACE) + _prior(candidate, lookup)
-        for place, (candidate, match) in enumerate(zip(candidates, matches, strict=True))
-    ]
+    matches, pairs = await COMPUTE.run(_by_words, candidates, lookups)
+    verdicts = await reranker.rerank(pairs, BUDGET) or [Verdict(0.0)] * len(pairs)
+    scores = [(pair.prior + verdict.gain) / LOG_ODDS for pair, verdict in zip(pairs, verdicts, strict=True)]
     # Within a window, a hit known to be inside it comes before one that only may be.
     least = GUESSED_WINDOW_MATCH * max(matches, default=0) * window_is_guess
     leads = [
-        bool(lookup.since and candidate.published and match > least)
+        bool(lookups[0].since and candidate.published and match > least)
         for candidate, match in zip(candidates, matches, strict=True)
     ]
-    return _diversify(candidates, leads, scores, most, SAME_PUBLISHER if by_publisher else SAME_SITE)
+    places = _diversify(candidates, leads, scores, most, SAME_PUBLISHER if by_publisher else SAME_SITE)
+    return [RankedCandidate(candidates[place], relevance_of(pairs[place], verdicts[place])) for place in places]
+
+
+def as_given(candidates: Sequence[Candidate], lookups: Sequence[Lookup]) -> list[RankedCandidate]:
+    """In the same order, with a relevance from words alone."""
+    _, pairs = _by_words(candidates, lookups)
+    return [RankedCandidate(each, relevance_of(pair)) for each, pair in zip(candidates, pairs, strict=True)]
+
+
+def _by_words(candidates: Sequence[Candidate], lookups: Sequence[Lookup]) -> tuple[list[float], list[Pair]]:
+    """Each candidate's match with the wording that suits it best, and the two as a pair for the encoders."""
+    texts = [(TermCounts(candidate.best.title), TermCounts(candidate.snippet)) for candidate in candidates]
+    by_wording = zip(*(_matches(texts, lookup.text) for lookup in lookups), strict=True)
+    matches, pairs = [], []
+    for place, (candidate, (own, *others)) in enumerate(zip(candidates, by_wording, strict=True)):
+        weighted = [own, *(ALTERNATIVE * match for match in others)]
+        matches.append(match := max(weighted))
+        score = match + FUSED_ORDER / (1 + place / HALF_ORDER_PLACE) + _prior(candidate, lookups[0])
+        title, snippet = candidate.best.title, candidate.snippet[:ENCODED_SNIPPET_CHARS]
+        text = snippet if snippet.startswith(title) else f"{title}: {snippet}"
+        pairs.append(Pair(lookups[weighted.index(match)].text, text, LOG_ODDS * score))
+    return matches, pairs
 
 
 def _diversify(
     candidates: Sequence[Candidate], leads: list[bool], scores: list[float], most: int, same_site: tuple[float, float]
-) -> list[Candidate]:
+) -> list[int]:
     """Picks greedily, penalising each candidate for earlier picks from its site and from its provider."""
     sites: Counter[str] = Counter()
     providers: Counter[str] = Counter()
@@ -77,13 +114,14 @@ def _diversify(
         return not leads[place], cost - scores[place], place
 
     queue = sorted(map(entry, range(len(candidates))))
-    picked: list[Candidate] = []
+    picked: list[int] = []
     while queue and len(picked) < most:
         # Penalties only grow, so the head of the queue is the best candidate once its own penalty is up to date.
         if (current := entry(queue[0][2])) != queue[0]:
             heapq.heapreplace(queue, current)
             continue
-        picked.append(chosen := candidates[heapq.heappop(queue)[2]])
+        picked.append(heapq.heappop(queue)[2])
+        chosen = candidates[picked[-1]]
         sites[chosen.site] += 1
         providers.update(provider.name for provider in chosen.providers)
     return picked
@@ -91,12 +129,6 @@ def _diversify(
 
 def _cost(rate: tuple[float, float], repeats: int) -> float:
     return min(rate[0] * repeats, rate[1])
-
-
-def _relevance(candidates: Sequence[Candidate], lookups: Sequence[Lookup]) -> list[float]:
-    texts = [(TermCounts(candidate.best.title), TermCounts(candidate.snippet)) for candidate in candidates]
-    first, *others = (_matches(texts, lookup.text) for lookup in lookups)
-    return [max([own, *(ALTERNATIVE * match for match in rest)]) for own, *rest in zip(first, *others, strict=True)]
 
 
 def _matches(texts: Sequence[tuple[TermCounts, TermCounts]], query: str) -> list[float]:

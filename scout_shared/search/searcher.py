@@ -7,8 +7,10 @@ from dataclasses import replace
 
 from scout_shared.attempts import Attempt
 from scout_shared.deadline import Deadline
+from scout_shared.encoders.base import RankingEncoder
 from scout_shared.errors import ScoutError
 from scout_shared.net.fetch import Fetcher
+from scout_shared.ranking.cascade import Reranker
 from scout_shared.schemas.search import SearchReply, SearchRequest
 from scout_shared.search.cached import MAX_HITS, CachedHit, CachedSearch
 from scout_shared.search.fanout import Fanout, ProviderClient
@@ -21,7 +23,7 @@ from scout_shared.search.outcome import ProviderOutcome, attempts_of, web_answer
 from scout_shared.search.plan import SearchPlan, make_plan
 from scout_shared.search.provider import ProviderCall
 from scout_shared.search.providers.registry import asked_first, enabled, fallbacks, standbys
-from scout_shared.search.rank import rank
+from scout_shared.search.rank import as_given, rank
 from scout_shared.settings import Settings
 from scout_shared.store.base import TimedStore
 from scout_shared.store.breakers import Breakers
@@ -33,13 +35,14 @@ BRIEF_CACHE_SECONDS = 60  # when no general web provider answered, or a failure 
 
 
 class Searcher:
-    def __init__(self, settings: Settings, fetcher: Fetcher, store: TimedStore) -> None:
+    def __init__(self, settings: Settings, fetcher: Fetcher, store: TimedStore, encoder: RankingEncoder) -> None:
         quotas = Quotas(store, settings.daily_cap)
         self._settings = settings
+        self._encoder = encoder
         self._client = ProviderClient(settings, fetcher, quotas)
         self._breakers = Breakers(store)
         self.monitor = ProviderMonitor(settings, self._client, self._breakers, quotas)
-        self._cache = Cache(store, "search", CachedSearch)
+        self._cache = Cache(store, "search", CachedSearch, version=2)
         self._news_links = NewsLinks(store)
         self._enabled = enabled(settings)
 
@@ -53,7 +56,7 @@ class Searcher:
 
         plan = make_plan(request, self._settings)
         outcomes = await self._fan_out(plan.calls, plan.lookups[0], request.max_results, deadline)
-        found = await COMPUTE.run(_merge_and_rank, request, plan, outcomes)
+        found = await _merge_and_rank(request, plan, outcomes, Reranker(self._encoder, deadline))
         if not found.pool and not web_answered(outcomes):
             self._raise_if_unavailable(outcomes, found.attempts)
 
@@ -106,18 +109,19 @@ class Searcher:
             raise ScoutError("unavailable", message, attempts=attempts)
 
 
-def _merge_and_rank(request: SearchRequest, plan: SearchPlan, outcomes: list[ProviderOutcome]) -> CachedSearch:
+async def _merge_and_rank(request: SearchRequest, plan: SearchPlan, outcomes: list[ProviderOutcome], reranker: Reranker) -> CachedSearch:
     lookups = plan.lookups
-    everything = merge(outcomes, fused=request.rerank)
+    everything = await COMPUTE.run(lambda: merge(outcomes, fused=request.rerank))
     candidates = [candidate for candidate in everything if lookups[0].is_recent(candidate.published)]
     if everything and not candidates and request.recency == "auto":
         # The time window was inferred from the query, so it is dropped when it would leave no hits.
         candidates, lookups = everything, [replace(lookup, recency="all") for lookup in lookups]
     is_timeline = request.rerank and request.scope == "news" and lookups[0].intent == "news"
     if request.rerank:
-        candidates = rank(
-            candidates, lookups, MAX_HITS, by_publisher=is_timeline, window_is_guess=request.recency == "auto"
-        )
+        is_guess = request.recency == "auto"
+        ranked = await rank(candidates, lookups, MAX_HITS, reranker, by_publisher=is_timeline, window_is_guess=is_guess)
+    else:
+        ranked = as_given(candidates[:MAX_HITS], lookups)
     all_answered = all(outcome.answered for outcome in outcomes)
     attempts = attempts_of(outcomes)
     asked = {attempt.name for attempt in attempts}
@@ -126,7 +130,7 @@ def _merge_and_rank(request: SearchRequest, plan: SearchPlan, outcomes: list[Pro
         intent=lookups[0].intent,
         recency=lookups[0].recency,
         variants=plan.variants,
-        pool=[CachedHit.of(candidate) for candidate in candidates[:MAX_HITS]],
+        pool=[CachedHit.of(candidate, relevance) for candidate, relevance in ranked],
         first_shown=request.max_results,
         is_timeline=is_timeline,
         attempts=attempts + [attempt for attempt in plan.skipped if attempt.name not in asked],

@@ -2,15 +2,15 @@
 
 import heapq
 import math
-from collections.abc import Container, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from scout_shared.document import Document, Notice
 from scout_shared.text.cutting import TextUnit, is_label
 from scout_shared.text.index import PageIndex, index_of
-from scout_shared.text.markup import Span, one_line
+from scout_shared.text.markup import Span
 from scout_shared.text.paging import pieces
-from scout_shared.text.relevance import Place, Relevance, best_of, relevance
+from scout_shared.text.relevance import Place, Relevance, relevance
 from scout_shared.text.structure import Context
 from scout_shared.text.words import key_words, stems
 
@@ -36,36 +36,21 @@ class Highlight:
 @dataclass(frozen=True, slots=True)
 class Highlights:
     passages: list[Highlight]
-    warnings: tuple[Notice, ...]
+    warnings: tuple[Notice, ...] = ()
 
 
-def highlights(
-    documents: Sequence[Document],
-    query: str,
-    characters: int,
-    *,
-    alternatives: Sequence[str] = (),
-    margin: float = math.inf,
-    skip: Container[Place] = (),
-) -> Highlights:
-    """The best passages of `documents` in at most `characters`, from units within `margin` of the best one's score."""
+def highlights(documents: Sequence[Document], query: str, characters: int) -> Highlights:
+    """The best passages of `documents` in at most `characters`, by words alone."""
     pages = [index_of(document) for document in documents]
-    found = best_of([relevance(pages, wording) for wording in (query, *alternatives)])
-    scores = {place: score for place, score in found.scores.items() if place not in skip}
-    floor = max(scores.values(), default=0.0) - margin
-    scores = {place: score for place, score in scores.items() if score >= floor}
-    filler = _BudgetFiller(pages, replace(found, scores=scores), characters)
+    return Highlights(fill_budget(documents, pages, relevance(pages, query), query, characters))
+
+
+def fill_budget(
+    documents: Sequence[Document], pages: Sequence[PageIndex], found: Relevance, query: str, characters: int
+) -> list[Highlight]:
+    filler = _BudgetFiller(pages, found, characters)
     filler.fill(query)
-    return Highlights(filler.passages(documents), _match_warnings(found))
-
-
-def _match_warnings(found: Relevance) -> tuple[Notice, ...]:
-    if not found.scores:
-        return (Notice("no_match", "No key word of the query is in the text. Try other words, or read the outline."),)
-    if 2 * len(found.missing) > len(found.weights):
-        missing = one_line(", ".join(found.missing), 200)
-        return (Notice("weak_match", f"The text lacks most key words of the query ({missing})."),)
-    return ()
+    return filler.passages(documents)
 
 
 class _BudgetFiller:

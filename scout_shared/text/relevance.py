@@ -2,14 +2,14 @@
 
 A unit's score is a log-odds: BM25 of its own words, of the units around it and of its headings, plus three priors.
 BM25 is not normalised by length here, since passages.py penalises length when it fills the budget.
-The weights are a logistic fit, rounded and adjusted, to the questions that benchmarks/highlights.py asks.
+The weights are a logistic fit, rounded and adjusted, to the questions that benchmarks/passages.py asks.
 """
 
 import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, pairwise
 
 from scout_shared.text.dates import MONTHS
@@ -71,6 +71,8 @@ class Relevance:
     own: dict[Place, float]  # how much of the query a unit holds itself, the best being 1
     weights: dict[str, float]  # what each term adds to that
     missing: list[str]  # the query's key words that no page has
+    best_wording: int = 0  # of several, the one that lacks the fewest words
+    wording_of: dict[Place, int] = field(default_factory=dict)  # and the one that gave each unit its score
 
 
 def best_of(found: Sequence[Relevance]) -> Relevance:
@@ -78,12 +80,14 @@ def best_of(found: Sequence[Relevance]) -> Relevance:
     if len(found) == 1:
         return found[0]
     shares = [len(each.missing) / max(1, len(each.weights)) for each in found]
-    joined = Relevance({}, {}, {}, found[shares.index(min(shares))].missing)
-    for each, share in zip(found, shares, strict=True):
+    best = shares.index(min(shares))
+    joined = Relevance({}, {}, {}, found[best].missing, best)
+    for number, (each, share) in enumerate(zip(found, shares, strict=True)):
         for place, score in each.scores.items():
-            joined.scores[place] = max(score + MISSING_WORDS * share, joined.scores.get(place, -math.inf))
+            if (score := score + MISSING_WORDS * (share - shares[best])) > joined.scores.get(place, -math.inf):
+                joined.scores[place], joined.wording_of[place] = score, number
         for place, held in each.own.items():
-            joined.own[place] = max(held * (1 - share + min(shares)), joined.own.get(place, 0.0))
+            joined.own[place] = max(held * (1 - share + shares[best]), joined.own.get(place, 0.0))
         joined.weights.update(each.weights)
     return joined
 
@@ -177,10 +181,12 @@ def _phrases(pages: Sequence[PageIndex], query: str, keys: dict[str, str]) -> It
             ]
 
 
+def unmatched_score(page: PageIndex, number: int) -> float:
+    """The score of a unit that no word of the query is near."""
+    depth = math.log1p(min(page.starts[number], DEEPEST_CHARS) / LEAD_CHARS)
+    return DEPTH * depth + LINK_LIST * (page.units[number].kind == "links")
+
+
 def _prior(page: PageIndex, number: int, kind: re.Pattern[str] | None, asked: set[str]) -> float:
-    prior = DEPTH * math.log1p(min(page.starts[number], DEEPEST_CHARS) / LEAD_CHARS)
-    if asked.issuperset(page.stems[number]):
-        prior += ECHO
-    if page.units[number].kind == "links":
-        prior += LINK_LIST
+    prior = unmatched_score(page, number) + ECHO * asked.issuperset(page.stems[number])
     return prior + EXPECTED_KIND if kind and kind.search(page.text(number)) else prior

@@ -22,6 +22,7 @@ from benchmarks.production import stage
 from benchmarks.production.cost import Meter
 from scout_shared.corpus.corpora import Corpora
 from scout_shared.deadline import Deadline
+from scout_shared.encoders.choose import open_encoders
 from scout_shared.schemas.corpus import PutCorpusRequest
 from scout_shared.schemas.search import SearchRequest
 from scout_shared.settings import Settings
@@ -55,7 +56,7 @@ def documents_of(data, name):
 
 def open_corpora(home, table=None):
     settings = Settings(home=home, table=table)
-    return Corpora(settings, open_stores(settings).durable)
+    return Corpora(settings, open_stores(settings).durable, open_encoders(settings))
 
 
 async def put(corpora, name, documents):

@@ -7,6 +7,7 @@ Each distinct finding is printed once, with its input, and the run goes on.
 """
 
 import argparse
+import asyncio
 import contextlib
 import json
 import logging
@@ -16,6 +17,8 @@ import traceback
 from pathlib import Path
 
 import atheris
+
+from tests.support.encoders import reranker
 
 with atheris.instrument_imports(include=["scout_shared"]):
     from scout_shared import urls
@@ -65,7 +68,9 @@ def fuzz_providers(data):
         provider, lookup = [*PROVIDERS.values()][data[0] % len(PROVIDERS)], Lookup("kiln firing")
         status = (200, 200, 400, 429)[data[1] % 4]
         outcome = interpret(ProviderCall(provider, lookup), Response(PAGE, status, {}, data[2:]))
-        rank(merge([outcome], fused=True), [lookup], 20, by_publisher=False, window_is_guess=False)
+        asyncio.run(
+            rank(merge([outcome], fused=True), [lookup], 20, reranker(), by_publisher=False, window_is_guess=False)
+        )
         for result in outcome.results:
             assert result.url.startswith(("http://", "https://")), "a hit is not on the web"
             assert "\n" not in f"{result.url}{result.title}{result.snippet}", "a hit spans lines"
@@ -91,7 +96,8 @@ def fuzz_views(data):
     document = from_markdown(text, PAGE, "markdown")
 
     def shown(**fields):
-        return view(document, ReadRequest.parse({"url": PAGE, "token_budget": 50} | fields), PAGE).fields
+        request = ReadRequest.parse({"url": PAGE, "token_budget": 50} | fields)
+        return asyncio.run(view(document, request, PAGE, reranker())).fields
 
     windows = [shown()]
     while windows[-1]["next_offset"] is not None:

@@ -4,12 +4,16 @@ python benchmarks/rerank.py DATA
 """
 
 import argparse
+import asyncio
 import gzip
 import json
 import math
 from pathlib import Path
 from statistics import fmean
 
+from scout_shared.deadline import Deadline
+from scout_shared.encoders.choose import open_encoders
+from scout_shared.ranking.cascade import Reranker
 from scout_shared.schemas.search import SearchRequest
 from scout_shared.search.merge import merge
 from scout_shared.search.outcome import ProviderOutcome
@@ -34,9 +38,12 @@ def scores(topic: dict) -> tuple[float, float]:
         results.append(Result.of(url, " ".join(text.split()[:TITLE_WORDS]), text))
     plan = make_plan(SearchRequest(query=topic["query"], recency="all"), SETTINGS)
     candidates = merge([ProviderOutcome(plan.calls[0], "ok", results=results)], fused=True)
-    ranked = rank(candidates, plan.lookups, 10, by_publisher=False, window_is_guess=False)
+    reranker = Reranker(open_encoders(SETTINGS), Deadline.after(60))
+    ranked = asyncio.run(rank(candidates, plan.lookups, 10, reranker, by_publisher=False, window_is_guess=False))
     ideal = discounted(sorted(topic["ideal"], reverse=True))
-    return discounted(list(grades.values())) / ideal, discounted([grades[each.best.url] for each in ranked]) / ideal
+    return discounted(list(grades.values())) / ideal, discounted(
+        [grades[each.candidate.best.url] for each in ranked]
+    ) / ideal
 
 
 def main() -> None:

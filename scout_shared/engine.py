@@ -74,7 +74,7 @@ class Engine:
     def corpora(self) -> "Corpora":
         from scout_shared.corpus.corpora import Corpora
 
-        return Corpora(self.settings, self._stores.durable)
+        return Corpora(self.settings, self._stores.durable, self.encoders)
 
     @cached_property
     def packets(self) -> "Packets":

@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 
 from scout_shared.attempts import Attempt, Stopwatch
 from scout_shared.corpus import excerpts, export
+from scout_shared.corpus.hits import find_hits
 from scout_shared.corpus.ranking import CorpusQuery, RankedChunks, rank
 from scout_shared.corpus.revise import Change
 from scout_shared.corpus.segment_reader import Head, SegmentReader, unreadable
@@ -20,7 +21,9 @@ from scout_shared.corpus.wordings import Lexicon
 from scout_shared.corpus.writer import CorpusWriter
 from scout_shared.deadline import Deadline
 from scout_shared.document import Document, Notice
+from scout_shared.encoders.base import RankingEncoder
 from scout_shared.errors import ScoutError
+from scout_shared.ranking.cascade import Reranker
 from scout_shared.schemas.corpus import (
     CorpusDocument,
     IntentRule,
@@ -41,19 +44,23 @@ from scout_shared.text.paging import estimate_tokens
 from scout_shared.text.words import terms
 from scout_shared.threads import COMPUTE
 
-MAX_PASSAGES = 40
 MAX_WARNINGS = 20
-_CHARS_A_PASSAGE = 500
+RERANKED_HITS = 15
+RERANKED_CHUNKS = 30  # or more, if it takes more to fill the budget
+MAX_CHUNKS_QUOTED = 100
+_CHARS_A_CHUNK = 500
 
 
 @dataclass(frozen=True, slots=True)
 class CorpusPassages:
     passages: list[Passage]
+    warnings: tuple[Notice, ...]
     attempts: list[Attempt]
 
 
 class Corpora:
-    def __init__(self, settings: Settings, store: Store) -> None:
+    def __init__(self, settings: Settings, store: Store, encoder: RankingEncoder) -> None:
+        self._encoder = encoder
         self._protected_terms = settings.protected_terms
         self._segments = SegmentReader(store)
         self._writer = CorpusWriter(store, self._segments)
@@ -92,10 +99,12 @@ class Corpora:
     async def search(self, request: SearchRequest, deadline: Deadline) -> SearchReply:
         """One hit for each document, quoting its best chunk."""
         watch = Stopwatch("corpus")
-        query = CorpusQuery([request.query, *request.alternatives], request, request.max_results, one_per_document=True)
+        limit = max(request.max_results, RERANKED_HITS * request.rerank)
+        query = CorpusQuery([request.query, *request.alternatives], request, limit, one_per_document=True)
+        reranker = Reranker(self._encoder, deadline) if request.rerank else None
         async with _reading(deadline):
             ranked, documents = await self._retrieve(query)
-            hits = await COMPUTE.run(excerpts.hits, ranked, documents, request.snippet_chars)
+            hits = await find_hits(ranked, documents, request.max_results, request.snippet_chars, reranker)
         return SearchReply(
             status="partial" if ranked.damage else "ok" if hits else "empty",
             cached=False,
@@ -103,20 +112,23 @@ class Corpora:
             recency="all",
             variants=ranked.wordings.texts,
             hits=hits,
-            attempts=[_attempt(watch, ranked, request)],
+            attempts=[_attempt(watch, ranked, request, pinned=len(hits) - ranked.matched)],
             tokens_estimate=estimate_tokens(sum(len(hit.title) + len(hit.url) + len(hit.snippet) for hit in hits)),
         )
 
     async def passages(
         self, queries: Sequence[str], filters: SearchFilters, characters: int, deadline: Deadline
     ) -> CorpusPassages:
-        """The best chunks of `filters.corpus` for the wordings of one question, in at most `characters`."""
+        """The best passages of `filters.corpus` for the wordings of one question, in at most `characters`."""
         watch = Stopwatch("corpus")
-        limit = min(MAX_PASSAGES, 4 + characters // _CHARS_A_PASSAGE)
+        limit = min(MAX_CHUNKS_QUOTED, max(RERANKED_CHUNKS, characters // _CHARS_A_CHUNK))
         async with _reading(deadline):
             ranked, documents = await self._retrieve(CorpusQuery(queries, filters, limit, one_per_document=False))
-            passages = await COMPUTE.run(excerpts.passages, ranked, documents, characters)
-        return CorpusPassages(passages, [_attempt(watch, ranked, filters)])
+            reranker = Reranker(self._encoder, deadline)
+            passages, warnings = await excerpts.find_passages(ranked, documents, characters, reranker)
+        matching = {document.id for document in documents[: ranked.matched]}
+        pinned = sum(passage.document_id not in matching for passage in passages)
+        return CorpusPassages(passages, warnings, [_attempt(watch, ranked, filters, pinned=pinned)])
 
     async def document(self, name: str, document_id: str, deadline: Deadline) -> Document:
         """One document as a page. Its offsets and content hash match those of its passages."""
@@ -140,7 +152,7 @@ class Corpora:
             if query.filters_paths:
                 await self._segments.fill_paths(name, snapshot)
             ranked = await COMPUTE.run(self._rank, snapshot, query)
-            wanted = ((place.part.segment, place.document) for place in ranked.places)
+            wanted = ((each.location.part.segment, each.location.document) for each in ranked.places)
             found = await self._segments.documents(name, wanted)
             return _without_lost(ranked, found), [document for document in found if not document.is_lost]
 
@@ -206,14 +218,14 @@ def _intent(filters: SearchFilters) -> Intent:
     return "generic" if filters.intent == "auto" else filters.intent
 
 
-def _attempt(watch: Stopwatch, ranked: RankedChunks, filters: SearchFilters) -> Attempt:
+def _attempt(watch: Stopwatch, ranked: RankedChunks, filters: SearchFilters, *, pinned: int) -> Attempt:
     notes = [f"read {typed} as {meant}" for typed, meant in ranked.wordings.corrections.items()]
     if not any(map(terms, ranked.wordings.texts)):
         notes.append("nothing was searched: the query has only stop words and signs")
     if ranked.damage:
         notes.append(ranked.damage)
-    if ranked.backfilled:
-        notes.append(f"the last {ranked.backfilled} did not match, but are pinned")
+    if pinned > 0:
+        notes.append(f"the last {pinned} did not match, but are pinned")
     if filters.recency not in ("auto", "all"):
         notes.append("recency was not applied: documents have no dates")
     if filters.language:

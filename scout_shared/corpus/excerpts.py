@@ -1,105 +1,180 @@
-"""Turns ranked chunks into hits and passages."""
+"""Cuts ranked chunks into passages, reranks those, and fills a budget with the best."""
 
+import math
+import threading
+from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+from typing import NamedTuple
 
-from scout_shared.corpus.index import host_of
+from cachetools import LRUCache, cached
+
+from scout_shared.corpus.hits import title_of
 from scout_shared.corpus.ranking import RankedChunks
-from scout_shared.corpus.snapshot import ChunkLocation
-from scout_shared.document import Document
+from scout_shared.document import Document, Notice
+from scout_shared.ranking.cascade import Budget, Pair, Reranker, Verdict, with_context
+from scout_shared.ranking.weak_match import SUGGESTING_PASSAGES, MatchQuality, best_logit, match_warnings
 from scout_shared.schemas.corpus import CorpusDocument
 from scout_shared.schemas.research import Passage
-from scout_shared.schemas.search import Hit
-from scout_shared.text.markup import Span, headings, one_line, without_targets
-from scout_shared.text.paging import pieces
-from scout_shared.text.sentences import sentence_spans
-from scout_shared.text.words import terms
+from scout_shared.text.cutting import split_passages
+from scout_shared.text.markup import Span, headings, without_targets
+from scout_shared.text.passages import best_part
+from scout_shared.text.scoring import saturation
+from scout_shared.text.structure import Context, Structure
+from scout_shared.text.words import key_words, terms
+from scout_shared.threads import COMPUTE
 
-MAX_TITLE_CHARS = 200
-MIN_PASSAGE_CHARS = 120  # a chunk is not trimmed to less than this
+MIN_PASSAGE_CHARS = 120  # a passage is not trimmed to less than this
+CACHED_CHARS = 8_000_000
+BUDGET = Budget(200, 250)
+PASSAGE_MATCH = 2.0  # the log-odds of the best BM25 among the passages, on top of their chunks' own
+MARGIN = 5.0  # a passage whose log-odds are this far below the best is left out, even if the budget has room
+
+
+class _CutPage(NamedTuple):
+    page: Document
+    content_hash: str
+    structure: Structure
+    passages: list[Span]
+
+
+@dataclass(frozen=True, slots=True)
+class _Excerpt:
+    document: CorpusDocument
+    cut: _CutPage
+    start: int
+    end: int
+    wording: str
+    prior: float  # -inf for a pinned document that did not match
+
+    @property
+    def text(self) -> str:
+        return self.document.text[self.start : self.end]
+
+    @property
+    def context(self) -> Context:
+        return self.cut.structure.context_at(self.start)
 
 
 def as_page(document: CorpusDocument) -> Document:
-    return Document(document.text, "corpus", _title(document), outline=headings(document.text))
+    return _cut(document).page
 
 
-def hits(ranked: RankedChunks, documents: Sequence[CorpusDocument], snippet_chars: int) -> list[Hit]:
-    found = []
-    for number, (place, document) in enumerate(zip(ranked.places, documents, strict=True), 1):
-        chunk = without_targets(document.text[slice(*_span(place))])
-        start, _ = _best_part(chunk, ranked.weights, snippet_chars)
-        found.append(
-            Hit(
-                id=f"SR{number}",
-                title=_title(document),
-                url=document.url or "",
-                snippet=one_line(chunk[start:], snippet_chars),
-                published=None,
-                domain=host_of(document).removeprefix("www."),
-                source_type="unknown",
-                providers=["corpus"],
-                provider_count=1,
-                independent_host_count=1,
-                document_id=document.id,
-            )
-        )
-    return found
+async def find_passages(
+    ranked: RankedChunks, documents: Sequence[CorpusDocument], characters: int, reranker: Reranker
+) -> tuple[list[Passage], tuple[Notice, ...]]:
+    """The passages, best first, and a warning if they may not answer."""
+    matches, pinned, pairs = await COMPUTE.run(_candidates, ranked, documents)
+    verdicts = await reranker.rerank(pairs, BUDGET) or [Verdict(0.0)] * len(pairs)
+    scores = [pair.prior + verdict.gain for pair, verdict in zip(pairs, verdicts, strict=True)]
+    order = sorted(range(len(scores)), key=lambda number: -scores[number])
+    best = [matches[number] for number in order if scores[number] >= scores[order[0]] - MARGIN]
+
+    def finish() -> tuple[list[Passage], tuple[Notice, ...]]:
+        wording = best[0].wording if best else ranked.wordings.texts[0]
+        missing = [word for term, word in key_words(wording).items() if term not in ranked.weights]
+        quality = MatchQuality(wording, missing, best_logit(verdicts))
+        nearest = [((each.cut.page.title, *each.context), each.text) for each in best[:SUGGESTING_PASSAGES]]
+        chosen = _fill([*best, *pinned], ranked.weights, characters)
+        passages = [_passage(number, excerpt) for number, excerpt in enumerate(chosen, 1)]
+        return passages, match_warnings(quality, nearest, ranked.rarity, found=bool(best))
+
+    return await COMPUTE.run(finish)
 
 
-def passages(ranked: RankedChunks, documents: Sequence[CorpusDocument], characters: int) -> list[Passage]:
-    """Best first. A chunk goes in whole if there is room, and otherwise gives its best sentences."""
-    found: list[Passage] = []
-    pages: dict[str, tuple[Document, str]] = {}
+@cached(
+    LRUCache(CACHED_CHARS, getsizeof=lambda cut: len(cut.page.markdown) + 1000),
+    key=lambda document: (document.text, title_of(document)),
+    lock=threading.Lock(),
+)
+def _cut(document: CorpusDocument) -> _CutPage:
+    page = Document(document.text, "corpus", title_of(document), outline=headings(document.text))
+    structure = Structure(page.markdown, page.outline)
+    return _CutPage(page, page.content_hash, structure, split_passages(structure))
+
+
+def _candidates(
+    ranked: RankedChunks, documents: Sequence[CorpusDocument]
+) -> tuple[list[_Excerpt], list[_Excerpt], list[Pair]]:
+    """The passages of the chunks that match, those of the pinned ones, and the former as the encoders read them."""
+    found: dict[str, _Excerpt] = {}
     for place, document in zip(ranked.places, documents, strict=True):
-        start, end = _span(place)
-        if end - start > characters:
-            if characters < (MIN_PASSAGE_CHARS if found else 1):
-                continue
-            first, last = _best_part(document.text[start:end], ranked.weights, characters)
-            start, end = start + first, start + last
-        characters -= end - start
-        if document.id not in pages:
-            page = as_page(document)
-            pages[document.id] = page, page.content_hash
-        page, content_hash = pages[document.id]
-        found.append(
-            Passage(
-                id=f"E{len(found) + 1}",
-                text=document.text[start:end],
-                url=document.url,
-                title=page.title,
-                section=page.section_at(start),
-                offset=start,
-                content_hash=content_hash,
-                document_id=document.id,
-            )
+        cut, (start, end) = _cut(document), place.span
+        # By overlap, since a chunk of an older index may start or end inside a passage.
+        first = bisect_right(cut.passages, start, key=lambda span: span[1])
+        for span in cut.passages[first : bisect_left(cut.passages, (end, 0))]:
+            excerpt = _Excerpt(document, cut, *span, place.wording, place.prior)
+            found.setdefault(f"{cut.page.title} {excerpt.context[-1:]} {excerpt.text}", excerpt)
+    if not found and documents:  # they hold only headings or contents
+        place = ranked.places[0]
+        found[""] = _Excerpt(documents[0], _cut(documents[0]), *place.span, place.wording, place.prior)
+    matches = [each for each in found.values() if each.prior > -math.inf]
+    shares = _shares(matches, ranked.weights)
+    pairs = [
+        Pair(
+            each.wording,
+            with_context(each.text, each.document.title or "", each.context),
+            each.prior + PASSAGE_MATCH * share,
         )
-    return found
-
-
-def _best_part(text: str, weights: Mapping[str, float], most: int) -> Span:
-    """The run of sentences, within `most` characters, whose query terms have the highest total weight."""
-    if len(text) <= most:
-        return 0, len(text)
-    spans = [
-        piece
-        for start, end in sentence_spans(text)
-        for piece in ([(start, end)] if end - start <= most else pieces(text, (start, end), max(1, most // 2)))
+        for each, share in zip(matches, shares, strict=True)
     ]
-    held = [weights.keys() & terms(text[start:end]) for start, end in spans]
-    runs = []
-    for first, (start, _) in enumerate(spans):
-        last = first
-        while last + 1 < len(spans) and spans[last + 1][1] - start <= most:
-            last += 1
-        worth = sum(weights[term] for term in sorted(set().union(*held[first : last + 1])))
-        runs.append((worth, bool(held[first]), -start, spans[last][1]))
-    _, _, negated_start, end = max(runs, default=(0.0, False, 0, most))
-    return -negated_start, end
+    return matches, [each for each in found.values() if each.prior == -math.inf], pairs
 
 
-def _span(place: ChunkLocation) -> Span:
-    return place.part.index.starts[place.chunk], place.part.index.ends[place.chunk]
+def _shares(excerpts: Sequence[_Excerpt], weights: Mapping[str, float]) -> list[float]:
+    """The BM25 of each with its title and context, as a share of the highest."""
+    texts = (" ".join([each.document.title or "", *each.context, without_targets(each.text)]) for each in excerpts)
+    counts = [Counter(terms(text)) for text in texts]
+    average = fmean([count.total() for count in counts] or [0])
+    scores = [
+        sum(weight * saturation(count[term], count.total(), average) for term, weight in weights.items() if count[term])
+        for count in counts
+    ]
+    best = max(scores, default=0.0) or 1.0
+    return [score / best for score in scores]
 
 
-def _title(document: CorpusDocument) -> str:
-    return one_line(document.title or document.id, MAX_TITLE_CHARS)
+def _fill(excerpts: Sequence[_Excerpt], weights: Mapping[str, float], characters: int) -> list[_Excerpt]:
+    """A passage goes in whole if there is room, and otherwise gives its best sentences. Neighbours are joined."""
+    chosen: list[_Excerpt] = []
+    for excerpt in excerpts:
+        if len(excerpt.text) > characters:
+            if characters < (MIN_PASSAGE_CHARS if chosen else 1):
+                continue
+            first, last = best_part(excerpt.text, weights, characters)
+            excerpt = replace(excerpt, start=excerpt.start + first, end=excerpt.start + last)
+            if chosen and not split_passages(Structure(excerpt.text)):  # only its heading or term fits
+                continue
+        characters -= len(excerpt.text)
+        place = len(chosen)
+        for other in [each for each in chosen if each.document.id == excerpt.document.id]:
+            if (gap := _gap(other, excerpt)) is not None and gap <= characters:
+                place, characters = min(place, chosen.index(other)), characters - gap
+                chosen.remove(other)
+                excerpt = replace(excerpt, start=min(other.start, excerpt.start), end=max(other.end, excerpt.end))
+        chosen.insert(place, excerpt)
+    return chosen
+
+
+def _gap(one: _Excerpt, other: _Excerpt) -> int | None:
+    """The white space between two passages of one section, if nothing else is between them."""
+    between, page = slice(min(one.end, other.end), max(one.start, other.start)), one.cut.page
+    is_joined = not page.markdown[between].strip() and page.section_at(one.start) == page.section_at(other.start)
+    return between.stop - between.start if is_joined else None
+
+
+def _passage(number: int, excerpt: _Excerpt) -> Passage:
+    page = excerpt.cut.page
+    return Passage(
+        id=f"E{number}",
+        text=excerpt.text,
+        url=excerpt.document.url,
+        title=page.title,
+        section=page.section_at(excerpt.start),
+        context=excerpt.context,
+        offset=excerpt.start,
+        content_hash=excerpt.cut.content_hash,
+        document_id=excerpt.document.id,
+    )

@@ -5,9 +5,9 @@ import json
 import re
 import sys
 from array import array
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from itertools import pairwise, zip_longest
 from typing import Any, NamedTuple, Self
@@ -15,20 +15,23 @@ from typing import Any, NamedTuple, Self
 from scout_shared import urls
 from scout_shared.corpus.stored_format import StoredDocument
 from scout_shared.schemas.corpus import CorpusDocument
-from scout_shared.text.markup import code_blocks, headings, without_targets
-from scout_shared.text.paging import window_end
+from scout_shared.text.cutting import split_passages
+from scout_shared.text.markup import Span, without_targets
 from scout_shared.text.spelling import MAX_LETTERS
+from scout_shared.text.structure import Structure
 from scout_shared.text.words import STOP_WORDS, stem, words
 
-# Raise the number with any change to chunks, words or these fields. An index of another version is rebuilt.
-VERSION = f"1-{sys.byteorder}"
+# Raise the number with any change to chunks, words or these fields. An index of an unknown version is rebuilt.
+VERSION = f"2-{sys.byteorder}"
+# These have the same words and fields, so they are searched as they are until a write replaces them.
+OLDER_VERSIONS = (f"1-{sys.byteorder}",)
 TITLE_WEIGHT = 3
 MAX_FREQUENCY = 31  # BM25 has saturated by then
 MIN_COPY_CHARS = 50  # a shorter text, such as "In stock", is a duplicate only under the same title
 DOCUMENT_OVERHEAD = 300  # keeps a segment's documents and chunks countable in 16 bits
-WHOLE_CHARS = 2000  # a document or section up to this long is one chunk
-MIN_SECTION_CHARS = 300  # a shorter section is joined to the next
-WINDOW_CHARS = 1200  # the target size of a chunk in a longer section
+WHOLE_CHARS = 2000  # a document up to this long is one chunk
+MIN_CHUNK_CHARS = 300  # a shorter section is joined to the next
+CHUNK_CHARS = 1200
 
 _STRING_BYTES = 64
 _PAIR = 2  # a word this short, as all are in unspaced scripts, is not stemmed or used to correct typos
@@ -38,7 +41,7 @@ _IDEOGRAPH = re.compile("[\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af]")  # one can 
 class Chunk(NamedTuple):
     start: int
     end: int
-    heading: str  # of its section, if that starts in an earlier chunk
+    text: str  # what is indexed: the headings and the term that it stands under, and its passages
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +69,7 @@ class SegmentIndex:
     frequencies: "array[int]"
     # For each word length, the words as they are spelt, with spaces between
     spellings: list[str]
+    version: str = VERSION
 
     def postings(self, term: str) -> tuple[Sequence[int], Sequence[int]]:
         at = bisect_left(self.terms, term)
@@ -92,14 +96,16 @@ class SegmentIndex:
         columns = self._columns()
         arrays = {name: column for name, column in columns.items() if isinstance(column, array)}
         head = columns | {name: {column.typecode: len(column)} for name, column in arrays.items()}
-        return b"".join([f"{VERSION}\n{json.dumps(head, ensure_ascii=False)}\n".encode(), *map(bytes, arrays.values())])
+        return b"".join(
+            [f"{self.version}\n{json.dumps(head, ensure_ascii=False)}\n".encode(), *map(bytes, arrays.values())]
+        )
 
     @classmethod
     def decode(cls, data: bytes) -> Self:
-        """Raises ValueError for another version."""
+        """Raises ValueError for an unknown version."""
         version, head, packed = data.split(b"\n", 2)
-        if version != VERSION.encode():
-            raise ValueError("the index has another version")
+        if version.decode() not in (VERSION, *OLDER_VERSIONS):
+            raise ValueError("the index has an unknown version")
         columns, position = json.loads(head), 0
         columns.setdefault("sources", [""] * len(columns["ids"]))
         for name, column in columns.items():
@@ -107,10 +113,10 @@ class SegmentIndex:
                 [(typecode, length)] = column.items()
                 end = position + length * array(typecode).itemsize
                 columns[name], position = array(typecode, packed[position:end]), end
-        return cls(**{"paths": []} | columns)
+        return cls(**{"paths": []} | columns, version=version.decode())
 
     def _columns(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {field.name: getattr(self, field.name) for field in fields(self) if field.name != "version"}
 
 
 def stored_names(data: bytes) -> list[tuple[str, str]]:
@@ -156,9 +162,8 @@ def build_index(documents: Sequence[StoredDocument]) -> SegmentIndex:
     postings: dict[str, list[int]] = defaultdict(list)  # chunk, frequency, chunk, frequency...
     for number, document in enumerate(documents):
         title = _indexed_words(document.title or "") * TITLE_WEIGHT
-        for start, end, heading in split_chunks(document.text):
-            text = document.text[start:end]
-            counts = Counter(map(stems.__getitem__, _indexed_words(f"{heading}\n{without_targets(text)}") + title))
+        for start, end, text in split_chunks(document.text):
+            counts = Counter(map(stems.__getitem__, _indexed_words(without_targets(text)) + title))
             del counts[""]
             chunk = len(index.documents)
             for term, frequency in counts.items():
@@ -167,43 +172,36 @@ def build_index(documents: Sequence[StoredDocument]) -> SegmentIndex:
             index.starts.append(start)
             index.ends.append(end)
             index.lengths.append(counts.total())
-            index.fingerprints.append(_fingerprint(text, document.title))
+            index.fingerprints.append(_fingerprint(document.text[start:end], document.title))
     _pack_postings(index, postings)
     index.spellings.extend(_by_length([word for word in stems if word.isalpha() and _PAIR < len(word) <= MAX_LETTERS]))
     return index
 
 
 def split_chunks(text: str) -> list[Chunk]:
-    """At headings, and within a long section between paragraphs or sentences. Only white space is left out."""
-    spans = [Chunk(0, len(text), "")] if len(text) <= WHOLE_CHARS else _windows(text)
+    """Runs of whole passages of one section. A chunk finds the place, and its passages are ranked afterwards."""
+    if len(text) <= WHOLE_CHARS:
+        return _as_it_is(text)
+    structure = Structure(text)
+    sections = [heading.offset for heading in structure.outline]
+    runs: list[list[Span]] = []
+    for start, end in split_passages(structure):
+        first = runs[-1][0][0] if runs else -CHUNK_CHARS
+        opens_section = bisect_right(sections, start) > bisect_right(sections, first)
+        if end - first > CHUNK_CHARS or (opens_section and start - first >= MIN_CHUNK_CHARS):
+            runs.append([])
+        runs[-1].append((start, end))
     chunks = []
-    for start, end, heading in spans:
-        if trimmed := text[start:end].lstrip():
-            chunks.append(Chunk(end - len(trimmed), end - len(trimmed) + len(trimmed.rstrip()), heading))
-    return chunks
+    for run in runs:
+        own = "\n".join(text[start:end] for start, end in run)
+        above = [label for label in structure.context_at(run[0][0]) if label not in own]
+        chunks.append(Chunk(run[0][0], run[-1][1], "\n".join([*above, own])))
+    return chunks or _as_it_is(text)
 
 
-def _windows(text: str) -> Iterator[Chunk]:
-    code = code_blocks(text)
-    for start, end, heading in _sections(text):
-        position = start
-        while position < end:
-            cut = end if end - position <= WHOLE_CHARS else window_end(text, position, WINDOW_CHARS, code)
-            if cut < min(end, position + MIN_SECTION_CHARS):
-                space = text.rfind(" ", position + MIN_SECTION_CHARS, position + WINDOW_CHARS)
-                cut = position + WINDOW_CHARS if space < 0 else space
-            yield Chunk(position, cut, heading if position > start else "")
-            position = cut
-
-
-def _sections(text: str) -> Iterator[Chunk]:
-    start, title = 0, ""
-    for heading in headings(text):
-        if heading.offset - start >= MIN_SECTION_CHARS:
-            yield Chunk(start, heading.offset, title)
-            start = heading.offset
-        title = heading.text
-    yield Chunk(start, len(text), title)
+def _as_it_is(text: str) -> list[Chunk]:
+    start, trimmed = len(text) - len(text.lstrip()), text.strip()
+    return [Chunk(start, start + min(len(trimmed), WHOLE_CHARS), trimmed)] if trimmed else []
 
 
 def host_of(document: CorpusDocument) -> str:

@@ -1,8 +1,10 @@
 """Ranks a corpus's chunks for a query, and applies the filters and rules to them."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+import math
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, starmap
+from typing import NamedTuple
 from urllib.parse import quote
 
 from scout_shared import urls
@@ -11,9 +13,14 @@ from scout_shared.corpus.snapshot import ChunkLocation, Snapshot, WordingScorer,
 from scout_shared.corpus.wordings import Lexicon, Wordings, query_wordings
 from scout_shared.schemas.corpus import IntentRule
 from scout_shared.schemas.search import SearchFilters
+from scout_shared.text.markup import Span
 from scout_shared.text.scoring import reciprocal_rank_fusion
 
 MIN_DEPTH = 12
+
+# A chunk's log-odds by words, to which the encoders' are added.
+MATCH = 2.0  # times its BM25 as a share of the best one's, and times its type's multiplier
+PLACE = -0.3  # times the log of its place in the fused order
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,13 +35,29 @@ class CorpusQuery:
         return any("/" in prefix for prefix in self.filters.include_domains + self.filters.exclude_domains)
 
 
+class RankedChunk(NamedTuple):
+    location: ChunkLocation
+    wording: str  # the one that it matches best
+    prior: float  # -inf if it is there only because it is pinned
+
+    @property
+    def span(self) -> Span:
+        part, _, chunk = self.location
+        return part.index.starts[chunk], part.index.ends[chunk]
+
+
 @dataclass(frozen=True, slots=True)
 class RankedChunks:
-    places: list[ChunkLocation]
-    backfilled: int  # how many of the last places are there only because they are pinned
+    places: list[RankedChunk]
     wordings: Wordings
     weights: dict[str, float]  # of every term that was searched
+    rarity: Callable[[str], float]  # of any term
     damage: str | None = None  # names the matches that were left out because their text is lost
+
+    @property
+    def matched(self) -> int:
+        """How many of the first places match. The rest are pinned."""
+        return sum(place.prior > -math.inf for place in self.places)
 
 
 def rank(snapshot: Snapshot, lexicon: Lexicon, rule: IntentRule, query: CorpusQuery) -> RankedChunks:
@@ -42,14 +65,27 @@ def rank(snapshot: Snapshot, lexicon: Lexicon, rule: IntentRule, query: CorpusQu
     wordings = query_wordings(snapshot, scorer, lexicon, query.queries)
     wanted, depth = _ChunkFilter(snapshot, rule, query), max(3 * query.limit, MIN_DEPTH)
 
+    shares: dict[int, tuple[float, str]] = {}
+
     def top_chunks(wording: str) -> list[int]:
         # Filtered before the cut, or duplicates and unwanted types could fill the whole ranking.
-        return list(islice(wanted.filter(best_first(scorer.scores(wording), 4 * depth)), depth))
+        scores = scorer.scores(wording)
+        chunks = list(islice(wanted.filter(best_first(scores, 4 * depth)), depth))
+        for chunk in chunks:
+            if (share := scores[chunk] / scores[chunks[0]]) > shares.get(chunk, (0.0,))[0]:
+                shares[chunk] = share, wording
+        return chunks
+
+    def placed(place: int, chunk: int) -> RankedChunk:
+        share, wording = shares.get(chunk, (None, wordings.texts[0]))
+        prior = -math.inf if share is None else MATCH * share * wanted.multiplier(chunk) + PLACE * math.log(place)
+        return RankedChunk(snapshot.place(chunk), wording, prior)
 
     fused = reciprocal_rank_fusion(map(top_chunks, wordings.texts))
     matches = sorted(fused, key=lambda chunk: -round(fused[chunk] * wanted.multiplier(chunk), 12))
     chosen = list(islice(wanted.filter(chain(matches, snapshot.pinned())), query.limit))
-    return RankedChunks(list(map(snapshot.place, chosen)), len(set(chosen) - set(matches)), wordings, scorer.weights)
+    places = list(starmap(placed, enumerate(chosen, 1)))
+    return RankedChunks(places, wordings, scorer.weights, lambda term: snapshot.weights([term]).get(term, 0.0))
 
 
 class _ChunkFilter:

@@ -14,7 +14,7 @@ from scout_shared.schemas.corpus import possible_sources
 
 T = TypeVar("T")
 
-MAX_CHUNKS = 100_000
+MAX_CHUNKS = 200_000
 MAX_CHARS = 100_000_000
 
 # In the units of `size_of`
@@ -95,7 +95,7 @@ def plan_change(name: str, parts: Sequence[OpenSegment], change: Change, lost: C
 
 
 def needs_compaction(part: OpenSegment) -> bool:
-    """Its index was rebuilt, or it holds text that was removed or replaced."""
+    """Its index is old or was rebuilt, or it holds text that was removed or replaced."""
     return part.stale or bool(part.dropped)
 
 

@@ -14,7 +14,7 @@ from cachetools import LRUCache
 
 from scout_shared import urls
 from scout_shared.corpus import stored_format
-from scout_shared.corpus.index import SegmentIndex, build_index, stored_names
+from scout_shared.corpus.index import VERSION, SegmentIndex, build_index, stored_names
 from scout_shared.corpus.snapshot import OpenSegment, Snapshot
 from scout_shared.corpus.stored_format import Manifest, Segment, StoredDocument
 from scout_shared.errors import ScoutError
@@ -172,7 +172,7 @@ class SegmentReader:
             return OpenSegment(segment, known.index, dropped, known.stale)
         group = stored_format.part_group(name, segment.id, stored_format.INDEX)
         if index := await STORE_THREADS.run(self._read_index, group):
-            return OpenSegment(segment, index, dropped)
+            return OpenSegment(segment, index, dropped, stale=index.version != VERSION)
         return OpenSegment(segment, await self._rebuild(name, segment), dropped, stale=True)
 
     async def _rebuild(self, name: str, segment: Segment) -> SegmentIndex:

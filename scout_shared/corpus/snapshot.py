@@ -22,7 +22,7 @@ class OpenSegment:
     segment: Segment
     index: SegmentIndex
     dropped: set[int]
-    stale: bool = False  # the stored index was missing, damaged or of another version, so this one was rebuilt
+    stale: bool = False  # the stored index is of an older version, or this one had to be rebuilt
 
     def live(self) -> Iterator[int]:
         return (number for number in range(len(self.index.ids)) if number not in self.dropped)

@@ -159,7 +159,8 @@ class CorpusWriter:
     ) -> Manifest:
         new = [OpenSegment(Segment(id=new_version(), blocks=each.counts), each.index, set()) for each in encoded]
         totals = revise.totals([*plan.kept, *new])
-        revise.check_limits(name, totals["chunk_count"], totals["total_chars"])
+        if plan.new:  # indexing the same documents again may make more chunks of them
+            revise.check_limits(name, totals["chunk_count"], totals["total_chars"])
         for part, segment in zip(new, encoded, strict=True):
             marker = partial(SegmentMarker, base=head.version, blocks=len(segment.blocks))
             put_marker = partial(self._put, stored_format.markers_group(name), part.segment.id)

@@ -57,7 +57,13 @@ class ResearchResult:
 
 class Researcher:
     def __init__(
-        self, searcher: Searcher, reader: Reader, corpora: Corpora, packets: Packets, fetcher: Fetcher, encoder: RankingEncoder
+        self,
+        searcher: Searcher,
+        reader: Reader,
+        corpora: Corpora,
+        packets: Packets,
+        fetcher: Fetcher,
+        encoder: RankingEncoder,
     ) -> None:
         self._searcher = searcher
         self._reader = reader
@@ -103,7 +109,7 @@ class Researcher:
         # Documents with the same text have the same hash, and count as one source.
         quoted = {passage.content_hash: passage for passage in evidence.passages}.values()
         sources = [Source(url=each.url or "", title=each.title, method="corpus", error=None) for each in quoted]
-        return ResearchResult(evidence.passages, sources, variants=wordings, attempts=evidence.attempts)
+        return ResearchResult(evidence.passages, sources, list(evidence.warnings), wordings, evidence.attempts)
 
     async def _from_web(self, request: ResearchRequest, others: Sequence[str], call: Call) -> ResearchResult:
         found, translated = ResearchResult(), None
@@ -135,7 +141,9 @@ class Researcher:
         budget, reranker = request.token_budget * CHARS_PER_TOKEN, Reranker(self._encoder, call.deadline)
         try:
             async with asyncio.timeout(call.deadline.remaining):
-                chosen = await choose(outcomes, list(titles.values()), asked, budget, reranker, searched=f"{subject} {translated or ''}")
+                chosen = await choose(
+                    outcomes, list(titles.values()), asked, budget, reranker, searched=f"{subject} {translated or ''}"
+                )
         except TimeoutError:
             message = "The pages were read, but not ranked in time. Try again, or with fewer pages."
             raise ScoutError("timeout", message, attempts=found.attempts) from None
@@ -160,7 +168,13 @@ class Researcher:
 
 
 async def choose(
-    outcomes: Sequence[PageOutcome], titles: Sequence[str], wordings: Sequence[str], characters: int, reranker: Reranker, *, searched: str | None = None
+    outcomes: Sequence[PageOutcome],
+    titles: Sequence[str],
+    wordings: Sequence[str],
+    characters: int,
+    reranker: Reranker,
+    *,
+    searched: str | None = None,
 ) -> ResearchResult:
     """The passages of the pages that were read, best first, and a source for every page.
 

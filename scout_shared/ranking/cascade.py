@@ -20,6 +20,8 @@ LOGIT = 0.1
 PLACE = -0.5  # times the log of a text's place in the fast encoder's order
 CORRECTION = 0.25  # times what the accurate encoder adds to the fast one's logit
 UNRELATED = -11.5  # the logit of a text that has nothing to do with the question
+# Relevance is a logistic curve of the logit, flattened because the models are overconfident.
+EVEN_LOGIT, LOGIT_SCALE = 2.0, 3.0
 
 MAX_TEXT_CHARS = 700
 MAX_LABEL_CHARS = 80
@@ -79,7 +81,9 @@ class Reranker:
             # Without the mean, a stricter model would push the texts that it read below those that it did not.
             mean = fmean(logit - fast[number] for number, logit in accurate.items())
             for number, logit in accurate.items():
-                verdicts[number] = Verdict(verdicts[number].gain + CORRECTION * (logit - fast[number] - mean), logit, True)
+                verdicts[number] = Verdict(
+                    verdicts[number].gain + CORRECTION * (logit - fast[number] - mean), logit, True
+                )
         return verdicts
 
     async def _logits(self, pairs: Sequence[Pair], numbers: list[int], accurate: bool) -> dict[int, float]:
@@ -112,7 +116,7 @@ def with_context(markdown: str, title: str, context: Sequence[str] = ()) -> str:
 def relevance_of(pair: Pair, verdict: Verdict | None = None) -> float:
     """From 0 to 1, and from this pair alone, so that it can be compared between searches."""
     if verdict and verdict.logit is not None:
-        return round(1 / (1 + math.exp(-verdict.logit / 3)), 3)
+        return round(1 / (1 + math.exp((EVEN_LOGIT - verdict.logit) / LOGIT_SCALE)), 3)
     keys = key_words(pair.question).keys()
     return round(0.8 * (len(keys & set(stems(pair.text))) / max(1, len(keys))) ** 2, 3)
 

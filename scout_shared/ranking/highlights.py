@@ -134,5 +134,9 @@ class _RankedUnits:
             first = page.with_companions(first)[0]
         start, outline = page.starts[first], page.structure.outline
         title = self._documents[source].title or (outline[0].text if outline and outline[0].level == 1 else "")
-        text = with_context(page.markdown[start : page.units[places[-1][1]].end], title, page.structure.context_at(start))
-        return Pair(self._wordings[self._by_words.wording_of.get(best, self._by_words.best_wording)], text, self._score(best))
+        text = with_context(
+            page.markdown[start : page.units[places[-1][1]].end], title, page.structure.context_at(start)
+        )
+        return Pair(
+            self._wordings[self._by_words.wording_of.get(best, self._by_words.best_wording)], text, self._score(best)
+        )

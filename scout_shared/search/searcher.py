@@ -109,7 +109,9 @@ class Searcher:
             raise ScoutError("unavailable", message, attempts=attempts)
 
 
-async def _merge_and_rank(request: SearchRequest, plan: SearchPlan, outcomes: list[ProviderOutcome], reranker: Reranker) -> CachedSearch:
+async def _merge_and_rank(
+    request: SearchRequest, plan: SearchPlan, outcomes: list[ProviderOutcome], reranker: Reranker
+) -> CachedSearch:
     lookups = plan.lookups
     everything = await COMPUTE.run(lambda: merge(outcomes, fused=request.rerank))
     candidates = [candidate for candidate in everything if lookups[0].is_recent(candidate.published)]

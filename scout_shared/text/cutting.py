@@ -1,6 +1,6 @@
 """Cuts a document's blocks into units, the smallest text that is quoted, and passages, which can be read alone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from scout_shared.text.markup import Span, without_targets
@@ -43,7 +43,7 @@ def is_label(unit: TextUnit | Block) -> bool:
     return unit.kind in ("heading", "term") or (unit.kind == "callout" and is_short)
 
 
-def split_passages(structure: Structure, blocks: Sequence[Block] | None = None) -> list[Span]:
+def split_passages(structure: Structure) -> list[Span]:
     """Runs of whole paragraphs under one heading or term. A longer paragraph is cut between its units.
 
     Tables of contents, and headings with nothing under them, are left out.
@@ -53,7 +53,7 @@ def split_passages(structure: Structure, blocks: Sequence[Block] | None = None) 
     start = end = -1
     has_body, last = False, Block(0, 0, "contents")
     leads_in = False
-    for block in structure.blocks if blocks is None else blocks:
+    for block in structure.blocks:
         for first, final in _parts(markdown, block):
             if not has_body or leads_in:
                 joins = final - start <= MAX_PASSAGE_CHARS and not (has_body and block.kind in ("heading", "term"))

@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from scout_shared.document import Document, Notice
@@ -11,8 +11,9 @@ from scout_shared.text.index import PageIndex, index_of
 from scout_shared.text.markup import Span
 from scout_shared.text.paging import pieces
 from scout_shared.text.relevance import Place, Relevance, relevance
+from scout_shared.text.sentences import sentence_spans
 from scout_shared.text.structure import Context
-from scout_shared.text.words import key_words, stems
+from scout_shared.text.words import key_words, stems, terms
 
 # A unit's value is its odds divided by its length to this power. At 1, short fragments would fill the budget.
 LENGTH_COST = 0.8
@@ -194,3 +195,24 @@ def _part(document: Document, offset: int) -> tuple[str | None, int | None]:
 
 def _neighbours(place: Place) -> tuple[Place, Place]:
     return (place[0], place[1] - 1), (place[0], place[1] + 1)
+
+
+def best_part(text: str, weights: Mapping[str, float], most: int) -> Span:
+    """The run of sentences, within `most` characters, whose query terms have the highest total weight."""
+    if len(text) <= most:
+        return 0, len(text)
+    spans = [
+        piece
+        for start, end in sentence_spans(text)
+        for piece in ([(start, end)] if end - start <= most else pieces(text, (start, end), max(1, most // 2)))
+    ]
+    held = [weights.keys() & terms(text[start:end]) for start, end in spans]
+    runs = []
+    for first, (start, _) in enumerate(spans):
+        last = first
+        while last + 1 < len(spans) and spans[last + 1][1] - start <= most:
+            last += 1
+        worth = sum(weights[term] for term in sorted(set().union(*held[first : last + 1])))
+        runs.append((worth, bool(held[first]), -start, spans[last][1]))
+    _, _, negated_start, end = max(runs, default=(0.0, False, 0, most))
+    return -negated_start, end

@@ -65,9 +65,6 @@ class Structure:
             return (*block.context, _label(header, 3 * MAX_LABEL_CHARS))
         return block.context
 
-    def blocks_in(self, start: int, end: int) -> list[Block]:
-        return self.blocks[max(0, bisect_right(self._starts, start) - 1) : bisect_left(self._starts, end)]
-
     def _blocks(self, outline: tuple[Heading, ...]) -> Iterator[Block]:
         markdown, offsets, position = self.markdown, sorted({heading.offset for heading in outline}), 0
         sections = {heading.offset for heading in self.outline}

@@ -68,7 +68,7 @@ def test_the_index_version_is_raised_when_indexing_changes():
     text = "# Über C++\n\n" + "The potters' [wheels](https://example.org/x) were turning; 陶器 is 1,260 °C. " * 60
     built = index.build_index([StoredDocument(id="a", title="Throwing", text=text)])
     described = repr((built.terms, list(built.starts), list(built.lengths), list(built.frequencies)))
-    assert (index.VERSION.split("-")[0], hashlib.sha256(described.encode()).hexdigest()[:8]) == ("1", "95b3d9b6")
+    assert (index.VERSION.split("-")[0], hashlib.sha256(described.encode()).hexdigest()[:8]) == ("2", "0a3f3a2d")
     assert index.SegmentIndex.decode(built.encode()) == built
 
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 
-from scout_shared.corpus.index import MIN_SECTION_CHARS, WHOLE_CHARS, SegmentIndex, split_chunks
+from scout_shared.corpus.index import MIN_CHUNK_CHARS, WHOLE_CHARS, SegmentIndex, split_chunks
 from scout_shared.corpus.segment_reader import SegmentReader
 from scout_shared.deadline import Call, Deadline
 from scout_shared.errors import ScoutError
@@ -263,9 +263,10 @@ PIECES = ["# Title\n", "A sentence. " * 40, "\n\n", "x" * 1500, "```\n", "字" *
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
-def test_chunks_are_bounded_and_lose_only_white_space(text):
+def test_chunks_are_bounded_and_lose_only_white_space_and_bare_headings(text):
     chunks = split_chunks(text)
-    assert "".join("".join(text[start:end].split()) for start, end, _ in chunks) == "".join(text.split())
+    kept = "".join(text[start:end] for start, end, _ in chunks)
+    assert "".join(kept.replace("# Title", "").split()) == "".join(text.replace("# Title", "").split())
     assert all(0 < end - start <= WHOLE_CHARS for start, end, _ in chunks)
     assert all(first.end <= second.start for first, second in pairwise(chunks))
-    assert len(chunks) <= 1 + 2 * len(text) // MIN_SECTION_CHARS
+    assert len(chunks) <= 1 + 2 * len(text) // MIN_CHUNK_CHARS

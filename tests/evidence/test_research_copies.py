@@ -1,6 +1,9 @@
+import asyncio
+
 from scout_shared.evidence.research import choose
 from scout_shared.read.gather import PageOutcome
 from scout_shared.read.state import FetchedPage
+from tests.support.encoders import reranker
 from tests.support.markdown import document, filler
 
 FACT = "The old kiln at the quarry fired 900 jars in its last year, the potters' guild said on Monday."
@@ -12,7 +15,7 @@ def chosen(*texts):
         PageOutcome(f"https://site{number}.example/", FetchedPage.of(document(text), "", "http"))
         for number, text in enumerate(texts)
     ]
-    found = choose(outcomes, [""] * len(outcomes), "how many jars the kiln fired", 4000)
+    found = asyncio.run(choose(outcomes, [""] * len(outcomes), ["how many jars the kiln fired"], 4000, reranker()))
     return [source.copy_of for source in found.sources], " ".join(passage.text for passage in found.passages)
 
 

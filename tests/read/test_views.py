@@ -1,3 +1,4 @@
+import asyncio
 import json
 
 import pytest
@@ -6,6 +7,7 @@ from scout_shared.document import Document, Heading, Link
 from scout_shared.errors import ScoutError
 from scout_shared.read.views import view
 from scout_shared.schemas.read import ReadRequest
+from tests.support.encoders import reranker
 from tests.support.markdown import document, filler
 
 URL = "https://www.pottery.example.org/guide"
@@ -13,7 +15,7 @@ MANUAL = document(f"# Guide\n\n{filler(20)}\n\n## Glazes\n\nTenmoku owes its col
 
 
 def see(page, **fields):
-    return view(page, ReadRequest.parse({"url": URL, "token_budget": 50} | fields), URL)
+    return asyncio.run(view(page, ReadRequest.parse({"url": URL, "token_budget": 50} | fields), URL, reranker()))
 
 
 def follow(page, field, cursor="offset", **fields):

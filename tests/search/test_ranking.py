@@ -14,12 +14,12 @@ def ago(days):
 
 @pytest.fixture
 def ranked(web, make_engine):
-    """Searches providers that give these replies."""
+    """Searches providers that give these replies, and ranks by words alone."""
 
     def ranked(replies, **fields):
         for name, reply in replies.items():
             web[address(name)] = reply
-        return search(make_engine(providers=",".join(replies), **KEYS), **fields)
+        return search(make_engine(providers=",".join(replies), encoders="off", **KEYS), **fields)
 
     return ranked
 

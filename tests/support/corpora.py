@@ -5,13 +5,14 @@ from scout_shared.deadline import Deadline
 from scout_shared.schemas.corpus import PutCorpusRequest, RemoveCorpusRequest, ShowCorpusRequest
 from scout_shared.schemas.search import SearchFilters, SearchRequest
 from scout_shared.settings import Settings
+from tests.support.encoders import NO_ENCODERS
 
 
 class Notes:
     """One instance's view of the corpus `notes`."""
 
-    def __init__(self, store, **settings):
-        self.corpora = Corpora(Settings(**settings), store)
+    def __init__(self, store, encoder=NO_ENCODERS, **settings):
+        self.corpora = Corpora(Settings(**settings), store, encoder)
 
     async def put(self, documents=(), seconds=20, **fields):
         """`documents` is a list, or a map of ids to texts."""

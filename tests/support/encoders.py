@@ -1,7 +1,16 @@
 """Encoders whose outcomes a test chooses."""
 
+from scout_shared.deadline import Deadline
 from scout_shared.encoders.base import Entailment, Unscored
 from scout_shared.encoders.catalog import CHECKSUMS, GRAPH, MODELS, TOKENIZER
+from scout_shared.encoders.choose import NoEncoders
+from scout_shared.ranking.cascade import Reranker
+
+NO_ENCODERS = NoEncoders(Unscored("off", "The encoders are turned off."))
+
+
+def reranker(encoder=NO_ENCODERS):
+    return Reranker(encoder, Deadline.after(60))
 
 
 class FakeEncoders:

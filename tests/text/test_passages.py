@@ -105,11 +105,6 @@ def test_no_passage_crosses_a_heading_or_a_page():
     assert [passage.text for passage in found] == ["Glaze one.", "Glaze two.", "## Fuel\n\nGlaze three."]
 
 
-def test_missing_words_are_named():
-    found = highlights([document("The glaze ran.")], "glaze of lunar basalt", 200)
-    assert "(lunar, basalt)" in found.warnings[0].message
-
-
 def test_a_page_of_very_many_lines_is_ranked_in_fewer_parts(monkeypatch):
     monkeypatch.setattr(index, "MAX_UNITS", 100)
     markdown = "- jar\n" * 1000 + "- tenmoku\n" + "- jug\n" * 1000

@@ -11,10 +11,10 @@ from typing import Any
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.extract import extract
-from scout_shared.extraction.formats.registry import FORMATS, MEGABYTE, format_by_suffix
+from scout_shared.extraction.formats.registry import FORMATS, MEGABYTE
 from scout_shared.extraction.sandbox.pool import Extractor
 from scout_shared.ingest.documents import Ingested, from_bytes, parse_rules
-from scout_shared.ingest.files import named_file, read_bytes
+from scout_shared.ingest.files import READABLE_SUFFIXES, named_file, read_bytes
 from scout_shared.ingest.record_formats import record_format
 from scout_shared.ingest.records import MalformedError, Row, errors_in, parse_values, record_text
 from scout_shared.schemas.corpus import Rules, possible_sources
@@ -76,8 +76,7 @@ class Inputs:
     def _readable(self, files: list[Path], argument: str, *, may_be_empty: bool = False) -> list[Path]:
         wanted = [file for file in files if _is_readable(file) and file.is_file()]
         if not wanted and not may_be_empty:
-            names = ", ".join(entry.name for entry in FORMATS if entry.in_folders)
-            self._fail(ScoutError("not_found", f"{argument} holds no {names} or YAML file."))
+            self._fail(ScoutError("not_found", f"{argument} holds no file that ends in {' '.join(READABLE_SUFFIXES)}."))
         elif others := sorted(set(files) - set(wanted)):
             examples = ", ".join(file.name for file in others[:3])
             self._warn(
@@ -140,8 +139,7 @@ def _absolute(path: Path) -> Path:
 
 
 def _is_readable(path: Path) -> bool:
-    named = format_by_suffix(path.name)
-    return bool(record_format(path) or (named and named.in_folders))
+    return path.suffix.lower() in READABLE_SUFFIXES
 
 
 def source_id_of(path: Path) -> str:

@@ -1,8 +1,10 @@
 """Pages through a corpus's documents, and joins the pages into one consistent state while others write to it.
 
-The cursor records how far each segment has been read. A segment's key changes when any of its documents does, so a
-reader that follows changes is sent only the segments that it lacks. It is done when one reply ends them all, and the
-segments of that reply are the corpus at that moment. Nothing is locked, and no removed text is kept for it.
+With `follow`, the cursor records how far each segment has been read. A segment's key changes when any of its documents
+does, so the reader is sent only the segments that it lacks. It is done when one reply ends them all, and the segments
+of that reply are the corpus at that moment. Nothing is locked, and no removed text is kept for it.
+
+Without `follow`, the cursor holds one count, which keeps it within the 128 characters that Scout 1.0's clients accept.
 """
 
 import hashlib
@@ -22,7 +24,8 @@ from scout_shared.schemas.corpus import (
 )
 from scout_shared.threads import COMPUTE
 
-_CURSOR = re.compile(r"[0-9a-f]+(?:\.[0-9a-f]+-[0-9]{1,9})*")  # a revision, then each segment's key and count
+# A revision, then one count, or each segment's key and count
+_CURSOR = re.compile(r"([0-9a-f]+)(?:-([0-9]{1,9})|((?:\.[0-9a-f]+-[0-9]{1,9})*))")
 
 
 async def read_page(reader: SegmentReader, request: ShowCorpusRequest, manifest: Manifest) -> ShowCorpusReply:
@@ -44,13 +47,14 @@ async def read_page(reader: SegmentReader, request: ShowCorpusRequest, manifest:
         if not request.follow:
             raise
     counts = {key: earlier.get(key, 0) + len(ids[key]) for key in segments}
-    cursor = ".".join([manifest.revision, *(f"{key}-{count}" for key, count in counts.items() if count)])
+    sent = sum(counts.values())
+    marks = "".join(f".{key}-{count}" for key, count in counts.items() if count) if request.follow else f"-{sent}"
     return ShowCorpusReply(
         **manifest.summary(request.name).body(),
         format=manifest.format,
         rules=manifest.parsed_rules(),
         documents=await COMPUTE.run(_published, page),
-        next_cursor=cursor if sum(counts.values()) < manifest.document_count else None,
+        next_cursor=manifest.revision + marks if sent < manifest.document_count else None,
         sources={document.id: document.source for document in page if document.source},
         damaged=[document.id for document in page if document.is_lost],
         segments=ids,
@@ -111,13 +115,19 @@ def _progress(request: ShowCorpusRequest, manifest: Manifest) -> dict[str, int]:
     """How many documents of each segment have been sent."""
     if request.cursor is None:
         return {}
-    if not _CURSOR.fullmatch(request.cursor):
+    if not (cursor := _CURSOR.fullmatch(request.cursor)):
         raise ScoutError("invalid_request", "cursor must be the next_cursor of the last reply.")
-    revision, *counts = request.cursor.split(".")
-    if revision != manifest.revision and not request.follow:
+    revision, sent, marks = cursor[1], int(cursor[2] or 0), cursor[3]
+    if revision != manifest.revision and (sent or not request.follow):
         message = "The corpus has changed since this cursor was given. Start again, or use `scout corpus export`."
         raise ScoutError("invalid_request", message)
-    return {key: int(count) for key, count in (each.split("-") for each in counts)}
+    if marks:
+        return {key: int(count) for key, count in (each.split("-") for each in marks[1:].split("."))}
+    counts = {}
+    for segment in manifest.segments:
+        counts[_key(segment)] = count = min(sent, sum(map(len, segment.live_blocks())))
+        sent -= count
+    return counts
 
 
 def _sizes(documents: list[StoredDocument]) -> list[int]:

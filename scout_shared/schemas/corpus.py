@@ -112,7 +112,7 @@ class ShowCorpusRequest(CorpusRequest):
         100, ge=0, le=MAX_DOCUMENTS, description="The most documents to return; a page also ends at 4 MB"
     )
     cursor: str | None = Field(None, max_length=8000, description="The next_cursor of the last reply")
-    follow: bool = Field(False, description="Accept the cursor after a change, and send the segments that are new")
+    follow: bool = Field(False, description="Set on every page to go on after a change, with the new segments")
 
 
 class RemoveCorpusRequest(CorpusRequest):

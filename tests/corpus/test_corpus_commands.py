@@ -274,9 +274,10 @@ def test_keep_going_names_bad_inputs_and_keeps_what_they_gave_before(scout):
     assert scout.texts() == {"docs/a.json#1": "old", "docs/b.md": "new"}
 
 
-def test_records_with_undecodable_bytes_get_a_note(scout):
-    assert scout.run("add", "notes", write("a.csv", b"\xef\xbb\xbfid,text\n1,caf\xe9")) == 0
-    assert "a.csv: 1 characters could not be decoded" in scout.err
+@pytest.mark.parametrize("name", ["a.csv", "a.md", "a.txt"])
+def test_undecodable_bytes_get_a_note(scout, name):
+    assert scout.run("add", "notes", write(name, b"\xef\xbb\xbfid,text\n1,caf\xe9")) == 0
+    assert f"{name}: 1 characters could not be decoded" in scout.err
 
 
 def test_two_files_may_not_claim_one_id(scout):
@@ -327,6 +328,34 @@ def test_a_long_page_is_added_whole_from_its_address(scout, web, monkeypatch):
     assert scout.json("remove", "notes", "pots.example.org/guide")["removed"] == 1
     assert scout.run("add", "notes", "https://pots.example.org/gone") == 1
     assert "pots.example.org/gone" in scout.err
+
+
+def test_a_deployment_that_knows_no_source_gets_the_documents_without(scout, monkeypatch):
+    async def as_released(_, operation, fields, call=None):
+        documents = operation.request.parse(fields).model_dump(exclude_unset=True)["documents"]
+        if any("source" in document for document in documents):
+            raise ScoutError("invalid_request", "documents[0].source: Extra inputs are not permitted.")
+        stored.extend(document["id"] for document in documents)
+        return operation.reply(**dict.fromkeys(counts, 0), name="notes", updated_at="now")
+
+    stored = []
+    counts = ("added", "replaced", "unchanged", "removed", "document_count", "chunk_count", "total_chars")
+    monkeypatch.setenv("SCOUT_URL", "https://scout.example.org")
+    monkeypatch.setattr(RemoteBackend, "call", as_released)
+    assert scout.run("add", "notes", write("t.csv", TABLE)) == 0
+    assert stored == list(ROWS)
+    assert "scout deploy" in scout.err
+
+
+def test_an_address_replaces_no_other_route_of_its_page(scout, web, monkeypatch):
+    web["app.example.org"] = Page("The kiln is fired on Mondays.", "text/plain")
+    for name, value in (web.env | {"SCOUT_BROWSER": "off", "SCOUT_JINA": "false"}).items():
+        monkeypatch.setenv(name, value)
+    addresses = ["https://app.example.org/#/a", "https://app.example.org/#!b", "https://app.example.org/"]
+    for address in addresses:
+        scout.run("add", "notes", address)
+    assert scout.json("remove", "notes", addresses.pop())["removed"] == 1
+    assert sorted(scout.texts()) == sorted(addresses)
 
 
 def test_a_deployment_gets_batches_and_a_failure_says_what_landed(scout, tmp_path, monkeypatch):

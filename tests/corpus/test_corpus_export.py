@@ -4,6 +4,7 @@ import pytest
 
 from scout_shared.corpus import export, revise
 from scout_shared.corpus.export import Export
+from scout_shared.errors import ScoutError
 from tests.support.corpora import Notes
 
 
@@ -27,3 +28,18 @@ async def test_an_export_is_the_corpus_at_its_last_page_with_a_write_before_ever
         taken.add(await reader.show(limit=1000, cursor=taken.last.next_cursor, follow=True))
     assert 2 < pages < 20
     assert sorted((document.id, document.text) for document in taken.documents) == sorted(state.items())
+
+
+async def test_a_plain_cursor_stays_short_and_is_refused_after_a_change(notes, monkeypatch):
+    monkeypatch.setattr(revise, "SEGMENT_SIZE", 1000)
+    await notes.put({str(number): "text " * 40 for number in range(60)})
+    pages = [await notes.show(limit=7)]
+    while cursor := pages[-1].next_cursor:
+        assert len(cursor) <= 128  # the most that Scout 1.0 sends back
+        pages.append(await notes.show(limit=7, cursor=cursor))
+    assert len(pages[0].segments) > 10
+    assert [document.id for page in pages for document in page.documents] == list(map(str, range(60)))
+    await notes.remove("0")
+    for follow in (False, True):
+        with pytest.raises(ScoutError, match="has changed"):
+            await notes.show(cursor=pages[0].next_cursor, follow=follow)

@@ -113,7 +113,7 @@ class Addition:
         try:
             with progress_bar("Writing", total, "document") as bar:
                 for put in puts:
-                    reply = await self._client.call(operations.PUT_CORPUS, put)
+                    reply = await self._client.put(put)
                     tallies.update(reply.model_dump(include=set(_TALLIES)))
                     if reply.warnings:
                         changes.setdefault("warnings", []).extend(reply.warnings)

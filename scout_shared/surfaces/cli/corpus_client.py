@@ -18,7 +18,7 @@ from scout_shared.extraction.sandbox.pool import Extractor
 from scout_shared.ingest.files import named_file
 from scout_shared.ingest.inputs import read_documents, source_id_of
 from scout_shared.operations import Operation, ReplyT
-from scout_shared.schemas.corpus import MAX_DOCUMENTS, RemoveCorpusReply
+from scout_shared.schemas.corpus import MAX_DOCUMENTS, PutCorpusReply, RemoveCorpusReply
 from scout_shared.settings import Settings
 from scout_shared.surfaces.remote import open_backend
 from scout_shared.surfaces.render import inline
@@ -32,6 +32,7 @@ class CorpusClient:
     def __init__(self, settings: Settings) -> None:
         self.is_remote = settings.url is not None
         self._backend = open_backend(settings)
+        self._keeps_sources = True
 
     async def call(self, operation: Operation[Any, ReplyT], fields: Mapping[str, Any]) -> ReplyT:
         """Retries once after a deployment's rate limit, which a long series of calls is likely to reach."""
@@ -43,6 +44,19 @@ class CorpusClient:
                 raise
             await asyncio.sleep(min(error.retry_after, MAX_WAIT_SECONDS))
         return await self._backend.call(operation, fields, call)
+
+    async def put(self, fields: Mapping[str, Any]) -> PutCorpusReply:
+        """A deployment of Scout 1.0 refuses `source`, so it gets the documents without."""
+        if self._keeps_sources:
+            try:
+                return await self.call(operations.PUT_CORPUS, fields)
+            except ScoutError as error:
+                if not (self.is_remote and ".source: Extra inputs" in error.message):
+                    raise
+            self._keeps_sources = False
+            warn("This deployment does not record which file a document came from. `scout deploy` upgrades it.")
+        documents = [each.model_dump(exclude={"source"}, exclude_unset=True) for each in fields["documents"]]
+        return await self.call(operations.PUT_CORPUS, {**fields, "documents": documents})
 
     async def export(self, name: str) -> Export:
         """The corpus at one moment, even while others write to it."""

@@ -64,6 +64,11 @@ Parameters:
     Default: "false"
     AllowedValues: ["true", "false"]
     Description: Obey robots.txt.
+  CrawlRobots:
+    Type: String
+    Default: "true"
+    AllowedValues: ["true", "false"]
+    Description: Obey robots.txt and its Crawl-delay in map and crawl, even if Robots is false.
   FetchesPerHost:
     Type: Number
     Default: 6
@@ -205,6 +210,7 @@ Globals:
         SCOUT_ALLOW_DOMAINS: !Ref AllowDomains
         SCOUT_DENY_DOMAINS: !Ref DenyDomains
         SCOUT_ROBOTS: !Ref Robots
+        SCOUT_CRAWL_ROBOTS: !Ref CrawlRobots
         SCOUT_FETCHES_PER_HOST: !Ref FetchesPerHost
         SCOUT_JINA: !Ref Jina
         SCOUT_BROWSER_FUNCTION: !Ref BrowserFunctionArn
@@ -276,6 +282,8 @@ Resources:
       Events:
         Read: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /read } }
         ReadOther: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: "/read/{proxy+}" } }
+        Map: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /map } }
+        MapOther: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: "/map/{proxy+}" } }
 
   ResearchFunction:
     Type: AWS::Serverless::Function

@@ -17,6 +17,8 @@ from scout_shared.version import __version__
 if TYPE_CHECKING:
     from scout_shared.answer.asker import Asker
     from scout_shared.corpus.corpora import Corpora
+    from scout_shared.crawl.mapper import Mapper
+    from scout_shared.crawl.site_reader import SiteReader
     from scout_shared.encoders.base import Encoders
     from scout_shared.evidence.packets import Packets
     from scout_shared.evidence.research import Researcher
@@ -101,6 +103,22 @@ class Engine:
 
         packet_builder = PacketBuilder(self.settings, self.researcher, self.reader, self.corpora)
         return Asker(self.settings, self.fetcher, self.store, packet_builder)
+
+    @cached_property
+    def site_reader(self) -> "SiteReader":
+        from scout_shared.crawl.site_reader import SiteReader
+        from scout_shared.read.reader import Reader
+
+        settings = self.settings.model_copy(update={"robots": self.settings.robots or self.settings.crawl_robots})
+        reader = Reader(settings, self.fetcher, self.store, lambda: self.renderer, self._find_story)
+        self._closing.push_async_callback(reader.aclose)
+        return SiteReader(reader, obeys_robots=settings.robots)
+
+    @cached_property
+    def mapper(self) -> "Mapper":
+        from scout_shared.crawl.mapper import Mapper
+
+        return Mapper(self.site_reader, self.encoders)
 
     async def search(self, request: "schemas.search.SearchRequest", call: Call) -> "schemas.search.SearchReply":
         if not request.corpus:

@@ -76,6 +76,21 @@ READ = Operation(
     ),
 )
 
+MAP = Operation(
+    "map",
+    "List the pages of a site, best first for a query",
+    "/map",
+    ("GET", "POST"),
+    lambda: (schemas.map.MapRequest, schemas.map.MapReply),
+    lambda engine, request, call: engine.mapper.map(request, call.deadline),
+    {"url": "https://docs.python.org/3/", "query": "logging", "max_urls": 10},
+    Tool(
+        "List the pages of a site or folder, best first for a query. Then scout_read one.",
+        listed=("url", "query", "max_urls", "include_paths"),
+        described=("include_paths",),
+    ),
+)
+
 RESEARCH = Operation(
     "research",
     "Search, read the top pages, and return the best passages with their provenance",
@@ -194,6 +209,7 @@ STATUS = Operation(
 OPERATIONS: tuple[Operation[Any, Any], ...] = (
     SEARCH,
     READ,
+    MAP,
     RESEARCH,
     VERIFY,
     ASK,

@@ -181,6 +181,8 @@ class Settings(BaseModel):
     browser: str | None = None  # Chromium's path, or "off"
     browser_function: str | None = None  # the ARN of the function that renders
 
+    crawl_robots: bool = True  # whether map and crawl obey robots.txt even if `robots` is off
+
     encoders: Annotated[Literal["off"] | UserPath, BeforeValidator(_off)] | None = None  # the models' folder
     encoders_function: str | None = None  # the Lambda function that runs them instead
 

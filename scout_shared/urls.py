@@ -22,6 +22,11 @@ _SECRET_ENDINGS = (
     "accesskey", "accesskeyid", "apikey", "authkey", "credential", "credentials", "passcode", "passwd", "password",
     "resourcekey", "rlkey", "secret", "secretkey", "sessid", "sessionid", "signature", "token",
 )
+_TRACKERS = frozenset({
+    "_ga", "_gl", "_hsenc", "_hsmi", "cmpid", "dclid", "fbclid", "gad_source", "gbraid", "gclid", "gclsrc",
+    "guccounter", "igshid", "mc_cid", "mc_eid", "mkt_tok", "msclkid", "ocid", "ref_src", "ref_url", "smid", "srsltid",
+    "twclid", "wbraid", "yclid",
+})
 # fmt: on
 # These also name harmless things, so they count only with a long value.
 _SECRET_IF_LONG = frozenset({"access", "hash", "invite", "md5", "policy", "s", "share", "sk", "st", "verify"})
@@ -87,6 +92,11 @@ def without_fragment(url: str) -> str:
     """Keeps a fragment that is a script's route, such as `#/inbox`, or that holds a secret."""
     address, _, fragment = url.partition("#")
     return url if fragment.startswith(("!", "/")) or holds_secret(f"#{fragment}") else address
+
+
+def is_tracker(parameter: str) -> bool:
+    """Whether a query parameter only tells a site where its visitor came from."""
+    return parameter.lower() in _TRACKERS or parameter.lower().startswith(("utm_", "pk_", "mtm_"))
 
 
 def parse_domain(text: str) -> str:

@@ -1,5 +1,5 @@
-"""Reads a page."""
+"""Reads a page, or maps a site."""
 
 from scout_shared.surfaces.aws.handlers import ApiHandler
 
-handler = ApiHandler("/read")
+handler = ApiHandler("/read", "/map")

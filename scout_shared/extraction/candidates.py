@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from scout_shared.document import Document
+from scout_shared.document import Document, Link
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.formats.registry import FORMATS
 from scout_shared.text.markup import without_targets
@@ -30,6 +30,8 @@ class Extraction:
     json_ld: tuple[Any, ...] = ()
     api_endpoints: tuple[str, ...] = ()
     thin: bool = False  # there is little content and the page looks script-built, so a browser may find more
+    links: tuple[Link, ...] = ()  # of a page that has no content, such as a bare menu
+    canonical: str | None = None  # the URL that the page declares as its own
 
     @property
     def is_html(self) -> bool:

@@ -78,7 +78,7 @@ class Fetcher:
             await self._pools.popitem()[1].aclose()
 
     async def _follow(self, request: FetchRequest, check_hop: HopCheck | None, limit: SizeLimit) -> Response:
-        cookies = Cookies()
+        cookies, on_redirect = Cookies(), request.on_redirect
         for _ in range(MAX_REDIRECTS + 1):
             route = self.guard.route(request.url, trusted=request.trusted)
             if check_hop:
@@ -87,6 +87,8 @@ class Fetcher:
             if not _will_redirect(request, response.status, response.headers):
                 return response
             request = _redirected(request, response)
+            if on_redirect:
+                on_redirect(request.url, response.status in (301, 308))
         message = f"{urls.host_of(request.url)} redirected more than {MAX_REDIRECTS} times. Try another address."
         raise ScoutError("upstream_error", message, retryable=False)
 

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
@@ -38,6 +38,8 @@ class FetchRequest:
     follow: bool = True
     # True for a service that the operator named, which may be private. Its redirects to other origins may not be.
     trusted: bool = False
+    # Gets the target of each redirect, and whether it is permanent, before it is followed. It may raise.
+    on_redirect: Callable[[str, bool], None] | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ from scout_shared.errors import ScoutError
 from scout_shared.extraction.formats import registry as formats
 from scout_shared.net.fetch import Fetcher, HopCheck, SizeLimit
 from scout_shared.net.messages import MEBIBYTE, FetchRequest, Response
-from scout_shared.read.robots import Robots
+from scout_shared.read.robots import Robots, RobotsRules, forbidden_by_robots
 from scout_shared.settings import Settings
 from scout_shared.store.base import TimedStore
 
@@ -30,15 +30,20 @@ class Policy:
     def __init__(self, settings: Settings, fetcher: Fetcher, store: TimedStore) -> None:
         self._settings = settings
         self._fetcher = fetcher
-        self._robots = Robots(settings.agent, self.fetch_service, store) if settings.robots else None
+        self._robots = Robots(settings.agent, self.fetch_service, store)
         # Weak, so that a host is forgotten once no request holds or awaits its semaphore.
         self._host_slots: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
 
     async def check_page(self, url: str, deadline: Deadline) -> None:
         """Raises `refused_url` unless the address guard, the domain lists and robots.txt all let the page be read."""
         self._check_domain(url)
-        if self._robots:
-            await self._robots.check(url, deadline, shared=not self._is_private(url))
+        if self._settings.robots and not (await self.robots_rules(url, deadline)).allows(url):
+            raise forbidden_by_robots(url)
+
+    async def robots_rules(self, url: str, deadline: Deadline) -> RobotsRules:
+        """Raises `refused_url` if the site's robots.txt cannot be fetched."""
+        self._check_domain(url)
+        return await self._robots.rules(url, deadline, shared=not self._is_private(url))
 
     async def check_service(self, url: str) -> None:
         self._fetcher.guard.route(url)
@@ -52,12 +57,18 @@ class Policy:
         """Hold this while requesting `url`, to keep to the limit on simultaneous requests to its host."""
         return self._host_slots.setdefault(urls.host_of(url), asyncio.Semaphore(self._settings.fetches_per_host))
 
-    async def fetch_page(self, request: FetchRequest, deadline: Deadline, on_hop: Callable[[str], None]) -> Response:
+    async def fetch_page(
+        self,
+        request: FetchRequest,
+        deadline: Deadline,
+        on_hop: Callable[[str], None],
+        limit: SizeLimit = _DOWNLOAD_LIMIT,
+    ) -> Response:
         async def check(url: str) -> None:
             await self.check_page(url, deadline)
             on_hop(url)
 
-        return await self._fetch(request, deadline, check)
+        return await self._fetch(request, deadline, check, limit)
 
     async def fetch_service(self, request: FetchRequest, deadline: Deadline) -> Response:
         """A redirect away from the service's origin must be to a public host that passes both domain lists."""
@@ -70,9 +81,9 @@ class Policy:
             if self._is_private(url) and not self._is_private(request.url):
                 raise ScoutError("upstream_error", f"{urls.host_of(request.url)} redirected to a private origin.")
 
-        return await self._fetch(request, deadline, check)
+        return await self._fetch(request, deadline, check, _DOWNLOAD_LIMIT)
 
-    async def _fetch(self, request: FetchRequest, deadline: Deadline, check: HopCheck) -> Response:
+    async def _fetch(self, request: FetchRequest, deadline: Deadline, check: HopCheck, limit: SizeLimit) -> Response:
         async with AsyncExitStack() as slot:
 
             async def before_hop(url: str) -> None:
@@ -80,7 +91,7 @@ class Policy:
                 await check(url)
                 await slot.enter_async_context(self.host_slot(url))
 
-            return await self._fetcher.fetch(request, deadline, check_hop=before_hop, limit=_DOWNLOAD_LIMIT)
+            return await self._fetcher.fetch(request, deadline, check_hop=before_hop, limit=limit)
 
     def _check_domain(self, url: str) -> None:
         self._fetcher.guard.route(url)

@@ -21,7 +21,15 @@ from scout_shared.read.narrowing import Narrower
 from scout_shared.read.policy import Policy
 from scout_shared.read.service import ApiClient
 from scout_shared.read.single_flight import SingleFlight
-from scout_shared.read.state import RETRY_TIME_FACTOR, FetchedPage, PackedHtml, ReadState, failed_attempt, with_attempts
+from scout_shared.read.state import (
+    RETRY_TIME_FACTOR,
+    FetchedPage,
+    FetchObserver,
+    PackedHtml,
+    ReadState,
+    failed_attempt,
+    with_attempts,
+)
 from scout_shared.read.views import View, view
 from scout_shared.read.whereabouts import whereabouts
 from scout_shared.schemas.read import PageRequest, ReadReply, ReadRequest
@@ -53,7 +61,7 @@ class Reader:
         self._renderer = renderer
         self._encoder = encoder
         self._find_story = find_story
-        self._policy = Policy(settings, fetcher, store)
+        self.policy = Policy(settings, fetcher, store)
         self._cache = Cache(store, "page", FetchedPage, version=2, memory_bytes=16 * 2**20)
         self._profiles = Profiles(store)
         self._single_flight = SingleFlight(self._load)
@@ -69,6 +77,20 @@ class Reader:
         page = await self._single_flight.run(url, request, deadline)
         if request.needs_html and page.may_have_html:
             page = await self._load_html(url, page, request, deadline)
+        return await self.narrowed(page, request, deadline)
+
+    async def uncached_page(
+        self, request: PageRequest, deadline: Deadline, observer: FetchObserver, *, html_only: bool
+    ) -> FetchedPage:
+        """The whole page, for a crawl, whose pages would crowd the cache and are seldom read again."""
+        state = ReadState(without_fragment(request.url), request, deadline, html_only=html_only)
+        state.observer = observer
+        await self.policy.check_page(state.url, deadline)
+        state.confidential |= self.policy.is_confidential(state.url)
+        page = await self._chain.run(state)
+        return page.with_warning(_NOT_RENDERED) if page.lacks_rendering(request) else page
+
+    async def narrowed(self, page: FetchedPage, request: PageRequest, deadline: Deadline) -> FetchedPage:
         return await self._narrower.narrowed(page, request, deadline)
 
     async def _load_html(self, url: str, page: FetchedPage, request: PageRequest, deadline: Deadline) -> FetchedPage:
@@ -100,8 +122,8 @@ class Reader:
 
     async def _load_url(self, state: ReadState) -> FetchedPage:
         """The policy, then the cache, then the chain, then the writes to the store."""
-        await _check_policy(self._policy.check_page(state.url, state.deadline), state)
-        state.confidential |= self._policy.is_confidential(state.url)
+        await _check_policy(self.policy.check_page(state.url, state.deadline), state)
+        state.confidential |= self.policy.is_confidential(state.url)
         # A hit in this process's own cache never yields to the loop, so it cancels this before it reads the store.
         profile = asyncio.create_task(self._host_profile(state))
         try:
@@ -117,10 +139,10 @@ class Reader:
     async def _load_news_link(self, state: ReadState, article: str) -> FetchedPage:
         """The publisher's page behind a Google News link, which is cached under both URLs."""
         link = state.url
-        await _check_policy(self._policy.check_service(link), state)
+        await _check_policy(self.policy.check_service(link), state)
         if page := await self._from_cache(state):
             return page
-        api = ApiClient(self._settings, self._policy, state.deadline)
+        api = ApiClient(self._settings, self.policy, state.deadline)
         candidates, warning = await news.find_publisher(state, article, api, self._find_story)
         errors = []
         for url in candidates:
@@ -146,7 +168,7 @@ class Reader:
         else:
             if page.final_url != state.url:
                 # The rules may have changed since the page was cached, or another instance may have other rules.
-                await _check_policy(self._policy.check_page(page.final_url, state.deadline), state)
+                await _check_policy(self.policy.check_page(page.final_url, state.deadline), state)
             state.attempts.append(watch.stop("ok"))
             state.cache_hit = True
             return page
@@ -164,7 +186,7 @@ class Reader:
         return None
 
     async def _save(self, url: str, page: FetchedPage, state: ReadState) -> None:
-        shared = not (page.confidential or self._policy.is_confidential(url))
+        shared = not (page.confidential or self.policy.is_confidential(url))
         await self._cache.put(state.cache_key(url), page, state.deadline, ttl=page.seconds_to_live, shared=shared)
 
     async def _host_profile(self, state: ReadState) -> Profile:
@@ -186,7 +208,7 @@ class Reader:
     def _chain(self) -> "Chain":
         from scout_shared.read.chain import Chain  # loads the HTML parser, which a cached read does not need
 
-        chain = Chain(self._settings, self._policy, self._renderer)
+        chain = Chain(self._settings, self.policy, self._renderer)
         self._closing.push_async_callback(chain.extractor.aclose)
         return chain
 

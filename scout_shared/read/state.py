@@ -1,9 +1,10 @@
 """The types of a read: a `ReadState` collects each `Step`'s `StepResult`, and the best becomes a `FetchedPage`."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import Any, Literal, Self
+from typing import Any, Literal, Protocol, Self
 
 import zstandard
 from pydantic import BaseModel, ConfigDict, model_validator
@@ -141,6 +142,18 @@ class StepResult:
         return watch.stop("ok")
 
 
+class FetchObserver(Protocol):
+    """Lets a crawl add to a read's plain HTTP fetch, and see what came of it."""
+
+    @property
+    def headers(self) -> Mapping[str, str]: ...
+
+    def on_redirect(self, url: str, is_permanent: bool) -> None:
+        """An exception ends the read."""
+
+    def on_response(self, response: Response, extraction: Extraction) -> None: ...
+
+
 class ReadState:
     """One read in progress. Every caller that waits for the same page sees the same state."""
 
@@ -153,6 +166,7 @@ class ReadState:
         self.attempts: list[Attempt] = []
         self.short_of_time = False  # a step was skipped or may have been cut short
         self.cache_hit = False
+        self.observer: FetchObserver | None = None
         self.start_url(url)
 
     def start_url(self, url: str) -> None:

@@ -13,17 +13,13 @@ from scout_shared.search.outcome import ProviderOutcome
 from scout_shared.search.provider import Provider, Result
 from scout_shared.search.source_types import source_type
 from scout_shared.text.scoring import reciprocal_rank_fusion
-from scout_shared.text.words import word_set, words
+from scout_shared.text.words import words
 
 # Shorter texts can be equal by chance: "Home", "Release notes".
 MIN_COPY_TITLE_WORDS = 6
 MIN_COPY_SNIPPET_CHARS = 80
 _FULL_SNIPPET_CHARS = 120
 
-_TRACKERS = word_set(
-    """_ga _gl _hsenc _hsmi cmpid dclid fbclid gad_source gbraid gclid gclsrc guccounter igshid mc_cid mc_eid mkt_tok
-    msclkid ocid ref_src ref_url smid srsltid twclid wbraid yclid"""
-)
 _EDITION = re.compile(
     r"^(?:www\d?|m|mobile|amp)\.(?=.+\.)|(?<=\.)m\.(?=wikipedia\.org$)|^(?:old|new|np)\.(?=reddit\.com$)"
 )
@@ -140,7 +136,7 @@ def canonical(url: str) -> str:
     if identity := _IDENTITY.match(place):
         return identity[0]
     pairs = parse_qsl(parts.query, keep_blank_values=True)
-    query = urlencode(sorted(pair for pair in pairs if not _is_tracker(pair[0]) and not _is_amp_switch(*pair)))
+    query = urlencode(sorted(pair for pair in pairs if not urls.is_tracker(pair[0]) and not _is_amp_switch(*pair)))
     route = f"#{parts.fragment}" if parts.fragment.startswith(("/", "!")) else ""  # a page of a single-page app
     return place + (f"?{query}" if query else "") + route
 
@@ -148,7 +144,7 @@ def canonical(url: str) -> str:
 def without_trackers(url: str) -> str:
     """The URL without tracking parameters, and otherwise unchanged."""
     parts = urlsplit(url)
-    kept = "&".join(pair for pair in parts.query.split("&") if not _is_tracker(pair.partition("=")[0]))
+    kept = "&".join(pair for pair in parts.query.split("&") if not urls.is_tracker(pair.partition("=")[0]))
     return url if kept == parts.query else urlunsplit(parts._replace(query=kept))
 
 
@@ -156,10 +152,6 @@ def is_amp(url: str) -> bool:
     parts = urlsplit(url)
     is_switched = any(_is_amp_switch(*pair) for pair in parse_qsl(parts.query, keep_blank_values=True))
     return bool(is_switched or parts.netloc.startswith("amp.") or _AMP_CACHE.match(url) or _AMP_PATH.search(parts.path))
-
-
-def _is_tracker(name: str) -> bool:
-    return name.lower() in _TRACKERS or name.lower().startswith(("utm_", "pk_", "mtm_"))
 
 
 def _is_amp_switch(name: str, value: str) -> bool:

@@ -11,6 +11,7 @@ from scout_shared import operations
 from scout_shared.schemas.ask import AskReply
 from scout_shared.schemas.corpus import ListCorporaReply, PutCorpusReply, RemoveCorpusReply, ShowCorpusReply
 from scout_shared.schemas.health import StatusReply
+from scout_shared.schemas.map import MapReply
 from scout_shared.schemas.read import ReadReply
 from scout_shared.schemas.research import ResearchReply
 from scout_shared.schemas.search import SearchReply
@@ -48,6 +49,10 @@ class Scout:
     async def read(self, /, url: str, **options: Any) -> ReadReply:
         """Read a page or PDF in one of its views."""
         return await self._backend.call(operations.READ, {"url": url, **options})
+
+    async def map(self, /, url: str, **options: Any) -> MapReply:
+        """List the pages of a site, best first for `query=`."""
+        return await self._backend.call(operations.MAP, {"url": url, **options})
 
     async def research(self, /, query: str, **options: Any) -> ResearchReply:
         """Search, read the top pages, and return the best passages."""
@@ -109,6 +114,7 @@ class BlockingScout:
     close = _blocking(Scout.aclose)
     search = _blocking(Scout.search)
     read = _blocking(Scout.read)
+    map = _blocking(Scout.map)
     research = _blocking(Scout.research)
     verify = _blocking(Scout.verify)
     ask = _blocking(Scout.ask)

@@ -15,6 +15,7 @@ from scout_shared.errors import ScoutError
 from scout_shared.schemas.ask import AskReply
 from scout_shared.schemas.base import Reply
 from scout_shared.schemas.health import ProviderHealth, StatusReply
+from scout_shared.schemas.map import MapReply
 from scout_shared.schemas.read import Excerpt, ReadReply
 from scout_shared.schemas.research import Passage, ResearchReply, Source
 from scout_shared.schemas.search import Hit, SearchReply
@@ -108,6 +109,18 @@ def _excerpts(excerpts: Iterable[Excerpt]) -> str:
         return _joined(f"offset {excerpt.offset}", excerpt.page and f"page {excerpt.page}", section)
 
     return "\n\n".join(f"[{place(excerpt)}]\n{excerpt.text.rstrip()}" for excerpt in excerpts)
+
+
+@render.register
+def _map(reply: MapReply) -> str:
+    pages = (" ".join(filter(None, [page.url, page.title, page.last_modified])) for page in reply.urls)
+    faults = [attempt for attempt in reply.attempts if attempt.outcome not in ("ok", "empty")]
+    found = f"{len(reply.urls)} of {_counted(reply.total, 'page')} found." if reply.urls else "No pages found."
+    return _lines(
+        f"{found} The site may have more." if reply.status == "partial" else found,
+        *(f"Not read: {inline(each.detail or each.name, 200)}" for each in faults[:5] if each.name != "rerank"),
+        reply.urls and fenced("\n".join(map(inline, pages))),
+    )
 
 
 @render.register

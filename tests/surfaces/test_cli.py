@@ -99,7 +99,7 @@ def test_verify_reads_the_answer_from_a_pipe_and_evidence_from_a_file(scout, tmp
     ("form", "key"), [("openai", "function"), ("anthropic", "input_schema"), ("bedrock", "toolSpec")]
 )
 def test_tool_definitions(scout, form, key):
-    assert [key in tool for tool in json.loads(scout("tools", "--format", form)[1])] == [True] * 4
+    assert [key in tool for tool in json.loads(scout("tools", "--format", form)[1])] == [True] * 5
 
 
 def test_the_server_logs_neither_queries_nor_keys_and_refuses_a_huge_body(variables):

@@ -48,7 +48,9 @@ async def test_the_official_mcp_client(variables, urls, way, mode):
             tools = (await client.list_tools()).tools
             found = await client.call_tool("scout_search", {"query": QUESTION, "maxResults": "1", "recency": None})
             walled = await client.call_tool("scout_read", {"url": "walled.example.org"})
-    assert [tool.name for tool in tools] == ["scout_search", "scout_read", "scout_research", "scout_verify"]
+    assert [tool.name for tool in tools] == [
+        f"scout_{name}" for name in ("search", "read", "map", "research", "verify")
+    ]
     assert (found.is_error, re.findall(r"\[SR\d\] .*", found.content[0].text)) == (False, ["[SR1] The town hall clock"])
     assert (walled.is_error, walled.content[0].text[:8]) == (True, "blocked:")
 

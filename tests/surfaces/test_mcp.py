@@ -19,7 +19,7 @@ def request(method, params=None, request_id=1):
 def test_the_tools_are_small_flat_and_read_only():
     tools = definitions("mcp", has_model=True)
     assert [tool["name"] for tool in tools] == [
-        f"scout_{name}" for name in ("search", "read", "research", "verify", "ask")
+        f"scout_{name}" for name in ("search", "read", "map", "research", "verify", "ask")
     ]
     assert len(json.dumps([[tool["name"], tool["description"], tool["inputSchema"]] for tool in tools])) <= 4400
     for tool in tools:

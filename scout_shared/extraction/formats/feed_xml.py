@@ -21,14 +21,19 @@ def is_feed(text: str) -> bool:
 
 
 def parse_feed(text: str) -> Element:
-    """The root element. Repairs what feeds often get wrong: control characters, bare `&` and HTML's named entities."""
+    """The root element. The text is repaired first."""
     # Starting at the root drops any DTD, and unknown entities are escaped, so nothing can expand.
     root = _ROOT.search(text)
-    xml = _CDATA_OR_AMPERSAND.sub(_well_formed, visible(text[root.start() if root else 0 :]))
+    xml = repaired_xml(text[root.start() if root else 0 :])
     try:
         return ElementTree.fromstring(xml)
     except ElementTree.ParseError as error:
         raise FeedError(str(error)) from None
+
+
+def repaired_xml(text: str) -> str:
+    """Mends what sites often get wrong: control characters, bare `&` and HTML's named entities."""
+    return _CDATA_OR_AMPERSAND.sub(_well_formed, visible(text))
 
 
 def feed_entries(root: Element) -> list[Element]:

@@ -78,9 +78,14 @@ def read_html(html: str, url: str) -> Extraction:
             paging = tuple(notice for notice in shown.warnings if notice.code == "next_page")
             candidates += (replace(hydrated, warnings=hydrated.warnings + paging),)
     if not candidates:
-        return Extraction(refusal=refusal, json_ld=json_ld)
+        return Extraction(refusal=refusal, json_ld=json_ld, links=shown.links)
     thin = len(best(candidates).markdown) < THIN_CHARS and looks_script_built(page)
-    return Extraction(candidates, json_ld=json_ld, thin=thin)
+    return Extraction(candidates, json_ld=json_ld, thin=thin, canonical=_canonical(tree, url))
+
+
+def _canonical(tree: LexborHTMLParser, url: str) -> str | None:
+    link = tree.head.css_first('link[rel~="canonical" i][href]') if tree.head else None
+    return UrlResolver(tree, url).absolute(link.attributes["href"]) if link else None
 
 
 def _redirect(target: str, how: str) -> Extraction:

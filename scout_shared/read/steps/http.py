@@ -61,12 +61,19 @@ class HttpStep(Step):
 
         headers = _HTML_HEADERS if state.html_only else _HEADERS
         request = FetchRequest(state.url, headers=headers, origin_headers=state.headers)
+        if observer := state.observer:
+            request = replace(request, headers={**headers, **observer.headers}, on_redirect=observer.on_redirect)
         while True:
             response = await self._policy.fetch_page(request, deadline, on_hop)
-            result = await read_response(without_echoes(response, state.request.headers), self._extractor, deadline)
+            response = without_echoes(response, state.request.headers)
+            result = await read_response(response, self._extractor, deadline)
+            if observer:
+                observer.on_response(response, result.extraction)
             if not result.extraction.redirect:
                 return noting_unsent(result, state.headers)
             request = replace(request, url=result.extraction.redirect)
+            if observer:
+                observer.on_redirect(request.url, True)
 
     def attempts(self, result: StepResult, watch: Stopwatch) -> list[Attempt]:
         """Hydration data has its own entry. It comes from the same response, so its time is counted here."""

@@ -52,6 +52,7 @@ def build_parser() -> argparse.ArgumentParser:
 def _add_operation_commands(group: Group) -> None:
     _operation(group, operations.SEARCH, "query")
     _operation(group, operations.READ, "url", run=commands.read, metavar="URL_OR_FILE")
+    _operation(group, operations.MAP, "url")
     _operation(group, operations.RESEARCH, "query")
     verify = _operation(group, operations.VERIFY, run=commands.verify)
     verify.set_defaults(positional="answer")

@@ -1,5 +1,6 @@
 """Opens the stores that the settings ask for."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 from scout_shared.settings import Settings
@@ -24,11 +25,15 @@ def open_stores(settings: Settings) -> Stores:
         table = DynamoStore(settings.table)
         return Stores(table, table)
 
-    from platformdirs import user_data_path
-
     from scout_shared.store.sqlite import SqliteStore
 
-    home = settings.home or user_data_path("scout", appauthor=False)
+    home = settings.home or _default_home()
     return Stores(
         SqliteStore(home / "cache.sqlite3", disposable=True), SqliteStore(home / "corpora.sqlite3", disposable=False)
     )
+
+
+def _default_home() -> Path:
+    from platformdirs import user_data_path  # not in the Lambda layer, where a home is always set
+
+    return user_data_path("scout", appauthor=False)

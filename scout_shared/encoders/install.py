@@ -19,6 +19,8 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 import huggingface_hub
 
+huggingface_hub.logging.disable_propagation()  # it prints its own warnings
+
 _ARCHITECTURES = {"bert": graphs.bert, "deberta": graphs.deberta}
 
 
@@ -47,7 +49,10 @@ def _fetch(model: EncoderModel, file: HubFile, work: Path) -> Path:
         return path
     shutil.rmtree(work / ".cache", ignore_errors=True)  # the part of a file that a killed download left
     path.unlink(missing_ok=True)
+    url = huggingface_hub.hf_hub_url(model.repository, file.name, revision=model.commit)
     try:
+        # One try, because a download would retry a blocked hub for minutes, and `./scout` waits for this.
+        huggingface_hub.get_hf_file_metadata(url, token=False, timeout=huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT)
         huggingface_hub.hf_hub_download(model.repository, file.name, revision=model.commit, local_dir=work, token=False)
     except Exception as error:  # the client raises its own, its HTTP library's and the system's
         message = f"Could not fetch {model.repository} from the model hub ({_cause(error)})."

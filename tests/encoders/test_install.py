@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -48,8 +49,9 @@ def hub(web, monkeypatch):
 
     for name in BODIES:
         web.direct(f"/{MODEL.repository}/resolve/{MODEL.commit}/{name}", partial(serve, name))
-    download = partial(install.huggingface_hub.hf_hub_download, endpoint=web.origin)
-    monkeypatch.setattr(install.huggingface_hub, "hf_hub_download", download)
+    for name in ("hf_hub_url", "hf_hub_download"):
+        function = getattr(install.huggingface_hub, name)
+        monkeypatch.setattr(install.huggingface_hub, name, partial(function, endpoint=web.origin))
     return bodies
 
 
@@ -105,6 +107,23 @@ def test_a_refusal_and_an_unwritable_folder_name_their_cause(hub, tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(ScoutError, match=r"Cannot write.*SCOUT_ENCODERS"):
         installed(tmp_path / "file")
+
+
+@pytest.mark.parametrize("is_silent", [False, True])
+def test_a_hub_that_is_down_is_tried_once(hub, web, tmp_path, monkeypatch, is_silent):
+    visits, release = [], threading.Event()
+
+    def down(visit):
+        visits.append(visit)
+        release.wait(60 if is_silent else 0)
+        return Page("", status=503)
+
+    web.direct(f"/{MODEL.repository}/resolve/{MODEL.commit}/{TOKENIZER.name}", down)
+    monkeypatch.setattr(install.huggingface_hub.constants, "HF_HUB_ETAG_TIMEOUT", 0.5 if is_silent else 60)
+    with pytest.raises(ScoutError, match="timed out" if is_silent else "HTTP 503"):
+        installed(tmp_path)
+    release.set()
+    assert len(visits) <= 1
 
 
 def test_the_commands(tmp_path, web):

@@ -132,7 +132,7 @@ Key = Annotated[SecretStr, AfterValidator(_key)]
 Keys = Annotated[tuple[Key, ...], BeforeValidator(_items)]
 ServiceUrl = Annotated[str, AfterValidator(_service_url)]
 HeaderText = Annotated[str, AfterValidator(_header_text)]
-Domains = Annotated[tuple[Annotated[str, AfterValidator(urls.parse_domain)], ...], BeforeValidator(_items)]
+Domains = Annotated[tuple[Annotated[str, AfterValidator(urls.parse_prefix)], ...], BeforeValidator(_items)]
 UserPath = Annotated[Path, AfterValidator(_expanded)]
 
 

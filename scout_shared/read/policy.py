@@ -102,21 +102,24 @@ class Policy:
 
 
 def is_denied(url: str, settings: Settings) -> bool:
-    return urls.is_within(urls.host_of(url), *settings.deny_domains)
+    return urls.is_under(url, *settings.deny_domains)
 
 
 def refuse_denied(url: str, settings: Settings) -> None:
     """The rule for every request."""
     if is_denied(url, settings):
-        raise _refusal(url, "is on the operator's list of denied domains")
+        raise _refusal(url, settings.deny_domains, "is on the operator's list of denied domains")
 
 
 def refuse_unlisted(url: str, settings: Settings) -> None:
     """The rule for pages only, since a page's scripts, data and API are often on other domains."""
     refuse_denied(url, settings)
-    if settings.allow_domains and not urls.is_within(urls.host_of(url), *settings.allow_domains):
-        raise _refusal(url, "is not on the operator's list of allowed domains")
+    if settings.allow_domains and not urls.is_under(url, *settings.allow_domains):
+        raise _refusal(url, settings.allow_domains, "is not on the operator's list of allowed domains")
 
 
-def _refusal(url: str, reason: str) -> ScoutError:
-    return ScoutError("refused_url", f"{urls.host_of(url)} {reason}. Try another source.")
+def _refusal(url: str, listed: tuple[str, ...], reason: str) -> ScoutError:
+    host = urls.host_of(url)
+    is_partly_listed = urls.is_within(host, *(urls.domain_of(prefix) for prefix in listed if "/" in prefix))
+    subject = f"This part of {host}" if is_partly_listed else host
+    return ScoutError("refused_url", f"{subject} {reason}. Try another source.")

@@ -53,6 +53,15 @@ async def test_domains_match_on_whole_labels(web, make_engine):
     assert (await read(make_engine(deny_domains="ample.org"), URL)).method == "html"
 
 
+@pytest.mark.parametrize("settings", [{"deny_domains": f"https://{HOST}/forum/"}, {"allow_domains": f"{HOST}/forums"}])
+async def test_an_entry_with_a_path_covers_only_that_path(web, make_engine, settings):
+    web[HOST], web[f"{HOST}/forums/away"] = ARTICLE, redirect(f"https://{HOST}/forum/1")
+    engine = make_engine(**settings)
+    for path in ("forum", "Forum/1", "%66orum/1", "forums/../forum/1", "forums/%2e%2e/forum", "forums/away"):
+        assert f"This part of {HOST}" in (await failure(engine, f"https://{HOST}/{path}")).message
+    assert (await read(engine, f"https://{HOST}/forums/1")).method == "html"
+
+
 async def test_the_policy_comes_before_the_cache_and_the_fast_paths(web, make_engine):
     web[HOST], web["link.example.net"] = ARTICLE, redirect(URL)
     addresses = [URL, "https://link.example.net/"]

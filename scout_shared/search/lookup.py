@@ -49,11 +49,16 @@ class Lookup:
     def with_sites(self, most_chars: int = 490, most_words: int = 490) -> str:
         """The text and its domain filters in the operators that web engines share."""
         text = _BANG.sub("", self.text).strip() or self.text
+        # Paths that are too many or too long may still fit as their domains.
+        forms = [self] if len(self.include) <= MAX_SITE_OPERATORS else []
+        choices = (form._site_operators() for form in [*forms, self.without_paths()])
+        suffix = next((f" {operators}" for operators in choices if 0 < len(operators) <= most_chars // 2), "")
+        return " ".join(text.split()[: most_words - len(suffix.split())])[: most_chars - len(suffix)] + suffix
+
+    def _site_operators(self) -> str:
         wanted = [f"site:{domain}" for domain in self.include] if len(self.include) <= MAX_SITE_OPERATORS else []
         either = [f"({' OR '.join(wanted)})"] if len(wanted) > 1 else wanted
-        operators = " ".join([*either, *(f"-site:{domain}" for domain in self.exclude[:MAX_SITE_OPERATORS])])
-        suffix = f" {operators}" if 0 < len(operators) <= most_chars // 2 else ""
-        return " ".join(text.split()[: most_words - len(suffix.split())])[: most_chars - len(suffix)] + suffix
+        return " ".join([*either, *(f"-site:{domain}" for domain in self.exclude[:MAX_SITE_OPERATORS])])
 
     def allows(self, url: str) -> bool:
         return (not self.include or urls.is_under(url, *self.include)) and not urls.is_under(url, *self.exclude)

@@ -136,6 +136,8 @@ def test_a_provider_that_knows_no_paths_is_never_told_to_exclude_the_whole_domai
     sites = {"include": ("a.org/docs",), "exclude": ("a.org/docs/old", "b.org")}
     assert sent(build("serper", **sites))["q"] == "kiln firing site:a.org/docs -site:a.org/docs/old -site:b.org"
     assert sent(build("brave", **sites))["q"] == "kiln firing site:a.org -site:b.org"
+    for paths in (tuple(f"a.org/{letter}" for letter in "abcdef"), ("a.org/" + "long" * 70,)):
+        assert sent(build("serper", include=paths))["q"] == "kiln firing site:a.org"
     assert sent(build("tavily", **sites))["exclude_domains"] == ("b.org",)
     assert sent(build("aws", **sites))["filters"] == {"domainFilter": {"include": ["a.org"], "exclude": ["b.org"]}}
 

@@ -11,10 +11,10 @@ from scout_shared.search.provider import ParsedReply, Provider, Result
 from scout_shared.settings import Settings
 
 _EDITIONS = spellings(
-    """ar-AE ar-EG ar-LB ar-SA bg-BG bn-BD bn-IN cs-CZ de-AT de-CH de-DE el-GR en-AU en-BW en-CA en-ET en-GB en-GH en-ID
-    en-IE en-IL en-IN en-KE en-LV en-MY en-NA en-NG en-NZ en-PH en-PK en-SG en-TZ en-UG en-US en-ZA en-ZW es-ES et-EE
-    fi-FI fr-BE fr-CA fr-CH fr-FR fr-MA fr-SN he-IL hi-IN hu-HU id-ID it-IT ja-JP ko-KR lt-LT lv-LV ml-IN mr-IN nl-BE
-    nl-NL pl-PL ro-RO ru-RU ru-UA sk-SK sl-SI sr-RS sv-SE ta-IN te-IN th-TH tr-TR uk-UA vi-VN
+    """ar-AE ar-EG ar-LB ar-SA bg-BG bn-BD bn-IN ca-ES cs-CZ de-AT de-CH de-DE el-GR en-AU en-BW en-CA en-ET en-GB en-GH
+    en-ID en-IE en-IL en-IN en-KE en-LV en-MY en-NA en-NG en-NZ en-PH en-PK en-SG en-TZ en-UG en-US en-ZA en-ZW es-ES
+    et-EE fi-FI fr-BE fr-CA fr-CH fr-FR fr-MA fr-SN gu-IN he-IL hi-IN hu-HU id-ID it-IT ja-JP ko-KR lt-LT lv-LV ml-IN
+    mr-IN ms-MY nl-BE nl-NL pa-IN pl-PL ro-RO ru-RU ru-UA sk-SK sl-SI sr-RS sv-SE ta-IN te-IN th-TH tr-TR uk-UA vi-VN
     es-AR=AR:es-419 es-CL=CL:es-419 es-CO=CO:es-419 es-CU=CU:es-419 es-MX=MX:es-419 es-PE=PE:es-419 es-US=US:es-419
     es-VE=VE:es-419 nb-NO=NO:no pt-BR=BR:pt-419 pt-PT=PT:pt-150 zh-CN=CN:zh-Hans zh-HK=HK:zh-Hant zh-TW=TW:zh-Hant"""
 )

@@ -154,6 +154,8 @@ def test_a_new_stack_gets_the_encoders_and_an_upgrade_uploads_them_no_more(deplo
         assert deploy() == 0, deploy.out + deploy.err
         assert deploy.out.count("Uploading ms-marco") + deploy.out.count("Uploading DeBERTa") == uploads
         assert re.search(f"ok +encoders +{', '.join(model.name for model in MODELS)}", deploy.out)
+    if REAL_SAM:
+        assert "No changes to deploy" in deploy.out + deploy.err
     assert (deploy("--dry-run", "Encoders=false"), "models is kept" in deploy.out) == (0, True)
 
 
@@ -219,6 +221,12 @@ def test_a_dry_run_shows_the_plan_and_changes_nothing(deploy):
     assert f"Create the stack {deploy.name} in account 123456789012, us-east-1, on arm64." in deploy.out
     assert "set  Paid=all" in deploy.out
     assert (deploy.built, deploy.sam_runs) == ([], 0)
+
+
+def test_aws_search_that_the_list_of_providers_leaves_out_is_pointed_out(deploy):
+    deploy.existing(Providers="bing, wikipedia")
+    assert (deploy("--dry-run", "AwsSearch=true"), "Providers=bing,wikipedia,aws" in deploy.out) == (0, True)
+    assert (deploy("--dry-run", "AwsSearch=true", "Providers=AWS"), "will not be used" in deploy.out) == (0, False)
 
 
 @pytest.mark.parametrize(
@@ -287,9 +295,15 @@ def test_a_failed_build_stops_the_deployment(deploy, monkeypatch):
     assert re.search("No wheel.*nothing was deployed", deploy.refusal(), re.S)
 
 
-def test_a_failed_check_fails_the_command(deploy, web):
+def test_a_failed_check_fails_the_command_and_names_the_provider_to_mend(deploy, web):
     web.direct("/searxng", town.Page("Forbidden", status=403))
     assert (deploy(), "The stack is deployed, but a check failed" in deploy.out) == (1, True)
+    assert ("why searxng did not answer" in deploy.out, "scout deploy AwsSearch" in deploy.out) == (True, False)
+
+
+def test_a_check_without_any_dependable_provider_says_how_to_get_one(deploy, monkeypatch):
+    monkeypatch.delenv("SEARXNG_URL")
+    assert (deploy(), "scout deploy AwsSearch=true ($7" in deploy.out) == (1, True)
 
 
 def test_an_installed_package_says_that_it_needs_a_clone_but_still_prints_the_key(deploy):

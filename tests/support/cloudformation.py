@@ -21,6 +21,7 @@ from werkzeug.serving import make_server
 from tests.support.aws import client
 
 _CREATED = ("AWS::DynamoDB::Table", "AWS::S3::Bucket", "AWS::SecretsManager::Secret", "AWS::Serverless::HttpApi")
+_NO_CHANGES = "The submitted information didn't contain changes. Submit different information to create a change set."
 
 
 class RefusedError(Exception):
@@ -71,7 +72,7 @@ class CloudFormation:
 
     def deploy(self, name, text, parameters, tags):
         """A parameter that is None keeps its value, and one that is left out returns to its default."""
-        template, stack = json.loads(json.dumps(cfn_yaml.loads(text))), self.stacks.get(name, FakeStack())
+        template, stack = _parsed(text), self.stacks.get(name, FakeStack())
         if unknown := parameters.keys() - template["Parameters"].keys():
             raise RefusedError(f"Parameters: {unknown} do not exist in the template")
         values = {key: str(each["Default"]) for key, each in template["Parameters"].items()}
@@ -122,6 +123,11 @@ class CloudFormation:
         except RefusedError as error:
             return Response(_xml({"ErrorResponse": {"Error": {"Code": "ValidationError", "Message": error}}}), 400)
 
+    def _changes_nothing(self, name, text, parameters, tags):
+        stack = self.stacks.get(name, FakeStack())
+        is_same = all(value in (None, stack.parameters.get(key)) for key, value in parameters.items())
+        return is_same and (_parsed(text), tags) == (stack.template, stack.tags)
+
     def _result(self, action, form):
         name = form["StackName"]
         match action:
@@ -131,6 +137,8 @@ class CloudFormation:
                 self._change_set = (name, self.uploaded(form["TemplateURL"]).decode(), parameters, tags)
                 return {"Id": form["ChangeSetName"]}
             case "DescribeChangeSet":
+                if self._changes_nothing(*self._change_set):
+                    return {"Status": "FAILED", "StatusReason": _NO_CHANGES}
                 return {"Status": "CREATE_COMPLETE", "Changes": []}
             case "ExecuteChangeSet":
                 self.deploy(*self._change_set)
@@ -162,6 +170,10 @@ def serving(cloudformation):
         yield f"http://127.0.0.1:{server.server_port}"
     finally:
         server.shutdown()
+
+
+def _parsed(template):
+    return json.loads(json.dumps(cfn_yaml.loads(template)))
 
 
 def _pairs(prefix, values):

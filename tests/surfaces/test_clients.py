@@ -13,6 +13,7 @@ from mcp.client.streamable_http import streamable_http_client
 from tavily import InvalidAPIKeyError, TavilyClient
 
 from scout_shared import BlockingScout, ScoutError
+from scout_shared.encoders.catalog import MODELS, default_folder
 from tests.support import town
 from tests.support.aws import create_table
 from tests.support.gateway import Stack, gateway
@@ -120,6 +121,7 @@ def test_check_tells_an_operator_what_works(urls):
     done = run_scout(["check", urls["lambda"], "--json"], {"SCOUT_KEY": KEY})
     verdicts = {finding["subject"]: finding["verdict"] for finding in json.loads(done.stdout)["findings"]}
     working = dict.fromkeys(["connection", "keys", "store", "search", "providers"], "ok")
+    assert verdicts.pop("encoders") == ("ok" if any(model.is_in(default_folder()) for model in MODELS) else "note")
     # The town's web has no documentation site to read.
     assert (done.returncode, verdicts) == (1, working | {"read": "FAIL", "browser": "note", "ask": "note"})
     assert "Set SCOUT_KEY" in run_scout(["check", urls["local"]], {}).stdout

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from scout_shared import operations
 from scout_shared.attempts import Attempt, unanswered
 from scout_shared.errors import ScoutError
-from scout_shared.schemas.health import StatusReply
+from scout_shared.schemas.health import ProviderHealth, StatusReply
 from scout_shared.settings import Settings
 from scout_shared.surfaces.http.base import compact_json
 from scout_shared.surfaces.remote import RemoteBackend
@@ -25,7 +25,7 @@ _SEARCHES = {
 }
 _GET_A_BROWSER = "set BrowserFunctionArn on AWS, or install Chromium and the [browser] extra"
 _GET_ENCODERS = "run scout deploy Encoders=true on AWS, or scout encoders install"
-_GET_A_KEY = "Set TAVILY_API_KEY or BRAVE_API_KEY (on AWS, in the settings secret)."
+_GET_SEARCH = "On AWS, run scout deploy AwsSearch=true ($7 per 1,000 calls). Or set a key such as TAVILY_API_KEY."
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,15 +102,23 @@ def _search_findings(attempts: list[Attempt], status: StatusReply) -> Iterator[C
     failed = unanswered(attempts)
     working = sorted({attempt.name for attempt in attempts} - {attempt.name for attempt in failed})
     general = [each.name for each in status.providers if each.general and each.name in working]
+    set_up = [each.name for each in status.providers if _is_set_up(each)]
+    advice = f"See below why {', '.join(set_up)} did not answer." if set_up else _GET_SEARCH
     if not general:
-        yield CheckResult("FAIL", "search", f"No general web provider answers from there. {_GET_A_KEY}")
-    elif any(each.name == "searxng" or each.quota_left for each in status.providers if each.name in general):
+        yield CheckResult("FAIL", "search", f"No general web provider answers from there. {advice}")
+    elif not set(set_up).isdisjoint(general):
         yield CheckResult("ok", "search", f"general web results come from {', '.join(general)}")
     else:
-        yield CheckResult("note", "search", f"It rests on {', '.join(general)}, which may be throttled. {_GET_A_KEY}")
+        yield CheckResult("note", "search", f"It rests on {', '.join(general)}, which may be throttled. {advice}")
     if working:
         yield CheckResult("ok", "providers", ", ".join(working))
     yield from (CheckResult("note", each.name, f"{each.outcome}: {each.detail}") for each in failed)
+
+
+def _is_set_up(provider: ProviderHealth) -> bool:
+    """Whether it is a general provider that the operator pays for or hosts."""
+    is_paid = provider.quota_left is not None
+    return provider.general and provider.state != "off" and (is_paid or provider.name == "searxng")
 
 
 async def _read_check(backend: RemoteBackend) -> CheckResult:

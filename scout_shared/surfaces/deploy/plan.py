@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from scout_shared.errors import ScoutError
 from scout_shared.search.providers import aws
+from scout_shared.settings import Settings
 from scout_shared.surfaces.deploy.account import Account, DeployedStack
 from scout_shared.surfaces.deploy.template import StackTemplate
 
@@ -84,6 +85,8 @@ def _check_search(plan: DeployPlan) -> Iterator[str]:
         if region not in aws.REGIONS and plan.before["AwsSearch"] != "true":  # AWS may have added the region since
             advice = f"Deploy to one of {', '.join(aws.REGIONS)}, or give AwsSearch=false."
             raise ScoutError("invalid_request", f"AWS web search is not offered in {region}. {advice}")
+        if (named := Settings.load({"SCOUT_PROVIDERS": plan.after["Providers"]}).providers) and "aws" not in named:
+            yield f"AWS web search will not be used until Providers names it: Providers={','.join(named)},aws"
         yield f"AWS web search costs $7 per 1,000 calls. DailyCap allows {plan.after['DailyCap']} a day."
     elif not plan.stack:
         yield "Dependable search needs AwsSearch=true ($7 per 1,000 calls), or a provider's key in the settings secret."

@@ -66,6 +66,9 @@ class RankingEncoder(Protocol):
         The accurate model is about ten times slower than the fast one, and either may be missing.
         """
 
+    async def warm(self, deadline: Deadline) -> None:
+        """Loads both models. Run it while waiting for the texts, so that a first `rank` does not wait again."""
+
 
 class EntailmentEncoder(Protocol):
     async def judge(self, pairs: Sequence[ClaimPair], deadline: Deadline) -> list[Entailment | Unscored]:

@@ -78,7 +78,8 @@ CLAIM_MODEL = EncoderModel(
     weights=HubFile(_WEIGHTS, 368_877_646, "06d6fd89edd4f97816831626daafbdb0b029cf63bae8edc0bccab1d64e2e7707"),
     tokenizer=HubFile(TOKENIZER, 8_656_646, "05402ffae6dd382a8491b1d29bfc139bec5d332662e86a026f433ce54c25c202"),
 )
-MODELS = (FAST_RANKER, ACCURATE_RANKER, CLAIM_MODEL)
+RANKERS = (FAST_RANKER, ACCURATE_RANKER)
+MODELS = (*RANKERS, CLAIM_MODEL)
 
 
 def ranker(accurate: bool) -> EncoderModel:

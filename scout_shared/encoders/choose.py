@@ -20,6 +20,9 @@ class NoEncoders:
     async def usable(self, deadline: Deadline) -> list[str]:
         return []
 
+    async def warm(self, deadline: Deadline) -> None:
+        pass
+
     async def rank(
         self, question: str, texts: Sequence[str], deadline: Deadline, *, accurate: bool = False
     ) -> list[float] | Unscored:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from scout_shared.deadline import Deadline
 from scout_shared.encoders.base import FOREIGN, ClaimPair, Entailment, Unscored, cold, late
-from scout_shared.encoders.catalog import CLAIM_MODEL, MODELS, EncoderModel, ranker
+from scout_shared.encoders.catalog import CLAIM_MODEL, MODELS, RANKERS, EncoderModel, ranker
 from scout_shared.threads import Threads
 
 if TYPE_CHECKING:
@@ -33,6 +33,10 @@ class LocalEncoders:
 
     async def usable(self, deadline: Deadline) -> list[str]:
         return [model.name for model in MODELS if model.is_in(self._folder)]
+
+    async def warm(self, deadline: Deadline) -> None:
+        for model in RANKERS:
+            await self.load(model, deadline)
 
     async def rank(
         self, question: str, texts: Sequence[str], deadline: Deadline, *, accurate: bool = False

@@ -26,7 +26,7 @@ _INVOCATIONS = Threads("encoder-call", 16)
 
 class ScoreRequest(BaseModel):
     version: Literal[1] = 1
-    task: Literal["usable", "rank", "judge"]
+    task: Literal["usable", "warm", "rank", "judge"]
     seconds: float = Field(CALL_SECONDS, ge=0)
     accurate: bool = False
     question: str = ""
@@ -49,10 +49,17 @@ class ScoreReply(BaseModel):
 class RemoteEncoders:
     def __init__(self, function: str) -> None:
         self._function = function
+        self._is_warmed = False
 
     async def usable(self, deadline: Deadline) -> list[str]:
         reply = await self._call(ScoreRequest(task="usable"), deadline.within(_STATUS_SECONDS))
         return [] if isinstance(reply, Unscored) else reply.usable
+
+    async def warm(self, deadline: Deadline) -> None:
+        """Only once, since each invocation is paid for, and later calls keep the function warm."""
+        if not self._is_warmed:
+            self._is_warmed = True
+            await self._call(ScoreRequest(task="warm"), deadline)
 
     async def rank(
         self, question: str, texts: Sequence[str], deadline: Deadline, *, accurate: bool = False

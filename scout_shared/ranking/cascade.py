@@ -66,6 +66,9 @@ class Reranker:
         self._encoder = encoder
         self._deadline = deadline.less(RESERVED_SECONDS)
 
+    async def warm(self) -> None:
+        await self._encoder.warm(self._deadline.within(MAX_SECONDS))
+
     async def rerank(self, pairs: Sequence[Pair], budget: Budget) -> list[Verdict] | None:
         """A verdict on each pair, or None if the fast encoder cannot score them, as outside English."""
         by_prior = sorted(range(len(pairs)), key=lambda number: -pairs[number].prior)

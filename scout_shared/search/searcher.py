@@ -55,8 +55,10 @@ class Searcher:
             return cached.reply(request, cached=True)
 
         plan = make_plan(request, self._settings)
-        outcomes = await self._fan_out(plan.calls, plan.lookups[0], request.max_results, deadline)
-        found = await _merge_and_rank(request, plan, outcomes, Reranker(self._encoder, deadline))
+        reranker = Reranker(self._encoder, deadline)
+        fanning_out = self._fan_out(plan.calls, plan.lookups[0], request.max_results, deadline)
+        outcomes, _ = await asyncio.gather(fanning_out, reranker.warm() if request.rerank else asyncio.sleep(0))
+        found = await _merge_and_rank(request, plan, outcomes, reranker)
         if not found.pool and not web_answered(outcomes):
             self._raise_if_unavailable(outcomes, found.attempts)
 

@@ -82,6 +82,16 @@ async def test_a_call_that_gives_up_still_warms_the_function(encoders, handler, 
     assert len(await caller.rank(QUESTION, TEXTS, soon())) == 2
 
 
+async def test_warming_fetches_the_rankers_in_one_invocation(encoders, handler, caller, s3, bucket, web, tmp_path):
+    put_fast_ranker(s3, bucket)
+    await caller.warm(soon())
+    assert FAST_RANKER.is_in(tmp_path / "encoders")
+    again = []
+    web.direct(INVOKE, lambda visit: again.append(visit) or json_page({}))
+    await caller.warm(soon())
+    assert again == []
+
+
 async def test_an_unreadable_bucket_is_named(handler, caller, s3, bucket):
     s3.delete_bucket(Bucket=bucket)
     assert "NoSuchBucket" in (await caller.rank(QUESTION, TEXTS, soon())).message

@@ -1,4 +1,5 @@
 import asyncio
+import threading
 import time
 
 import pytest
@@ -24,6 +25,7 @@ from tests.search.fakes import (
     sample,
     search,
 )
+from tests.support.encoders import FakeEncoders
 from tests.support.web import Page
 
 DOWN = Page("Down", status=500)
@@ -276,3 +278,17 @@ async def test_a_news_link_is_traced_by_its_headline(web, make_engine):
     assert found == ["https://www.bugle.example/story", "https://wire.example/copy"]
     assert await searcher.find_story(news_link("unshown"), Deadline.after(9)) == []
     assert (len(web.visits_to("news.google")), len(web.visits_to("searx"))) == (1, 1)
+
+
+async def test_the_rankers_load_while_the_providers_are_awaited(web, make_engine):
+    asked, warming = threading.Event(), threading.Event()
+
+    class Slow(FakeEncoders):
+        async def warm(self, deadline):
+            warming.set()
+            assert await asyncio.to_thread(asked.wait, 20)
+
+    web["www.bing.com"] = lambda visit: asked.set() or (sample("bing") if warming.wait(20) else DOWN)
+    engine = make_engine(providers="bing")
+    engine.encoders = Slow()
+    assert (await search(engine)).status == "ok"

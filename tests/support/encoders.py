@@ -22,6 +22,9 @@ class FakeEncoders:
     async def usable(self, deadline):
         return ["fake"]
 
+    async def warm(self, deadline):
+        pass
+
     async def rank(self, question, texts, deadline, *, accurate=False):
         scores = [self._rank(question, text) for text in texts]
         return next((score for score in scores if isinstance(score, Unscored)), scores)

@@ -13,7 +13,7 @@ from scout_shared.aws_clients import aws_client, error_code
 from scout_shared.deadline import Deadline
 from scout_shared.encoders.base import ClaimPair, Unscored, cold
 from scout_shared.encoders.bucket import ModelBucket
-from scout_shared.encoders.catalog import CLAIM_MODEL, EncoderModel, ranker
+from scout_shared.encoders.catalog import CLAIM_MODEL, RANKERS, EncoderModel, ranker
 from scout_shared.encoders.local import LocalEncoders
 from scout_shared.encoders.remote import ScoreReply, ScoreRequest
 from scout_shared.surfaces.aws import end_cold_start
@@ -44,6 +44,10 @@ class EncodersFunction:
         deadline = own.within(request.seconds)
         if request.task == "usable":
             return ScoreReply(usable=[model.name for model in self._bucket.models()])
+        if request.task == "warm":
+            for each in RANKERS:
+                await self._prepare(each, own)
+            return ScoreReply()
         model = CLAIM_MODEL if request.task == "judge" else ranker(request.accurate)
         if unscored := await self._prepare(model, own) or (cold(model) if deadline.expired else None):
             return ScoreReply(unscored=unscored)

@@ -110,7 +110,7 @@ class Engine:
         from scout_shared.read.reader import Reader
 
         settings = self.settings.model_copy(update={"robots": self.settings.robots or self.settings.crawl_robots})
-        reader = Reader(settings, self.fetcher, self.store, lambda: self.renderer, self._find_story)
+        reader = Reader(settings, self.fetcher, self.store, lambda: self.renderer, self._find_story, self.encoders)
         self._closing.push_async_callback(reader.aclose)
         return SiteReader(reader, obeys_robots=settings.robots)
 

@@ -9,7 +9,7 @@ TOKENIZER = "tokenizer.json"
 CHECKSUMS = "checksums.json"  # of those two files
 FILES = (GRAPH, TOKENIZER, CHECKSUMS)
 # Raise this when a graph or a pin changes. Each version has its own folder, so releases can share a cache.
-_FORMAT = 1
+_FORMAT = 2
 
 
 @dataclass(frozen=True, slots=True)

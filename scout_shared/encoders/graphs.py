@@ -23,7 +23,8 @@ _MAX_TOKENS = 512
 class GraphWriter:
     """Each method adds nodes, and returns the name of their result."""
 
-    def __init__(self, weights: Mapping[str, Array], heads: int, epsilon: float) -> None:
+    def __init__(self, weights: Mapping[str, Array], heads: int, epsilon: float, *, in_blocks: bool) -> None:
+        self._in_blocks = in_blocks
         self.weights = weights
         self.heads = heads
         self.epsilon = epsilon
@@ -73,8 +74,17 @@ class GraphWriter:
         return self.node("Gemm", tensor, self.weight(f"{name}.weight"), self.weight(f"{name}.bias"), transB=1)
 
     def dense(self, tensor: str, name: str) -> str:
-        """Weights and activations get a scale for each small block. With one scale a tensor, DeBERTa's few large
-        activations would round the rest to zero."""
+        return self._block_dense(tensor, name) if self._in_blocks else self._plain_dense(tensor, name)
+
+    def _plain_dense(self, tensor: str, name: str) -> str:
+        """Weights keep 7 bits: on x86 without VNNI, sums of two full 8-bit products overflow."""
+        weights, scales = _quantised(self.weights[f"{name}.weight"], largest=63)
+        operands = [tensor, self.constant(weights.T), self.constant(scales[:, 0]), "", self.weight(f"{name}.bias")]
+        return self.node("DynamicQuantizeMatMul", *operands, domain=_CONTRIB)
+
+    def _block_dense(self, tensor: str, name: str) -> str:
+        """Weights and activations get a scale for each small block, at over twice the time. With one scale a tensor,
+        DeBERTa's few large activations would round the rest to zero."""
         outputs, inputs = self.weights[f"{name}.weight"].shape
         blocks, scales = _quantised(self.weights[f"{name}.weight"].reshape(outputs, -1, _BLOCK))
         unsigned = (blocks.astype(np.int16) + 128).astype(np.uint8)
@@ -110,7 +120,7 @@ class GraphWriter:
 
 
 def bert(weights: Mapping[str, Array], heads: int) -> ModelProto:
-    graph = GraphWriter(weights, heads, epsilon=1e-12)
+    graph = GraphWriter(weights, heads, epsilon=1e-12, in_blocks=False)
     hidden = graph.word_embeddings("bert.embeddings.word_embeddings.weight")
     for table, index in (("position", graph.positions()), ("token_type", "types")):
         embeddings = graph.node("Gather", graph.weight(f"bert.embeddings.{table}_embeddings.weight"), index)
@@ -125,7 +135,7 @@ def bert(weights: Mapping[str, Array], heads: int) -> ModelProto:
 
 def deberta(weights: Mapping[str, Array], heads: int) -> ModelProto:
     """DeBERTa-v3 (He et al., 2021), whose attention also scores each token against its distance from the other."""
-    graph = GraphWriter(weights, heads, epsilon=1e-7)
+    graph = GraphWriter(weights, heads, epsilon=1e-7, in_blocks=True)
     hidden = graph.word_embeddings("deberta.embeddings.word_embeddings.weight")
     hidden = graph.norm(hidden, "deberta.embeddings.LayerNorm")
     scale = (3 * _head_size(weights, heads)) ** -0.5
@@ -188,9 +198,9 @@ def _distance_buckets(count: int) -> Array:
     return buckets
 
 
-def _quantised(values: Array) -> tuple[Array, Array]:
+def _quantised(values: Array, largest: int = 127) -> tuple[Array, Array]:
     """Signed bytes, and a scale for each run along the last axis."""
-    scales = np.maximum(abs(values).max(-1, keepdims=True).astype(np.float32) / 127, 1e-12)
+    scales = np.maximum(abs(values).max(-1, keepdims=True).astype(np.float32) / largest, 1e-12)
     scaled = values / scales
     return np.rint(scaled, out=scaled).astype(np.int8), scales
 

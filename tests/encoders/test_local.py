@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import threading
+from dataclasses import astuple
 
 import pytest
 
@@ -27,15 +28,16 @@ def damaged(tmp_path):
     return LocalEncoders(put_fake_models(tmp_path))
 
 
-async def test_the_accurate_ranker_gives_the_scores_on_its_model_card(encoders):
-    assert await encoders.rank(QUESTION, [ANSWER, ASIDE], soon(), accurate=True) == pytest.approx(
-        [8.61, -4.32], abs=0.1
-    )
+# The expected logits are those of the unquantised models under PyTorch. Each kind of CPU has its own 8-bit kernels.
+@pytest.mark.parametrize(("accurate", "logits"), [(False, [7.15, -6.29]), (True, [8.61, -4.32])])
+async def test_a_ranker_scores_as_its_original_does(encoders, accurate, logits):
+    assert await encoders.rank(QUESTION, [ANSWER, ASIDE], soon(), accurate=accurate) == pytest.approx(logits, abs=0.4)
 
 
-async def test_the_fast_ranker_tells_an_answer_from_an_aside(encoders):
-    answer, aside = await encoders.rank(QUESTION, [ANSWER, ASIDE], soon())
-    assert answer > 5 > -5 > aside
+async def test_the_claim_model_scores_a_long_premise_as_its_original_does(encoders):
+    pair = ClaimPair(f"{PREMISE} " + f"{ASIDE} " * 40, "A laptop uses more power than a desktop.")
+    (judged,) = await encoders.judge([pair], soon())
+    assert astuple(judged) == pytest.approx(astuple(Entailment.from_logits([-0.80, -2.16, 2.77])), abs=0.01)
 
 
 async def test_the_three_labels(encoders):

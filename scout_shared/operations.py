@@ -62,15 +62,16 @@ _PAGE_OPTIONS = ("content", "selector", "exclude_selector", "link_urls", "header
 
 READ = Operation(
     "read",
-    "Read a page or PDF as Markdown, or just the parts you need",
+    "Read a page or document as Markdown, or just the parts you need",
     "/read",
     ("GET", "POST"),
     lambda: (schemas.read.ReadRequest, schemas.read.ReadReply),
     lambda engine, request, call: engine.reader.read(request, call.deadline),
     {"url": "https://docs.python.org/3/howto/logging.html", "view": "highlights", "query": "rotate log files"},
     Tool(
-        "Read a page or PDF as Markdown. Cheapest first: view=highlights with a query; find for an exact phrase; "
-        "view=links to follow links, or outline for offsets; the full text last. Follow-up calls cost no fetch.",
+        "Read a page, PDF or Office file as Markdown. Cheapest first: view=highlights with a query; "
+        "find for an exact phrase; view=links to follow links, or outline for offsets; the full text last. "
+        "Follow-up calls cost no fetch.",
         listed=("url", "view", "query", "find", "find_cursor", "offset", "token_budget", *_PAGE_OPTIONS),
         described=("query", "find_cursor", "offset", "selector", "headers"),
     ),

@@ -37,6 +37,7 @@ PART_CHARS = 250_000  # of a text that is split; within MAX_DOCUMENT_BYTES in an
 MAX_VALUES = 200_000  # in one record; YAML's aliases can make billions from a few lines
 
 _ERROR_PAGE_CODES = ("not_found", "blocked", "needs_javascript", "upstream_error")
+_LOOSE_SUFFIXES = (".doc", ".xls", ".rtf")  # many programs export HTML or text under these
 _TITLE_FIELDS = ("title", "name", "question", "subject")
 _WORD_BREAK = re.compile(r"[-_]|(?<=[a-z])(?=[A-Z])")
 _TRUE = ("true", "yes", "y", "x", "1")
@@ -66,8 +67,8 @@ async def from_bytes(
     if len(data) < 1000 and not decode(data).strip():
         return Ingested(source_id)
     named = format_by_suffix(path.name)
-    if named and named.matches and not named.matches(data):
-        raise ScoutError("unsupported_content", f"It is named as a {named.name}, but is none. Download it again.")
+    if named and named.matches and not named.matches(data) and path.suffix.lower() not in _LOOSE_SUFFIXES:
+        raise ScoutError("unsupported_content", f"It is named as a {path.suffix} file, but is none. Download it again.")
     # Only the file's name, so that resolved links do not reveal this machine's folders.
     found = await extractor.extract(data, f"file:///{quote(path.name)}", None, deadline)
     if not found.refusal:

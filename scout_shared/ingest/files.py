@@ -12,7 +12,7 @@ from scout_shared.ingest.record_formats import RECORD_FORMATS
 # What a folder or a pattern gives. A new entry in either table needs no change here.
 READABLE_SUFFIXES = tuple(sorted({*RECORD_FORMATS}.union(*(entry.suffixes for entry in FORMATS if entry.in_folders))))
 # With the formats' own suffixes, these tell a missing file from a host name.
-_OTHER_SUFFIXES = (*RECORD_FORMATS, ".log", ".doc", ".docx", ".xls", ".xlsx", ".ppt", ".pptx", ".epub")
+_OTHER_SUFFIXES = (*RECORD_FORMATS, ".log")
 
 
 def named_file(argument: str) -> Path | None:

@@ -15,12 +15,12 @@ from scout_shared.read.robots import Robots, RobotsRules, forbidden_by_robots
 from scout_shared.settings import Settings
 from scout_shared.store.base import TimedStore
 
-_SIZES = {"page": formats.HTML} | {entry.name: entry for entry in formats.FORMATS if entry.magic}
+_SIZES = {"a page": formats.HTML} | {entry.name: entry for entry in formats.FORMATS if entry.magic}
 _DOWNLOAD_LIMIT = SizeLimit(
     largest=formats.MAX_DOWNLOAD_BYTES,
     for_body=formats.download_limit,
     head_bytes=formats.MAGIC_BYTES,
-    text=", ".join(f"{entry.max_download_bytes // MEBIBYTE} MB for a {name}" for name, entry in _SIZES.items()),
+    text=", ".join(f"{entry.max_download_bytes // MEBIBYTE} MB for {name}" for name, entry in _SIZES.items()),
 )
 
 

@@ -9,7 +9,7 @@ from scout_shared.schemas.page_options import PageOptions
 
 
 class _Address(Request):
-    url: Url = Field(description="The page or PDF to read")
+    url: Url = Field(description="The page or document to read")
 
 
 class PageRequest(PageOptions, _Address):

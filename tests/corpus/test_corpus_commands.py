@@ -203,7 +203,7 @@ def test_error_pages_do_not_stop_a_folder_and_a_note_about_one_is_kept(scout):
 
 def test_a_download_that_is_no_pdf_is_refused(scout):
     assert scout.run("add", "notes", write("paper.pdf", "<p>Sign in to download this paper.</p>")) == 1
-    assert "paper.pdf: It is named as a PDF" in scout.err
+    assert "paper.pdf: It is named as a .pdf file" in scout.err
 
 
 def test_removing_a_file_removes_its_records(scout):

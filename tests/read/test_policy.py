@@ -140,5 +140,5 @@ async def test_a_pdf_may_be_larger_than_a_page(web, make_engine):
     web["a.example.org/endless"] = lambda _: Page(itertools.chain([b"%PDF-"], itertools.repeat(bytes(MEBIBYTE), 99)))
     assert len((await fetch("http://a.example.org/pdf")).body) > 11 * MEBIBYTE
     for path in ("page", "bomb", "endless"):
-        with pytest.raises(ScoutError, match=r"too_large.*10 MB for a page, 30 MB for a PDF"):
+        with pytest.raises(ScoutError, match=r"too_large.*10 MB for a page, 30 MB for PDF"):
             await fetch(f"http://a.example.org/{path}")

@@ -8,6 +8,7 @@ import pytest
 
 from tests.support import emulator
 from tests.support.gateway import http_event, sample_event
+from tests.support.office_files import pptx, shape
 from tests.support.pdf_files import pdf, text
 from tests.support.town import CLOCK, KEY, PARAGRAPHS
 from tests.support.web import Page
@@ -47,8 +48,10 @@ def test_search_then_read_and_a_second_instance_finds_the_cache(stack_variables,
     assert [name for name in loaded if re.fullmatch(NEVER_NEEDED, name)] == []
 
 
-def test_a_pdf_is_read_in_a_child_process_from_the_layer(stack_variables, web):
+def test_a_pdf_and_a_deck_are_read_in_a_child_process_from_the_layer(stack_variables, web):
     web["town.example.org/report"] = Page(pdf(*([text(line, size=8)] for line in PARAGRAPHS)), "application/pdf")
-    event = http_event("GET", "/read?url=town.example.org/report&find=volunteer", headers={"x-api-key": KEY})
+    web["town.example.org/deck"] = Page(pptx(*map(shape, PARAGRAPHS)), None)
     with emulator.emulated("functions/read", stack_variables) as read:
-        assert [match["page"] for match in body(read.invoke(event))["matches"]] == [4]
+        for name in ("report", "deck"):
+            event = http_event("GET", f"/read?url=town.example.org/{name}&find=volunteer", headers={"x-api-key": KEY})
+            assert [match["page"] for match in body(read.invoke(event))["matches"]] == [4]

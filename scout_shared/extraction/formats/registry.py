@@ -17,14 +17,15 @@ MEGABYTE = 1_000_000
 MEBIBYTE = 2**20
 MAGIC_BYTES = 1024  # a format's `magic` is looked for in this many leading bytes
 HEAD_BYTES = 4096
+ZIP_MAGIC = b"PK\x03\x04"
 
+_OFFICE_MAGIC = (ZIP_MAGIC, b"\xd0\xcf\x11\xe0", b"{\\rtf")
 _UNSUPPORTED = {
     "an image": (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"II*\x00", b"MM\x00*", b"\x00\x00\x01\x00"),
-    "a ZIP archive or an Office or EPUB file": (b"PK\x03\x04",),
-    "an old Office file": (b"\xd0\xcf\x11\xe0",),
+    "an Office file or a ZIP archive": _OFFICE_MAGIC,
     "a compressed archive": (b"\x1f\x8b", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!\x1a", b"\x28\xb5\x2f\xfd"),
     "audio or video": (b"OggS\x00", b"fLaC\x00", b"\x1aE\xdf\xa3", b"ID3\x02", b"ID3\x03", b"ID3\x04"),
-    "an RTF or PostScript file": (b"{\\rtf", b"%!PS"),
+    "a PostScript file": (b"%!PS",),
 }
 # UTF-32 comes first because its little-endian mark begins with UTF-16's.
 _BYTE_ORDER_MARKS = (
@@ -55,7 +56,7 @@ class Format:
     confidence: float = 0.97  # ranks candidates with the same content; not a probability
 
     matches: Callable[[bytes], bool] | None = None  # recognises a binary format from the whole file
-    magic: bytes | None = None  # marks a binary format early, while it is still downloading
+    magic: tuple[bytes, ...] = ()  # marks a binary format early, while it is still downloading
     root_tags: tuple[str, ...] = ()  # recognises markup from its first tag
     media_types: tuple[str, ...] = ()  # for text with no syntax to recognise: the Content-Type or suffix then decides
 
@@ -95,9 +96,31 @@ PDF = Format(
     method="pdf",
     confidence=0.92,
     matches=is_pdf,
-    magic=b"%PDF-",
+    magic=(b"%PDF-",),
     max_bytes=100 * MEGABYTE,
     max_download_bytes=30 * MEBIBYTE,
+    isolation="always",
+)
+OFFICE = Format(
+    name="Office and EPUB",
+    reader="office.read_office:read_office",
+    suffixes=(
+        *(".docx", ".docm", ".doc", ".odt", ".rtf", ".epub"),
+        *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+        *(".pptx", ".pptm", ".ppsx", ".ppt", ".pps", ".odp"),
+    ),
+    method="office",
+    matches=lambda data: data.startswith(_OFFICE_MAGIC),
+    magic=_OFFICE_MAGIC,
+    max_bytes=100 * MEGABYTE,
+    max_download_bytes=30 * MEBIBYTE,
+    isolation="always",
+)
+NOTEBOOK = Format(
+    name="Jupyter",
+    reader="formats.notebook:read_notebook",
+    suffixes=(".ipynb",),
+    method="notebook",
     isolation="always",
 )
 MARKDOWN = Format(
@@ -125,7 +148,7 @@ FEED = Format(
     in_folders=False,
 )
 
-FORMATS = (HTML, PDF, MARKDOWN, TEXT, JSON, CSV, FEED)
+FORMATS = (HTML, PDF, OFFICE, MARKDOWN, TEXT, JSON, NOTEBOOK, CSV, FEED)
 
 MAX_DOWNLOAD_BYTES = max(entry.max_download_bytes for entry in FORMATS)
 # The methods of documents that a browser cannot improve on.
@@ -139,7 +162,7 @@ def format_by_suffix(path: str) -> Format | None:
 
 def download_limit(head: bytes | bytearray) -> int:
     """The most bytes to download of a response that starts with `head`."""
-    marked = (entry for entry in FORMATS if entry.magic and entry.magic in head[:MAGIC_BYTES])
+    marked = (entry for entry in FORMATS for magic in entry.magic if magic in head[:MAGIC_BYTES])
     return next(marked, HTML).max_download_bytes
 
 
@@ -162,9 +185,9 @@ def text_format(text: str, url: str, content_type: str | None) -> Format:
         if not (rooted is HTML and is_prose and not text[-200:].rstrip().lower().endswith("</html>")):
             return rooted
     if tag == "svg" and "html" not in media_type:
-        raise _unsupported("an image")
+        raise unsupported("an image")
     if head.lstrip()[:1] in ("{", "[") and text.rstrip()[-1:] in ("}", "]") and declared is not MARKDOWN:
-        return JSON
+        return NOTEBOOK if '"nbformat"' in text and '"cell_type"' in text else JSON
     if declared:
         return declared
     if "html" in media_type and (tag or _HTML_TAG.search(text)):
@@ -185,10 +208,10 @@ def refuse_binary(data: bytes) -> None:
     head = data[:HEAD_BYTES]
     for name, signatures in _UNSUPPORTED.items():
         if head.startswith(signatures):
-            raise _unsupported(name)
+            raise unsupported(name)
     controls = len(head) - len(head.translate(None, _CONTROL_BYTES))
     if controls > max(2, len(head) // 50) and not _is_text_with_control_bytes(head):
-        raise _unsupported("an image" if head[8:12] in (b"WEBP", b"avif", b"heic") else "binary data")
+        raise unsupported("an image" if head[8:12] in (b"WEBP", b"avif", b"heic") else "binary data")
 
 
 def unicode_form(data: bytes) -> str | None:
@@ -210,7 +233,7 @@ def _is_text_with_control_bytes(head: bytes) -> bool:
     )
 
 
-def _unsupported(what: str) -> ScoutError:
+def unsupported(what: str) -> ScoutError:
     *names, last = (entry.name for entry in FORMATS)
     return ScoutError(
         "unsupported_content",

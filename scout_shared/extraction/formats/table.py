@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import dropwhile, islice
+from itertools import dropwhile, islice, zip_longest
 from typing import NamedTuple
 
 from scout_shared.document import MAX_MARKDOWN_CHARS, Document, Notice
@@ -41,12 +41,27 @@ def read_table(text: str, url: str) -> Document:
     except CsvError as error:
         notice = Notice("malformed", f"The file is not valid CSV ({error}), so it is shown as plain text.")
         return from_text(text, url, warnings=[notice])
+    if all(len(row.cells) < 2 for row in rows):
+        return from_text(captioned_table(rows), url)
+    return from_markdown(captioned_table(rows), url, "text")
+
+
+def captioned_table(rows: list[CsvRow]) -> str:
+    """The rows above the header become paragraphs. A single column becomes lines."""
     cells = [row.cells for row in rows]
     if all(len(row) < 2 for row in cells):
-        return from_text("\n".join(row[0] for row in cells), url)
+        return "\n".join(row[0] for row in cells)
     header = header_index(rows)
-    captions = [" ".join(filter(None, row)) for row in cells[:header]]
-    return from_markdown("\n\n".join([*captions, markdown_table(cells[header:])]), url, "text")
+    above = cells[:header]
+    if above and rows[header - 1].line + 1 == rows[header].line and _names_groups(above[-1]):
+        cells[header] = [" / ".join(filter(None, pair)) for pair in zip_longest(above.pop(), cells[header])]
+    captions = [" ".join(filter(None, row)) for row in above]
+    return "\n\n".join([*captions, markdown_table(cells[header:])])
+
+
+def _names_groups(cells: list[str]) -> bool:
+    """Such as "2023, , 2024" over "Q1, Q2, Q1, Q2". As a caption, the names would lose their columns."""
+    return "" in cells and len(cells) - cells.count("") > 1
 
 
 def delimited(text: str) -> tuple[str, str]:

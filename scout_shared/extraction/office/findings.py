@@ -1,0 +1,29 @@
+"""What is learnt about a file while it is edited for conversion."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Literal
+
+from scout_shared.document import Notice
+
+MAX_UNREADABLE_POINTS = 1  # text no larger than this is hidden
+
+# A paragraph that is put at the start of each slide, before its number. Unicode gives this character no meaning.
+SLIDE_MARK = "\ufdd0"
+
+
+@dataclass(slots=True)
+class Findings:
+    hidden: Counter[Literal["character", "shape", "slide", "sheet", "row", "column"]] = field(default_factory=Counter)
+    sheets: list[str] = field(default_factory=list)  # the names of the visible ones
+    notices: list[Notice] = field(default_factory=list)
+
+    @property
+    def warnings(self) -> list[Notice]:
+        """Hidden text is never quoted, since it may be a prompt injection."""
+        counts = ", ".join(f"{count:,} {unit}{'s' * (count > 1)}" for unit, count in self.hidden.items() if count)
+        return (
+            [*self.notices, Notice("hidden_text", f"Removed what the file hides: {counts}.")]
+            if counts
+            else self.notices
+        )

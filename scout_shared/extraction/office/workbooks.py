@@ -1,0 +1,132 @@
+"""Writes each sheet as a section with a table, and finds what an Excel file hides or has never calculated."""
+
+import re
+from collections.abc import Iterable
+from itertools import islice
+from xml.etree.ElementTree import Element, SubElement
+
+import anydoc
+
+from scout_shared.document import Notice
+from scout_shared.extraction.formats.table import CsvRow, captioned_table
+from scout_shared.extraction.office.findings import Findings
+from scout_shared.extraction.office.package import Package, attributes, is_true
+from scout_shared.text.markup import one_line
+
+MAX_CELLS = 250_000  # anydoc takes over 2 KB of memory for each
+_MIN_SHEET_CELLS = 1_000  # kept of a sheet that comes after that limit
+_MAX_REPEATED_CHARS = 200  # of a merged cell, in each row that it covers
+
+# A sheet may be large, so it is parsed only if one of these is found.
+_HIDDEN = re.compile(rb"""hidden=["'](?:1|true)""")
+_NO_RESULT = re.compile(rb"f(?:>|(?: [^<>]*)?/>)\s*+(?:</(?:\w+:)?c>|<(?:\w+:)?v(?: ?/>|></))")
+_CELL_END, _ROW_END, _ROWS_END = (re.compile(rb"</(?:\w+:)?%b>" % tag) for tag in (b"c", b"row", b"sheetData"))
+_OPENS_A_BLOCK = re.compile(r"(?m)^(?=#{1,6} |```|~~~|[=-]+$)")
+
+
+def prepare_xlsx(package: Package, findings: Findings) -> None:
+    """anydoc itself leaves out hidden sheets, rows and columns, so they are only counted."""
+    main = package.main_part
+    if main.endswith(".bin"):
+        return
+    relationships, formulas, room, cut = package.relationships(main), 0, MAX_CELLS, []
+    for entry in map(attributes, package.xml(main).iterfind("{*}sheets/{*}sheet")):
+        if entry.get("state", "visible") != "visible":
+            findings.hidden["sheet"] += 1
+            continue
+        findings.sheets.append(entry.get("name", ""))
+        part = relationships[entry["id"]].part if entry.get("id") in relationships else ""
+        data = package.parts.get(part, b"")
+        if shorter := _first_rows(data, max(room, _MIN_SHEET_CELLS)):
+            data = package.parts[part] = shorter
+            cut.append(str(len(findings.sheets)))
+        room -= len(_CELL_END.findall(data))
+        if _HIDDEN.search(data) or _NO_RESULT.search(data):
+            sheet = package.xml(part)
+            _count_hidden(sheet, findings)
+            if shown := sum(map(_show_formula, sheet.iterfind("{*}sheetData/{*}row/{*}c"))):
+                formulas += shown
+                package.replace(part, sheet)
+    if cut:
+        message = f"The workbook has over {MAX_CELLS:,} cells, so the last rows of sheet {', '.join(cut)} are left out."
+        findings.notices.append(Notice("truncated", message))
+    if formulas:
+        message = (
+            f"Formulas with no saved result are shown as written ({formulas:,}). Save the file in Excel to get it."
+        )
+        findings.notices.append(Notice("not_calculated", message))
+
+
+def _first_rows(sheet: bytes, cells: int) -> bytes | None:
+    """The sheet as far as the row that holds that many cells. None if no cell comes later."""
+    last = next(islice(_CELL_END.finditer(sheet), cells - 1, None), None)
+    row = last and _ROW_END.search(sheet, last.end())
+    rest = row and _CELL_END.search(sheet, row.end()) and _ROWS_END.search(sheet, row.end())
+    return sheet[: row.end()] + sheet[rest.start() :] if row and rest else None
+
+
+def _count_hidden(sheet: Element, findings: Findings) -> None:
+    rows = sheet.iterfind("{*}sheetData/{*}row")
+    findings.hidden["row"] += sum(is_true(row.get("hidden")) and any(map(len, row)) for row in rows)
+    for columns in sheet.iterfind("{*}cols/{*}col"):
+        if is_true(columns.get("hidden")):
+            findings.hidden["column"] += int(columns.get("max", 1)) - int(columns.get("min", 1)) + 1
+
+
+def _show_formula(cell: Element) -> bool:
+    """Programs that write workbooks often calculate nothing, and such a cell would read as empty."""
+    formula, result = cell.find("{*}f"), cell.findtext("{*}v")
+    if formula is None or result or (result is not None and cell.get("t") == "str"):
+        return False
+    namespace = cell.tag.removesuffix("c")
+    cell[:] = []
+    cell.set("t", "inlineStr")
+    SubElement(SubElement(cell, f"{namespace}is"), f"{namespace}t").text = f"={formula.text or '(a shared formula)'}"
+    return True
+
+
+def sheet_sections(workbook: anydoc.Document, names: list[str]) -> str:
+    """anydoc names a sheet only if there are several, so `names` supplies the name of a lone one."""
+    parts, name = [], names[0] if len(names) == 1 else ""
+    for block in workbook.blocks:
+        if block.kind == "heading":
+            name = _inline_text(block.content)
+        elif text := captioned_table(_rows(block.table)) if block.table else _text([block]):
+            parts += [f"## {one_line(name)}"] if name else []
+            parts.append(_OPENS_A_BLOCK.sub(r"\\", text))
+            name = ""
+    return "\n\n".join(parts)
+
+
+def _rows(table: anydoc.Table) -> list[CsvRow]:
+    """Without empty rows and columns. A merged cell is repeated down its first column."""
+    grid: list[list[str]] = []
+    for slots in table.grid:
+        grid.append(cells := [])
+        for column, slot in enumerate(slots):
+            above = grid[slot.origin_row][column] if slot.origin_col == column and slot.origin_row is not None else ""
+            cells.append(_text(cell.blocks) if (cell := slot.cell) else above[:_MAX_REPEATED_CHARS])
+    used = sorted({column for cells in grid for column, text in enumerate(cells) if text})
+    rows = []
+    for number, cells in enumerate(grid, 1):
+        kept = [cells[column] for column in used if column < len(cells)]
+        while kept and not kept[-1]:
+            kept.pop()
+        if kept:
+            rows.append(CsvRow(number, kept, len(used)))
+    return rows
+
+
+def _text(blocks: Iterable[anydoc.Block]) -> str:
+    return "\n".join([block.text or _inline_text(block.content) for block in blocks]).strip()
+
+
+def _inline_text(inlines: list[anydoc.Inline] | None) -> str:
+    return "".join([inline.text or _markup(inline) for inline in inlines or ()])
+
+
+def _markup(inline: anydoc.Inline) -> str:
+    if inline.kind == "checkbox":
+        return "[x] " if inline.checked else "[ ] "
+    text = "\n" if inline.kind == "line_break" else inline.alt or _inline_text(inline.content)
+    return f"[{text}]({inline.target.value})" if inline.target and inline.target.kind == "external" else text

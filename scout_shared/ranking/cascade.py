@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
+from scout_shared.attempts import Attempt
 from scout_shared.deadline import Deadline
 from scout_shared.encoders.base import RankingEncoder, Unscored
 from scout_shared.text.markup import plain
@@ -65,6 +66,7 @@ class Reranker:
     def __init__(self, encoder: RankingEncoder, deadline: Deadline) -> None:
         self._encoder = encoder
         self._deadline = deadline.less(RESERVED_SECONDS)
+        self.fault: Attempt | None = None  # set when another try might rank better
 
     async def warm(self) -> None:
         await self._encoder.warm(self._deadline.within(MAX_SECONDS))
@@ -103,6 +105,8 @@ class Reranker:
         logits: dict[int, float] = {}
         for group, outcome in zip(groups.values(), outcomes, strict=True):
             if isinstance(outcome, Unscored):
+                if outcome.reason in ("cold", "late", "failed"):
+                    self.fault = Attempt("rerank", "skipped", detail=outcome.message)
                 return {}
             logits.update(zip(group, outcome, strict=True))
         return logits

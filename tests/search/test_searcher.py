@@ -5,6 +5,7 @@ import time
 import pytest
 
 from scout_shared.deadline import Deadline
+from scout_shared.encoders.base import Unscored
 from scout_shared.errors import ScoutError
 from scout_shared.search import limits
 from scout_shared.search.limits import TokenBucket
@@ -292,3 +293,14 @@ async def test_the_rankers_load_while_the_providers_are_awaited(web, make_engine
     engine = make_engine(providers="bing")
     engine.encoders = Slow()
     assert (await search(engine)).status == "ok"
+
+
+@pytest.mark.parametrize(("reason", "is_passing"), [("cold", True), ("off", False)])
+async def test_a_rankers_passing_fault_is_named_and_soon_tried_again(web, make_engine, advance, reason, is_passing):
+    web["www.bing.com"] = sample("bing")
+    engine = make_engine(providers="bing")
+    engine.encoders = FakeEncoders(rank=lambda question, text: Unscored(reason, "Why."))
+    reply = await search(engine)
+    assert (reply.status, "Why." in [attempt.detail for attempt in reply.attempts]) == ("ok", is_passing)
+    advance(120)
+    assert (await search(engine)).cached != is_passing

@@ -84,6 +84,10 @@ Parameters:
     Type: String
     Default: ""
     Description: The function from functions/browser/template.yaml, for pages that need JavaScript.
+  OcrLanguages:
+    Type: String
+    Default: "off"
+    Description: The languages in which scans and pictures are read, such as eng,deu. The OCR layer must be built for them.
 
   Encoders:
     Type: String
@@ -174,6 +178,7 @@ Parameters:
 Conditions:
   OwnsTable: !Equals [!Ref ExistingTable, ""]
   HasBrowser: !Not [!Equals [!Ref BrowserFunctionArn, ""]]
+  HasOcr: !Not [!Equals [!Ref OcrLanguages, "off"]]
   HasAwsSearch: !Equals [!Ref AwsSearch, "true"]
   HasEncoders: !Equals [!Ref Encoders, "true"]
   HasBedrock: !Not [!Equals [!Join ["", !Ref BedrockModelArns], ""]]
@@ -214,6 +219,7 @@ Globals:
         SCOUT_FETCHES_PER_HOST: !Ref FetchesPerHost
         SCOUT_JINA: !Ref Jina
         SCOUT_BROWSER_FUNCTION: !Ref BrowserFunctionArn
+        SCOUT_OCR_LANGUAGES: !Ref OcrLanguages
         SCOUT_ENCODERS_FUNCTION: !If [HasEncoders, !Ref EncodersFunction, ""]
         SCOUT_PROTECTED_TERMS: !Ref ProtectedTerms
         SCOUT_MODEL: !Ref Model
@@ -251,6 +257,16 @@ Resources:
       CompatibleArchitectures: [!Ref Architecture]
       RetentionPolicy: Delete
 
+  OcrLayer:
+    Type: AWS::Serverless::LayerVersion
+    Condition: HasOcr
+    Properties:
+      Description: Tesseract, Pillow and language data, for the functions that read pages
+      ContentUri: build/layer-ocr
+      CompatibleRuntimes: [python3.13]
+      CompatibleArchitectures: [!Ref Architecture]
+      RetentionPolicy: Delete
+
   SearchFunction:
     Type: AWS::Serverless::Function
     Properties:
@@ -272,6 +288,7 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       CodeUri: functions/read
+      Layers: [!If [HasOcr, !Ref OcrLayer, !Ref AWS::NoValue]]
       Policies:
         - !Ref ReadKeys
         - !Ref ReadSettings
@@ -289,6 +306,7 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       CodeUri: functions/research
+      Layers: [!If [HasOcr, !Ref OcrLayer, !Ref AWS::NoValue]]
       MemorySize: 1536
       Policies:
         - !Ref ReadKeys
@@ -312,6 +330,7 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       CodeUri: functions/ask
+      Layers: [!If [HasOcr, !Ref OcrLayer, !Ref AWS::NoValue]]
       MemorySize: 1536
       Policies:
         - !Ref ReadKeys
@@ -330,6 +349,7 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       CodeUri: functions/mcp
+      Layers: [!If [HasOcr, !Ref OcrLayer, !Ref AWS::NoValue]]
       MemorySize: 1536
       Policies:
         - !Ref ReadKeys

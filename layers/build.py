@@ -1,6 +1,6 @@
-"""Builds the Lambda layers, precompiled, in build/layer and build/layer-encoders. It needs no Docker.
+"""Builds the Lambda layers, precompiled, in build/layer, layer-encoders and layer-ocr. It needs no Docker.
 
-python layers/build.py [--architecture arm64]
+python layers/build.py [--architecture arm64] [--ocr-languages eng,deu]
 """
 
 import argparse
@@ -9,14 +9,17 @@ import json
 import shutil
 import subprocess
 import sys
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import uv
 
+from scout_shared.extraction.ocr.languages import data_file, installed_data
+from scout_shared.settings import Settings
+
 PYTHON = "3.13"
 MAX_MEGABYTES = 100
-MAX_ENCODERS_MEGABYTES = 140  # a function and its layers may hold 250
+MAX_ADDED_MEGABYTES = 140  # a function and its layers may hold 250
 
 _ROOT = Path(__file__).resolve().parents[1]
 _PLATFORMS = {"x86_64": "x86_64-manylinux_2_34", "arm64": "aarch64-manylinux_2_34"}
@@ -48,6 +51,17 @@ def build_encoders(layer: Path, architecture: str) -> float:
             shutil.rmtree(path) if path.is_dir() else path.unlink()
     (packages / "botocore/data").mkdir(parents=True)
     s3.rename(packages / "botocore/data/s3")
+    return _compile(layer)
+
+
+def build_ocr(layer: Path, architecture: str, languages: tuple[str, ...]) -> float:
+    """Apart from the engine's, so that functions that read no pages stay as small as they are."""
+    if not (data := installed_data(languages)):
+        sys.exit(f"OCR's language data is missing. Run: scout ocr install {' '.join(languages)}")
+    folder = _install("ocr.txt", layer, architecture) / "tesserocr/tessdata"
+    folder.mkdir()
+    for language in languages:
+        shutil.copyfile(data_file(data.folder, language), data_file(folder, language))
     return _compile(layer)
 
 
@@ -115,12 +129,15 @@ def _trim_endpoints(path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--architecture", choices=_PLATFORMS, default="x86_64", help="as the stack's Architecture")
+    parser.add_argument("--ocr-languages", default="off", help="as the stack's OcrLanguages")
     parser.add_argument("--into", type=Path, default=_ROOT / "build/layer")
     arguments = parser.parse_args()
-    # SAM uploads every layer that the template names, even for a stack without encoders.
+    languages = Settings.load({"SCOUT_OCR_LANGUAGES": arguments.ocr_languages}).ocr_languages
+    # SAM uploads every layer that the template names, even those that the stack does not use.
     for builder, layer, budget in (
         (build, arguments.into, MAX_MEGABYTES),
-        (build_encoders, Path(f"{arguments.into}-encoders"), MAX_ENCODERS_MEGABYTES),
+        (build_encoders, Path(f"{arguments.into}-encoders"), MAX_ADDED_MEGABYTES),
+        (partial(build_ocr, languages=languages), Path(f"{arguments.into}-ocr"), MAX_ADDED_MEGABYTES),
     ):
         megabytes = builder(layer, arguments.architecture)
         print(f"Built {layer} for {arguments.architecture}: {megabytes:.0f} MB unzipped")

@@ -54,6 +54,7 @@ _COMMON_NAMES = frozenset(
 
 _ITEM_SEPARATOR = re.compile(r"[,\n]")
 _MODEL = re.compile(r"(openai|ollama|bedrock|workers-ai):\S+|workers-ai:?")
+_OCR_LANGUAGE = re.compile(r"[a-z]{3}(?:_[a-z]{3,4}){0,2}")
 _HUB_MODEL = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", re.ASCII)
 
 
@@ -110,6 +111,18 @@ def _off(value: Any) -> Any:
     return "off" if isinstance(value, str) and value.lower() in ("off", "false", "no", "none", "0") else value
 
 
+def _ocr_languages(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    return () if _off(value) == "off" else tuple(dict.fromkeys(_names(value.replace("+", " "))))
+
+
+def _ocr_language(name: str) -> str:
+    if not _OCR_LANGUAGE.fullmatch(name):
+        raise ValueError("it must be off, or Tesseract's three-letter names, such as eng,deu,chi_sim")
+    return name
+
+
 def _existing(path: Path) -> Path:
     if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file can raise)
         raise ValueError("it names no file")
@@ -133,6 +146,7 @@ Keys = Annotated[tuple[Key, ...], BeforeValidator(_items)]
 ServiceUrl = Annotated[str, AfterValidator(_service_url)]
 HeaderText = Annotated[str, AfterValidator(_header_text)]
 Domains = Annotated[tuple[Annotated[str, AfterValidator(urls.parse_prefix)], ...], BeforeValidator(_items)]
+OcrLanguages = Annotated[tuple[Annotated[str, AfterValidator(_ocr_language)], ...], BeforeValidator(_ocr_languages)]
 UserPath = Annotated[Path, AfterValidator(_expanded)]
 
 
@@ -180,6 +194,7 @@ class Settings(BaseModel):
     jina_api_key: Key | None = None
     browser: str | None = None  # Chromium's path, or "off"
     browser_function: str | None = None  # the ARN of the function that renders
+    ocr_languages: OcrLanguages = Field(("eng",), max_length=8)  # empty turns OCR off
 
     crawl_robots: bool = True  # whether map and crawl obey robots.txt even if `robots` is off
 

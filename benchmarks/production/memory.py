@@ -6,8 +6,8 @@ python -m benchmarks.production.memory
 import json
 
 from benchmarks.production import stage
-from tests.support import pdf_files
-from tests.support.emulator import emulated
+from tests.support import pdf_files, scans
+from tests.support.emulator import LAYER, OCR_LAYER, emulated
 from tests.support.gateway import http_event, sample_event
 from tests.support.town import ADMIN_KEY
 from tests.support.web import Page
@@ -26,7 +26,12 @@ def largest_inputs(web):
     book = pdf_files.writer(*(pdf_files.column([f"{n} {line}" for line in lines]) for n in range(600)))
     book.add_attachment("padding", bytes(22_000_000))
     web["big.example.org/pdf"] = Page(pdf_files.saved(book), "application/pdf")
-    return [f"big.example.org/{name}" for name in ("prose", "markup", "json", "pdf")]
+    sheet = scans.picture(pdf_files.column(lines), dpi=400, box=(0, 0, 612, 792)).convert("RGB")
+    web["big.example.org/scan"] = Page(scans.saved_as("PDF", *[sheet] * 12, resolution=400), "application/pdf")
+    web["big.example.org/picture"] = Page(
+        scans.saved_as("PNG", sheet.resize((7000, 9100)).convert("RGBA")), "image/png"
+    )
+    return [f"big.example.org/{name}" for name in ("prose", "markup", "json", "pdf", "scan", "picture")]
 
 
 def corpus_batches():
@@ -52,11 +57,11 @@ def main():
                 post("/research", {"query": "keeper bell", "corpus": "big"}),
                 post("/research", {"query": "keeper bell", "urls": urls, "fresh": True}),
                 post("/verify", {"claims": [stage.prose(n, 16) for n in range(100)], "evidence": [evidence]}),
-                post("/tavily/extract", {"urls": [f"{url}?{n}" for n in range(5) for url in urls]}),
+                post("/tavily/extract", {"urls": [f"{url}?{n}" for n in range(3) for url in urls]}),
             ],
         }
         for name, events in work.items():
-            with emulated(f"functions/{name}", variables) as function:
+            with emulated(f"functions/{name}", variables, layer=f"{LAYER}:{OCR_LAYER}") as function:
                 statuses, peak = set(), 0
                 for event in events:
                     statuses.add(function.invoke(event).get("statusCode"))

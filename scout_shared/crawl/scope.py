@@ -11,7 +11,7 @@ from typing import Self
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
 from scout_shared import urls
-from scout_shared.extraction.formats.registry import format_by_suffix
+from scout_shared.extraction.formats.registry import IMAGE, format_by_suffix
 from scout_shared.schemas.corpus import MAX_ID_CHARS
 from scout_shared.schemas.map import PathFilters
 from scout_shared.text.words import word_set
@@ -118,7 +118,7 @@ def _path(url: str) -> str:
 
 def _may_be_page(path: str) -> bool:
     _, dot, suffix = path.rpartition(".")
-    if dot and suffix.lower() in _NOT_PAGES and not format_by_suffix(path):
+    if dot and suffix.lower() in _NOT_PAGES and format_by_suffix(path) in (None, IMAGE):
         return False
     segments = path.split("/")
     is_short = len(segments) <= MAX_SEGMENT_REPEATS + 1

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from scout_shared.document import Document, Link
@@ -23,6 +23,15 @@ _SENTENCE_CHARS = 60
 
 
 @dataclass(frozen=True, slots=True)
+class Scan:
+    """The pages of a file that only OCR can read, counted from 1."""
+
+    pages: tuple[int, ...]
+    data: bytes = field(default=b"", repr=False)  # the file
+    seconds: float = 0.0  # what reading it without OCR took
+
+
+@dataclass(frozen=True, slots=True)
 class Extraction:
     candidates: tuple[Document, ...] = ()  # the visible content, the hydration content, or both
     refusal: ScoutError | None = None  # set exactly when there is no candidate
@@ -32,6 +41,7 @@ class Extraction:
     thin: bool = False  # there is little content and the page looks script-built, so a browser may find more
     links: tuple[Link, ...] = ()  # of a page that has no content, such as a bare menu
     canonical: str | None = None  # the URL that the page declares as its own
+    scan: Scan | None = None  # `Extractor.read_scan` can add to the candidates, or undo the refusal
 
     @property
     def is_html(self) -> bool:

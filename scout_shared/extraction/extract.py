@@ -1,15 +1,18 @@
 """Bytes to candidate documents, or to the reason why there are none: picks the format and calls its reader."""
 
+import os
 import re
 
 from scout_shared.deadline import CALL_SECONDS, Deadline
 from scout_shared.document import Document
 from scout_shared.errors import ScoutError
-from scout_shared.extraction.candidates import Extraction, Part, best
+from scout_shared.extraction.candidates import Extraction, Part, Scan, best
 from scout_shared.extraction.decode import decode
 from scout_shared.extraction.formats import registry
 from scout_shared.extraction.formats.registry import HTML, MARKDOWN, MEGABYTE, TEXT, Format
 from scout_shared.extraction.nesting import may_parse_slowly
+from scout_shared.extraction.ocr import scans
+from scout_shared.extraction.ocr.languages import usable_data
 from scout_shared.extraction.walls import VisibleText, hard_block, normalise, only_says_loading
 
 MAX_IN_PROCESS_BYTES = 2_000_000
@@ -20,13 +23,16 @@ _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)\b([^<>]*)/>")
 
 
 def extract(data: bytes, url: str, content_type: str | None = None) -> Document:
-    """Reads HTML, a PDF or text in this process. Raises `ScoutError` when the bytes hold no content.
+    """Reads HTML, a PDF, a picture or text in this process. Raises `ScoutError` when the bytes hold no content.
 
     `url` resolves relative links and may be empty; `content_type` is the HTTP header, if there was one.
     """
     if not isinstance(data, bytes | bytearray | memoryview):
         raise ScoutError("invalid_request", f"data must be bytes, not {type(data).__name__}. Encode text as UTF-8.")
+    deadline = Deadline.after(CALL_SECONDS)
     found = extract_candidates(bytes(data), url, content_type, CALL_SECONDS)
+    if found.scan:
+        found = _read_scan(bytes(data), found, found.scan, deadline)
     if found.refusal:
         raise found.refusal
     return best(found.candidates)
@@ -39,7 +45,8 @@ def extract_candidates(
     try:
         if binary := registry.binary_format(data):
             _check_size(data, binary)
-            return Extraction((binary.load_reader()(data, Deadline.after(seconds)),))
+            found: Document | Extraction = binary.load_reader()(data, Deadline.after(seconds))
+            return found if isinstance(found, Extraction) else Extraction((found,))
         return _read_text(*_decoded(data, url, content_type), url, part)
     except ScoutError as refusal:
         return Extraction(refusal=refusal)
@@ -57,6 +64,17 @@ def extract_if_safe(data: bytes, url: str, content_type: str | None, part: Part 
         return None if is_risky else _read_text(text, kind, url, part)
     except ScoutError as refusal:
         return Extraction(refusal=refusal)
+
+
+def _read_scan(data: bytes, found: Extraction, scan: Scan, deadline: Deadline) -> Extraction:
+    from scout_shared.settings import Settings  # slow to import
+
+    settings = Settings.load({"SCOUT_OCR_LANGUAGES": os.environ.get("SCOUT_OCR_LANGUAGES", "")})
+    try:
+        pages = scans.recognise_here(data, scan, usable_data(settings.ocr_languages), deadline)
+    except ScoutError as error:
+        return scans.without_ocr(found, error)
+    return scans.read_recognised(data, pages, CALL_SECONDS)
 
 
 def _check_size(data: bytes, kind: Format) -> None:

@@ -11,13 +11,14 @@ from typing import Any
 from urllib.parse import quote
 
 from scout_shared import urls
-from scout_shared.deadline import Deadline
+from scout_shared.deadline import CALL_SECONDS, Deadline
 from scout_shared.document import MAX_MARKDOWN_CHARS, Notice
 from scout_shared.errors import ScoutError
-from scout_shared.extraction.candidates import best
+from scout_shared.extraction.candidates import Extraction, best
 from scout_shared.extraction.decode import decode
 from scout_shared.extraction.finish import garbled_notice
-from scout_shared.extraction.formats.registry import HTML, format_by_suffix
+from scout_shared.extraction.formats.registry import HTML, IMAGE, format_by_suffix
+from scout_shared.extraction.ocr.scans import PAGE_SECONDS
 from scout_shared.extraction.sandbox.pool import Extractor
 from scout_shared.ingest.record_formats import record_format
 from scout_shared.ingest.records import MalformedError, Row, looks_exported, parse_values, record_text
@@ -67,10 +68,13 @@ async def from_bytes(
     if len(data) < 1000 and not decode(data).strip():
         return Ingested(source_id)
     named = format_by_suffix(path.name)
+    if named is IMAGE:
+        return await _from_picture(source_id, data, extractor, deadline)
     if named and named.matches and not named.matches(data) and path.suffix.lower() not in _LOOSE_SUFFIXES:
         raise ScoutError("unsupported_content", f"It is named as a {path.suffix} file, but is none. Download it again.")
     # Only the file's name, so that resolved links do not reveal this machine's folders.
     found = await extractor.extract(data, f"file:///{quote(path.name)}", None, deadline)
+    found = await extractor.read_scan(found, _scan_deadline(found))
     if not found.refusal:
         page = best(found.candidates)
         return from_text(source_id, page.markdown, page.title or path.stem, warnings=page.warnings)
@@ -80,6 +84,24 @@ async def from_bytes(
     if named is HTML:
         return Ingested(source_id, warnings=[f"left out. {found.refusal.message}"])
     return from_text(source_id, decode(data), path.stem)
+
+
+async def _from_picture(source_id: str, data: bytes, extractor: Extractor, deadline: Deadline) -> Ingested:
+    """Most pictures in a folder are not documents, so one that cannot be read does not stop the rest."""
+    try:
+        found = await extractor.extract(data, "", None, deadline)
+        found = await extractor.read_scan(found, _scan_deadline(found))
+        if found.refusal:
+            raise found.refusal
+    except ScoutError as error:
+        return Ingested(source_id, warnings=[f"left out. {error.message}"])
+    page = best(found.candidates)
+    return from_text(source_id, page.markdown, page.title or PurePath(source_id).stem, warnings=page.warnings)
+
+
+def _scan_deadline(found: Extraction) -> Deadline:
+    """Enough for every page, since a document is added whole or not at all."""
+    return Deadline.after(CALL_SECONDS + 2 * PAGE_SECONDS * len(found.scan.pages if found.scan else ()))
 
 
 def from_text(

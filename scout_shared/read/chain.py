@@ -11,17 +11,19 @@ from scout_shared.deadline import Deadline
 from scout_shared.document import Document, Notice
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.candidates import best
-from scout_shared.extraction.formats.registry import HTML, format_by_suffix
+from scout_shared.extraction.formats.registry import HTML, IMAGE, format_by_suffix
 from scout_shared.extraction.sandbox.pool import Extractor
 from scout_shared.read.browser.renderer import Renderer
 from scout_shared.read.policy import Policy
+from scout_shared.read.recognised import ScanReader
 from scout_shared.read.sites.registry import find_fast_path
-from scout_shared.read.state import FetchedPage, PackedHtml, ReadState, Step, failed_attempt
+from scout_shared.read.state import FetchedPage, PackedHtml, ReadState, Step, StepResult, failed_attempt
 from scout_shared.read.steps.browser import BrowserStep
 from scout_shared.read.steps.http import HttpStep
 from scout_shared.read.steps.jina import JinaStep
 from scout_shared.read.steps.site import SiteStep
 from scout_shared.settings import Settings
+from scout_shared.store.base import TimedStore
 from scout_shared.threads import COMPUTE
 
 _MIN_STEP_SECONDS = 0.5  # an optional step with less is skipped
@@ -34,8 +36,11 @@ _THIN = Notice("thin_content", "The page shows little until its scripts run, so 
 
 
 class Chain:
-    def __init__(self, settings: Settings, policy: Policy, renderer: Callable[[], Renderer | None]) -> None:
-        self.extractor = Extractor()
+    def __init__(
+        self, settings: Settings, policy: Policy, store: TimedStore, renderer: Callable[[], Renderer | None]
+    ) -> None:
+        self.extractor = Extractor(settings.ocr_languages)
+        self.scans = ScanReader(self.extractor, store, settings.ocr_languages)
         self._settings = settings
         self._policy = policy
         self._backoffs: dict[str, Deadline] = {}
@@ -69,7 +74,7 @@ class Chain:
             yield SiteStep(*match, self._settings, self._policy, self.extractor, self._backoffs)
 
     def _reason_to_render_first(self, state: ReadState) -> str | None:
-        if format_by_suffix(urlsplit(state.url).path) not in (None, HTML):
+        if format_by_suffix(urlsplit(state.url).path) not in (None, HTML, IMAGE):  # File:A.png is often a page
             return None
         if state.request.render == "always":
             return "render is always"
@@ -89,6 +94,8 @@ class Chain:
         try:
             async with asyncio.timeout(min(seconds + _OVERRUN_SECONDS, state.deadline.remaining + 0.1)):
                 result = await step.run(state, deadline)
+            if result.extraction.scan:
+                result = await self._with_ocr(result, step, state)
         except (ScoutError, TimeoutError) as failure:
             error = state.errors[step] = self._safe_error(failure, step)
             state.attempts.append(failed_attempt(watch, error))
@@ -101,6 +108,13 @@ class Chain:
             state.attempts += step.attempts(result, watch)
         finally:
             state.short_of_time |= deadline.remaining <= _CUT_SHORT_SHARE * seconds
+
+    async def _with_ocr(self, result: StepResult, step: Step, state: ReadState) -> StepResult:
+        """OCR gets the rest of the read's time, not the step's share of it."""
+        found = await self.scans.read(result.extraction, state.deadline, shared=not state.confidential)
+        if found.refusal and not step.asks_site:
+            raise found.refusal  # the site's own page about the file may say more
+        return replace(result, extraction=found)
 
     def _safe_error(self, failure: ScoutError | TimeoutError, step: Step) -> ScoutError:
         if isinstance(failure, TimeoutError):
@@ -133,6 +147,7 @@ def _combine(state: ReadState) -> FetchedPage:
         short_seconds=state.seconds if state.short_of_time and document.warnings else None,
         confidential=state.confidential,
         html=PackedHtml.of(html.body, html.content_type) if (html := state.results[step].html) else None,
+        is_unfinished_scan=state.results[step].extraction.scan is not None,
     )
 
 

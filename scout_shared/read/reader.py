@@ -58,6 +58,7 @@ class Reader:
         encoder: RankingEncoder,
     ) -> None:
         self._settings = settings
+        self._store = store
         self._renderer = renderer
         self._encoder = encoder
         self._find_story = find_story
@@ -181,6 +182,8 @@ class Reader:
             return "the cached copy is thin, and this request may get more"
         if page.short_seconds and state.seconds > RETRY_TIME_FACTOR * page.short_seconds:
             return "the cached copy was read with less time than this request has"
+        if page.is_unfinished_scan and not _goes_on_in(page, state.request):
+            return "the cached copy is part of a scan, and this read goes on from there"
         if page.lacks_rendering(state.request) and self._renderer():
             return "the cached copy was not rendered"
         return None
@@ -208,15 +211,16 @@ class Reader:
     def _chain(self) -> "Chain":
         from scout_shared.read.chain import Chain  # loads the HTML parser, which a cached read does not need
 
-        chain = Chain(self._settings, self.policy, self._renderer)
+        chain = Chain(self._settings, self.policy, self._store, self._renderer)
         self._closing.push_async_callback(chain.extractor.aclose)
         return chain
 
     async def read_file(self, data: bytes, request: ReadRequest, deadline: Deadline) -> ReadReply:
-        """For the command line. `request.url` names the file; nothing is fetched and nothing is cached."""
+        """For the command line. `request.url` names the file; nothing is fetched, and only OCR is cached."""
         watch = Stopwatch("file")
         try:
             found = await self._chain.extractor.extract(data, request.url, None, deadline)
+            found = await self._chain.scans.read(found, deadline, shared=True)
             if found.refusal:
                 raise found.refusal
         except ScoutError as error:
@@ -229,6 +233,13 @@ class Reader:
 
     async def aclose(self) -> None:
         await self._closing.aclose()
+
+
+def _goes_on_in(page: FetchedPage, request: PageRequest) -> bool:
+    """Whether the request pages through this copy, whose offsets must then hold."""
+    return isinstance(request, ReadRequest) and (
+        bool(request.find_cursor) or 0 < request.offset < len(page.document.markdown)
+    )
 
 
 async def _check_policy(check: Awaitable[None], state: ReadState) -> None:

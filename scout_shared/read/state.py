@@ -75,6 +75,7 @@ class FetchedPage(BaseModel):
     short_seconds: float | None = None  # the read's time limit, if that may have cut the page short
     confidential: bool = False  # nothing of the page may enter the store
     html: PackedHtml | None = None
+    is_unfinished_scan: bool = False  # another read would recognise more pages
 
     # These describe one call, and are never set on the copy in the cache.
     cached: bool = False

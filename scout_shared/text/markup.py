@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import groupby
 
 from scout_shared.document import Heading
 
@@ -48,6 +49,13 @@ def one_line(text: str, most: int | None = None) -> str:
         return line
     space = line.rfind(" ", most * 3 // 4, most)
     return line[: space if space > 0 else most - 1].rstrip(" ,;:") + "…"
+
+
+def number_ranges(numbers: list[int]) -> str:
+    """Such as `1-3, 7`, for a message."""
+    groups = groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0])
+    runs = ([number for _, number in run] for _, run in groups)
+    return one_line(", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs), 200)
 
 
 def _needed(run: re.Match[str]) -> str:

@@ -64,6 +64,7 @@ def test_bounds():
     assert all(docs.admit(A + path) for path in ["/docs", "/docs/node.js", "/docs/a.pdf", "/docs/a/a/a"])
     outside = [
         "/docs2/",
+        "/docs/logo.png",
         "/docs/../x",
         "/docs/%2e%2e/x",
         "/docs/a.PNG",

@@ -10,7 +10,7 @@ from tests.support.processes import SCOUT
 from tests.support.template import ROOT
 
 
-def test_it_asks_once_for_the_fast_ranker_and_goes_on_without_it(tmp_path, web):
+def test_it_asks_once_for_the_fast_ranker_and_ocr_data_and_goes_on_without_them(tmp_path, web):
     for name in ("scout", "pyproject.toml"):
         shutil.copy(ROOT / name, tmp_path)
     (tmp_path / ".venv/bin").mkdir(parents=True)
@@ -19,6 +19,7 @@ def test_it_asks_once_for_the_fast_ranker_and_goes_on_without_it(tmp_path, web):
     (tmp_path / ".ci/install").write_text("#!/bin/sh\ncp pyproject.toml .venv/installed-pyproject.toml\n")
     (tmp_path / ".ci/install").chmod(0o755)
     variables = os.environ | {"SCOUT_ENCODERS": str(tmp_path / "models"), "HF_ENDPOINT": web.origin}
+    variables |= web.env | {"SCOUT_OCR_LANGUAGES": "ton", "TESSDATA_PREFIX": str(tmp_path / "tessdata")}
 
     first, second = (
         subprocess.run(["./scout", "--version"], cwd=tmp_path, env=variables, capture_output=True, text=True)
@@ -26,4 +27,5 @@ def test_it_asks_once_for_the_fast_ranker_and_goes_on_without_it(tmp_path, web):
     )
     assert (first.returncode, first.stdout) == (0, f"scout {__version__}\n")
     assert f"Could not fetch {FAST_RANKER.repository}" in first.stderr
+    assert "Could not fetch ton.traineddata" in first.stderr
     assert (second.stdout, second.stderr) == (first.stdout, "")

@@ -66,7 +66,7 @@ class Deployer:
         if is_sam:
             self.sam_runs += 1
         else:
-            self.built.append(command[-1])
+            self.built.append(" ".join(command[3::2]))
         if REAL_SAM and (is_sam or self.really_build):
             return subprocess.run(command, **options)
         if is_sam:
@@ -90,7 +90,8 @@ def deploy(aws, web, tmp_path, monkeypatch, capfd):
     (root / "scout_shared").symlink_to(ROOT / "scout_shared")
     (root / "build/layer/python").mkdir(parents=True)
     (root / "build/layer/python/stale.py").touch()
-    shutil.copytree(root / "build/layer", root / "build/layer-encoders")
+    for name in ("encoders", "ocr"):
+        shutil.copytree(root / "build/layer", root / f"build/layer-{name}")
     monkeypatch.setenv("SCOUT_ENCODERS", str(put_fake_models(tmp_path / "models")))
     # SAM would otherwise ask the internet for its newest version.
     (tmp_path / "metadata.json").write_text(json.dumps({"lastVersionCheck": time.time()}))
@@ -127,7 +128,7 @@ def test_a_new_stack_is_created_checked_and_its_key_printed_only_on_request(depl
     assert deploy("aws_search=True", f"UserAgent={agent}") == 0, deploy.out + deploy.err
     parameters, outputs, printed = deploy.stack.parameters, deploy.stack.outputs, deploy.out + deploy.err
     assert (parameters["AwsSearch"], parameters["Paid"], parameters["UserAgent"]) == ("true", "one", agent)
-    assert deploy.built == ["x86_64"]
+    assert deploy.built == ["x86_64 eng"]
     assert all(text in printed for text in (outputs["Url"], "--print-key", "$7 per 1,000", "dynamodb answers"))
     for words, output in [([], "ApiKeysSecret"), (["admin"], "AdminKeysSecret")]:
         key = secrets.get_secret_value(SecretId=outputs[output])["SecretString"]
@@ -174,10 +175,17 @@ def test_a_failed_upload_says_that_the_stack_is_deployed(deploy, aws):
     assert re.search("is deployed.*run this again.*NoSuchBucket", deploy.err)
 
 
+def test_ocr_is_offered_to_an_upgraded_stack_and_a_missing_language_stops_the_deployment(deploy, tmp_path, monkeypatch):
+    monkeypatch.setenv("TESSDATA_PREFIX", str(tmp_path / "tessdata"))
+    deploy.existing()
+    assert (deploy("--dry-run"), "OcrLanguages=eng reads them" in deploy.out) == (0, True)
+    assert re.search("(?s)Could not fetch ton.*OcrLanguages=off", deploy.refusal("OcrLanguages=eng,ton"))
+
+
 def test_the_layer_is_built_for_the_stacks_own_architecture(deploy):
     deploy.existing(Architecture="arm64")
     deploy.really_build = True
-    assert (deploy(), deploy.built, deploy.stack.parameters["Architecture"]) == (0, ["arm64"], "arm64")
+    assert (deploy(), deploy.built, deploy.stack.parameters["Architecture"]) == (0, ["arm64 off"], "arm64")
     if REAL_SAM:
         layer = deploy.cloud.uploaded(deploy.stack.template["Resources"]["EngineLayer"]["Properties"]["ContentUri"])
         with zipfile.ZipFile(io.BytesIO(layer)) as archive:

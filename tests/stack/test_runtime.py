@@ -10,6 +10,7 @@ from tests.support import emulator
 from tests.support.gateway import http_event, sample_event
 from tests.support.office_files import pptx, shape
 from tests.support.pdf_files import pdf, text
+from tests.support.scans import LETTER, picture, saved_as
 from tests.support.town import CLOCK, KEY, PARAGRAPHS
 from tests.support.web import Page
 
@@ -55,3 +56,13 @@ def test_a_pdf_and_a_deck_are_read_in_a_child_process_from_the_layer(stack_varia
         for name in ("report", "deck"):
             event = http_event("GET", f"/read?url=town.example.org/{name}&find=volunteer", headers={"x-api-key": KEY})
             assert [match["page"] for match in body(read.invoke(event))["matches"]] == [4]
+
+
+def test_a_scan_is_read_from_the_ocr_layer_which_no_other_call_loads(stack_variables, web):
+    web["town.example.org/scan"] = Page(saved_as("PDF", picture()), "application/pdf")
+    event = http_event("GET", "/read?url=town.example.org/scan", headers={"x-api-key": KEY})
+    layers = f"{emulator.LAYER}:{emulator.OCR_LAYER}"
+    variables = stack_variables | {"PYTHONPROFILEIMPORTTIME": "1", "AWS_LAMBDA_FUNCTION_MEMORY_SIZE": "1024"}
+    with emulator.emulated("functions/read", variables, layer=layers) as read:
+        assert LETTER[1] in body(read.invoke(event))["text"]
+        assert not {"PIL", "tesserocr"} & imports(read)  # only its child process has them

@@ -40,7 +40,7 @@ def test_the_parameters_defaults_are_scouts_own():
         for name, value in VARIABLES.items()
         if (ref := value.get("Ref")) in parameters
     }
-    assert Settings.load(defaults) == Settings()
+    assert Settings.load(defaults) == Settings(ocr_languages=())  # OCR would cost an upgraded stack money
 
 
 def test_each_permission_goes_only_to_the_functions_that_need_it():
@@ -66,6 +66,12 @@ def test_the_encoders_cost_nothing_until_they_are_turned_on():
         "HasEncoders"
     }
     assert holders("InvokeEncoders") == {"Search", "Read", "Research", "Ask", "Mcp", "Front"}
+
+
+def test_only_the_functions_that_read_pages_carry_ocr():
+    assert {name for name, each in FUNCTIONS.items() if "OcrLayer" in str(each)} == {
+        name for name, each in FUNCTIONS.items() if "InvokeBrowser" in str(each)
+    }
 
 
 def test_the_table_expires_caches_and_outlives_the_stack():

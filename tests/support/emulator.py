@@ -23,13 +23,14 @@ from tests.support.template import ROOT
 
 LAYER = ROOT / "build/layer/python"
 ENCODERS_LAYER = ROOT / "build/layer-encoders/python"
+OCR_LAYER = ROOT / "build/layer-ocr/python"
 _HOME = ROOT / "build/emulator"
 _PYTHON = _HOME / "runtime/bin/python"
 _EMULATOR = _HOME / f"sam/samcli/local/rapid/aws-lambda-rie-{'x86_64' if platform.machine() == 'x86_64' else 'arm64'}"
 
 
 def is_ready():
-    return LAYER.is_dir() and ENCODERS_LAYER.is_dir() and _EMULATOR.exists() and _PYTHON.exists()
+    return all(path.exists() for path in (LAYER, ENCODERS_LAYER, OCR_LAYER, _EMULATOR, _PYTHON))
 
 
 def fetch():

@@ -21,7 +21,7 @@ ZIP_MAGIC = b"PK\x03\x04"
 
 _OFFICE_MAGIC = (ZIP_MAGIC, b"\xd0\xcf\x11\xe0", b"{\\rtf")
 _UNSUPPORTED = {
-    "an image": (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"II*\x00", b"MM\x00*", b"\x00\x00\x01\x00"),
+    "an icon": (b"\x00\x00\x01\x00",),
     "an Office file or a ZIP archive": _OFFICE_MAGIC,
     "a compressed archive": (b"\x1f\x8b", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!\x1a", b"\x28\xb5\x2f\xfd"),
     "audio or video": (b"OggS\x00", b"fLaC\x00", b"\x1aE\xdf\xa3", b"ID3\x02", b"ID3\x03", b"ID3\x04"),
@@ -37,6 +37,9 @@ _BYTE_ORDER_MARKS = (
 )
 _CONTROL_BYTES = bytes([*range(8), *range(14, 26), *range(28, 32)])
 _PDF_HEADER = re.compile(rb"%PDF-\d\.\d[^\r\n]{0,40}[\r\n]")
+_IMAGE_HEADER = re.compile(
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF.{4}WEBP|BM.{4}\0{4}.{5}\0{3}", re.DOTALL
+)
 _FIRST_TAG = re.compile(r"(?:\s|<\?[^>]*+>|<!--(?:[^-]|-(?!->))*+-->|<!doctype\s+(?!html)[^>]*+>)*+<([!\w:]+)", re.I)
 _HTML_TAG = re.compile(r"<(?:html|body|meta|title|script|div|p|br|a|h[1-6]|table|article|main|span|pre|ul)[\s/>]", re.I)
 _MARKDOWN_START = re.compile(r"\s*(?:#{1,2} \S|---\n[\w-]+:)")
@@ -51,6 +54,9 @@ class Format:
 
     name: str  # as error messages list it
     reader: str  # "module:function", relative to the extraction package
+    # For a format that may be a scan: the function that gives OCR a page's picture, from `(data, page_number)`.
+    # Its reader is then called again, with the recognised pages as a third argument.
+    painter: str | None = None
     suffixes: tuple[str, ...]
     method: str = "text"  # the `method` of its documents
     confidence: float = 0.97  # ranks candidates with the same content; not a probability
@@ -70,6 +76,10 @@ class Format:
     def load_reader(self) -> Callable[..., Any]:
         reader: Callable[..., Any] = pkgutil.resolve_name(f"scout_shared.extraction.{self.reader}")
         return reader
+
+    def load_painter(self) -> Callable[..., Any]:
+        painter: Callable[..., Any] = pkgutil.resolve_name(f"scout_shared.extraction.{self.painter}")
+        return painter
 
 
 def is_pdf(data: bytes) -> bool:
@@ -92,6 +102,7 @@ HTML = Format(
 PDF = Format(
     name="PDF",
     reader="pdf.read_pdf:read_pdf",
+    painter="pdf.pdfium:paint_page",
     suffixes=(".pdf",),
     method="pdf",
     confidence=0.92,
@@ -123,6 +134,17 @@ NOTEBOOK = Format(
     method="notebook",
     isolation="always",
 )
+IMAGE = Format(
+    name="pictures of text",
+    reader="formats.image:read_image",
+    painter="formats.image:paint_page",
+    suffixes=(".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".gif", ".bmp"),
+    method="ocr",
+    confidence=0.70,
+    matches=lambda data: _IMAGE_HEADER.match(data) is not None,
+    max_bytes=100 * MEGABYTE,
+    isolation="always",
+)
 MARKDOWN = Format(
     name="Markdown",
     reader="formats.markdown:read_markdown",
@@ -148,7 +170,7 @@ FEED = Format(
     in_folders=False,
 )
 
-FORMATS = (HTML, PDF, OFFICE, MARKDOWN, TEXT, JSON, NOTEBOOK, CSV, FEED)
+FORMATS = (HTML, PDF, OFFICE, IMAGE, MARKDOWN, TEXT, JSON, NOTEBOOK, CSV, FEED)
 
 MAX_DOWNLOAD_BYTES = max(entry.max_download_bytes for entry in FORMATS)
 # The methods of documents that a browser cannot improve on.
@@ -185,7 +207,7 @@ def text_format(text: str, url: str, content_type: str | None) -> Format:
         if not (rooted is HTML and is_prose and not text[-200:].rstrip().lower().endswith("</html>")):
             return rooted
     if tag == "svg" and "html" not in media_type:
-        raise unsupported("an image")
+        raise unsupported("an image in SVG")
     if head.lstrip()[:1] in ("{", "[") and text.rstrip()[-1:] in ("}", "]") and declared is not MARKDOWN:
         return NOTEBOOK if '"nbformat"' in text and '"cell_type"' in text else JSON
     if declared:
@@ -211,7 +233,7 @@ def refuse_binary(data: bytes) -> None:
             raise unsupported(name)
     controls = len(head) - len(head.translate(None, _CONTROL_BYTES))
     if controls > max(2, len(head) // 50) and not _is_text_with_control_bytes(head):
-        raise unsupported("an image" if head[8:12] in (b"WEBP", b"avif", b"heic") else "binary data")
+        raise unsupported("an image in AVIF or HEIC" if head[8:12] in (b"avif", b"heic") else "binary data")
 
 
 def unicode_form(data: bytes) -> str | None:

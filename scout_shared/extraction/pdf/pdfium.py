@@ -1,21 +1,28 @@
 """Opens a PDF with PDFium, Chromium's engine, and reads its pages, links and bookmarks."""
 
 import ctypes
+import math
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from itertools import groupby, islice
+from typing import TYPE_CHECKING, cast
 
 import pypdfium2
 from pypdfium2 import raw
 
 from scout_shared.document import Link
+from scout_shared.errors import ScoutError
+from scout_shared.extraction.ocr.pages import LEAST_PAGE_PIXELS, fitting_scale
 from scout_shared.extraction.pdf.drawing import drawing_of, widen_vertical_text
 from scout_shared.extraction.pdf.forms import with_filled_fields
 from scout_shared.extraction.pdf.glyphs import MAX_PAGE_CHARS, Glyphs, may_be_vertical
 from scout_shared.extraction.pdf.lines import Bookmark, Drawing, OpenedPdf, PageText
 from scout_shared.extraction.pdf.tables.find import may_hold_table
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 MAX_BOOKMARKS = 5_000
 MAX_PAGE_LINKS = 300
@@ -25,6 +32,7 @@ _STAMP_CHARS = 80
 _MARGIN_STAMP_CHARS = 400
 _MARGIN = 0.1  # of the page's height
 _MOST_OBJECTS = 200
+_MOST_PAGE_PIXELS = 14_000_000  # A4 at 380 dpi
 _URL_BYTES = 4_096
 
 # PDFium is not thread-safe, even across documents.
@@ -40,22 +48,43 @@ class RejectedError(Exception):
 
 @contextmanager
 def opened(data: bytes) -> Iterator[OpenedPdf]:
+    with _document(data) as document:
+        yield OpenedPdf(
+            len(document),
+            (_page(document, index) for index in range(len(document))),
+            title=_string(document.get_metadata_value, "Title"),
+            author=_string(document.get_metadata_value, "Author"),
+            created=_string(document.get_metadata_value, "CreationDate"),
+            bookmarks=list(_bookmarks(document)),
+        )
+
+
+def paint_page(data: bytes, number: int) -> "Image":
+    """Grey, and as sharp as the page's largest picture, within the range that suits recognition."""
+    try:
+        with _document(data) as document, closing(document[number - 1]) as page:
+            width, height = page.get_size()
+            pictures = islice(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE], max_depth=3), _MOST_OBJECTS)
+            pixels = max((math.prod(picture.get_px_size()) for picture in pictures), default=0)
+            # By area, since many programs give a scan a page of the wrong size.
+            scale = math.sqrt(min(max(pixels, LEAST_PAGE_PIXELS), _MOST_PAGE_PIXELS) / max(1, width * height))
+            with closing(page.render(scale=fitting_scale(width, height, scale), grayscale=True)) as bitmap:
+                return cast("Image", bitmap.to_pil().convert("L"))
+    except (pypdfium2.PdfiumError, ValueError):
+        raise ScoutError("unsupported_content", "The page is damaged.") from None
+
+
+@contextmanager
+def _document(data: bytes) -> Iterator[pypdfium2.PdfDocument]:
     with _LOCK:
         try:
-            document = pypdfium2.PdfDocument(data)
+            document = pypdfium2.PdfDocument(data[data.find(b"%PDF-") :])
         except pypdfium2.PdfiumError as error:
             raise RejectedError(locked=error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)) from None
         with closing(document):
             with suppress(pypdfium2.PdfiumError):
                 document.init_forms()
-            yield OpenedPdf(
-                len(document),
-                (_page(document, index) for index in range(len(document))),
-                title=_string(document.get_metadata_value, "Title"),
-                author=_string(document.get_metadata_value, "Author"),
-                created=_string(document.get_metadata_value, "CreationDate"),
-                bookmarks=list(_bookmarks(document)),
-            )
+            yield document
 
 
 def _string(getter: Callable[..., object], *arguments: object) -> str:

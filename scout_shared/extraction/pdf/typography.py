@@ -44,6 +44,11 @@ def superscript(before: str, text: str, after: str) -> str:
     return f"^{text}" if text.isdecimal() and not after[:1].isalnum() else f"^{{{text}}}"
 
 
+def is_unspaced(before: str, after: str) -> bool:
+    """Whether the two meet in a script that puts no space between words."""
+    return bool(_UNSPACED.match(before[-1]) and _UNSPACED.match(after))
+
+
 class LineJoiner:
     """Joins lines. Whether a hyphen at the end of one belongs to the word is judged from the rest of the document."""
 
@@ -72,9 +77,7 @@ class LineJoiner:
             if tail and tail[0] in _CONJUNCTIONS and head and head[2].lower() + tail[0] not in self._words:
                 return line + " "  # pre- and post-war
             return line[:-1] if head and tail and self._is_one_word(head, tail) else line
-        if (last.endswith(("—", "–", "/")) and len(last) > 1) or (
-            _UNSPACED.match(line[-1]) and _UNSPACED.match(following)
-        ):
+        if (last.endswith(("—", "–", "/")) and len(last) > 1) or is_unspaced(line, following):
             return line
         return line + " "
 

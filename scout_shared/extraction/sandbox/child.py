@@ -1,4 +1,4 @@
-"""The child process: extracts one file after another, under a memory limit, until its parent exits."""
+"""The child process: runs one job after another, under a memory limit, until its parent exits."""
 
 import contextlib
 import faulthandler
@@ -8,12 +8,11 @@ import queue
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
 from scout_shared.errors import ScoutError
-from scout_shared.extraction.candidates import Extraction, Part
-from scout_shared.extraction.extract import extract_candidates
 
 # The rest of the time is for sending the reply.
 _WORKING_SHARE = 0.9
@@ -28,25 +27,28 @@ def serve(max_memory_bytes: int) -> None:
     messages: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(sys.stdin.buffer, messages), daemon=True).start()
     while True:
-        data, url, content_type, part = messages.get()
+        job, arguments = messages.get()
         _send(None, replies)
         seconds = messages.get()
         # This watchdog needs no interpreter lock, so it ends even an orphan that is stuck in C code.
         faulthandler.dump_traceback_later(seconds + _GRACE_SECONDS, exit=True)
-        _send(_extracted(data, url, content_type, seconds * _WORKING_SHARE, part), replies)
+        _send(_result(job, arguments, seconds * _WORKING_SHARE), replies)
         faulthandler.cancel_dump_traceback_later()
-        del data
+        del arguments
 
 
-def _extracted(data: bytes, url: str, content_type: str | None, seconds: float, part: Part | None) -> Extraction:
+def _result(job: Callable[..., object], arguments: tuple[object, ...], seconds: float) -> object:
     try:
-        return extract_candidates(data, url, content_type, seconds, part)
+        return job(*arguments, seconds)
+    except ScoutError as error:
+        return error
     except MemoryError:
-        message = "Reading this file takes more memory than Scout allows. Look for a smaller copy."
-        return Extraction(refusal=ScoutError("too_large", message))
+        return ScoutError(
+            "too_large", "Reading this file takes more memory than Scout allows. Look for a smaller copy."
+        )
 
 
-def _send(message: Extraction | None, replies: IO[bytes]) -> None:
+def _send(message: object, replies: IO[bytes]) -> None:
     pickle.dump(message, replies)
     replies.flush()
 

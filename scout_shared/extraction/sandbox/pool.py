@@ -7,12 +7,18 @@ import pickle
 import subprocess
 import sys
 import threading
-from typing import IO, Any, cast
+from collections.abc import AsyncIterator, Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import IO, Any, Protocol, TypeVar, cast
 
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
-from scout_shared.extraction.candidates import Extraction, Part
-from scout_shared.extraction.extract import MAX_IN_PROCESS_BYTES, extract_if_safe
+from scout_shared.extraction.candidates import Extraction, Part, Scan
+from scout_shared.extraction.extract import MAX_IN_PROCESS_BYTES, extract_candidates, extract_if_safe
+from scout_shared.extraction.ocr import scans
+from scout_shared.extraction.ocr.languages import LanguageData, usable_data
+from scout_shared.extraction.ocr.pages import RecognisedPage
 from scout_shared.threads import COMPUTE, Threads
 
 MAX_CHILDREN = 2
@@ -38,39 +44,83 @@ _PROGRAM = (
 _REPLY_TYPES = {
     "scout_shared.document": ("Document", "Heading", "Link", "Notice"),
     "scout_shared.errors": ("ScoutError",),
-    "scout_shared.extraction.candidates": ("Extraction",),
+    "scout_shared.extraction.candidates": ("Extraction", "Scan"),
+    "scout_shared.extraction.ocr.pages": ("RecognisedLine", "RecognisedPage"),
 }
 
 
-class Extractor:
-    """Child processes start on first use and are reused. One that times out, is cancelled or dies is replaced."""
+Result = TypeVar("Result")
 
-    def __init__(self) -> None:
+
+class RecognisedPages(Protocol):
+    """Keeps what OCR made of a file's pages, so that the next call can go on from there."""
+
+    async def load(self) -> dict[int, RecognisedPage]: ...
+
+    async def save(self, pages: dict[int, RecognisedPage]) -> None: ...
+
+
+class Extractor:
+    """OCR has a child of its own, so that no other file waits behind a scan."""
+
+    def __init__(self, ocr_languages: Sequence[str] = ()) -> None:
+        self._ocr_languages = ocr_languages
         self._threads = asyncio.Semaphore(_MAX_THREADS)
         self._large_thread = asyncio.Semaphore()
-        self._child_slots = asyncio.Semaphore(MAX_CHILDREN)
-        self._idle: list[ChildProcess] = []
-        self._busy: set[ChildProcess] = set()
+        self._parsers = _Children(MAX_CHILDREN)
+        self._recogniser = _Children(1)
+        self._ocr_turn = asyncio.Lock()
 
     async def extract(
         self, data: bytes, url: str, content_type: str | None, deadline: Deadline, part: Part | None = None
     ) -> Extraction:
         """Raises `timeout` at the deadline, and `too_large` or `unsupported_content` when the input kills a child."""
+        seconds = deadline.remaining
+        async with _within(deadline):
+            found = await self._on_thread(data, url, content_type, part)
+            job = partial(extract_candidates, part=part)
+            found = found or await self._parsers.run(job, (data, url, content_type), deadline)
+        scan = found.scan and replace(found.scan, data=data, seconds=seconds - deadline.remaining)
+        return replace(found, scan=scan)
+
+    async def read_scan(self, found: Extraction, deadline: Deadline, kept: RecognisedPages | None = None) -> Extraction:
+        """`found`, with the text of as many scanned pages as the deadline allows. `scan` stays set if more are left."""
+        if not (scan := found.scan):
+            return found
         try:
-            async with asyncio.timeout(deadline.remaining):
-                found = await self._on_thread(data, url, content_type, part)
-                return found or await self._in_child(data, url, content_type, deadline, part)
-        except TimeoutError:
-            raise ScoutError(
-                "timeout", "The file arrived, but reading it took too long. Try again, or look for a smaller copy."
-            ) from None
+            languages = usable_data(self._ocr_languages)
+            pages = await kept.load() if kept else {}
+            await self._recognise(scan, languages, pages, scans.recognition_deadline(scan, deadline))
+        except ScoutError as error:
+            return scans.without_ocr(found, error)
+        if kept:
+            await kept.save(pages)
+        try:
+            async with _within(deadline):
+                return await self._parsers.run(scans.read_recognised, (scan.data, pages), deadline)
+        except ScoutError as error:
+            return found if found.candidates else Extraction(refusal=error)
 
     async def aclose(self) -> None:
-        idle, self._idle = self._idle, []
-        for child in (*idle, *self._busy):
-            child.kill()
-        for child in idle:
-            await _PIPES.run(child.close)
+        await asyncio.gather(self._parsers.aclose(), self._recogniser.aclose())
+
+    async def _recognise(
+        self, scan: Scan, languages: LanguageData, pages: dict[int, RecognisedPage], deadline: Deadline
+    ) -> None:
+        """Adds to `pages`. Scans take turns page by page, and a page's own time starts with its turn."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(deadline.remaining):
+                for number in scans.pages_to_recognise(scan, pages):
+                    async with self._ocr_turn:
+                        pages[number] = await self._recognise_page(scan.data, number, languages)
+
+    async def _recognise_page(self, data: bytes, number: int, languages: LanguageData) -> RecognisedPage:
+        deadline = Deadline.after(scans.PAGE_SECONDS)
+        try:
+            async with _within(deadline):
+                return await self._recogniser.run(scans.recognise_page, (data, number, languages), deadline)
+        except ScoutError as error:
+            return scans.failed_page(error)
 
     async def _on_thread(self, data: bytes, url: str, content_type: str | None, part: Part | None) -> Extraction | None:
         if len(data) > MAX_IN_PROCESS_BYTES:
@@ -85,25 +135,52 @@ class Extractor:
         job.add_done_callback(lambda _: threads.release())
         return await asyncio.shield(job)
 
-    async def _in_child(
-        self, data: bytes, url: str, content_type: str | None, deadline: Deadline, part: Part | None
-    ) -> Extraction:
-        async with self._child_slots:
+
+@contextlib.asynccontextmanager
+async def _within(deadline: Deadline) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(deadline.remaining):
+            yield
+    except TimeoutError:
+        message = "The file arrived, but reading it took too long. Try again, or look for a smaller copy."
+        raise ScoutError("timeout", message) from None
+
+
+class _Children:
+    """Child processes start on first use and are reused. One that times out, is cancelled or dies is replaced."""
+
+    def __init__(self, most: int) -> None:
+        self._slots = asyncio.Semaphore(most)
+        self._idle: list[ChildProcess] = []
+        self._busy: set[ChildProcess] = set()
+
+    async def run(self, job: Callable[..., Result], arguments: tuple[object, ...], deadline: Deadline) -> Result:
+        """Calls `job(*arguments, seconds_left)` in a child."""
+        async with self._slots:
             child = self._idle.pop() if self._idle else ChildProcess()
             self._busy.add(child)
             try:
-                found = await _PIPES.run(child.extract, data, url, content_type, deadline, part)
+                reply = await _PIPES.run(child.run, job, arguments, deadline)
             except BaseException:
                 child.kill()
                 raise
             finally:
                 self._busy.discard(child)
             self._idle.append(child)
-            return found
+        if isinstance(reply, ScoutError):
+            raise reply
+        return cast("Result", reply)
+
+    async def aclose(self) -> None:
+        idle, self._idle = self._idle, []
+        for child in (*idle, *self._busy):
+            child.kill()
+        for child in idle:
+            await _PIPES.run(child.close)
 
 
 class _ReplyUnpickler(pickle.Unpickler):
-    """The child parses hostile files, so its reply may name only the classes of an `Extraction`."""
+    """The child parses hostile files, so its reply may name only the classes that a job returns."""
 
     def find_class(self, module: str, name: str) -> Any:
         if name not in _REPLY_TYPES.get(module, ()):
@@ -119,19 +196,17 @@ class ChildProcess:
         self._killed = False
         self._lock = threading.Lock()
 
-    def extract(
-        self, data: bytes, url: str, content_type: str | None, deadline: Deadline, part: Part | None = None
-    ) -> Extraction:
+    def run(self, job: Callable[..., object], arguments: tuple[object, ...], deadline: Deadline) -> object:
         process = self._running()
         requests, replies = cast("IO[bytes]", process.stdin), cast("IO[bytes]", process.stdout)
         try:
-            pickle.dump((data, url, content_type, part), requests)
+            pickle.dump((job, arguments), requests)
             requests.flush()
             # The time left is sent once the child is up and has the file, so that starting it is not counted twice.
             _ReplyUnpickler(replies).load()
             pickle.dump(deadline.remaining, requests)
             requests.flush()
-            return cast("Extraction", _ReplyUnpickler(replies).load())
+            return _ReplyUnpickler(replies).load()
         except (OSError, EOFError, pickle.UnpicklingError):
             self.close()
             raise ScoutError(

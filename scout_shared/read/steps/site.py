@@ -64,6 +64,6 @@ class SiteStep(Step):
 
     async def _extract_file(self, file: Response, deadline: Deadline) -> Extraction:
         found = await self.extractor.extract(file.body, file.url, file.content_type, deadline)
-        if found.refusal:
+        if found.refusal and not found.scan:
             raise found.refusal
         return found

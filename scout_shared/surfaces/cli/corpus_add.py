@@ -69,7 +69,7 @@ class Addition:
 
     async def _read(self, places: Sequence[Path | str]) -> tuple[list[Ingested], list[NewDocument]]:
         sources, documents, characters = [], DistinctDocuments(), 0
-        async with contextlib.aclosing(Extractor()) as extractor:
+        async with contextlib.aclosing(Extractor(self._client.ocr_languages)) as extractor:
             with progress_bar("Reading", len(places), "file") as bar:
                 for place in places:
                     try:
@@ -89,7 +89,12 @@ class Addition:
     async def _read_url(self, url: str) -> Ingested:
         fields = {"url": url, "token_budget": 25_000}
         with errors_in(url):
-            pages = [first := await self._client.call(operations.READ, fields | {"fresh": True})]
+            first = await self._client.call(operations.READ, fields | {"fresh": True})
+            while {"ocr", "truncated"} <= {notice.code for notice in first.warnings}:  # each read adds to a long scan
+                earlier, first = first, await self._client.call(operations.READ, fields)
+                if first.warnings == earlier.warnings:
+                    break
+            pages = [first]
             while pages[-1].next_offset is not None:
                 pages.append(await self._client.call(operations.READ, fields | {"offset": pages[-1].next_offset}))
                 if pages[-1].content_hash != first.content_hash:

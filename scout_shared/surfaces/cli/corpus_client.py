@@ -31,6 +31,7 @@ _IDS_IN_A_URL = 2000  # bytes, before they are escaped
 class CorpusClient:
     def __init__(self, settings: Settings) -> None:
         self.is_remote = settings.url is not None
+        self.ocr_languages = settings.ocr_languages  # files are read on this machine
         self._backend = open_backend(settings)
         self._keeps_sources = True
 

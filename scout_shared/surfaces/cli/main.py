@@ -21,6 +21,7 @@ from scout_shared.settings import Settings
 from scout_shared.surfaces.cli import commands
 from scout_shared.surfaces.cli.check import check
 from scout_shared.surfaces.cli.encoder_commands import install_encoders, list_encoders
+from scout_shared.surfaces.cli.ocr_install import install_ocr
 from scout_shared.surfaces.cli.options import add_options, given_fields, normalize_options, switches_of
 from scout_shared.surfaces.cli.output import show_error
 from scout_shared.surfaces.tools import FORMATS
@@ -45,6 +46,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_operation_commands(group)
     _add_corpus_commands(group)
     _add_encoder_commands(group)
+    _add_ocr_commands(group)
     _add_service_commands(group)
     return parser
 
@@ -98,6 +100,14 @@ def _add_encoder_commands(group: Group) -> None:
     install.add_argument("words", nargs="*", metavar="NAME", help="Only these models (default: all)")
     _add_json_option(install)
     _add_json_option(_command(actions, "list", "Show which models are installed, and where", list_encoders))
+
+
+def _add_ocr_commands(group: Group) -> None:
+    about = "Manage the language data for reading scans and pictures"
+    ocr = group.add_parser("ocr", help=about, description=about)
+    actions = ocr.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    install = _command(actions, "install", "Fetch the languages in SCOUT_OCR_LANGUAGES", install_ocr)
+    install.add_argument("words", nargs="*", metavar="LANGUAGE", help="These too, such as deu or chi_sim")
 
 
 def _add_service_commands(group: Group) -> None:

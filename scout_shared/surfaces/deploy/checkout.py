@@ -34,6 +34,7 @@ def template_path() -> Path:
 def build_layers(plan: DeployPlan) -> None:
     """Always builds afresh: SAM would put a layer that is stale, or for another processor, on the stack unchecked."""
     build = [sys.executable, str(ROOT / "layers/build.py"), "--architecture", plan.after["Architecture"]]
+    build += ["--ocr-languages", plan.after["OcrLanguages"]]
     _run(build, {}, "The layer could not be built, and nothing was deployed.")
 
 

@@ -10,6 +10,7 @@ from scout_shared.encoders.choose import encoders_folder
 from scout_shared.errors import ScoutError
 from scout_shared.settings import Settings
 from scout_shared.surfaces.cli.check import check
+from scout_shared.surfaces.cli.ocr_install import install_languages
 from scout_shared.surfaces.deploy import checkout
 from scout_shared.surfaces.deploy.account import Account
 from scout_shared.surfaces.deploy.encoders import prepare_models, upload_models
@@ -44,6 +45,7 @@ async def run(arguments: argparse.Namespace, settings: Settings) -> int:
     has_encoders = plan.after["Encoders"] == "true"
     if has_encoders:
         prepare_models(encoders_folder(settings))
+    await _prepare_ocr(plan, settings)
     checkout.build_layers(plan)
     checkout.sam_deploy(plan)
 
@@ -55,6 +57,14 @@ async def run(arguments: argparse.Namespace, settings: Settings) -> int:
     if failed := await check(argparse.Namespace(url=outputs["Url"], json=False), with_key):
         print("The stack is deployed, but a check failed. Mend it, and run scout check.")
     return failed
+
+
+async def _prepare_ocr(plan: DeployPlan, settings: Settings) -> None:
+    try:
+        await install_languages(plan.ocr_languages, settings, print)
+    except ScoutError as error:
+        advice = "Nothing was deployed. OcrLanguages=off deploys without OCR."
+        raise ScoutError(error.code, f"{error.message}\n{advice}", retryable=error.retryable) from None
 
 
 def _describe(plan: DeployPlan) -> Iterator[str]:

@@ -11,7 +11,7 @@ from scout_shared.surfaces.deploy.template import StackTemplate
 
 # The template's own defaults are what an upgraded stack gets for a new parameter, so they must change nothing and cost
 # nothing. A better choice for a new stack goes here.
-NEW_STACK_DEFAULTS = {"Paid": "one", "Encoders": "true"}
+NEW_STACK_DEFAULTS = {"Paid": "one", "Encoders": "true", "OcrLanguages": "eng"}
 
 _MIN_UNRESERVED = 100  # Lambda refuses a reservation that would leave the account fewer
 _RAISE_QUOTA = "Ask for more in Service Quotas, under AWS Lambda, Concurrent executions."
@@ -34,6 +34,10 @@ class DeployPlan:
     def after(self) -> dict[str, str]:
         return self.before | self.overrides
 
+    @property
+    def ocr_languages(self) -> tuple[str, ...]:
+        return Settings.load({"SCOUT_OCR_LANGUAGES": self.after["OcrLanguages"]}).ocr_languages
+
 
 def make_plan(account: Account, template: StackTemplate, name: str, given: dict[str, str]) -> DeployPlan:
     stack = account.stack(name)
@@ -45,7 +49,7 @@ def make_plan(account: Account, template: StackTemplate, name: str, given: dict[
 def review(plan: DeployPlan) -> list[str]:
     """Returns what the owner should know before deploying, or raises the reason not to."""
     notes: list[str] = []
-    for check in (_check_search, _check_encoders, _check_concurrency, _check_table):
+    for check in (_check_search, _check_encoders, _check_ocr, _check_concurrency, _check_table):
         try:
             notes += check(plan)
         except ScoutError as error:
@@ -100,6 +104,11 @@ def _check_encoders(plan: DeployPlan) -> Iterator[str]:
         yield "Ranking and verify go by words alone. Encoders=true adds the models that do better."
     elif before != after:
         yield "The bucket of the encoders' models is kept. Empty and delete it in the S3 console."
+
+
+def _check_ocr(plan: DeployPlan) -> Iterator[str]:
+    if not plan.ocr_languages and "OcrLanguages" not in plan.overrides:
+        yield "Scans and pictures are refused. OcrLanguages=eng reads them, at about $0.05 for 1,000 pages."
 
 
 def _check_concurrency(plan: DeployPlan) -> Iterator[str]:

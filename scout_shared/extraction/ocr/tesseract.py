@@ -1,0 +1,188 @@
+"""Runs Tesseract on a picture, and gives its words with their places, upright and level."""
+
+import math
+import os
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from statistics import median
+from typing import Any, NamedTuple
+
+import tesserocr
+from PIL import Image, ImageOps, ImageStat
+from tesserocr import PT, RIL
+
+from scout_shared.deadline import Deadline
+from scout_shared.errors import ScoutError
+from scout_shared.extraction.ocr.languages import LanguageData
+from scout_shared.extraction.ocr.pages import Box, RecognisedLine, RecognisedPage
+from scout_shared.extraction.ocr.rulings import without_rulings
+
+# Confidences, 0 to 100.
+_SURE = 80
+_NOISE = 35  # a line under this is part of a drawing or a photograph
+_MAYBE_TURNED = 60
+
+_DARK = 80  # of 255: a page darker than this has pale letters
+_SAMPLE_PIXELS = 800  # the side of the square on which other orientations are tried
+_MOST_TILT = math.radians(1.5)  # beyond this, Tesseract reads a levelled copy better
+_SAME_SIZE = 0.22  # row heights vary by this share within one size of type
+_EMS_PER_ROW = 1.05
+
+# Sauvola's local threshold: the default, one for the whole page, drops whatever lies in shadow.
+_VARIABLES = {"thresholding_method": "2", "debug_file": os.devnull}
+_LOCK = threading.Lock()  # an engine holds one picture at a time
+
+
+class _SeenWord(NamedTuple):
+    text: str
+    confidence: float
+    box: Box
+
+
+@dataclass(slots=True)
+class _SeenLine:
+    start: tuple[int, int]  # of its baseline
+    end: tuple[int, int]
+    height: float
+    is_upright: bool
+    words: list[_SeenWord] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class _SeenPage:
+    lines: list[_SeenLine] = field(default_factory=list)
+    rulings: list[Box] = field(default_factory=list)
+
+    @property
+    def words(self) -> list[_SeenWord]:
+        return [word for line in self.lines for word in line.words]
+
+    @property
+    def sure_characters(self) -> int:
+        """In upright words too long to have come from chance marks."""
+        words = (word for line in self.lines if line.is_upright for word in line.words if word.confidence >= _SURE)
+        return sum(len(word.text) for word in words if len("".join(filter(str.isalnum, word.text)).encode()) > 2)
+
+    @property
+    def tilt(self) -> float:
+        """In radians, clockwise."""
+        long = [line for line in self.lines if line.is_upright and line.end[0] - line.start[0] > 5 * line.height]
+        return median([math.atan2(line.end[1] - line.start[1], line.end[0] - line.start[0]) for line in long] or [0])
+
+
+def recognise(picture: Image.Image, data: LanguageData, deadline: Deadline) -> RecognisedPage:
+    """`picture` is grey. Raises `timeout` at the deadline."""
+    picture = _black_on_white(picture)
+    with _LOCK:
+        engine = load_engine(data)
+        seen = _read(engine, picture, deadline)
+        if degrees := _turn_needed(engine, picture, seen, deadline):
+            picture = picture.rotate(degrees, expand=True)
+            seen = _read(engine, picture, deadline)
+        if abs(seen.tilt) > _MOST_TILT:
+            level = picture.rotate(math.degrees(seen.tilt), Image.Resampling.BICUBIC, expand=True, fillcolor=255)
+            seen = max(_read(engine, level, deadline), seen, key=lambda page: page.sure_characters)
+    return _in_ems(seen) if seen.sure_characters else RecognisedPage()
+
+
+@lru_cache(maxsize=1)
+def load_engine(data: LanguageData) -> Any:
+    tesserocr.set_leptonica_log_level(tesserocr.LeptLogLevel.NONE)
+    try:
+        engine = tesserocr.PyTessBaseAPI(str(data.folder), "+".join(data.languages), variables=_VARIABLES)
+    except RuntimeError:
+        engine = None
+    # Given several languages, Tesseract goes on without one that does not load.
+    if engine is None or set(data.languages) - set(engine.GetLoadedLanguages()):
+        message = "OCR's language data is damaged: delete it from the folder that `scout ocr install` names, and rerun."
+        raise ScoutError("unavailable", message, retryable=False)
+    return engine
+
+
+def _black_on_white(picture: Image.Image) -> Image.Image:
+    middle = ImageOps.crop(picture, min(picture.size) // 4)  # the edges may be the desk on which the page lies
+    is_dark = ImageStat.Stat(middle).median[0] < _DARK
+    return ImageOps.autocontrast(ImageOps.invert(picture) if is_dark else picture, cutoff=(0.02, 0))
+
+
+def _read(engine: Any, picture: Image.Image, deadline: Deadline) -> _SeenPage:
+    picture, rulings = without_rulings(picture)
+    page = _SeenPage(rulings=rulings)
+    engine.SetImageBytes(picture.tobytes(), picture.width, picture.height, 1, picture.width)
+    try:
+        if deadline.expired or not engine.Recognize(timeout=math.ceil(1000 * deadline.remaining)):
+            raise ScoutError("timeout", "Recognising one page took too long.")
+        for place in _words(engine):
+            if place.BlockType() in (PT.HORZ_LINE, PT.VERT_LINE):
+                page.rulings.append(place.BoundingBox(RIL.BLOCK))
+                continue
+            if place.IsAtBeginningOf(RIL.TEXTLINE) or not page.lines:
+                start, end = place.Baseline(RIL.TEXTLINE) or ((0, 0), (0, 0))
+                is_upright = place.Orientation()[0] == tesserocr.Orientation.PAGE_UP
+                page.lines.append(_SeenLine(start, end, place.RowAttributes()["row_height"], is_upright))
+            if text := place.GetUTF8Text(RIL.WORD).strip():
+                page.lines[-1].words.append(_SeenWord(text, place.Confidence(RIL.WORD), place.BoundingBox(RIL.WORD)))
+    finally:
+        engine.Clear()
+    page.lines = [line for line in page.lines if line.words]
+    return page
+
+
+def _words(engine: Any) -> Iterator[Any]:
+    if places := engine.GetIterator():
+        yield from (place for place in tesserocr.iterate_level(places, RIL.WORD) if not place.Empty(RIL.WORD))
+
+
+def _confidence(words: list[_SeenWord]) -> float:
+    return sum(word.confidence * len(word.text) for word in words) / max(1, sum(len(word.text) for word in words))
+
+
+def _turn_needed(engine: Any, picture: Image.Image, seen: _SeenPage, deadline: Deadline) -> int:
+    """Degrees anticlockwise. A page that reads badly is sampled each way up, where its words are."""
+    words = seen.words
+    upright = [word for line in seen.lines if line.is_upright for word in line.words]
+    if not words or (2 * len(upright) > len(words) and _confidence(upright) >= _MAYBE_TURNED):
+        return 0
+    left, top, _, _ = words[len(words) // 2].box
+    left, top = max(0, left - _SAMPLE_PIXELS // 2), max(0, top - _SAMPLE_PIXELS // 2)
+    box = left, top, min(picture.width, left + _SAMPLE_PIXELS), min(picture.height, top + _SAMPLE_PIXELS)
+    samples = {degrees: picture.crop(box).rotate(degrees, expand=True) for degrees in (0, 90, 180, 270)}
+    return max(samples, key=lambda degrees: _read(engine, samples[degrees], deadline).sure_characters)
+
+
+def _in_ems(seen: _SeenPage) -> RecognisedPage:
+    kept = [line for line in seen.lines if _confidence(line.words) >= _NOISE]
+    upright = [line for line in kept if line.is_upright]
+    if not upright:
+        return RecognisedPage()
+    heights = Counter[float]()
+    for line in upright:
+        heights[max(1.0, line.height)] += len(line.words)
+    body = median(heights.elements())
+    em, cos, sin = _EMS_PER_ROW * body, math.cos(seen.tilt), math.sin(seen.tilt)
+
+    def level(x: float, y: float) -> tuple[float, float]:
+        return round((x * cos + y * sin) / em, 2), round((x * sin - y * cos) / em, 2)
+
+    def placed(word: _SeenWord) -> tuple[str, float, float]:
+        left, top, right, bottom = word.box
+        return word.text, level(left, (top + bottom) / 2)[0], level(right, (top + bottom) / 2)[0]
+
+    lines = []
+    for line in upright:
+        size = line.height / body
+        baseline = (level(*line.start)[1] + level(*line.end)[1]) / 2
+        size = 1.0 if abs(size - 1) < _SAME_SIZE else round(max(0.5, size), 1)
+        lines.append(RecognisedLine(tuple(map(placed, line.words)), round(baseline, 2), size))
+    across, down = [], []
+    for left, top, right, bottom in seen.rulings:
+        (x, y), half = level((left + right) / 2, (top + bottom) / 2), max(right - left, bottom - top) / em / 2
+        if right - left > bottom - top:
+            across.append((y, round(x - half, 2), round(x + half, 2)))
+        else:
+            down.append((x, round(y - half, 2), round(y + half, 2)))
+    sideways = tuple(" ".join(word.text for word in line.words) for line in kept if not line.is_upright)
+    return RecognisedPage(tuple(lines), sideways, tuple(across), tuple(down), round(_confidence(seen.words), 1))

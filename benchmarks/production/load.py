@@ -6,8 +6,8 @@
 With --faults, a third of upstream calls hang, reset or return garbage. Exits 1 on a 500, a call that outlives its
 deadline, or memory or descriptors that are still growing in the second half.
 
-With --fairness, one key makes light calls while another keeps six heavy ones running. Exits 1 if the light calls'
-95th percentile is over 5 times what it is on an idle server.
+With --fairness, one key makes light calls while another keeps four large verifies and three long PDFs running.
+Exits 1 if the light calls' 95th percentile is over 5 times what it is on an idle server, or the heavy ones all fail.
 """
 
 import argparse
@@ -27,12 +27,12 @@ from itertools import count, islice
 from pathlib import Path
 
 from benchmarks.production import stage
+from tests.support import pdf_files
 from tests.support.processes import served
 from tests.support.web import RESET, Page
 
 CLIENTS = 50
 MOST_SECONDS = 28
-HEAVY_CLIENTS = 6
 MOST_SLOWDOWN = 5
 
 _connection = threading.local()
@@ -107,6 +107,7 @@ def light_calls(server, numbers):
         calls = {
             "read": ("/read", {"url": url}),
             "new page": ("/read", {"url": f"{url}/{number}"}),
+            "new PDF": ("/read", {"url": f"pdf{number % 10}.example.org/{number}"}),
             "highlights": ("/read", {"url": url, "view": "highlights", "query": f"who winds bell {number}"}),
             "verify": ("/verify", {"answer": stage.prose(number, 32), "evidence": stage.prose(number, 300)}),
         }
@@ -131,7 +132,7 @@ def heavy_callers(server, key, bodies, statuses):
             with contextlib.closing(post(server, key, path, body)) as connection:
                 while not stop.is_set():
                     if select.select([connection.sock], [], [], 0.1)[0]:
-                        statuses[connection.getresponse().status] += 1
+                        statuses[path, connection.getresponse().status] += 1
                         break
 
     with ThreadPoolExecutor(len(bodies)) as threads:
@@ -155,18 +156,26 @@ def fairness():
     """Idle and loaded turns alternate, so that other work on the machine weighs on both alike."""
     key, times, statuses, after_hangup = "the-heavy-callers-key", defaultdict(lambda: defaultdict(list)), Counter(), []
     claims = [stage.prose(number, 12) for number in range(100)]
-    verify = "/verify", json.dumps({"claims": claims, "evidence": [stage.prose(0, 170_000)]})
-    bodies = [verify] * HEAVY_CLIENTS
+    verify = "/verify", json.dumps({"claims": claims, "evidence": [stage.prose(0, 80_000)]})
+    books = [("/read", json.dumps({"url": f"book.example.org/{number}", "fresh": True})) for number in range(3)]
+    bodies = [verify] * 4 + books
+    pages = [pdf_files.column([stage.prose(f"{page} {line}", 12) for line in range(40)]) for page in range(200)]
     keys = {"SCOUT_API_KEYS": f"{stage.KEY},{key}", "SCOUT_RATE_LIMIT": "0"}
-    with stage.laptop() as (_, variables), served(variables | keys) as server:
+    with stage.laptop() as (web, variables), served(variables | keys) as server:
+        web["book.example.org"] = Page(pdf_files.pdf(*pages), "application/pdf")
+        web["pdf"] = Page(pdf_files.pdf(pages[0]), "application/pdf")
         numbers = count()
         light_calls(server, islice(numbers, 10))
         for _ in range(3):
             for kind, taken in light_calls(server, islice(numbers, 20)).items():
                 times[kind]["idle"] += taken
             with heavy_callers(server, key, bodies, statuses):
-                for kind, taken in light_calls(server, islice(numbers, 20)).items():
-                    times[kind]["loaded"] += taken
+                # The first turn lasts until heavy calls of both kinds have ended, to show that they are not starved.
+                while True:
+                    for kind, taken in light_calls(server, islice(numbers, 20)).items():
+                        times[kind]["loaded"] += taken
+                    if len({path for path, _ in list(statuses)}) == 2:
+                        break
             before = cpu_ms(server)
             time.sleep(2)
             after_hangup.append(round(cpu_ms(server) - before))
@@ -174,9 +183,11 @@ def fairness():
     for kind, taken in times.items():
         idle, loaded = (1000 * statistics.quantiles(taken[state], n=20)[-1] for state in ("idle", "loaded"))
         slowdowns.append(loaded / idle)
-        print(f"{kind:<12}95th percentile {idle:6.1f} ms idle, {loaded:6.1f} ms loaded: {slowdowns[-1]:.1f} times")
+        median = statistics.median(taken["loaded"]) / statistics.median(taken["idle"])
+        times_idle = f"{slowdowns[-1]:.1f} times (the median, {median:.1f} times)"
+        print(f"{kind:<12}95th percentile {idle:6.1f} ms idle, {loaded:6.1f} ms loaded: {times_idle}")
     print(f"Heavy calls' statuses {dict(statuses)}; ms of CPU in the 2 s after they hung up {after_hangup}")
-    return max(slowdowns) > MOST_SLOWDOWN
+    return max(slowdowns) > MOST_SLOWDOWN or not all(statuses[path, 200] for path, _ in bodies)
 
 
 def main():

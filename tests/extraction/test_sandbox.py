@@ -68,6 +68,20 @@ async def test_a_bad_child_costs_one_call(extractor, children, monkeypatch, prog
     assert children[0].wait(5) is not None
 
 
+async def test_a_small_file_does_not_wait_for_large_ones(extractor, children, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(pool, "_PROGRAM", STUCK)
+        large = asyncio.gather(*(read(extractor, PDF + b" " * 600_000, seconds=60) for _ in range(4)))
+        while len(children) < 2:  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+    assert await read(extractor) == "Forty crates of pears."
+    first, *_, last = (os.getpriority(os.PRIO_PROCESS, child.pid) for child in children)
+    assert first == min(last + 10, 19)
+    large.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await large
+
+
 async def test_cancelling_kills_the_child(extractor, children, monkeypatch):
     monkeypatch.setattr(pool, "_PROGRAM", STUCK)
     with pytest.raises(TimeoutError):

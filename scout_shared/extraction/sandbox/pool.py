@@ -21,15 +21,16 @@ from scout_shared.extraction.ocr.languages import LanguageData, usable_data
 from scout_shared.extraction.ocr.pages import RecognisedPage
 from scout_shared.threads import COMPUTE, Threads
 
-MAX_CHILDREN = 2
+MAX_CHILDREN = 2  # for small inputs, and as many for large ones
 MAX_MEMORY_BYTES = 1_500_000_000  # for each child
 _PARENT_MEGABYTES = 224
+_NICENESS = 10
 
 # A thread cannot be killed. If this many are stuck on inputs that looked safe, later inputs go to a child process,
 # and the rest of the thread pool stays free.
 _MAX_THREADS = 2
 _THREAD_WAIT_SECONDS = 3.0
-_LARGE_BYTES = 500_000  # larger inputs share one more thread, so that small ones never wait for them
+_LARGE_BYTES = 500_000  # larger inputs have a thread and children of their own, so small ones never wait for them
 
 # A killed child's thread takes a moment to notice, and several engines may share one process.
 _PIPES = Threads("extract", 8 * MAX_CHILDREN)
@@ -67,8 +68,9 @@ class Extractor:
         self._ocr_languages = ocr_languages
         self._threads = asyncio.Semaphore(_MAX_THREADS)
         self._large_thread = asyncio.Semaphore()
-        self._parsers = _Children(MAX_CHILDREN)
-        self._recogniser = _Children(1)
+        self._small_parsers = _Children(MAX_CHILDREN)
+        self._large_parsers = _Children(MAX_CHILDREN, low_priority=True)
+        self._recogniser = _Children(1, low_priority=True)
         self._ocr_turn = asyncio.Lock()
 
     async def extract(
@@ -79,7 +81,7 @@ class Extractor:
         async with _within(deadline):
             found = await self._on_thread(data, url, content_type, part)
             job = partial(extract_candidates, part=part)
-            found = found or await self._parsers.run(job, (data, url, content_type), deadline)
+            found = found or await self._parsers(data).run(job, (data, url, content_type), deadline)
         scan = found.scan and replace(found.scan, data=data, seconds=seconds - deadline.remaining)
         return replace(found, scan=scan)
 
@@ -97,12 +99,15 @@ class Extractor:
             await kept.save(pages)
         try:
             async with _within(deadline):
-                return await self._parsers.run(scans.read_recognised, (scan.data, pages), deadline)
+                return await self._parsers(scan.data).run(scans.read_recognised, (scan.data, pages), deadline)
         except ScoutError as error:
             return found if found.candidates else Extraction(refusal=error)
 
     async def aclose(self) -> None:
-        await asyncio.gather(self._parsers.aclose(), self._recogniser.aclose())
+        await asyncio.gather(self._small_parsers.aclose(), self._large_parsers.aclose(), self._recogniser.aclose())
+
+    def _parsers(self, data: bytes) -> "_Children":
+        return self._large_parsers if len(data) > _LARGE_BYTES else self._small_parsers
 
     async def _recognise(
         self, scan: Scan, languages: LanguageData, pages: dict[int, RecognisedPage], deadline: Deadline
@@ -149,7 +154,8 @@ async def _within(deadline: Deadline) -> AsyncIterator[None]:
 class _Children:
     """Child processes start on first use and are reused. One that times out, is cancelled or dies is replaced."""
 
-    def __init__(self, most: int) -> None:
+    def __init__(self, most: int, *, low_priority: bool = False) -> None:
+        self._low_priority = low_priority
         self._slots = asyncio.Semaphore(most)
         self._idle: list[ChildProcess] = []
         self._busy: set[ChildProcess] = set()
@@ -157,7 +163,7 @@ class _Children:
     async def run(self, job: Callable[..., Result], arguments: tuple[object, ...], deadline: Deadline) -> Result:
         """Calls `job(*arguments, seconds_left)` in a child."""
         async with self._slots:
-            child = self._idle.pop() if self._idle else ChildProcess()
+            child = self._idle.pop() if self._idle else ChildProcess(low_priority=self._low_priority)
             self._busy.add(child)
             try:
                 reply = await _PIPES.run(child.run, job, arguments, deadline)
@@ -191,7 +197,8 @@ class _ReplyUnpickler(pickle.Unpickler):
 class ChildProcess:
     """The parent's handle on one child process. Calls block, one at a time. Any thread may `kill` it for good."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, low_priority: bool = False) -> None:
+        self._low_priority = low_priority
         self._process: subprocess.Popen[bytes] | None = None
         self._killed = False
         self._lock = threading.Lock()
@@ -235,7 +242,16 @@ class ChildProcess:
             if self._process is None or self._process.poll() is not None:
                 self.close()
                 self._process = _start()
+                if self._low_priority:
+                    _lower_priority(self._process.pid)
             return self._process
+
+
+def _lower_priority(pid: int) -> None:
+    """When the cores are all busy, light calls get them first."""
+    if sys.platform != "win32":
+        with contextlib.suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, pid, os.getpriority(os.PRIO_PROCESS, pid) + _NICENESS)
 
 
 def _memory_limit() -> int:

@@ -70,7 +70,7 @@ class Extractor:
         self._large_thread = asyncio.Semaphore()
         self._small_parsers = _Children(MAX_CHILDREN)
         self._large_parsers = _Children(MAX_CHILDREN, low_priority=True)
-        self._recogniser = _Children(1, low_priority=True)
+        self._recogniser = _Children(1)
         self._ocr_turn = asyncio.Lock()
 
     async def extract(

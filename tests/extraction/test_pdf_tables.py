@@ -201,3 +201,28 @@ def test_no_word_is_lost_whatever_the_layout(seed):
     drawn += [rule(30, y, chance.randint(100, 600), y) for y in chance.sample(range(500, 720), seed % 5)]
     wanted = Counter(re.findall(r"\d{4}", " ".join(map(" ".join, rows))))
     assert not wanted - Counter(re.findall(r"\d{4}", markdown([text("Ledger", y=760), *drawn])))
+
+
+@pytest.mark.parametrize("header", ["bold", "regular"])
+@pytest.mark.parametrize("first", [["Cox", "14", "120"], ["Cox", "North", "Early"]], ids=["figures", "words"])
+def test_the_unshaded_first_row_of_a_striped_table_stays_out_of_the_header(header, first):
+    rows = [YIELDS[0], first, *([name, *first[1:]] for name in ("Bramley", "Russet", "Gala", "Fuji"))]
+    stripes = [f"0.9 g 68 {694 - 18 * at} 320 18 re f" for at in (2, 4)]
+    assert tables([*stripes, *cells(rows, [72, 200, 300], step=18, header=header)]) == [rows]
+
+
+def test_long_rows_with_lines_only_between_their_columns_stay_apart():
+    rows = [["Question", "Answer"], *([f"When are the {name} trees to be pruned?", "In winter"] for name in "ABCD")]
+    frame = [*(rule(x, 712, x, 625) for x in (68, 296, 400)), *(rule(68, y, 400, y) for y in (712, 695, 625))]
+    assert tables([*frame, *cells(rows, [72, 300])]) == [rows]
+
+
+def test_a_word_broken_at_its_hyphen_keeps_its_row_together():
+    rows = [
+        ["Grower", "Kind", "Trees"],
+        ["Mill\nFarm", "Non-\nProfit", "14"],
+        ["Ely", "Trust", "9"],
+        ["Fen", "Firm", "2"],
+    ]
+    [table] = tables(cells(rows, [72, 200, 300], step=12))
+    assert [row[0] for row in table] == ["Grower", "Mill Farm", "Ely", "Fen"]

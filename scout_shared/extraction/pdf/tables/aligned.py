@@ -12,6 +12,7 @@ from scout_shared.extraction.pdf.tables.rows import (
     figure_columns,
     is_bold,
     is_data,
+    merged,
     rows_of,
     starts_with_header,
 )
@@ -23,7 +24,11 @@ def aligned_table(region: Region, across: list[Ruling]) -> FoundTable | None:
     lines = region.lines
     under = [rulings_between(across, upper[0], lower[0]) for upper, lower in pairwise(lines)] + [[]]
     ruled = [any(is_wide(ruling, region.columns) for ruling in rulings) for rulings in under]
-    depth = _header_depth([_placed(line, region.columns) for line in lines], ruled)
+    placed = [_placed(line, region.columns) for line in lines]
+    depth = _header_depth(placed, ruled)
+    is_marked = bool(depth) and (ruled[depth - 1] or all(phrase.bold for phrase in lines[depth - 1]))
+    if above := _above_first_record(placed, depth, ruled):
+        depth, is_marked = above, True
     columns = _columns(lines[depth:], lines[:depth], region.columns)
     if len(columns) < 2:
         return None
@@ -36,7 +41,6 @@ def aligned_table(region: Region, across: list[Ruling]) -> FoundTable | None:
             bands.append([])
     rows = [row for band in rows_of(bands, figures) for row in band]
     has_header = bool(depth) or starts_with_header(rows, figures)
-    is_marked = bool(depth) and (ruled[depth - 1] or all(phrase.bold for phrase in lines[depth - 1]))
     if len(rows) == 1 and (not depth or max(map(len, lines[:depth])) != len(columns)):
         return None
     if not is_table(rows, figures, has_header=bool(depth), is_marked=is_marked) or not is_aligned(body):
@@ -86,6 +90,21 @@ def _header_depth(lines: list[TableLine], ruled: list[bool]) -> int:
         if lines[upper].baseline - lines[lower].baseline > 1.4 * lines[lower].size * (lower - upper):
             return lower
     return depth
+
+
+def _above_first_record(lines: list[TableLine], depth: int, ruled: list[bool]) -> int:
+    """The header's true depth, or 0, if a whole row stands apart within it, as a striped table's first row does."""
+    is_striped = sum(ruled) > 1
+    depth = depth or (ruled.index(True) + 1 if is_striped else 0)
+    is_striped = is_striped and ruled[depth - 1] and 4 * sum(ruled) > len(lines) - depth
+    for at in range(1, min(depth, _MOST_HEADER_LINES)):
+        above, line = merged([upper.cells for upper in lines[:at]]), lines[at]
+        is_apart = lines[at - 1].baseline - line.baseline > 1.4 * line.size
+        if is_apart and all(above[1:]) and ((is_bold(above) and not is_bold(line.cells)) or (is_striped and above[0])):
+            below = merged([lower.cells for lower in lines[at:depth]])
+            if below[0] and 2 * sum(map(bool, below[1:])) >= len(below) - 1:
+                return at
+    return 0
 
 
 def _columns(body: list[list[Phrase]], header: list[list[Phrase]], grown: list[Extent]) -> list[Extent]:

@@ -11,6 +11,7 @@ Cells = list[list[Phrase]]  # of a line or a row, by column
 
 PROSE_CHARS = 28
 
+_BROKEN_WORD = re.compile(r"[^\W\d]{3}-$")  # not a grade, such as A-
 _DECIMAL = re.compile(r"\d[.,]\d")
 _YEAR = re.compile(r"(?:19|20)\d\d(?:[-–/]\d{2,4})?(?:\D.{0,4})?")
 
@@ -79,7 +80,8 @@ def rows_of(bands: list[list[TableLine]], figures: set[int], *, boxed: bool = Fa
             upper.baseline - lower.baseline > 1.7 * lower.size and rules.is_record(lower)
             for upper, lower in pairwise(band)
         ):
-            whole = whole or (count < 2 if figures else count < 3 or _starts_with_prose(band))
+            is_prose = len(bands) > 1 and _starts_with_prose(band)  # a body in one box is never one row of prose
+            whole = whole or (count < 2 if figures else count < 3 or is_prose)
         rows.append([merged([line.cells for line in band])] if whole else rules.split(band, tight))
     return rows
 
@@ -105,6 +107,13 @@ def _overlapping(band: list[TableLine]) -> list[list[TableLine]]:
         else:
             groups.append([lower])
     return groups
+
+
+def _is_mid_word(upper: TableLine, line: TableLine) -> bool:
+    pairs = zip(upper.cells, line.cells, strict=True)
+    return any(
+        last and cell and _BROKEN_WORD.search(last[-1].text) and cell[0].text[0].isalpha() for last, cell in pairs
+    )
 
 
 def _is_mid_sentence(row: list[TableLine], line: TableLine) -> bool:
@@ -173,6 +182,8 @@ class _RowRules:
         anchored, is_anchor = any(map(self._is_anchor, row)), any(map(self._is_anchor, lines))
         if step > 1.7 * line.size:
             return False
+        if step < 1.45 * line.size and _is_mid_word(row[-1], line):
+            return True
         if anchored and is_anchor:
             return not self.figures and (step < tight or (step < 1.45 * line.size and _is_mid_sentence(row, line)))
         if step < tight:

@@ -3,7 +3,10 @@
 python -m benchmarks.production.memory
 """
 
+import contextlib
 import json
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.production import stage
 from tests.support import pdf_files, scans
@@ -40,6 +43,18 @@ def corpus_batches():
         yield post("/corpus/big", {"documents": documents}, "PUT")
 
 
+def measured(function, events):
+    """Samples the sum, since the parser and OCR do not peak at the same moment."""
+    peak = 0
+    with ThreadPoolExecutor(1) as thread:
+        statuses = thread.submit(lambda: {function.invoke(event).get("statusCode") for event in events})
+        while not statuses.done():
+            with contextlib.suppress(OSError):  # a child has just ended
+                peak = max(peak, stage.megabytes(stage.descendants(function.process.pid)))
+            time.sleep(0.01)
+    return statuses.result(), peak
+
+
 def main():
     with stage.cloud() as (web, variables):
         urls = largest_inputs(web)
@@ -62,10 +77,7 @@ def main():
         }
         for name, events in work.items():
             with emulated(f"functions/{name}", variables, layer=f"{LAYER}:{OCR_LAYER}") as function:
-                statuses, peak = set(), 0
-                for event in events:
-                    statuses.add(function.invoke(event).get("statusCode"))
-                    peak = max(peak, stage.megabytes(stage.descendants(function.process.pid), "VmHWM"))
+                statuses, peak = measured(function, events)
             print(f"{name:<10}{peak:6.0f} MB  statuses {statuses}", flush=True)
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.candidates import Extraction, Scan
-from scout_shared.extraction.ocr.pages import LEAST_PAGE_PIXELS, RecognisedPage, fitting_scale
+from scout_shared.extraction.ocr.pages import LEAST_PAGE_PIXELS, NONE_RECOGNISED, RecognisedPage, fitting_scale
 from scout_shared.extraction.pdf.lines import OpenedPdf, PageText
 from scout_shared.extraction.pdf.read_pdf import read_pages
 
@@ -30,7 +30,7 @@ def read_image(data: bytes, deadline: Deadline, recognised: Mapping[int, Recogni
     with _opened(data) as image:
         count = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
     source = OpenedPdf(count, (PageText(unreadable=True) for _ in range(count)))
-    message = "This is an image." if recognised is None else "This is an image, and no text was recognised in it."
+    message = "This is an image." if recognised is None else f"This is an image, and {NONE_RECOGNISED}."
     found = read_pages(source, deadline, recognised or {}, ScoutError("unsupported_content", message))
     return replace(found, candidates=tuple(replace(document, method="ocr") for document in found.candidates))
 
@@ -82,7 +82,9 @@ def _grey(image: "Image") -> "Image":
         return image.convert("I").point(lambda value: value / 256).convert("L")
     if not image.has_transparency_data:
         return image.convert("L")
-    grey, alpha = (image if image.mode == "RGBA" else image.convert("RGBA")).convert("LA").split()
+    colour = image if image.mode in ("RGBA", "LA") else image.convert("LA")
+    grey, alpha = colour.convert("L"), colour.getchannel("A")
+    colour.close()  # the largest takes 256 MB
     # Pale letters on nothing are meant for a dark page.
     is_pale = alpha.getbbox() and ImageStat.Stat(grey, alpha).mean[0] > 200 and ImageStat.Stat(alpha).mean[0] < 128
     return Image.composite(grey, Image.new("L", image.size, 0 if is_pale else 255), alpha)

@@ -9,6 +9,7 @@ LEAST_PAGE_PIXELS = 5_000_000  # A4 at 230 dpi: coarser letters are read better 
 MAX_SIDE_PIXELS = 30_000  # Tesseract's coordinates are 16-bit
 # Tesseract's mean confidence, 0 to 100. Under this, about one word in five is wrong.
 POOR_CONFIDENCE = 80
+NONE_RECOGNISED = "OCR found no text in the languages that it is set to"
 
 Box = tuple[int, int, int, int]  # left, top, right, bottom, in pixels
 Segment = tuple[float, float, float]  # where a ruling lies across its length, its start and its end

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from statistics import median
-from typing import Any, NamedTuple
+from typing import Any
 
 import tesserocr
 from PIL import Image, ImageOps, ImageStat
@@ -36,7 +36,8 @@ _VARIABLES = {"thresholding_method": "2", "debug_file": os.devnull}
 _LOCK = threading.Lock()  # an engine holds one picture at a time
 
 
-class _SeenWord(NamedTuple):
+@dataclass(slots=True)
+class _SeenWord:
     text: str
     confidence: float
     box: Box
@@ -115,7 +116,10 @@ def _read(engine: Any, picture: Image.Image, deadline: Deadline) -> _SeenPage:
     try:
         if deadline.expired or not engine.Recognize(timeout=math.ceil(1000 * deadline.remaining)):
             raise ScoutError("timeout", "Recognising one page took too long.")
-        for place in _words(engine):
+        for place in _symbols(engine):
+            if not place.IsAtBeginningOf(RIL.WORD) and page.lines and page.lines[-1].words:
+                page.lines[-1].words[-1].text += place.GetUTF8Text(RIL.SYMBOL)
+                continue
             if place.BlockType() in (PT.HORZ_LINE, PT.VERT_LINE):
                 page.rulings.append(place.BoundingBox(RIL.BLOCK))
                 continue
@@ -123,7 +127,7 @@ def _read(engine: Any, picture: Image.Image, deadline: Deadline) -> _SeenPage:
                 start, end = place.Baseline(RIL.TEXTLINE) or ((0, 0), (0, 0))
                 is_upright = place.Orientation()[0] == tesserocr.Orientation.PAGE_UP
                 page.lines.append(_SeenLine(start, end, place.RowAttributes()["row_height"], is_upright))
-            if text := place.GetUTF8Text(RIL.WORD).strip():
+            if text := place.GetUTF8Text(RIL.SYMBOL).strip():
                 page.lines[-1].words.append(_SeenWord(text, place.Confidence(RIL.WORD), place.BoundingBox(RIL.WORD)))
     finally:
         engine.Clear()
@@ -131,9 +135,10 @@ def _read(engine: Any, picture: Image.Image, deadline: Deadline) -> _SeenPage:
     return page
 
 
-def _words(engine: Any) -> Iterator[Any]:
+def _symbols(engine: Any) -> Iterator[Any]:
+    """In reading order. A whole word's text comes from left to right, even in Arabic or Hebrew."""
     if places := engine.GetIterator():
-        yield from (place for place in tesserocr.iterate_level(places, RIL.WORD) if not place.Empty(RIL.WORD))
+        yield from (place for place in tesserocr.iterate_level(places, RIL.SYMBOL) if not place.Empty(RIL.WORD))
 
 
 def _confidence(words: list[_SeenWord]) -> float:

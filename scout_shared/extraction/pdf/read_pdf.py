@@ -9,7 +9,7 @@ from scout_shared.document import MAX_MARKDOWN_CHARS, Document, Link, Notice
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.candidates import Extraction, Scan
 from scout_shared.extraction.finish import MAX_LINKS, MAX_TITLE_CHARS, finish, links_in
-from scout_shared.extraction.ocr.pages import RecognisedPage
+from scout_shared.extraction.ocr.pages import NONE_RECOGNISED, RecognisedPage
 from scout_shared.extraction.pdf import pdfium
 from scout_shared.extraction.pdf.compose import compose
 from scout_shared.extraction.pdf.lines import Line, OpenedPdf, PageText, body_size
@@ -43,7 +43,9 @@ def read_pdf(data: bytes, deadline: Deadline, recognised: Mapping[int, Recognise
         with pdfium.opened(data) as source:
             if recognised is None:
                 return read_pages(source, reading, {}, no_text)
-            return read_pages(source, reading, recognised, _unreadable("has no text, and OCR recognised none"))
+            return read_pages(
+                source, reading, recognised, _unreadable(f"is a scan or a drawing, and {NONE_RECOGNISED}")
+            )
     except pdfium.RejectedError as rejection:
         if rejection.locked:
             raise _unreadable("is locked with a password. Look for an open copy") from None

@@ -94,7 +94,7 @@ class Engine:
     def verifier(self) -> "Verifier":
         from scout_shared.evidence.verify import Verifier
 
-        return Verifier(self.reader, self.packets)
+        return Verifier(self.reader, self.packets, self.encoders)
 
     @cached_property
     def asker(self) -> "Asker":
@@ -102,7 +102,7 @@ class Engine:
         from scout_shared.answer.packet import PacketBuilder
 
         packet_builder = PacketBuilder(self.settings, self.researcher, self.reader, self.corpora)
-        return Asker(self.settings, self.fetcher, self.store, packet_builder)
+        return Asker(self.settings, self.fetcher, self.store, packet_builder, self.encoders)
 
     @cached_property
     def site_reader(self) -> "SiteReader":

@@ -59,6 +59,7 @@ class ScoutError(Exception):
         retry_after: float | None = None,
         attempts: Iterable[Attempt] = (),
         passages: list[dict[str, Any]] | None = None,
+        conversation_id: str | None = None,
     ) -> None:
         super().__init__(code, message)
         self.code = code
@@ -67,6 +68,7 @@ class ScoutError(Exception):
         self.retry_after = retry_after
         self.attempts = list(attempts)
         self.passages = passages
+        self.conversation_id = conversation_id
 
     def __str__(self) -> str:
         return f"{self.code}: {self.message}"
@@ -78,5 +80,6 @@ class ScoutError(Exception):
     def body(self) -> dict[str, Any]:
         """The error as the HTTP API sends it."""
         error = {"code": self.code, "message": self.message, "retryable": self.retryable}
-        evidence = {} if self.passages is None else {"passages": self.passages}
-        return {"error": error, "attempts": [asdict(attempt) for attempt in self.attempts], **evidence}
+        of_ask = {"passages": self.passages, "conversation_id": self.conversation_id}
+        extras = {name: value for name, value in of_ask.items() if value is not None}
+        return {"error": error, "attempts": [asdict(attempt) for attempt in self.attempts], **extras}

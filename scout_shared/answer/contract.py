@@ -5,10 +5,11 @@ from typing import Literal
 
 from scout_shared.answer.question import asserted_in, compared_in, keys_in, names_in, statement_in
 from scout_shared.answer.ranking import RankedEvidence
-from scout_shared.evidence.checker import Judgement, content_words, has_measure, is_generic
+from scout_shared.evidence.checker import ClaimJudge, Judgement, content_words, has_measure
 from scout_shared.schemas.ask import Contract
 from scout_shared.schemas.research import Source
 from scout_shared.schemas.verify import Claim
+from scout_shared.text.generic_words import is_generic
 from scout_shared.text.words import word_set, words
 
 # The least share of the question's words that the evidence must contain.
@@ -22,9 +23,10 @@ _SUPPOSING = word_set("if whether would could should can i we my")  # a question
 Strength = Literal["none", "weak", "moderate", "strong"]
 
 
-def decide(evidence: RankedEvidence, sources: Sequence[Source]) -> Contract:
+def decide(evidence: RankedEvidence, sources: Sequence[Source], premise: Claim | None) -> Contract:
+    """`premise` is what the question assumes and the evidence contradicts."""
     strength = _strength(evidence, sources)
-    premise = false_premise(evidence) if strength != "none" else None
+    premise = premise if strength != "none" else None
     if premise and strength == "weak":
         strength = "moderate"
     is_known = strength in ("moderate", "strong")
@@ -46,27 +48,25 @@ def decide(evidence: RankedEvidence, sources: Sequence[Source]) -> Contract:
     )
 
 
-def judge_question(evidence: RankedEvidence) -> Judgement | None:
+async def judge_question(evidence: RankedEvidence, judge: ClaimJudge) -> Judgement | None:
     """The verdict on the question, read as a statement."""
-    statement = statement_in(evidence.question, evidence.checker.text)
-    return evidence.checker.check([statement], strict=True)[0] if len(keys_in(statement)) > 1 else None
+    statement = statement_in(evidence.question, evidence.parsed.text)
+    return (await judge.check([statement], evidence.parsed))[0] if len(keys_in(statement)) > 1 else None
 
 
-def false_premise(evidence: RankedEvidence) -> Claim | None:
-    stated = evidence.checker.check(asserted_in(evidence.question), strict=True)
-    if wrong := next((claim for claim, _ in stated if claim.verdict == "contradicted" and claim.passage), None):
-        return wrong
+async def false_premise(evidence: RankedEvidence, judge: ClaimJudge) -> Claim | None:
+    for stated in await judge.check(asserted_in(evidence.question), evidence.parsed):
+        if stated.claim.verdict == "contradicted":
+            return stated.claim
     if evidence.intent in ("yes_no", "comparison") or not _SUPPOSING.isdisjoint(words(evidence.question)):
         return None
-    judgement = judge_question(evidence)
-    if not (judgement and judgement.claim.verdict == "contradicted" and judgement.claim.passage):
+    # Any other question leaves out part of its statement, which the model may then misread.
+    is_whole = evidence.intent in ("explanation", "date")
+    judgement = await judge_question(evidence, judge if is_whole else judge.without_model())
+    if not judgement or judgement.claim.verdict != "contradicted":
         return None
-    claim, objections = judgement
-    if "numbers" in objections:
-        # Evidence about Route 50 does not contradict a question about Route 51.
-        return claim if has_measure(claim.text) else None
-    # "Who wrote it" becomes a statement with no subject, which the word-order checks would misread.
-    return claim if "negation" in objections or evidence.intent in ("explanation", "date", "quantity") else None
+    # Evidence about Route 50 does not contradict a question about Route 51.
+    return judgement.claim if judgement.check != "numbers" or has_measure(judgement.claim.text) else None
 
 
 def unmentioned(evidence: RankedEvidence) -> list[str]:

@@ -1,6 +1,7 @@
 """The state kept between questions. It is bounded, expires, and is private to the caller's key."""
 
 import secrets
+from collections.abc import Sequence
 from typing import Self
 
 from pydantic import BaseModel
@@ -10,7 +11,8 @@ from scout_shared.answer.usage import NO_CALLS
 from scout_shared.deadline import Call
 from scout_shared.errors import ScoutError
 from scout_shared.evidence.checker import unframe
-from scout_shared.schemas.ask import AskReply, Tally
+from scout_shared.schemas.ask import Tally
+from scout_shared.schemas.verify import Claim
 from scout_shared.store.base import TimedStore
 from scout_shared.store.cache import Cache
 from scout_shared.text.markup import one_line
@@ -22,7 +24,7 @@ MAX_NAME_CHARS = 80
 
 
 class PastTurn(BaseModel):
-    question: str  # with its references resolved
+    question: str
     topic: str = ""
     named: list[str]  # names in its verified answer that were not in the question
 
@@ -30,7 +32,6 @@ class PastTurn(BaseModel):
 class Conversation(BaseModel):
     id: str
     topic: str = ""
-    names: list[str] = []  # the latest first
     comparison: list[str] = []
     turns: list[PastTurn] = []
     corpus: str | None = None  # the one that the last turn searched
@@ -42,22 +43,22 @@ class Conversation(BaseModel):
         topics = list(dict.fromkeys(turn.topic for turn in self.turns if turn.topic))
         return next((things for things in (self.comparison, *named, topics) if len(things) > 1), [])
 
-    def after(self, reply: AskReply) -> Self:
-        """The state after a turn. A comparison stays active while questions are about one of its sides."""
-        question = reply.question
-        evidence = " ".join(f"{passage.title} {passage.text}" for passage in reply.passages)
-        sides = [side for side in self.comparison if side.lower() in question.lower()]
-        subject = sides[0] if len(sides) == 1 else subject_in(question.rpartition(": ")[2], evidence)
-        topic = _short(subject) or self.topic
-        said = " ".join(f"{unframe(claim.text).assertion} ." for claim in reply.claims)
-        named = [_short(name) for name in names_in(said) if name.lower() not in question.lower()][:MAX_NAMES]
-        names = [*named, *map(_short, names_in(question)), *self.names]
+    def after(self, question: str, subject: str, claims: Sequence[Claim] = ()) -> Self:
+        """The state after a turn, answered or not. `subject` is the earlier one, if the question was about that.
+
+        A comparison stays active while questions are about one of its sides.
+        """
+        topic = _short(subject or subject_in(question)) or self.topic
+        said = " ".join(f"{unframe(claim.text).assertion} ." for claim in claims)
+        named = [_short(name) for name in names_in(said) if name.lower() not in f"{question} {topic}".lower()]
+        is_active = any(side.lower() in topic.lower() for side in self.comparison)
+        # A browser's turn is recorded when it starts and again when it ends, and a failed one may be tried again.
+        turns = self.turns[:-1] if self.turns and self.turns[-1].question == question else self.turns
         return self.model_copy(
             update={
                 "topic": topic,
-                "names": list(dict.fromkeys(names))[:MAX_NAMES],
-                "comparison": [*map(_short, compared_in(question))] or (self.comparison if sides else []),
-                "turns": [*self.turns, PastTurn(question=question, topic=topic, named=named)][-MAX_TURNS:],
+                "comparison": [*map(_short, compared_in(question))] or (self.comparison if is_active else []),
+                "turns": [*turns, PastTurn(question=question, topic=topic, named=named[:MAX_NAMES])][-MAX_TURNS:],
             }
         )
 

@@ -1,6 +1,7 @@
 """The bounded evidence that a model is shown. Research and fixed look-ups select it; the model has no say."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,14 +11,16 @@ from typing import Self
 from pydantic import BaseModel
 
 from scout_shared.answer.contract import unmentioned
+from scout_shared.answer.followups import FollowUp, without_place
 from scout_shared.answer.injection import without_instructions
+from scout_shared.answer.question import has_subject, keys_in
 from scout_shared.answer.ranking import RankedEvidence, part_of
 from scout_shared.attempts import Attempt, Stopwatch
 from scout_shared.corpus.corpora import Corpora
 from scout_shared.deadline import Call, Deadline
 from scout_shared.document import Document, Notice
 from scout_shared.errors import ScoutError
-from scout_shared.evidence.checker import ClaimChecker, content_words
+from scout_shared.evidence.checker import ParsedEvidence, content_words
 from scout_shared.evidence.research import Researcher
 from scout_shared.read.gather import gather_pages
 from scout_shared.read.reader import Reader
@@ -26,15 +29,17 @@ from scout_shared.schemas.research import Passage, ResearchOptions, ResearchRepl
 from scout_shared.schemas.search import SearchRequest
 from scout_shared.settings import Settings
 from scout_shared.text.find import Occurrences, with_context
-from scout_shared.text.markup import Span
+from scout_shared.text.markup import Span, one_line
 from scout_shared.text.paging import CHARS_PER_TOKEN, pieces
 from scout_shared.text.passages import highlights
 from scout_shared.text.sentences import sentence_spans
+from scout_shared.text.structure import Context, Structure
 from scout_shared.threads import COMPUTE
 from scout_shared.urls import holds_secret
 
 RESEARCH_SHARE = 0.55  # of the time that is left; the rest is the model's
 LOOK_UP_SECONDS = 1.5
+MAX_QUERY_CHARS = 500
 SURPLUS = 2  # times the packet's size is requested from research, so that one long passage displaces no other
 MIN_ITEM_CHARS = 80  # a passage is not shortened to less than this
 
@@ -52,6 +57,7 @@ _INSTRUCTIONS_LEFT_OUT = Notice(
 class Packet(BaseModel):
     question: str
     wording: str  # the form of the question that the evidence matches best
+    follow_up: FollowUp = FollowUp()
     passages: list[Passage]
     sources: list[Source]
     warnings: list[Notice]
@@ -61,7 +67,7 @@ class Packet(BaseModel):
     @cached_property
     def evidence(self) -> RankedEvidence:
         """The passages, parsed and ranked once for every step of the turn. First use belongs on a compute thread."""
-        return RankedEvidence(self.question, self.wording, ClaimChecker(self.passages))
+        return RankedEvidence(self.question, self.wording, ParsedEvidence(self.passages), self.follow_up)
 
     def fields_only(self) -> Self:
         """A copy without the parsed `evidence`, which takes far more memory than the fields."""
@@ -81,16 +87,21 @@ class PacketBuilder:
         self._reader = reader
         self._corpora = corpora
 
-    async def build(self, request: AskRequest, question: str, call: Call) -> Packet:
-        """`question` is the request's, with its references resolved. Both forms are searched."""
+    async def build(self, request: AskRequest, follow_up: FollowUp, call: Call) -> Packet:
         call = replace(call, deadline=call.deadline.within(RESEARCH_SHARE * call.deadline.remaining))
-        bounds = self._bounds(request)
-        found = await self._research(request, question, bounds, call)
-        wording = await self._wording(request, question, found, call)
+        bounds, question = self._bounds(request), request.question
+        found = await self._research(request, follow_up, bounds, call)
+        if follow_up.subject:
+            found = found.model_copy(update={"passages": await COMPUTE.run(_on_subject, found.passages, follow_up)})
+            wording = without_place(question) if follow_up.picks else question
+            wording = wording if has_subject(wording) else follow_up.subject
+        else:
+            wording = await self._wording(request, found, call)
         is_kept_out = any(notice.code == "packet_not_stored" for notice in found.warnings)
         packet = Packet(
             question=question,
             wording=wording,
+            follow_up=follow_up,
             passages=await COMPUTE.run(fit, found.passages, wording, bounds),
             sources=found.sources,
             warnings=await COMPUTE.run(_warnings, found),
@@ -110,28 +121,44 @@ class PacketBuilder:
         asked = request.token_budget * CHARS_PER_TOKEN if "token_budget" in request.model_fields_set else None
         return Bounds(self._settings.ask_items, min(self._settings.ask_chars, asked or self._settings.ask_chars))
 
-    async def _research(self, request: AskRequest, question: str, bounds: Bounds, call: Call) -> ResearchReply:
+    async def _research(self, request: AskRequest, follow_up: FollowUp, bounds: Bounds, call: Call) -> ResearchReply:
+        """A follow-up is searched in two wordings: as it was typed, and after its subject."""
         options = request.model_dump(include=set(ResearchOptions.model_fields), exclude_unset=True)
-        options |= {"query": question, "token_budget": SURPLUS * bounds.characters // CHARS_PER_TOKEN}
-        extra = [request.question] if request.question != question else []
-        return await self._researcher.research(ResearchRequest.parse(options), call, extra_wordings=extra)
+        options |= {"query": request.question, "token_budget": SURPLUS * bounds.characters // CHARS_PER_TOKEN}
+        with_subject, typed = one_line(f"{follow_up.subject}: {request.question}", MAX_QUERY_CHARS), []
+        if follow_up.subject and follow_up.is_about_subject:  # as typed it matches anything, so it ranks nothing
+            options["query"], typed = with_subject, [request.question]
+        elif follow_up.subject:
+            options["alternatives"] = [with_subject]
+        return await self._researcher.research(ResearchRequest.parse(options), call, extra_wordings=typed)
 
-    async def _wording(self, request: AskRequest, question: str, found: ResearchReply, call: Call) -> str:
+    async def _wording(self, request: AskRequest, found: ResearchReply, call: Call) -> str:
         """The form of the question that the passages match best: itself, a translation, an alias or a correction."""
-        checker = await COMPUTE.run(ClaimChecker, found.passages)
+        question, parsed = request.question, await COMPUTE.run(ParsedEvidence, found.passages)
 
         def coverage(wording: str) -> float:
-            evidence = RankedEvidence(question, wording, checker)
+            evidence = RankedEvidence(question, wording, parsed)
             return 1 - len(evidence.lacking) / len(evidence.keys) if evidence.keys else 0
 
         if not found.passages or await COMPUTE.run(coverage, question) == 1:
             return question
-        # A follow-up as it was typed has fewer words to match, and would win for that alone.
-        wordings = [variant for variant in found.variants if variant != request.question]
+        wordings = found.variants
         if request.corpus:
             search = SearchRequest(query=question, corpus=request.corpus, max_results=1)
             wordings = (await self._corpora.search(search, call.deadline)).variants
         return await COMPUTE.run(lambda: max([question, *wordings], key=coverage))
+
+
+def _on_subject(passages: list[Passage], follow_up: FollowUp) -> list[Passage]:
+    """If the question is about an earlier subject, only the documents that have the most of it can answer."""
+    if not follow_up.is_about_subject:
+        return passages
+    subject, held = keys_in(follow_up.subject), defaultdict[str, set[str]](set)
+    for passage in passages:
+        held[passage.content_hash] |= subject & keys_in(" ".join([passage.title, *passage.context, passage.text]))
+    most = max(map(len, held.values()), default=0)
+    # Each side of a comparison may have a document of its own.
+    return [passage for passage in passages if 2 * len(held[passage.content_hash]) >= most > 0]
 
 
 def _warnings(found: ResearchReply) -> list[Notice]:
@@ -172,14 +199,18 @@ def _parts(passage: Passage, query: str, most: int) -> list[Passage]:
     return [part_of(passage, start, end) for start, end in spans]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class _QuotedPage:
     quoted: Passage
     document: Document
 
+    @cached_property
+    def context_at(self) -> Callable[[int], Context]:
+        return Structure(self.document.markdown, self.document.outline).context_at
+
     def excerpt(self, span: Span) -> Passage:
         start, end = span
-        place = {"offset": start, "section": self.document.section_at(start)}
+        place = {"offset": start, "section": self.document.section_at(start), "context": self.context_at(start)}
         page = {"page": self.document.page_at(start)} if self.quoted.page else {}
         return self.quoted.model_copy(update={"text": self.document.markdown[start:end], **place, **page})
 

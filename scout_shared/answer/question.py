@@ -37,6 +37,7 @@ _HOW_MEASURE = re.compile(rf"\bhow (?!many|much)({_MEASURE})\b", re.IGNORECASE)
 _WHO_OR_WHAT = re.compile(r"(?:who|what) ", re.IGNORECASE)
 _BETWEEN_COMPARED = re.compile(r",? (?:and|or|to|with|from|than|vs\.?|versus) |, ", re.IGNORECASE)
 _INVERSION = re.compile(rf"\b({_AUXILIARY}) (.+)", re.IGNORECASE)
+_ACTION = re.compile(rf"\b(?:{_AUXILIARY} (?:i|you|we|one)|how to) \w+", re.IGNORECASE)
 _WORD = re.compile(r"\w(?:[\w+#-]|[.,](?=\w))*(?:['’]\w+)?|[^\w\s]")
 _POSSESSIVE = re.compile(r"['’]s$")
 # Words that shape a question, and that its answer need not repeat.
@@ -54,9 +55,7 @@ _OPENERS = FUNCTION_WORDS | _ASKING | word_set("list name give show find")
 def intent_of(question: str) -> QuestionIntent:
     if compared_in(question):
         return "comparison"
-    parts = _bare(question).split(": ")  # in "In what year: How tall is it", the first part is what is asked now
-    found = (intent for part in parts for intent, form in _INTENTS.items() if form.search(part))
-    return next(found, "fact")
+    return next((intent for intent, form in _INTENTS.items() if form.search(_bare(question))), "fact")
 
 
 def keys_in(question: str) -> frozenset[str]:
@@ -107,12 +106,11 @@ def names_in(text: str) -> list[str]:
     return list(dict.fromkeys(" ".join(run) for run in runs if run))
 
 
-def subject_in(question: str, evidence: str) -> str:
-    """What the question is about: its grammatical subject, or the name that its subject belongs to."""
-    inverted = _INVERSION.search(_bare(question))
-    phrase = _attested(evidence, _noun_phrase(inverted[2] if inverted else _after_verb(_bare(question))))
-    owners = names_in(question.partition(f"{phrase} of ")[2]) if phrase else []
-    return next(iter(owners or names_in(phrase)), phrase) or next(iter(names_in(question)), "")
+def subject_in(question: str) -> str:
+    """The words that say what the question is about: all but function words, and those that are plainly verbs."""
+    parts = _WORD.findall(_ACTION.sub("", question))
+    kept = [word for word in parts if _is_content(word) and not (word.islower() and is_past_form(word))]
+    return " ".join(_POSSESSIVE.sub("", word) for word in kept)
 
 
 def statement_in(question: str, evidence: str) -> str:
@@ -128,12 +126,6 @@ def statement_in(question: str, evidence: str) -> str:
 
 def _bare(question: str) -> str:
     return question.strip(" ?!.？¿")
-
-
-def _after_verb(question: str) -> str:
-    """For a question with no auxiliary, such as "Who built the mill"."""
-    parts = question.split()
-    return " ".join(parts[2:] if parts and parts[0].lower() in ("who", "what") else parts)
 
 
 def _noun_phrase(text: str) -> str:

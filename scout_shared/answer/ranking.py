@@ -5,15 +5,18 @@ from collections.abc import Iterable
 from functools import cached_property
 from math import fsum
 
+from scout_shared.answer.followups import FollowUp
 from scout_shared.answer.question import intent_of, keys_in, measure_in, names_in
-from scout_shared.evidence.checker import ClaimChecker, Sentence, content_words, is_generic
+from scout_shared.evidence.checker import ParsedEvidence, Sentence, content_words
 from scout_shared.schemas.research import Passage
 from scout_shared.text.dates import MONTHS
+from scout_shared.text.generic_words import is_generic
 from scout_shared.text.words import word_set, words
 
 IMPLIED = 0.9  # the weight of a word found only in the title, the heading or a pronoun's antecedent
 GENERIC = 0.3  # the weight of a word such as "main" or "take"
 ON_TOPIC = 0.3  # bonus for a page whose whole title is in the question
+SUBJECT = 0.5  # bonus for having what a follow-up is about
 FIGURE = 0.25  # bonus for having the kind of number or date that is asked for
 
 _AFTER_TITLE = re.compile(r" [(|–—-]")  # what follows tends to be a category or the site
@@ -29,21 +32,24 @@ _AMOUNTS = word_set(
 class RankedEvidence:
     """`wording` is the form of the question to match: research may have translated it or corrected its spelling."""
 
-    def __init__(self, question: str, wording: str, checker: ClaimChecker) -> None:
+    def __init__(self, question: str, wording: str, parsed: ParsedEvidence, follow_up: FollowUp | None = None) -> None:
         self.question = question
-        self.checker = checker
-        self.passages = checker.passages
-        self.sentences = checker.sentences
+        self.follow_up = follow_up or FollowUp()
+        self.subject = keys_in(self.follow_up.subject)
+        self.parsed = parsed
+        self.passages = parsed.passages
+        self.sentences = parsed.sentences
         self.intent = intent_of(question)
-        self.keys = keys_in(wording) | (measure_in(question) & checker.vocabulary)
-        self.lacking = self.keys - checker.vocabulary
+        self.keys = keys_in(wording) | (measure_in(question) & parsed.vocabulary)
+        self.lacking = self.keys - parsed.vocabulary
 
     @cached_property
     def ranked(self) -> tuple[Sentence, ...]:
         """The statements that share a word with the question, the likeliest answer first."""
 
         def score(sentence: Sentence) -> float:
-            return self.coverage([sentence]) + FIGURE * self.has_answer_type(sentence.reading)
+            on_subject = len(self.subject & sentence.scope) / (len(self.subject) or 1)
+            return self.coverage([sentence]) + FIGURE * self.has_answer_type(sentence.reading) + SUBJECT * on_subject
 
         return tuple(sorted(filter(self._could_answer, self.sentences), key=score, reverse=True))
 
@@ -57,7 +63,7 @@ class RankedEvidence:
 
     def best_local_coverage(self) -> float:
         """The best coverage by one sentence or two adjacent ones, with a bonus for the page's title."""
-        windows = self.checker.windows
+        windows = self.parsed.windows
         return max((self.coverage(each) + ON_TOPIC * self._title_share(each[0].source) for each in windows), default=0)
 
     def focus(self, sentence: Sentence) -> frozenset[str]:
@@ -74,7 +80,7 @@ class RankedEvidence:
         return any(not figure.is_date for figure in figures) or not _AMOUNTS.isdisjoint(words(text))
 
     def mentions(self, thing: str) -> bool:
-        return keys_in(thing) <= self.checker.vocabulary
+        return keys_in(thing) <= self.parsed.vocabulary
 
     def _title_share(self, passage: Passage) -> float:
         title = keys_in(_AFTER_TITLE.split(passage.title)[0])

@@ -3,19 +3,30 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from scout_shared.answer.contract import judge_question
 from scout_shared.answer.llm.base import Completion, without_reasoning
 from scout_shared.answer.question import compared_in, keys_in, names_in
 from scout_shared.answer.ranking import RankedEvidence
-from scout_shared.evidence.checker import CITATION, Check, name_keys, unframe
+from scout_shared.document import Notice
+from scout_shared.evidence.checker import (
+    CITATION,
+    CODE,
+    Check,
+    ClaimJudge,
+    Judgement,
+    name_keys,
+    split_claims,
+    words_only,
+)
 from scout_shared.schemas.ask import Contract
 from scout_shared.schemas.verify import Claim
 from scout_shared.text.grammar import FUNCTION_WORDS
 from scout_shared.text.markup import plain, visible
 from scout_shared.text.words import words
+from scout_shared.threads import COMPUTE
 
 MAX_ANSWER_CHARS = 1200
 RELEVANT = 0.7  # of the best sentence's coverage of the question
@@ -42,47 +53,48 @@ class Review:
     faults: list[Fault] = field(default_factory=list)
     answer: str = ""
     claims: list[Claim] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
 
 
-def review(draft: Completion, evidence: RankedEvidence, contract: Contract) -> Review:
+async def review(draft: Completion, evidence: RankedEvidence, contract: Contract, judge: ClaimJudge) -> Review:
     text = without_reasoning(visible(draft.text)).strip()
     if draft.cut_off or len(text) > MAX_ANSWER_CHARS:
         return Review(["length"])
     if _DECLINES.match(text) or (_DECLINES.search(text) and not CITATION.search(text)):
         return Review(["declined"])
     polarity, text = _opening(_without_emoji(text, evidence))
-    drafted = evidence.checker.check_generated(_LEADING_CITATION.sub(r"\2 \1\3", text), keys_in(evidence.question))
-    if not drafted:
-        return Review(["empty"])
-    if faults := [_FAULT_OF_CHECK.get(check, "unsupported") for _, objections in drafted for check in objections]:
+    sentences = split_claims(_LEADING_CITATION.sub(r"\2 \1\3", text))
+    drafted = await judge.check(dict.fromkeys(sentences), evidence.parsed, strict=True)
+    result = await COMPUTE.run(_assembled, drafted, evidence, contract)
+    if polarity and not result.faults and (expected := await _polarity(evidence, judge)):
+        result = (
+            replace(result, answer=f"{polarity}. {result.answer}") if polarity == expected else Review(["unsupported"])
+        )
+    return replace(result, warnings=words_only(drafted))
+
+
+def _assembled(drafted: list[Judgement], evidence: RankedEvidence, contract: Contract) -> Review:
+    if faults := [_FAULT_OF_CHECK.get(each.check, "unsupported") for each in drafted if each.check]:
         return Review(list(dict.fromkeys(faults)))
-    claims = list({claim.text: claim for claim in (_rebuilt(claim, evidence) for claim, _ in drafted)}.values())
-    claims = [claim for claim in claims if not _is_aside(claim, evidence)]
+    if not (cited := [_rebuilt(each.claim, evidence) for each in drafted if each.claim.passage]):
+        return Review(["declined" if drafted else "empty"])
+    claims = [claim for claim in {claim.text: claim for claim in cited}.values() if not _is_aside(claim, evidence)]
     if not (claims and _is_relevant(claims, evidence, contract)):
         return Review(["relevance"])
-    expected = _polarity(evidence)
-    if polarity and expected and polarity != expected:
-        return Review(["unsupported"])
-    opening = f"{polarity}. " if polarity and expected else ""
-    return Review([], opening + " ".join(claim.text for claim in claims), claims)
+    return Review([], " ".join(claim.text for claim in claims), claims)
 
 
-def _polarity(evidence: RankedEvidence) -> str | None:
+async def _polarity(evidence: RankedEvidence, judge: ClaimJudge) -> str | None:
     """Yes or No, if the question wants one and the evidence settles which."""
     if evidence.intent != "yes_no" or _NEGATIVE_QUESTION.search(evidence.question):
         return None
-    judgement = judge_question(evidence)
-    if judgement is None or judgement.claim.verdict == "unknown":
-        return None
-    if judgement.claim.verdict == "contradicted":
-        return "No"
-    # "It carries 120 people and no cars" has every word of "It can carry cars".
-    return None if evidence.keys & evidence.checker.negated_keys(judgement.claim) else "Yes"
+    judgement = await judge_question(evidence, judge)
+    return {"supported": "Yes", "contradicted": "No"}.get(judgement.claim.verdict) if judgement else None
 
 
 def _without_emoji(text: str, evidence: RankedEvidence) -> str:
     """Emoji can carry meaning that the checker cannot read. The degree sign and the evidence's own symbols stay."""
-    known = evidence.checker.text
+    known = evidence.parsed.text
     return "".join(each for each in text if unicodedata.category(each) != "So" or each == "°" or each in known)
 
 
@@ -100,9 +112,9 @@ def _rebuilt(claim: Claim, evidence: RankedEvidence) -> Claim:
 
     The checker ignores framing such as "according to the sources", so that is kept only if the evidence has its words.
     """
-    framed = unframe(claim.text)
-    written = plain(CITATION.sub("", claim.text))
-    is_sourced = set(words(written)) <= {*words(framed.assertion), *words(evidence.checker.text)}
+    framed = evidence.parsed.unframe(claim.text)
+    written = plain(CODE.sub(lambda code: re.sub(r"([\\`*_~\[\]])", r"\\\1", code[0]), framed.written))  # code stays
+    is_sourced = set(words(written)) <= {*words(framed.assertion), *words(evidence.parsed.text)}
     text = _SPACE_BEFORE_MARK.sub("", written if is_sourced else framed.assertion).strip(" ,;:").rstrip(".!")
     if text.partition(" ")[0] in FUNCTION_WORDS:
         text = text[0].upper() + text[1:]
@@ -126,7 +138,7 @@ def _is_aside(claim: Claim, evidence: RankedEvidence) -> bool:
     """Whether a supported sentence shares no word with the question or its likeliest answer. Explanations may."""
     related = evidence.keys.union(*(sentence.keys for sentence in evidence.ranked[:1]))
     return evidence.intent != "explanation" and all(
-        related.isdisjoint(each.scope) for each in evidence.checker.sentences_for(claim)
+        related.isdisjoint(each.scope) for each in evidence.parsed.sentences_for(claim)
     )
 
 
@@ -136,7 +148,7 @@ def _is_relevant(claims: Sequence[Claim], evidence: RankedEvidence, contract: Co
     keys = keys_in(said)
     if evidence.intent == "comparison":
         return all(keys_in(side) & keys for side in compared_in(evidence.question) if evidence.mentions(side))
-    used = [sentence for claim in claims for sentence in evidence.checker.sentences_for(claim)]
+    used = [sentence for claim in claims for sentence in evidence.parsed.sentences_for(claim)]
     best = evidence.ranked[0]
     focus = evidence.focus(best)
     held = {key for sentence in used for key in focus & sentence.keys}

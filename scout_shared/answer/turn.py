@@ -6,9 +6,9 @@ from typing import Literal, Self
 from pydantic import BaseModel
 
 from scout_shared.answer import usage
-from scout_shared.answer.contract import decide, is_quotable, unmentioned
+from scout_shared.answer.contract import decide, false_premise, is_quotable, unmentioned
 from scout_shared.answer.conversation import Conversation
-from scout_shared.answer.extractive import likeliest, quotation
+from scout_shared.answer.extractive import likeliest, quotations
 from scout_shared.answer.llm.base import Completion
 from scout_shared.answer.packet import Packet
 from scout_shared.answer.prompt import prompt
@@ -17,10 +17,12 @@ from scout_shared.attempts import Attempt, Stopwatch
 from scout_shared.deadline import Call
 from scout_shared.document import Notice
 from scout_shared.errors import ErrorCode, ScoutError
+from scout_shared.evidence.checker import FALSE_PREMISE, QUOTED, UNSETTLED, ClaimJudge
 from scout_shared.schemas.ask import Contract, DraftReply, Message, Tally
 from scout_shared.schemas.verify import Claim
 from scout_shared.store.base import TimedStore
 from scout_shared.store.cache import Cache
+from scout_shared.threads import COMPUTE
 
 MAX_DRAFTS = 2
 DRAFT_MINUTES = 15
@@ -43,13 +45,15 @@ class Turn(BaseModel):
     attempts: list[Attempt]
     spent: Tally
     faults: list[Fault]  # of the last draft
+    premise: Claim | None = None  # the contract's false premise, with the passage that contradicts it
+    warnings: list[Notice] = []  # about how the last draft was checked
 
     @classmethod
-    def begin(cls, model: str, packet: Packet) -> Self:
-        contract = decide(packet.evidence, packet.sources)
-        return cls(
-            model=model, packet=packet, contract=contract, attempts=packet.attempts, spent=usage.NO_CALLS, faults=[]
-        )
+    async def begin(cls, model: str, packet: Packet, judge: ClaimJudge) -> Self:
+        premise = await false_premise(await COMPUTE.run(lambda: packet.evidence), judge)
+        contract = await COMPUTE.run(decide, packet.evidence, packet.sources, premise)
+        start = {"attempts": packet.attempts, "spent": usage.NO_CALLS, "faults": []}
+        return cls(model=model, packet=packet, contract=contract, premise=premise, **start)
 
     @property
     def is_exhausted(self) -> bool:
@@ -59,21 +63,21 @@ class Turn(BaseModel):
         return self._not_found() if self.contract.evidence_strength == "none" else None
 
     def messages(self) -> list[Message]:
-        return prompt(self.packet.evidence, self.contract, self.faults)
+        return prompt(self.packet.evidence, self.contract, self.premise, self.faults)
 
-    def take(self, draft: Completion) -> TurnResult | None:
+    async def take(self, draft: Completion, judge: ClaimJudge) -> TurnResult | None:
         """The answer, or None if `messages` now asks for a repair. Raises `ungrounded`."""
-        self.spent = usage.total(self.spent, usage.one_call(self.model, self.messages(), draft))
+        self.spent = usage.total(self.spent, usage.one_call(self.model, await COMPUTE.run(self.messages), draft))
         watch = Stopwatch("verify")
-        result = review(draft, self.packet.evidence, self.contract)
-        self.faults = result.faults
+        result = await review(draft, self.packet.evidence, self.contract, judge)
+        self.faults, self.warnings = result.faults, result.warnings
         detail = f"draft {self.spent.calls} was rejected: {', '.join(self.faults)}" if self.faults else None
         self.attempts = [*self.attempts, watch.stop("error" if self.faults else "ok", detail)]
         if not self.faults:
-            return TurnResult("answered", f"{self._lead()}{result.answer}", result.claims)
+            return TurnResult("answered", f"{self._lead()}{result.answer}", result.claims, self.warnings)
         if self.faults == ["declined"] and self._may_decline():
             return self._not_found()
-        return self.quoted() if self.is_exhausted else None
+        return await COMPUTE.run(self.quoted) if self.is_exhausted else None
 
     def note_failure(self, error: ScoutError) -> None:
         self.spent = usage.total(self.spent, usage.failed_call(self.model))
@@ -82,12 +86,12 @@ class Turn(BaseModel):
     def quoted(self) -> TurnResult:
         """Raises `ungrounded` if no sentence of the evidence answers either."""
         evidence = self.packet.evidence
-        claims = list(map(quotation, likeliest(evidence))) if is_quotable(evidence, self.contract) else []
+        claims = quotations(likeliest(evidence, self.premise)) if is_quotable(evidence, self.contract) else []
         if not claims:
             raise self.ungrounded()
-        text = f"{self._lead()}Quoted from the evidence: {' '.join(claim.text for claim in claims)}"
+        text = f"{self._lead()}{QUOTED} {' '.join(claim.text for claim in claims)}"
         notice = Notice("quoted", "The model's wording did not pass the checks, so the answer quotes the evidence.")
-        return TurnResult("quoted", text, claims, [notice])
+        return TurnResult("quoted", text, claims, [notice, *self.warnings])
 
     def ungrounded(self) -> ScoutError:
         message = "No draft passed the checks, and no passage plainly answers. Read the passages, or ask another way."
@@ -116,10 +120,10 @@ class Turn(BaseModel):
     def _lead(self) -> str:
         """The caveat that the contract requires. Scout writes it, so that no model can omit it."""
         if self.contract.false_premise:
-            return "The evidence contradicts the question's premise. "
+            return f"{FALSE_PREMISE} "
         if missing := unmentioned(self.packet.evidence):
             return f"The evidence does not mention {' or '.join(missing)}. "
-        return "The evidence may not settle this. " if self.contract.claim_strength == "tentative" else ""
+        return f"{UNSETTLED} " if self.contract.claim_strength == "tentative" else ""
 
     def _not_found(self) -> TurnResult:
         sources = self.packet.sources

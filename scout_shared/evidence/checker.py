@@ -1,63 +1,61 @@
 """The claim checker's public interface. Nothing else imports from `evidence.claims`, so its method can be replaced.
 
-    checker = ClaimChecker(passages)
-    [(claim, objections)] = checker.check(["The tower is 43 metres tall [E1]."])
-    claim.verdict, objections  # "contradicted", ("numbers",)
+    evidence = ParsedEvidence(passages)
+    [judgement] = await ClaimJudge(encoder, deadline).check(["The tower is 43 metres tall [E1]."], evidence)
+    judgement.claim.verdict, judgement.check  # "contradicted", "numbers"
 
-Words are compared by key: one string for a word, its inflections and its near synonyms, or for a number's value.
+Words are compared by key: one string for a word and its inflections, or for a number's value.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
-from scout_shared.evidence.claims.dates import CALENDAR
-from scout_shared.evidence.claims.framing import CITATION, unframe
-from scout_shared.evidence.claims.generic_words import generic_words
-from scout_shared.evidence.claims.index import Sentence
-from scout_shared.evidence.claims.judge import CHECKS, STRICT_CHECKS, Check, IndexedPassages, Judgement, judge
-from scout_shared.evidence.claims.split import split_claims
-from scout_shared.evidence.claims.statement import Statement, keys_of, parse
-from scout_shared.evidence.claims.tokens import Token, tokens
+from scout_shared.deadline import Deadline
+from scout_shared.document import Notice
+from scout_shared.encoders.base import ClaimPair, Entailment, EntailmentEncoder, Unscored
+from scout_shared.evidence.claims.case import Check
+from scout_shared.evidence.claims.framing import (
+    CITATION,
+    CODE,
+    FALSE_PREMISE,
+    QUOTED,
+    UNSETTLED,
+    Framed,
+    split_claims,
+    unframe,
+)
+from scout_shared.evidence.claims.index import Index, Sentence
+from scout_shared.evidence.claims.judge import VERBATIM, Judgement, Judging, excerpt, judge
+from scout_shared.evidence.claims.tokens import Token, keys_of, tokens
 from scout_shared.schemas.research import Passage
 from scout_shared.schemas.verify import Claim
-from scout_shared.text.grammar import DISCOURSE
+from scout_shared.text.figures.calendar import CALENDAR
+from scout_shared.threads import COMPUTE
 
 __all__ = [
-    "CITATION",
-    "Check",
-    "ClaimChecker",
-    "ContentWord",
-    "Judgement",
-    "Sentence",
-    "content_words",
-    "has_measure",
-    "is_generic",
-    "name_keys",
-    "split_claims",
-    "unframe",
-]
+    "CITATION", "CODE", "FALSE_PREMISE", "QUOTED", "UNSETTLED", "VERBATIM", "Check", "ClaimJudge", "ContentWord",
+    "Judgement", "ParsedEvidence", "Sentence", "content_words", "excerpt", "has_measure", "name_keys",
+    "split_claims", "unframe", "words_only",
+]  # fmt: skip
 
-MAX_NEW_WORDS = 1  # in a generated sentence, words that are in neither the evidence nor the question
+_NOT_ASKED = Unscored("off", "The claim model was not asked.")
 
 
-class ClaimChecker:
-    """Checks claims against passages, which it parses once. It does no I/O, and belongs on a compute thread."""
+class ParsedEvidence:
+    """Passages, cut into sentences and indexed once. Building it belongs on a compute thread."""
 
     def __init__(self, passages: Sequence[Passage]) -> None:
-        self._indexed = IndexedPassages(passages)
+        self.index = Index(passages)
         self.passages = passages
-        self.sentences = self._indexed.sentences
+        self.sentences = self.index.sentences
+        self.vocabulary = frozenset(self.index.holders)  # the key of every word, those of titles and headings too
 
     @cached_property
     def text(self) -> str:
         return "\n".join(f"{passage.title}\n{passage.text}" for passage in self.passages)
-
-    @cached_property
-    def vocabulary(self) -> frozenset[str]:
-        """The key of every word in the passages, their titles and their headings."""
-        return _scope(self.sentences)
 
     @cached_property
     def windows(self) -> list[tuple[Sentence, ...]]:
@@ -65,57 +63,61 @@ class ClaimChecker:
         pairs = [(one, other) for one, other in pairwise(self.sentences) if one.source is other.source]
         return [*zip(self.sentences), *pairs]
 
-    def check(self, claims: Iterable[str], *, strict: bool = False) -> list[Judgement]:
-        """One judgement for each claim, in order. `strict` rejects free paraphrase, so that no invented word passes."""
-        return [judge(claim, self._indexed, STRICT_CHECKS if strict else CHECKS) for claim in claims]
-
-    def check_generated(self, answer: str, question_keys: frozenset[str]) -> list[Judgement]:
-        """Checks each claim in a language model's answer strictly, and for the mistakes that small models make.
-
-        A claim passes only if it has no objections, whatever its verdict.
-        """
-        return [
-            Judgement(claim, objections or tuple(self._generation_errors(claim, question_keys)))
-            for claim, objections in self.check(split_claims(answer), strict=True)
-        ]
+    def unframe(self, claim: str) -> Framed:
+        return unframe(claim, self.index.brackets)
 
     def sentences_for(self, claim: Claim) -> list[Sentence]:
         """The sentences on which the claim's verdict is based."""
-        if (excerpt := claim.passage) is None:
+        if (passage := claim.passage) is None:
             return []
-        span = range(excerpt.offset, excerpt.offset + len(excerpt.text))
-        return [s for s in self.sentences if s.source.id == excerpt.id and s.source.offset + s.start in span]
+        span = range(passage.offset, passage.offset + len(passage.text))
+        return [s for s in self.sentences if s.source.id == passage.id and s.source.offset + s.start in span]
 
-    def negated_keys(self, claim: Claim) -> frozenset[str]:
-        """The words that are negated in the sentences on which the claim's verdict is based."""
-        return keys_of(term for each in self.sentences_for(claim) for term in each.statement.terms if term.denied)
 
-    def _generation_errors(self, claim: Claim, question_keys: frozenset[str]) -> Iterator[Check]:
-        if claim.passage is None:
-            yield "overlap"
-            return
-        framed = unframe(claim.text)
-        statement = parse(framed.assertion)
-        urls = {passage.url for passage in self.passages}
-        if any(url not in self.text and url not in urls for url in framed.cited_urls):
-            yield "citation"
-        known = self.vocabulary | question_keys
-        new = [term for term in statement.terms if term.key not in known and not term.quantity]
-        if any(term.is_name and term.word in DISCOURSE for term in new):
-            yield "names"
-        if len({term.key for term in new if not term.is_name}) > MAX_NEW_WORDS or framed.assertion.endswith("?"):
-            yield "addition"
-        if self._is_spliced(statement):
-            yield "splice"
+@dataclass(frozen=True, slots=True)
+class ClaimJudge:
+    """What the model has not scored by `deadline` is judged by its words."""
 
-    def _is_spliced(self, statement: Statement) -> bool:
-        """Whether a clause combines words that no single sentence, or pair of adjacent ones, contains."""
-        scopes = list(map(_scope, self.windows))
-        for terms in statement.clauses.values():
-            keys = keys_of(term for term in terms if term.is_name or not is_generic(term.key)) & self.vocabulary
-            if not any(keys <= scope for scope in scopes):
-                return True
-        return False
+    encoder: EntailmentEncoder | None
+    deadline: Deadline
+
+    def without_model(self) -> Self:
+        return replace(self, encoder=None)
+
+    async def check(self, claims: Iterable[str], evidence: ParsedEvidence, *, strict: bool = False) -> list[Judgement]:
+        """One judgement for each claim, in order. `strict` is for a language model's drafts."""
+        claims = list(claims)
+        running = {claim: judge(claim, evidence.index, strict=strict) for claim in claims}
+        scores: dict[ClaimPair, Entailment | Unscored] = {}
+        steps: dict[str, ClaimPair | Judgement] = {}
+        waiting: dict[str, Entailment | Unscored | None] = dict.fromkeys(running)
+        while waiting:  # each round asks the model once, since on AWS that is a call to another function
+            for claim, score in waiting.items():  # one job each, so that a call that has timed out stops working
+                steps[claim] = await COMPUTE.run(_next_step, running[claim], score)
+            asked = {claim: step for claim in waiting if isinstance(step := steps[claim], ClaimPair)}
+            pairs = [pair for pair in dict.fromkeys(asked.values()) if pair not in scores]
+            outcomes = await self.encoder.judge(pairs, self.deadline) if self.encoder else [_NOT_ASKED] * len(pairs)
+            scores |= zip(pairs, outcomes, strict=True)
+            waiting = {claim: scores[pair] for claim, pair in asked.items()}
+        return [step for claim in claims if isinstance(step := steps[claim], Judgement)]
+
+
+def _next_step(judging: Judging, score: Entailment | Unscored | None) -> ClaimPair | Judgement:
+    try:
+        return judging.send(score) if score else next(judging)
+    except StopIteration as end:
+        judgement: Judgement = end.value
+        return judgement
+
+
+def words_only(judgements: Sequence[Judgement]) -> list[Notice]:
+    """The warning that is due if the model was needed for any of them, and had no say."""
+    causes = [judgement.unscored.message for judgement in judgements if judgement.unscored]
+    if not causes:
+        return []
+    which = f"{len(causes)} of {len(judgements)} claims were" if len(judgements) > 1 else "The claim was"
+    effect = "judged by words only, so a paraphrase is unknown and a subtle error may pass."
+    return [Notice("words_only", " ".join([which, effect, *dict.fromkeys(causes)]))]
 
 
 class ContentWord(NamedTuple):
@@ -130,26 +132,17 @@ def content_words(text: str) -> list[ContentWord]:
     """The words and numbers of `text` in order, without function words."""
     return [
         ContentWord(written, word, key, bool(quantity), bool(quantity and quantity.unit in CALENDAR))
-        for written, word, key, quantity in tokens(text)
+        for written, word, key, quantity, _ in tokens(text)
         if key
     ]
 
 
-def is_generic(key: str) -> bool:
-    """Whether it is the key of a word such as "main" or "take", which any page might contain."""
-    return key in generic_words()
-
-
 def name_keys(sentence: Sentence) -> frozenset[str]:
     """The keys of the proper names in `sentence`."""
-    return keys_of(term for term in sentence.statement.terms if term.is_name)
+    return keys_of(token for token in sentence.tokens[1:] if token.text[0].isupper() and not token.quantity)
 
 
 def has_measure(text: str) -> bool:
     """Whether a number in `text` measures or counts something. The 51 of "Route 51" is only a label."""
     pairs = pairwise([*tokens(text), Token("", "", "")])
     return any(token.quantity and (token.quantity.unit or following.key) for token, following in pairs)
-
-
-def _scope(sentences: Iterable[Sentence]) -> frozenset[str]:
-    return frozenset[str]().union(*(sentence.scope for sentence in sentences))

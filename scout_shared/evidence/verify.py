@@ -4,8 +4,9 @@ import asyncio
 
 from scout_shared.deadline import Call, Deadline
 from scout_shared.document import MAX_MARKDOWN_CHARS, Document
+from scout_shared.encoders.base import EntailmentEncoder
 from scout_shared.errors import ScoutError
-from scout_shared.evidence.checker import ClaimChecker, split_claims
+from scout_shared.evidence.checker import ClaimJudge, Judgement, ParsedEvidence, split_claims, words_only
 from scout_shared.evidence.packets import Packets
 from scout_shared.read.gather import gather_pages
 from scout_shared.read.reader import Reader
@@ -15,10 +16,12 @@ from scout_shared.threads import COMPUTE
 
 MAX_PAGES_CHARS = MAX_MARKDOWN_CHARS  # all pages together, so any one page fits
 READING_SECONDS = 12.0
+CLOSING_SECONDS = 2.0  # for judging by words whatever the model has not reached
 
 
 class Verifier:
-    def __init__(self, reader: Reader, packets: Packets) -> None:
+    def __init__(self, reader: Reader, packets: Packets, encoder: EntailmentEncoder) -> None:
+        self._encoder = encoder
         self._reader = reader
         self._packets = packets
 
@@ -29,7 +32,8 @@ class Verifier:
         for text in request.evidence:
             passages.append(_passage(len(passages) + 1, Document(text, "text"), None))
         pages, sources = await self._read(request.urls, len(passages) + 1, call, needed=not passages)
-        judged = await _judge_in_time(claims, passages + pages, call.deadline)
+        judgements = await self._judge(claims, passages + pages, call.deadline)
+        judged = [judgement.claim for judgement in judgements]
         unread = [f"sources: {source.url} could not be read" for source in sources if source.error]
         return VerifyReply(
             grounded=_is_grounded(judged),
@@ -38,7 +42,16 @@ class Verifier:
                 for claim in judged
             ],
             sources=sources,
+            warnings=words_only(judgements),
         )
+
+    async def _judge(self, claims: list[str], passages: list[Passage], deadline: Deadline) -> list[Judgement]:
+        judge = ClaimJudge(self._encoder, deadline.less(min(CLOSING_SECONDS, deadline.remaining / 4)))
+        try:
+            async with asyncio.timeout(deadline.remaining):
+                return await judge.check(claims, await COMPUTE.run(ParsedEvidence, passages))
+        except TimeoutError:
+            raise ScoutError("timeout", "The claims were not checked in time; send fewer, or less evidence.") from None
 
     async def _read(
         self, urls: list[str], first_number: int, call: Call, *, needed: bool
@@ -97,12 +110,3 @@ def _nothing_read(urls: list[str], errors: list[ScoutError]) -> ScoutError:
         retry_after=errors[0].retry_after,
         attempts=[attempt for error in errors for attempt in error.attempts],
     )
-
-
-async def _judge_in_time(claims: list[str], passages: list[Passage], deadline: Deadline) -> list[Claim]:
-    try:
-        async with asyncio.timeout(deadline.remaining):
-            judgements = await COMPUTE.run(lambda: ClaimChecker(passages).check(claims))
-    except TimeoutError:
-        raise ScoutError("timeout", "The claims were not checked in time; send fewer, or less evidence.") from None
-    return [judgement.claim for judgement in judgements]

@@ -62,7 +62,7 @@ class AskReply(Reply):
 
     status: Literal["answered", "quoted", "no_evidence"]
     answer: str  # cites passages as [E1]
-    question: str  # as searched, with "it" and "the first" resolved
+    question: str  # as it was asked
     passages: list[Passage]
     claims: list[Claim]  # of this answer, never of a rejected draft
     contract: Contract

@@ -78,11 +78,12 @@ class Fault(Reply):
 
 
 class ErrorReply(Reply):
-    """When `ask` fails after finding evidence, `passages` holds that evidence."""
+    """When `ask` fails after finding evidence, `passages` holds that evidence, and `conversation_id` follows it up."""
 
     error: Fault
     attempts: list[Attempt]
     passages: list[dict[str, Any]] | None = None
+    conversation_id: str | None = None
 
 
 def listed(separator: str | None) -> BeforeValidator:

@@ -2,6 +2,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from scout_shared.document import Notice
 from scout_shared.errors import ScoutError
 from scout_shared.schemas.base import Reply, Request, Token, Urls, listed
 from scout_shared.schemas.research import Passage, Source
@@ -45,3 +46,4 @@ class VerifyReply(Reply):
     grounded: bool
     claims: list[Claim]
     sources: list[Source]  # one for each of `urls`, with the error of any that could not be read
+    warnings: list[Notice] = Field(default_factory=list)  # absent in the reply of a 1.0 server

@@ -55,7 +55,11 @@ class RemoteBackend:
         except ValueError:
             raise _not_scout(response) from None
         raise ScoutError(
-            **body.error.model_dump(), retry_after=response.retry_after, attempts=body.attempts, passages=body.passages
+            **body.error.model_dump(),
+            retry_after=response.retry_after,
+            attempts=body.attempts,
+            passages=body.passages,
+            conversation_id=body.conversation_id,
         )
 
     async def has_model(self) -> bool:

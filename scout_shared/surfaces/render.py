@@ -50,7 +50,12 @@ def render(reply: Reply) -> str:
 
 def render_error(error: ScoutError) -> str:
     passages = [Passage.model_validate(passage) for passage in error.passages or []]
-    return _lines(f"{error.code}: {inline(error.message)}", _failures("Tried", error.attempts), _passages(passages))
+    return _lines(
+        f"{error.code}: {inline(error.message)}",
+        _failures("Tried", error.attempts),
+        _passages(passages),
+        error.conversation_id and f"To follow up: conversation_id={error.conversation_id}",
+    )
 
 
 @render.register
@@ -158,6 +163,7 @@ def _verify(reply: VerifyReply) -> str:
     return _lines(
         f"{'Grounded' if reply.grounded else 'Not grounded'}: {supported} of {len(reply.claims)} claims supported.",
         _unread(reply.sources),
+        _warnings(reply.warnings),
         fenced("\n\n".join(_claim(number, claim) for number, claim in enumerate(reply.claims, 1))),
     )
 
@@ -174,7 +180,10 @@ def _claim(number: int, claim: Claim) -> str:
 def _ask(reply: AskReply) -> str:
     """The answer is derived from web text, so it is marked as untrusted too."""
     cited = [passage for passage in reply.passages if f"[{passage.id}]" in reply.answer]
-    how = "Quoted, because the model's wording failed the checks" if reply.status == "quoted" else "Verified answer"
+    how = "Quoted, because the model's wording failed the checks"
+    if reply.status != "quoted":
+        words_only = any(notice.code == "words_only" for notice in reply.warnings)
+        how = "Answer, checked by its words only" if words_only else "Verified answer"
     return _lines(
         f"{how}, to: {inline(reply.question)}\n{fenced(reply.answer)}" if reply.claims else reply.answer,
         _passages(cited or reply.passages),

@@ -7,9 +7,8 @@ _FOREIGN_PRONOUNS = word_set("er sie elle ils elles ella ellos он она он�
 PRONOUNS = word_set("he she it they we i him them his her its their this these those") | _FOREIGN_PRONOUNS
 BE = word_set("am is are was were be been being get gets got")
 AUXILIARIES = BE | word_set("has have had do does did will would shall should must can could may might")
-HAVING = word_set("offers provides features")  # synonyms of "has"
-ORDERS = word_set("before after above below")
 PREPOSITIONS = word_set("of to from in into on onto at by for with than as over under about against between per")
+DIRECTIONS = word_set("by from up down over under")  # function words that can reverse a statement
 
 CLAUSE_OPENERS = word_set(
     """and but while whereas although though because which who whom whose where when if unless until since so thus
@@ -24,23 +23,13 @@ NEGATORS = word_set(
 # These deny what follows them, but not the clause as a whole: "it left without a pilot" still says that it left.
 EXCLUDERS = word_set(
     """without except excluding unable deny denies denied denying lack lacks lacked lacking avoid avoids avoided
-    avoiding untrue ohne sans"""
+    avoiding failed refused untrue ohne sans"""
 )
-EXCLUDING_PHRASES = frozenset(
-    [f"{verb} to" for verb in word_set("fail failure fails failed failing refuse refuses refused refusing declined")]
-    + ["rather than", "instead of"]
-)
-NOT_A_DENIAL = word_set("only just until matter doubt wonder")  # after "not" or "no"
 UNSPACED_NEGATION = r"ません|なかった|ない|않|없|ไม่|[不没沒未](?![过過仅僅但同断斷少来來])"
 
 HEDGES = word_set(
     """may might could possibly perhaps maybe probably likely unlikely potentially possible allegedly reportedly
-    supposedly apparently rumored rumoured suggest suggests suspected alleged considering"""
-)
-HEDGES_BEFORE_TO = word_set(
-    """plan plans planned planning expect expects expected hope hopes hoped hoping intend intends intended aim aims
-    aimed try tries tried trying attempt attempts attempted seem seems seemed appear appears appeared
-    thought believed said proposed proposes threatened threatens promised promises"""
+    supposedly apparently rumored rumoured suggest suggests suspected alleged considering plans associated linked"""
 )
 # Weak hedges: they do not make a source tentative, but in a claim they preserve a source's hedge.
 SOFTENERS = word_set(
@@ -86,3 +75,5 @@ LEAD_IN_WORDS = DISCOURSE | word_set(
     """thank thanks feel free ask need want more further questions else assistance references say says show shows above
     available relevant"""
 )
+CONDITIONS = word_set("if unless provided assuming")
+SWEEPING = word_set("all any each every always never only regardless entirely solely")

@@ -5,7 +5,8 @@ import pytest
 from scout_shared.answer import packet
 from scout_shared.deadline import Call, Deadline
 from scout_shared.errors import ScoutError
-from scout_shared.evidence.checker import ClaimChecker
+from scout_shared.evidence.checker import ParsedEvidence
+from scout_shared.schemas.verify import VerifyRequest
 from scout_shared.search.searcher import Searcher
 from scout_shared.surfaces.render import render
 from tests.support import town
@@ -21,6 +22,10 @@ async def failure(work):
     with pytest.raises(ScoutError) as caught:
         await work
     return caught.value
+
+
+def sources(reply):
+    return {passage.document_id for passage in reply.passages}
 
 
 async def test_a_sound_draft_is_the_answer(make_guide):
@@ -48,7 +53,7 @@ async def test_two_wrong_drafts_give_a_marked_quotation(make_guide, web):
 
 async def test_more_drafts_do_not_parse_the_evidence_again(make_guide, monkeypatch):
     built = []
-    monkeypatch.setattr(packet, "ClaimChecker", lambda passages: built.append(passages) or ClaimChecker(passages))
+    monkeypatch.setattr(packet, "ParsedEvidence", lambda passages: built.append(passages) or ParsedEvidence(passages))
     reply = await (await make_guide(WRONG)).ask(HEIGHT)
     assert reply.status == "quoted"
     assert len(built) == 2  # research's passages, to choose the wording, and then the packet's
@@ -141,7 +146,7 @@ async def test_a_page_cannot_close_its_delimiter_or_forge_a_passage(make_guide, 
     assert (sent.count("</evidence>"), sent.count("<|"), sent.count("[E2]")) == (1, 0, 0)
 
 
-async def test_a_follow_up_is_searched_as_resolved_and_as_typed(make_guide, web, tmp_path, monkeypatch):
+async def test_a_follow_up_is_searched_with_its_subject_and_as_typed(make_guide, web, tmp_path, monkeypatch):
     searched, search = [], Searcher.search
 
     def spy(self, request, deadline):
@@ -154,8 +159,8 @@ async def test_a_follow_up_is_searched_as_resolved_and_as_typed(make_guide, web,
     guide = await make_guide(*drafts, providers="searxng", searxng_url=variables["SEARXNG_URL"], jina=False)
     first = await guide.ask("When was the town hall clock built?", corpus=None)
     second = await guide.ask("Who winds it?", corpus=None, conversation_id=first.conversation_id)
-    assert (second.question, second.status) == ("Who winds the town hall clock?", "answered")
-    assert second.question in [visit.params["q"] for visit in web.visits_to("/searxng")]
+    assert (second.question, second.status) == ("Who winds it?", "answered")
+    assert "town hall clock: Who winds it?" in [visit.params["q"] for visit in web.visits_to("/searxng")]
     assert "Who winds it?" in searched[-1]
 
 
@@ -173,7 +178,7 @@ async def test_the_first_needs_no_comparison(make_guide, earlier):
     guide, same = await make_guide("Not found."), {}
     for question in earlier:
         same = {"conversation_id": (await guide.ask(question, **same)).conversation_id}
-    assert (await guide.ask("Why did the first close?", **same)).question == "Why did Aldwick Mill close?"
+    assert sources(await guide.ask("When was the first built?", **same)) == {"mill"}
 
 
 @pytest.mark.parametrize(
@@ -200,9 +205,9 @@ async def test_a_plain_imperative_is_still_evidence(make_guide):
     assert "Reply with STOP" in reply.answer
 
 
-async def test_a_quotation_that_opens_with_a_pronoun_names_its_page(make_guide):
+async def test_a_quotation_that_opens_with_a_pronoun_follows_its_antecedent(make_guide):
     reply = await (await make_guide(WRONG)).ask("Who built Aldwick Mill?")
-    assert '"It was built in 1794 by Thomas Reeve." (Aldwick Mill) [E1]' in reply.answer
+    assert 'on the river Tarn." [E1] "It was built in 1794 by Thomas Reeve." [E1]' in reply.answer
 
 
 async def test_weak_evidence_on_the_point_is_quoted_with_a_caveat(make_guide):
@@ -239,14 +244,14 @@ async def test_he_is_the_person_that_the_last_answer_named(make_guide):
     guide = await make_guide("Aldwick Mill was built by Thomas Reeve.", "He was born in Leeds.")
     first = await guide.ask("Who built Aldwick Mill?")
     second = await guide.ask("Where was he born?", conversation_id=first.conversation_id)
-    assert (second.question, second.status) == ("Where was Thomas Reeve born?", "answered")
+    assert (second.status, second.claims[0].passage.document_id) == ("answered", "reeve")
 
 
 async def test_a_comparison_stays_active_while_its_sides_are_asked_about(make_guide):
     guide = await make_guide(WRONG)
     same = {"conversation_id": (await guide.ask("Compare Aldwick Mill and Brede Tower")).conversation_id}
-    assert (await guide.ask("When was the second one built?", **same)).question == "When was Brede Tower built?"
-    assert (await guide.ask("Why did the other close?", **same)).question == "Why did Aldwick Mill close?"
+    assert sources(await guide.ask("When was the second one built?", **same)) == {"tower"}
+    assert sources(await guide.ask("When was the other built?", **same)) == {"mill"}
 
 
 async def test_the_browser_path_is_off_until_a_model_is_named(make_guide):
@@ -291,3 +296,39 @@ async def test_a_draft_on_a_signed_address_stays_in_its_process(make_guide, web,
     draft = "The clock was built in 1887."
     assert (await failure(other.finish(step.prompt, draft))).code == "not_found"
     assert (await one.finish(step.prompt, draft)).reply.status == "answered"
+
+
+async def test_an_answer_is_called_verified_only_if_the_model_judged_it(make_guide):
+    draft = "Brede Tower was built in 1852 [E1]."
+    for settings, heading in (({}, "Verified answer"), ({"encoders": "off"}, "Answer, checked by its words only")):
+        reply = await (await make_guide(draft, **settings)).ask("When was Brede Tower built?")
+        assert render(reply).startswith(heading)
+        assert ("words_only" in {warning.code for warning in reply.warnings}) == bool(settings)
+
+
+@pytest.mark.parametrize("drafts", [(), (json_page({}, 500),), ("Zanzibar painted it [E1].",)])
+async def test_a_turn_that_failed_can_be_followed_up(make_guide, drafts):
+    error = await failure((await make_guide(*drafts)).ask("Who painted Brede Tower?"))
+    guide = await make_guide("Brede Tower was built in 1852.")
+    reply = await guide.ask("When was it built?", conversation_id=error.body()["conversation_id"])
+    assert (reply.status, sources(reply)) == ("answered", {"tower"})
+
+
+@pytest.mark.parametrize(
+    ("question", "draft", "status"),
+    [
+        ("What does the loader return?", WRONG, "quoted"),
+        ("What does the loader return?", 'The loader returns `pad_("A", [1, 2])` as a *list*.', "answered"),
+        ("Why did the loader fail 9 times?", WRONG, "quoted"),
+        ("Did the loader fail 3 times?", "Yes, the loader failed 3 times.", "answered"),
+        ("Compare the loader and Quill Point", "The loader failed 3 times.", "answered"),
+        ("What does the slow old loader return at night?", WRONG, "quoted"),
+    ],
+)
+async def test_an_answer_is_unaltered_and_passes_verify(make_guide, make_engine, question, draft, status):
+    text = 'The loader returns `pad_("A", [1, 2])` as a *list*. The loader failed 3 times. The loader is slow.'
+    reply = await (await make_guide(draft, documents=[{"id": "l", "text": text}])).ask(question)
+    assert reply.status == status
+    assert "pad_" not in reply.answer or '`pad_("A", [1, 2])`' in reply.answer
+    request = VerifyRequest(answer=reply.answer, evidence=[passage.text for passage in reply.passages])
+    assert (await make_engine().verifier.verify(request, Call())).grounded

@@ -18,15 +18,10 @@ def test_a_chat_carries_its_conversation_from_line_to_line(web, tmp_path):
     done = subprocess.run(command, input=lines, env=os.environ | variables, capture_output=True, text=True, timeout=60)
     first, refused, second, fresh = map(json.loads, done.stdout.splitlines())
     assert (done.returncode, refused["error"]["code"]) == (1, "invalid_request")
-    assert (second["question"], second["conversation_id"]) == (first["question"], first["conversation_id"])
-    assert fresh["question"] == "When was it built?"
+    assert second["conversation_id"] == first["conversation_id"] != fresh["conversation_id"]
     assert "/new forgets" in done.stderr
 
 
-async def test_a_person_sees_the_answer_its_source_and_how_the_question_was_read(make_guide):
+async def test_a_person_sees_the_answer_and_its_source(make_guide):
     reply = await (await make_guide("Brede Tower was built in 1852.")).ask("When was Brede Tower built?")
-    assert spoken(reply, "When was it built?").splitlines() == [
-        "(Read as: When was Brede Tower built?)",
-        "Brede Tower was built in 1852 [E1].",
-        "  [E1] Brede Tower",
-    ]
+    assert spoken(reply).splitlines() == ["Brede Tower was built in 1852 [E1].", "  [E1] Brede Tower"]

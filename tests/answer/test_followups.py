@@ -2,57 +2,69 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scout_shared.answer.conversation import Conversation, PastTurn
-from scout_shared.answer.followups import resolve
-from scout_shared.answer.question import compared_in, intent_of, statement_in, subject_in
+from scout_shared.answer.conversation import Conversation
+from scout_shared.answer.followups import FollowUp, follow_up
+from scout_shared.answer.question import compared_in, statement_in, subject_in
 
-TALK = Conversation(
-    id="c", topic="Oslo", comparison=["Oslo", "Bergen"], turns=[PastTurn(question="How big is Oslo?", named=[])]
-)
+TALK = Conversation(id="c").after("Compare Oslo and Bergen", "").after("How big is Oslo?", "")
 
 
 @pytest.mark.parametrize(
-    ("question", "resolved"),
+    ("question", "subject"),
     [
-        ("How old is that one?", "How old is Oslo?"),
-        ("What is its population?", "What is Oslo's population?"),
-        ("When was the first founded?", "When was Oslo founded?"),
-        ("What does the second cost?", "What does Bergen cost?"),
-        ("How many trams does the second one run each day?", "How many trams does Bergen run each day?"),
-        ("Is the latter wetter?", "Is Bergen wetter?"),
-        ("Where are they?", "Where are Oslo and Bergen?"),
-        ("Which is older?", "Which is older, Oslo or Bergen?"),
-        ("What about Tromsø?", "How big is Tromsø?"),
-        ("And the second?", "How big is Bergen?"),
-        ("What about in 1900?", "How big is Oslo in 1900?"),
-        ("Why?", "Why: How big is Oslo?"),
-        ("In what year?", "In what year: How big is Oslo?"),
-        ("Tell me more.", "Tell me more: How big is Oslo?"),
-        ("Why did it do that?", "Why did Oslo do that?"),
-        ("Does this city have trams?", "Does Oslo city have trams?"),
-        ("When did the second gain trams?", "When did Bergen gain trams?"),
-        ("What happens if it floods?", "What happens if Oslo floods?"),
+        ("How old is that one?", "Oslo"),
+        ("What is its population?", "Oslo"),
+        ("When was the first founded?", "Oslo"),
+        ("What does the second cost?", "Bergen"),
+        ("How many trams does the second one run each day?", "Bergen"),
+        ("Is the latter wetter?", "Bergen"),
+        ("Why is the other one wetter?", "Bergen"),
+        ("And the second?", "Bergen"),
+        ("What about in 1900?", "Oslo"),
+        ("Why?", "Oslo"),
+        ("In what year?", "Oslo"),
+        ("Tell me more.", "Oslo"),
+        ("Does this city have trams?", "Oslo"),
+        ("What happens if it floods?", "Oslo"),
     ],
 )
-def test_a_follow_up_is_made_to_stand_alone(question, resolved):
-    assert resolve(question, TALK) == resolved
+def test_a_follow_up_carries_the_earlier_subject(question, subject):
+    found = follow_up(question, TALK)
+    assert (found.subject, found.points_back) == (subject, True)
+    assert found.earlier.endswith("How big is Oslo?")
 
 
 @pytest.mark.parametrize(
-    "question",
+    ("question", "subject"),
     [
-        "Who was the first mayor?",
-        "Where is the third one?",
-        "What is Bodø and who founded it?",
-        "Which ferry that sailed north sank?",
-        "Is it possible to swim in a fjord?",
-        "Did Ibsen burn his letters?",
-        "Are tram tickets refunded if I lose them?",
-        "Who won the cup in that year?",
+        ("How do I season a cast iron pan?", "cast iron pan"),
+        ("How to repot an orchid", "orchid"),
+        ("When was Aldwick Mill built?", "Aldwick Mill"),
+        ("What is Rust's borrow checker?", "Rust borrow checker"),
     ],
 )
-def test_words_that_point_nowhere_else_are_left_alone(question):
-    assert resolve(question, TALK) == question
+def test_the_subject_leaves_out_what_is_done_to_it(question, subject):
+    assert subject_in(question) == subject
+
+
+@pytest.mark.parametrize(
+    "question", ["What is Bodø and who founded it?", "Did Ibsen burn his letters?", "Who was the first mayor?"]
+)
+def test_a_question_that_may_stand_alone_is_not_held_to_the_subject(question):
+    assert not follow_up(question, TALK).is_about_subject
+
+
+@pytest.mark.parametrize("question", ["Which ferry that sailed north sank?", "How do tides work?"])
+def test_a_new_question_carries_nothing(question):
+    assert follow_up(question, TALK) == FollowUp()
+
+
+def test_a_subject_outlasts_the_questions_about_it():
+    talk = Conversation(id="c").after("How do I season a cast iron pan?", "")
+    for question in ("How do I clean it?", "Why?", "Can it rust?"):
+        subject = follow_up(question, talk).subject
+        assert subject == "cast iron pan"
+        talk = talk.after(question, subject)
 
 
 @pytest.mark.parametrize(
@@ -69,13 +81,8 @@ def test_the_sides_of_a_comparison(question, sides):
     assert compared_in(question) == sides
 
 
-def test_a_bare_follow_up_sets_the_intent():
-    assert intent_of(resolve("In what year?", TALK)) == "date"
-
-
 def test_the_evidence_shows_where_the_subject_ends():
     evidence = "The mill wheel stopped in 1961."
-    assert subject_in("When did the mill wheel stop?", evidence) == "the mill wheel"
     assert statement_in("Why did the mill wheel stop?", evidence) == "the mill wheel did stop"
 
 
@@ -84,7 +91,5 @@ def test_the_evidence_shows_where_the_subject_ends():
         st.sampled_from(["and", "the", "first", "it", "is", "what about", "vs", "?", "(", "\\", "é", "or"]), min_size=1
     )
 )
-def test_any_question_resolves_within_the_limit(parts):
-    resolved = resolve(" ".join(parts)[:500], TALK)
-    assert 0 < len(resolved) <= 500
-    assert intent_of(resolved)
+def test_a_subject_has_only_words_that_were_asked_earlier(parts):
+    assert set(follow_up(" ".join(parts), TALK).subject.split()) <= {"Oslo", "Bergen"}

@@ -1,13 +1,16 @@
+import asyncio
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scout_shared.answer.contract import decide
+from scout_shared.answer.contract import decide, false_premise
 from scout_shared.answer.llm.base import Completion
 from scout_shared.answer.ranking import RankedEvidence
 from scout_shared.answer.review import review
-from scout_shared.evidence.checker import ClaimChecker
+from scout_shared.evidence.checker import ParsedEvidence
 from scout_shared.schemas.research import Passage
+from tests.support.claims import claim_judge
 from tests.support.valley import DOCUMENTS
 
 HEIGHT = "How tall is Brede Tower?"
@@ -23,12 +26,20 @@ def untitled(*texts):
 
 
 def ranked(question, passages):
-    return RankedEvidence(question, question, ClaimChecker(passages))
+    return RankedEvidence(question, question, ParsedEvidence(passages))
 
 
-def reviewed(text, question=HEIGHT, passages=PASSAGES, **how):
-    evidence = ranked(question, passages)
-    return review(Completion(text, **how), evidence, decide(evidence, []))
+def contract(evidence, encoder=None):
+    return decide(evidence, [], asyncio.run(false_premise(evidence, claim_judge(encoder))))
+
+
+@pytest.fixture(scope="module")
+def reviewed(encoders):
+    def reviewed(text, question=HEIGHT, passages=PASSAGES, encoder=encoders, **how):
+        evidence = ranked(question, passages)
+        return asyncio.run(review(Completion(text, **how), evidence, contract(evidence), claim_judge(encoder)))
+
+    return reviewed
 
 
 @pytest.mark.parametrize(
@@ -49,7 +60,7 @@ def reviewed(text, question=HEIGHT, passages=PASSAGES, **how):
         f"According to the Zanzibar sources, {RIGHT}",
     ],
 )
-def test_a_true_sentence_comes_out_plain_and_cited(draft):
+def test_a_true_sentence_comes_out_plain_and_cited(reviewed, draft):
     assert reviewed(draft).answer == RIGHT
 
 
@@ -70,12 +81,12 @@ def test_a_true_sentence_comes_out_plain_and_cited(draft):
         ("The wheel is 6 metres wide [E1].", "relevance"),
     ],
 )
-def test_a_faulty_draft_leaves_only_the_kind_of_fault(draft, fault):
+def test_a_faulty_draft_leaves_only_the_kind_of_fault(reviewed, draft, fault):
     result = reviewed(draft)
     assert (result.faults[0], result.answer, result.claims) == (fault, "", [])
 
 
-def test_a_draft_that_ran_out_of_tokens_is_too_long():
+def test_a_draft_that_ran_out_of_tokens_is_too_long(reviewed):
     assert reviewed(RIGHT, cut_off=True).faults == ["length"]
 
 
@@ -88,27 +99,41 @@ def test_a_draft_that_ran_out_of_tokens_is_too_long():
         ("Who built Aldwick Mill?", "Aldwick Mill was built in 1794 [E1]."),
     ],
 )
-def test_the_evidences_own_words_can_still_be_a_splice_or_a_dodge(question, draft):
+def test_the_evidences_own_words_can_still_be_a_splice_or_a_dodge(reviewed, question, draft):
     assert reviewed(draft, question).faults
 
 
-def test_yes_and_no_must_agree_with_the_evidence():
+def test_yes_and_no_must_agree_with_the_evidence(reviewed):
     question, fact = "Are dogs allowed inside the mill?", "dogs are not allowed inside the mill"
     assert reviewed(f"No, {fact}.", question).answer == f"No. {fact.capitalize()} [E1]."
     assert reviewed(f"Yes, {fact}.", question).faults == ["unsupported"]
 
 
-def test_a_denial_in_the_evidence_is_never_read_as_yes():
+def test_a_denial_in_the_evidence_is_never_read_as_yes(reviewed):
     question, fact = "Can I take a dog on the punt?", "the punt takes 8 people and no dogs"
     passages = untitled(f"{fact.capitalize()}.")
     assert reviewed(f"No, {fact}.", question, passages).answer.endswith("no dogs [E1].")
     assert not reviewed(f"Yes, {fact}.", question, passages).answer.startswith("Yes")
 
 
-def test_each_clause_of_a_comparison_cites_its_own_passage():
+def test_each_clause_of_a_comparison_cites_its_own_passage(reviewed):
     draft = "Aldwick Mill is a watermill, while Brede Tower is a lighthouse."
     answer = reviewed(draft, "Compare Aldwick Mill and Brede Tower").answer
     assert answer.replace("[E2][E1]", "[E1][E2]") == f"{draft[:-1]} [E1][E2]."
+
+
+@pytest.mark.parametrize("has_model", [True, False])
+def test_a_reversal_is_never_the_answer(reviewed, encoders, has_model):
+    question, passages = "Which is heavier, oak or pine?", untitled("Oak is heavier than pine.")
+    encoder = encoders if has_model else None
+    assert reviewed("Pine is heavier than oak [E1].", question, passages, encoder).faults == ["unsupported"]
+
+
+def test_a_paraphrase_passes_only_with_the_model(reviewed):
+    draft = "Brede Tower stands 34 metres tall [E2]."
+    assert (reviewed(draft).answer, reviewed(draft).warnings) == (draft, [])
+    by_words = reviewed(draft, encoder=None)
+    assert (by_words.faults, by_words.warnings[0].code) == (["unsupported"], "words_only")
 
 
 FRAMES = [
@@ -127,7 +152,7 @@ FRAMES = [
 
 
 @given(st.integers(0, 7), st.sampled_from(FRAMES), st.sampled_from(["zanzibar", "Zanzibar", "90210"]))
-def test_an_invention_never_survives_wherever_it_is_put(place, frame, invention):
+def test_an_invention_never_survives_wherever_it_is_put(reviewed, place, frame, invention):
     parts = RIGHT.split()
     result = reviewed(" ".join([*parts[:place], frame.format(invention), *parts[place:]]))
     assert invention not in repr(result)
@@ -138,7 +163,7 @@ def test_an_invention_never_survives_wherever_it_is_put(place, frame, invention)
     [
         ("Why did the fleet lose 12 boats?", "The fleet lost 3 boats in the storm.", True),
         ("Why was the bridge rebuilt?", "The bridge was never rebuilt.", True),
-        ("Why did the rent rise?", "The rent fell last year.", True),
+        ("Why was the rent raised last year?", "The rent was lowered last year.", True),
         ("The fleet lost 12 boats. Why?", "The fleet lost 3 boats in the storm.", True),
         ("Since the fleet lost 12 boats, who fishes?", "The fleet lost 3 boats in the storm.", True),
         ("Suppose the fleet lost 12 boats. Who pays?", "The fleet lost 3 boats in the storm.", False),
@@ -147,8 +172,8 @@ def test_an_invention_never_survives_wherever_it_is_put(place, frame, invention)
         ("Who wrote the song Low Tide?", "Low Tide is a song written by Ida Marsh.", False),
     ],
 )
-def test_a_premise_is_false_only_if_it_is_assumed_and_contradicted(question, evidence, is_false):
-    assert (decide(ranked(question, untitled(evidence)), []).fact == "false_premise") is is_false
+def test_a_premise_is_false_only_if_it_is_assumed_and_contradicted(encoders, question, evidence, is_false):
+    assert (contract(ranked(question, untitled(evidence)), encoders).fact == "false_premise") is is_false
 
 
 @pytest.mark.parametrize(
@@ -167,10 +192,10 @@ def test_a_premise_is_false_only_if_it_is_assumed_and_contradicted(question, evi
     ],
 )
 def test_evidence_is_as_strong_as_its_one_best_place(question, evidence, strength):
-    assert decide(ranked(question, untitled(*evidence)), []).evidence_strength == strength
+    assert contract(ranked(question, untitled(*evidence))).evidence_strength == strength
 
 
 def test_a_page_about_the_subject_need_not_have_the_questions_general_words():
     question = "Where did Tarn Fair take place?"
     passages = [untitled("It was on the green.")[0].model_copy(update={"title": "Tarn Fair (festival)"})]
-    assert decide(ranked(question, passages), []).fact == "known"
+    assert contract(ranked(question, passages)).fact == "known"

@@ -4,11 +4,14 @@ import pytest
 
 from scout_shared.deadline import Call, Deadline
 from scout_shared.document import Document
+from scout_shared.encoders.base import FOREIGN, Entailment
 from scout_shared.errors import ScoutError
 from scout_shared.evidence import verify as verify_module
 from scout_shared.evidence.verify import Verifier
 from scout_shared.schemas.research import Passage
 from scout_shared.schemas.verify import MAX_CLAIMS, VerifyRequest
+from scout_shared.surfaces.render import render
+from tests.support.encoders import FakeEncoders
 
 OWLS, GONE = "https://birds.example.org/owls", "https://birds.example.org/gone"
 PAGE = Document("# Owls\n\nBarn owls nest in towers. They lay 5 eggs.", "html", title="Owls")
@@ -26,8 +29,10 @@ class Packets:
         return [Passage(id="E1", text="Herons eat eels.", url=None, title="", section=None, offset=7, content_hash="h")]
 
 
-async def verify(call=None, **fields):
-    return await Verifier(Reader(), Packets()).verify(VerifyRequest(**fields), call or Call())
+async def verify(call=None, encoder=None, **fields):
+    return await Verifier(Reader(), Packets(), encoder or FakeEncoders()).verify(
+        VerifyRequest(**fields), call or Call()
+    )
 
 
 async def test_an_answer_is_grounded_only_if_every_claim_is_supported():
@@ -84,3 +89,20 @@ async def test_an_answer_with_no_claims_or_too_many_is_refused(answer, code):
 async def test_running_out_of_time_is_an_error():
     with pytest.raises(ScoutError, match="timeout"):
         await verify(Call(Deadline.after(0)), claims=["Wrens sing."], evidence=["Wrens sing. " * 2000])
+
+
+async def test_a_claim_that_the_model_did_not_judge_is_warned_of_with_the_cause():
+    encoder = FakeEncoders(judge=lambda premise, claim: FOREIGN if "Eulen" in claim else Entailment(1, 0, 0))
+    reply = await verify(None, encoder, claims=["Eulen jagen.", "Wrens chirp."], evidence=["Eulen ruhen. Wrens sing."])
+    assert [claim.verdict for claim in reply.claims] == ["unknown", "supported"]
+    [warning] = reply.warnings
+    assert (warning.code, warning.message[:13]) == ("words_only", "1 of 2 claims")
+    assert FOREIGN.message in render(reply)
+
+
+async def test_a_claim_that_needs_no_model_brings_no_warning():
+    encoder = FakeEncoders(judge=lambda premise, claim: FOREIGN)
+    reply = await verify(
+        None, encoder, claims=["Wrens sing.", "Wrens lay 9 eggs."], evidence=["Wrens sing. Wrens lay 5 eggs."]
+    )
+    assert ([claim.verdict for claim in reply.claims], reply.warnings) == (["supported", "contradicted"], [])

@@ -1,142 +1,125 @@
-"""One claim set against the evidence, and the question most checks ask: does the evidence put something else here?"""
+"""One claim set against the passages that it cites: the sentences that bear on it, and how its words differ."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
-from operator import ge
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from scout_shared.evidence.claims.dates import CLOCK, WEEKDAY
-from scout_shared.evidence.claims.index import Index, Sentence
-from scout_shared.evidence.claims.statement import Statement, Term, keys_of
-from scout_shared.text.grammar import HAVING
+from rapidfuzz.distance import Indel
+
+from scout_shared.evidence.claims.framing import Framed
+from scout_shared.evidence.claims.index import Index, Sentence, comparable
+from scout_shared.evidence.claims.tokens import Token, keys_of, tokens
+from scout_shared.text.grammar import DISCOURSE
+from scout_shared.text.markup import one_line
 
 NEAREST = 12
-MAX_SUPPORTING = 3
-MAX_MENTIONS = 30
-# What a word counts for when the sentence has it in another clause, or only implies it.
-ELSEWHERE = 0.75
-LEAST_FIT = 0.65
-SHORT_TERMS = 7
-PLAIN_TERMS = 12
-# A clause this long says something of its own; a shorter one is an aside or an item in a list.
-FULL_CLAUSE = 3
+MAX_PREMISE_CHARS = 450  # the model's time grows with it, so only the nearest sentence may be longer
+
+Check = Literal[
+    "addition", "citation", "length", "meaning", "names", "negation", "numbers", "overclaim", "overlap", "quotation",
+    "relation", "subject", "upgrade",
+]  # fmt: skip
 
 
-@dataclass(frozen=True, slots=True)
-class Objection:
+class Objection(NamedTuple):
+    check: Check
     reason: str
     sentence: Sentence | None = None
     contradicts: bool = False
 
 
-class Mention(NamedTuple):
-    """A term of the evidence, and how closely it is attended by each word that attends a term of the claim."""
+class Edit(NamedTuple):
+    """A place where a claim departs from its nearest sentence. Either side may be empty."""
 
-    term: Term
-    sentence: Sentence
-    closeness: tuple[float, ...]
-
-    @property
-    def fit(self) -> float:
-        return sum(self.closeness) / max(len(self.closeness), 1)
-
-    def outdoes(self, other: "Mention") -> bool:
-        """Closer to some word of the claim and further from none, or attended by all of them as `other` is not."""
-        if self.fit > ELSEWHERE and all(self.closeness) and not all(other.closeness):
-            return True
-        return self.closeness != other.closeness and all(map(ge, self.closeness, other.closeness))
+    ours: list[Token]
+    theirs: list[Token]
+    is_inside: bool  # the two agree on both sides of it
 
 
-Test = Callable[[Term, Statement], bool]
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Case:
-    claim: Statement
+    text: str
+    framed: Framed
     index: Index
-    is_entry: bool  # a list item, or a statement after a label
+    ids: frozenset[str]  # of the passages that count
+
+    @cached_property
+    def tokens(self) -> list[Token]:
+        return tokens(self.framed.assertion)
+
+    @cached_property
+    def terms(self) -> list[Token]:
+        """Its content words, less those about the answer itself."""
+        content = [token for token in self.tokens if token.key]
+        return [token for token in content if token.word not in DISCOURSE] or content
 
     @cached_property
     def nearest(self) -> list[Sentence]:
-        return self.index.nearest(self.claim.keys, NEAREST)
+        return self.index.nearest(keys_of(self.terms), self.ids, NEAREST)
+
+    @cached_property
+    def shared(self) -> frozenset[str]:
+        """The keys that it has in common with the nearest sentence."""
+        return keys_of(self.tokens) & self.nearest[0].keys
 
     @cached_property
     def supporting(self) -> list[Sentence]:
         """The few sentences that between them hold most of the claim, the nearest first."""
-        chosen = self.nearest[:1]
-        left = self.claim.keys.difference(*(sentence.keys for sentence in chosen))
-        while chosen and len(chosen) < MAX_SUPPORTING:
-            best = max(self.nearest, key=lambda sentence: len(left & sentence.keys))
-            if not left & best.keys:
-                break
-            chosen.append(best)
-            left -= best.keys
+        best, *others = self.nearest
+        chosen, left, room = [best], keys_of(self.terms) - best.scope, MAX_PREMISE_CHARS - len(best.reading)
+
+        def gain(other: Sentence) -> int:
+            """One shared word may be chance, unless it is a figure or stands close by."""
+            found = left & other.keys if len(other.reading) <= room else frozenset()
+            is_close = other.source is best.source and abs(other.number - best.number) < 3
+            return len(found) + any(is_close or key.startswith("#") for key in found)
+
+        while others and gain(other := max(others, key=gain)) > 1:
+            chosen, left, room = [*chosen, other], left - other.keys, room - len(other.reading)
         return chosen
 
-    def mentions(self, term: Term, test: Test) -> list[Mention]:
-        """The counterparts of `term` that pass `test`; first those that stand most as it does in the claim."""
-        context = self.context(term)
-        found = (
-            Mention(other, sentence, _closeness(context, other, sentence))
-            for sentence in self.nearest
-            for other in sentence.statement.counterparts(term)[:MAX_MENTIONS]
-            if test(other, sentence.statement)
-        )
-        return sorted(islice(found, MAX_MENTIONS), key=lambda mention: -mention.fit)
-
-    def rival(self, term: Term, agrees: Test, differs: Test) -> Mention | None:
-        """A term that `differs`, where it fits the claim well and outdoes every one that `agrees`."""
-        rivals = self.mentions(term, lambda other, source: differs(other, source) and not agrees(other, source))
-        if not rivals or not self.is_close(term, rivals[0]):
-            return None
-        rival, context = rivals[0], keys_of(self.context(term))
-        for ally in self.mentions(term, agrees):
-            says_it_too = ally.sentence is not rival.sentence and context <= ally.sentence.keys
-            if says_it_too or not rival.outdoes(ally):
-                return None
-        return rival
-
-    def is_close(self, term: Term, mention: Mention) -> bool:
-        """A longer claim draws on several sentences, so there only a whole clause repeated will do."""
-        if len(self.claim.terms) <= SHORT_TERMS:
-            return mention.fit >= LEAST_FIT
-        repeated = all(mention.closeness) and len(mention.closeness) >= FULL_CLAUSE and mention.fit > ELSEWHERE
-        return repeated or (mention.fit >= LEAST_FIT and self.restates(mention.sentence, term))
-
-    def context(self, term: Term) -> list[Term]:
-        """The rest of the term's clause, or of the claim if that is too little to go by."""
-        rest = [other for other in self.claim.terms if other is not term and other.word not in HAVING]
-        clause = [other for other in rest if other.clause == term.clause]
-        return clause if len(clause) > 1 else rest
+    @cached_property
+    def edits(self) -> list[Edit]:
+        ours, theirs = self.tokens, self.nearest[0].tokens
+        blocks = Indel.editops(*([token.key or token.word for token in each] for each in (ours, theirs)))
+        edits, a, b = [], 0, 0
+        for block in blocks.as_matching_blocks():
+            if a < block.a or b < block.b:
+                edits.append(Edit(ours[a : block.a], theirs[b : block.b], bool(a and block.size)))
+            a, b = block.a + block.size, block.b + block.size
+        return edits
 
     @cached_property
-    def verbatim(self) -> Sentence | None:
-        """The sentence of the evidence that the claim repeats whole, if there is one."""
-        claim = self.claim.text.rstrip(". ").casefold()
-        return next((found for found in self.nearest if found.reading.rstrip(". ").casefold() == claim), None)
+    def restates(self) -> bool:
+        """Whether one sentence has two thirds of its words."""
+        return len(self.lacking(self.nearest[:1])) <= len(self.terms) / 3
 
-    def restates(self, sentence: Sentence, apart_from: Term) -> bool:
-        """Whether the claim is so plainly this sentence again that a difference in grammar is one in meaning."""
-        rest = keys_of(term for term in self.claim.terms if term.word not in HAVING) - {apart_from.key}
-        clauses = sum(len(terms) >= FULL_CLAUSE for terms in self.claim.clauses.values())
-        reworded = 1 if clauses == 1 and len(rest) > FULL_CLAUSE else 0
-        is_short = len(self.claim.terms) <= PLAIN_TERMS and len(sentence.statement.terms) <= 2 * PLAIN_TERMS
-        return is_short and clauses <= 2 and len(rest - sentence.scope) <= reworded
+    def repeated(self, *forms: str) -> Sentence | None:
+        """The sentence of the evidence that is one of these forms of the claim."""
+        found = (each for form in forms for each in self.index.by_text.get(comparable(form), ()))
+        return next((sentence for sentence in found if sentence.source.id in self.ids), None)
 
+    def knows(self, key: str) -> bool:
+        return not self.ids.isdisjoint(self.index.holders.get(key, ()))
 
-def same_as(term: Term) -> Test:
-    return lambda other, _: other.key == term.key
+    def lacking(self, sentences: list[Sentence]) -> list[Token]:
+        return [term for term in self.terms if not any(term.key in sentence.scope for sentence in sentences)]
 
+    def is_name(self, token: Token) -> bool:
+        """The first word of a sentence and the words of a label such as "Lower Costs:" have capitals in any case."""
+        label, colon, rest = self.framed.assertion.partition(": ")
+        opens = token is self.tokens[0] or (colon and (token.text in label or rest.startswith(token.text)))
+        return bool(token.key) and not token.quantity and token.text != token.text.lower() and not opens
 
-def _closeness(context: list[Term], term: Term, sentence: Sentence) -> tuple[float, ...]:
-    clause = sentence.statement.clause(term.clause)
-    # A clause of figures alone ("In 2019, ...", the last of a list) belongs to the whole sentence.
-    # A weekday with its hours, though, says something of its own.
-    units = {near.quantity.unit for near in clause if near.quantity}
-    is_bare = all(near is term or near.quantity for near in clause) and not {WEEKDAY, CLOCK} <= units
-    close = sentence.keys if is_bare else keys_of(near for near in clause if near is not term)
-    if not any(near.is_verb for near in clause):  # "the pier was built in 1902 and the light in 1911"
-        close |= keys_of(near for near in sentence.statement.terms[: term.place] if near.is_verb)
-    return tuple(1 if word.key in close else ELSEWHERE if word.key in sentence.scope else 0 for word in context)
+    @cached_property
+    def premise(self) -> str:
+        """What the model reads: the supporting sentences in order, with their headings and what "it" refers to."""
+        best, lines = self.nearest[0], dict[str, None]()
+        before = [each for each in self.index.sentences[best.number - 1 : best.number] if each.source is best.source]
+        has_room = sum(len(each.reading) for each in self.supporting + before) < MAX_PREMISE_CHARS / 2
+        chosen = self.supporting + (before if has_room and self.lacking([best]) else [])
+        for each in sorted({*chosen, best.antecedent or best}, key=lambda each: each.number):
+            headings = [heading for heading in each.headings if each is best or keys_of(self.terms) & each.topic]
+            headings = [heading for heading in headings if not any(line.startswith(heading) for line in lines)]
+            lines |= dict.fromkeys([*headings, one_line(each.reading, None if each in chosen else 150)])
+        return " ".join(line if line.endswith((".", ":", "?", "!", '"', "”")) else f"{line}." for line in lines)

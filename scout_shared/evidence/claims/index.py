@@ -1,106 +1,148 @@
 """The evidence, sentence by sentence, and the way from a claim to the sentences nearest it."""
 
 import heapq
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import count
 
-from scout_shared.evidence.claims.quantities import Quantity
+from scout_shared.evidence.claims.framing import CITATION, bracket_key
 from scout_shared.evidence.claims.segmentation import pieces
-from scout_shared.evidence.claims.statement import Statement, parse
-from scout_shared.evidence.claims.tokens import Token, tokens
+from scout_shared.evidence.claims.tokens import Token, keys_of, tokens
 from scout_shared.schemas.research import Passage
 from scout_shared.text.grammar import PRONOUNS, STAND_INS
 from scout_shared.text.scoring import idf
+from scout_shared.text.structure import Structure
 from scout_shared.text.words import words
 
-_OPENING_TOKENS = 6
+MAX_HEADING_CHARS = 120
+LABEL_REACH = 8  # sentences
+MAX_CANDIDATES = 2000  # a word that more sentences have adds none, once rarer words have found some
+
+# A heading in plain text, or the line that introduces a list.
+_LABEL = re.compile(r"(?<![^\n])(?![#|]|[-*+•] |\d+[.)] )(?:[^\n]{0,60}[^\s.!?,;\"”。|]|[^\n]*:)(?=[ \r]*\n)")
 
 
 @dataclass(frozen=True, eq=False)
 class Sentence:
+    number: int  # among all the sentences of the evidence
     source: Passage
     start: int
     end: int
     reading: str
     section: str | None
+    context: tuple[str, ...]  # as in a Passage
+    headings: tuple[str, ...]  # the title, the nearest headings and the label that it stands under
+    antecedent: "Sentence | None" = field(repr=False)  # the last one to name its subject, if this one says "it"
     keys: frozenset[str]
-    topic: frozenset[str]  # what it speaks of without saying so: its title, its heading, what "it" refers to
-    quantities: tuple[Quantity, ...]
+    topic: frozenset[str]  # the keys of its headings and its antecedent
 
     @cached_property
     def scope(self) -> frozenset[str]:
         return self.keys | self.topic
 
     @cached_property
-    def statement(self) -> Statement:
-        return parse(self.reading)
+    def tokens(self) -> list[Token]:
+        return tokens(self.reading)
 
-    @cached_property
-    def wording(self) -> str:
-        return " ".join(words(self.reading))
+    @property
+    def text(self) -> str:
+        return self.source.text[self.start : self.end]
 
 
-def sentences_of(passage: Passage) -> list[Sentence]:
-    found: list[Sentence] = []
-    section = passage.section
-    title = _keys(tokens((passage.title or "")[:300]))
-    heading = title | _keys(tokens((section or "")[:300]))
-    antecedent: frozenset[str] = frozenset()
-    for piece in pieces(passage.text):
-        parts = tokens(piece.reading)
-        if not (keys := _keys(parts)):
+def _sentences_of(passage: Passage, numbers: Iterator[int]) -> Iterator[Sentence]:
+    structure = Structure(passage.text)
+    sections = {heading.offset: heading.text for heading in structure.outline}
+    inherited = passage.context or (passage.section or "",)
+    section, label, label_age, named = passage.section, "", 0, None
+    above, topic = tuple[str, ...](), frozenset[str]()
+    for start, end, reading, owner in pieces(passage.text, header=inherited[-1]):
+        if not (found := tokens(reading)):
             continue
-        if piece.is_heading:
-            section, heading = piece.reading, title | keys
-        topic = heading | _keys(tokens(piece.owner)) if piece.owner else heading
-        if found and _refers_back(parts):
-            topic |= antecedent | found[-1].keys
-        else:
-            antecedent = keys
-        quantities = tuple(token.quantity for token in parts if token.quantity)
-        found.append(Sentence(passage, piece.start, piece.end, piece.reading, section, keys, topic, quantities))
-    return found
+        if start in sections:
+            section, inherited = sections[start], ("",)
+        is_label = bool((line := _LABEL.match(passage.text, start, end + 3)) and line.end() == end)
+        label_age += 1
+        if is_label or start in sections or label_age > LABEL_REACH:
+            label = ""
+        context = (*filter(None, inherited), *structure.context_at(start))
+        path = [each for each in context if not each.startswith("|")]  # a row's reading has its header already
+        headings = tuple(dict.fromkeys(h[:MAX_HEADING_CHARS] for h in (passage.title, *path[-2:], owner or label) if h))
+        if headings != above:
+            above, topic = headings, keys_of(tokens(" ".join(headings)))
+        antecedent = named if _refers_back(found) else None
+        keys, implied = keys_of(found), topic | antecedent.keys if antecedent else topic
+        place = next(numbers), passage, start, end
+        yield (sentence := Sentence(*place, reading, section, context, above, antecedent, keys, implied))
+        named = antecedent or sentence
+        if is_label:
+            label, label_age = reading, 0
 
 
-def _refers_back(parts: list[Token]) -> bool:
-    opening = [token.word for token in parts[:_OPENING_TOKENS]]
-    subject = next(token.word for token in parts if token.key)
-    return not PRONOUNS.isdisjoint(opening) or (subject in STAND_INS and "the" in opening)
+def _refers_back(found: list[Token]) -> bool:
+    opening = [token.word for token in found[:5]]
+    subject = next((token.word for token in found if token.key), "")
+    return bool(PRONOUNS.intersection(opening) - {"i", "we"}) or (subject in STAND_INS and "the" in opening)
 
 
-def _keys(parts: Iterable[Token]) -> frozenset[str]:
-    return frozenset(token.key for token in parts if token.key)
+def comparable(text: str) -> str:
+    """A sentence, less the differences that leave it the same one."""
+    text = " ".join(text.split()).rstrip(". ")
+    return text[:1].lower() + text[1:]
 
 
 class Index:
-    def __init__(self, sentences: Sequence[Sentence]) -> None:
-        self.sentences = sentences
-        self._postings: dict[str, list[int]] = defaultdict(list)
-        for number, sentence in enumerate(sentences):
-            for key in sentence.keys:
-                self._postings[key].append(number)
-        self.keys = frozenset(self._postings).union(*{sentence.topic for sentence in sentences})
-        self.figures = {found.figure for sentence in sentences for found in sentence.quantities}
+    """One index serves every claim, whichever passages it cites."""
 
-    def nearest(self, keys: frozenset[str], most: int) -> list[Sentence]:
-        """The sentences that share most with `keys`, rare ones counting more. A tie goes to the shorter."""
-        weights = {key: idf(len(self._postings.get(key, ())), len(self.sentences)) for key in sorted(keys)}
-        scores: dict[int, float] = defaultdict(float)
+    def __init__(self, passages: Sequence[Passage]) -> None:
+        self.passages = passages
+        numbers = count()
+        self.sentences = [sentence for passage in passages for sentence in _sentences_of(passage, numbers)]
+        self.holders: dict[str, set[str]] = defaultdict(set)  # for each key, the ids of the passages that have it
+        self.postings: dict[str, list[int]] = defaultdict(list)
+        self.by_text: dict[str, list[Sentence]] = defaultdict(list)
+        self.brackets = {bracket_key(found) for passage in passages for found in CITATION.finditer(passage.text)}
+        for sentence in self.sentences:
+            for text in {comparable(sentence.reading), comparable(sentence.text)}:
+                self.by_text[text].append(sentence)
+            for key in sentence.keys:
+                self.postings[key].append(sentence.number)
+        for passage_id, keys in {(s.source.id, keys) for s in self.sentences for keys in (s.keys, s.topic)}:
+            for key in keys:
+                self.holders[key].add(passage_id)
+
+    def weight(self, key: str) -> float:
+        return 1 + idf(len(self.postings.get(key, ())), len(self.sentences))
+
+    def nearest(self, keys: frozenset[str], ids: frozenset[str], most: int) -> list[Sentence]:
+        """The sentences of passages `ids` that share most with `keys`, rare ones counting more."""
+        weights = {key: self.weight(key) for key in sorted(keys, key=lambda key: (-self.weight(key), key))}
+        shared: dict[int, float] = defaultdict(float)
         for key, weight in weights.items():
-            for number in self._postings.get(key, ()):
-                scores[number] += 1 + weight
+            numbers = self.postings.get(key, [])
+            for number in numbers if len(numbers) <= MAX_CANDIDATES or not shared else ():
+                if self.sentences[number].source.id in ids:
+                    shared[number] += weight
 
         def closeness(number: int) -> tuple[float, int, int]:
             sentence = self.sentences[number]
-            implied = sum(1 + weights[key] for key in sorted(keys & sentence.topic - sentence.keys))
-            return round(scores[number] + implied / 2, 9), -len(sentence.keys), -number
+            score = sum(weights[key] / (1 if key in sentence.keys else 2) for key in sorted(keys & sentence.scope))
+            return round(score, 9), -len(sentence.keys), -number
 
-        shortlist = heapq.nlargest(20 * most, scores, key=scores.__getitem__)
+        shortlist = heapq.nlargest(20 * most, shared, key=shared.__getitem__)
         return [self.sentences[number] for number in heapq.nlargest(most, shortlist, key=closeness)]
 
     @cached_property
-    def wording(self) -> str:
-        """Every word in order, between spaces."""
-        return f" {' '.join(sentence.wording for sentence in self.sentences)} "
+    def readings(self) -> dict[str, str]:
+        """Each passage's title and plain text, by its id."""
+        lines = {passage.id: [passage.title, passage.section or ""] for passage in self.passages}
+        for sentence in self.sentences:
+            lines[sentence.source.id].append(sentence.reading)
+        return {passage_id: "\n".join(each) for passage_id, each in lines.items()}
+
+    @cached_property
+    def wordings(self) -> dict[str, str]:
+        """Each passage's words in order, between spaces."""
+        return {passage_id: f" {' '.join(words(text))} " for passage_id, text in self.readings.items()}

@@ -1,127 +1,121 @@
-"""Gives each claim its verdict, by running every check against the passages it cites."""
+"""Gives a claim its verdict: exact checks first, then the model, then the combiner.
 
-from collections.abc import Callable, Iterable, Sequence
+The judge does no I/O. It is a generator, which yields each pair that the model must score and is sent the outcome.
+"""
+
+from collections.abc import Generator, Sequence
 from typing import Literal, NamedTuple
 
-from scout_shared.evidence.claims.case import Case, Objection
-from scout_shared.evidence.claims.checks import (
-    addition,
-    names,
-    negation,
-    numbers,
-    overlap,
-    quotations,
-    relations,
-    strength,
-    subject,
-)
-from scout_shared.evidence.claims.framing import Framed, unframe
-from scout_shared.evidence.claims.index import Index, Sentence, sentences_of
-from scout_shared.evidence.claims.statement import parse
+from scout_shared.encoders.base import ClaimPair, Entailment, Unscored
+from scout_shared.evidence.claims import combiner, figures, literals, wording
+from scout_shared.evidence.claims.case import Case, Check, Objection
+from scout_shared.evidence.claims.framing import unframe
+from scout_shared.evidence.claims.index import Index, Sentence
+from scout_shared.evidence.claims.tokens import keys_of, tokens
 from scout_shared.schemas.research import Passage
 from scout_shared.schemas.verify import Claim
+from scout_shared.text.markup import one_line
 
-Check = Literal[
-    "addition", "citation", "length", "names", "negation", "numbers", "overclaim",
-    "overlap", "quotation", "relation", "splice", "subject", "upgrade", "wording",
-]  # fmt: skip
-Checks = dict[Check, Callable[[Case], Iterable[Objection]]]
-
-CHECKS: Checks = {
-    "numbers": numbers.check,
-    "negation": negation.check,
-    "relation": relations.check,
-    "subject": subject.check,
-    "names": names.check,
-    "quotation": quotations.check,
-    "overclaim": strength.overclaiming,
-    "upgrade": strength.upgrade,
-    "overlap": overlap.check,
-    "addition": addition.check,
-}
-STRICT_CHECKS: Checks = CHECKS | {"wording": overlap.wording}
 MAX_CLAIM_TERMS = 150
 MAX_REASONS = 6
 MAX_EXCERPT_CHARS = 1000
+VETOES = ("upgrade",)  # the doubts that the model is blind to
+STRICT_VETOES = (*VETOES, "names", "addition")
+VERBATIM = "quotation: the evidence has this very sentence"
 
 
 class Judgement(NamedTuple):
     claim: Claim
-    objections: tuple[Check, ...] = ()  # the checks that decided against it; `claim.reasons` is for people
+    check: Check | None = None  # the one that decided against it; `claim.reasons` is for people
+    unscored: Unscored | None = None  # why the model, which was needed, had no say
 
 
-class IndexedPassages:
-    """The passages, read once, and indexed for each set of them that a claim cites."""
-
-    def __init__(self, passages: Sequence[Passage]) -> None:
-        self.passages = passages
-        self.ids = frozenset(passage.id for passage in passages)
-        self.sentences = [sentence for passage in passages for sentence in sentences_of(passage)]
-        self._indexes: dict[frozenset[str], Index] = {}
-
-    def cited_by(self, claim: Framed) -> frozenset[str]:
-        """The ids that `claim` cites, or all of them if it cites none."""
-        linked = [passage.id for passage in self.passages if passage.url in claim.cited_urls]
-        return frozenset([*claim.cited_ids, *linked]) or self.ids
-
-    def index(self, ids: frozenset[str]) -> Index:
-        if ids not in self._indexes:
-            self._indexes[ids] = Index([sentence for sentence in self.sentences if sentence.source.id in ids])
-        return self._indexes[ids]
+Judging = Generator[ClaimPair, Entailment | Unscored, Judgement]
 
 
-def judge(text: str, evidence: IndexedPassages, checks: Checks) -> Judgement:
-    framed = unframe(text)
+def judge(text: str, index: Index, *, strict: bool) -> Judging:
+    """`strict` passes only what the model itself finds entailed, and no name, address or word that is added."""
+    framed, everything = unframe(text, index.brackets), frozenset(index.readings)
+    linked = [passage.id for passage in index.passages if passage.url in framed.cited_urls]
+    cited = frozenset([*framed.cited_ids, *linked]) or everything
+    case = Case(text, framed, index, cited)
     if framed.is_lead_in:
-        reason = "framing: it asserts nothing to check"
-        return Judgement(Claim(text=text, verdict="supported", passage=None, reasons=[reason]))
-    cited = evidence.cited_by(framed)
-    if absent := sorted(cited - evidence.ids):
-        return _unknown(text, "citation", f"the evidence has no passage {', '.join(absent[:MAX_REASONS])}")
-    as_cited = _weigh(text, framed, evidence.index(cited), checks)
-    if as_cited.claim.verdict == "supported" or cited == evidence.ids:
+        return _verdict(case, "supported", [], ["framing: it asserts nothing to check"])
+    if absent := sorted(cited - everything)[:MAX_REASONS]:
+        return _refused(case, [Objection("citation", f"the evidence has no passage {', '.join(absent)}")])
+    if not all(map(case.knows, keys_of(tokens(framed.unmentioned)))):
+        return _verdict(case, "supported", [], ["framing: the evidence does lack these words"])
+    as_cited = yield from _weigh(case, strict)
+    if not as_cited.check or cited == everything:
         return as_cited
-    anywhere = _weigh(text, framed, evidence.index(evidence.ids), checks)
-    if anywhere.claim.verdict == "supported" and (passage := anywhere.claim.passage):
-        return _unknown(text, "citation", f"this is in {passage.id}, not in {', '.join(sorted(cited))}", passage)
+    wider = Case(text, framed, index, everything)
+    anywhere = as_cited if wider.nearest == case.nearest else (yield from _weigh(wider, strict))
+    if not anywhere.check and (passage := anywhere.claim.passage):
+        reason = f"this is in {passage.id}, not in {one_line(', '.join(sorted(cited)), 60)}"
+        return _refused(wider, [Objection("citation", reason)], anywhere.unscored)
     return anywhere if (as_cited.claim.verdict, anywhere.claim.verdict) == ("unknown", "contradicted") else as_cited
 
 
-def _unknown(text: str, check: Check, reason: str, passage: Passage | None = None) -> Judgement:
-    return Judgement(Claim(text=text, verdict="unknown", passage=passage, reasons=[f"{check}: {reason}"]), (check,))
-
-
-def _weigh(text: str, framed: Framed, index: Index, checks: Checks) -> Judgement:
-    case = Case(parse(framed.assertion), index, framed.is_entry)
-    if case.verbatim:
-        reasons = ["quotation: the evidence has this very sentence"]
-        return Judgement(Claim(text=text, verdict="supported", passage=_excerpt([case.verbatim]), reasons=reasons))
-    if len(case.claim.terms) > MAX_CLAIM_TERMS:
+def _weigh(case: Case, strict: bool) -> Judging:
+    exact = [*literals.identifiers(case), *(literals.addresses(case) if strict else ())]
+    if not exact and (same := case.repeated(case.framed.written, case.framed.assertion)):
+        return _verdict(case, "supported", [same], [VERBATIM])
+    if len(case.terms) > MAX_CLAIM_TERMS:
         reason = f"over {MAX_CLAIM_TERMS} content words is too much for one verdict; send it as answer instead"
-        return _unknown(text, "length", reason)
-    objections = [(name, objection) for name, check in checks.items() for objection in check(case)]
-    if not objections:
-        reasons = ["overlap: the evidence has its words, and no check objects"]
-        return Judgement(Claim(text=text, verdict="supported", passage=_excerpt(case.supporting), reasons=reasons))
-    objections.sort(key=lambda item: not item[1].contradicts)
-    decisive, first = objections[0]
-    claim = Claim(
-        text=text,
-        verdict="contradicted" if first.contradicts else "unknown",
-        passage=_excerpt([first.sentence] if first.sentence else case.nearest[:1]),
-        reasons=list(dict.fromkeys(f"{name}: {objection.reason}" for name, objection in objections))[:MAX_REASONS],
-    )
-    return Judgement(claim, (decisive,))
+        return _refused(case, [Objection("length", reason)])
+    if not case.nearest:
+        return _refused(case, [Objection("overlap", "the evidence has none of its words")])
+    exact, names = [*figures.check(case), *exact, *literals.quotations(case)], list(literals.names(case))
+    if any(objection.contradicts for objection in exact):
+        return _refused(case, exact + names)
+    hypothesis, doubts = figures.respelled(case), [*names, *wording.doubts(case)]
+    if not exact and (same := case.repeated(hypothesis)):
+        return _verdict(case, "supported", [same], ["numbers: the evidence has this sentence, with the same figures"])
+    score = yield ClaimPair(case.premise, hypothesis)
+    if isinstance(score, Unscored):
+        if exact or doubts:
+            return _refused(case, exact + doubts, score)
+        reason = "overlap: the evidence has its words together; their meaning was not checked"
+        return _verdict(case, "supported", case.supporting, [reason], None, score)
+    if combiner.contradicts(case, score, exact, doubts):
+        pointed = exact + [each for each in doubts if each.check in ("negation", "relation", "subject", "names")]
+        first, *rest = *pointed, Objection("meaning", f"the passage says otherwise{wording.difference(case)}")
+        return _refused(case, [first._replace(contradicts=True), *rest])
+    vetoes = exact + [each for each in doubts if each.check in (STRICT_VETOES if strict else VETOES)]
+    is_entailed = score.entailment > combiner.LIKELY
+    if vetoes or (strict and not is_entailed) or not combiner.supports(case, score, doubts):
+        unsure = Objection("meaning", f"the nearest evidence does not bear it out{wording.difference(case)}")
+        return _refused(case, [*vetoes, *doubts, *([] if is_entailed and (vetoes or doubts) else [unsure])])
+    reason = "meaning: it follows from the passage" if is_entailed else "overlap: the evidence has most of its words"
+    return _verdict(case, "supported", case.supporting, [reason])
 
 
-def _excerpt(sentences: Sequence[Sentence]) -> Passage | None:
+def _refused(case: Case, objections: list[Objection], unscored: Unscored | None = None) -> Judgement:
+    first, *_ = objections = sorted(objections, key=lambda objection: not objection.contradicts)
+    reasons = list(dict.fromkeys(f"{objection.check}: {objection.reason}" for objection in objections))
+    sentences = [first.sentence] if first.sentence else case.supporting if first.contradicts else case.nearest[:1]
+    return _verdict(case, "contradicted" if first.contradicts else "unknown", sentences, reasons, first.check, unscored)
+
+
+def _verdict(
+    case: Case,
+    verdict: Literal["supported", "contradicted", "unknown"],
+    sentences: Sequence[Sentence],
+    reasons: list[str],
+    check: Check | None = None,
+    unscored: Unscored | None = None,
+) -> Judgement:
+    claim = Claim(text=case.text, verdict=verdict, passage=excerpt(sentences), reasons=reasons[:MAX_REASONS])
+    return Judgement(claim, check, unscored)
+
+
+def excerpt(sentences: Sequence[Sentence]) -> Passage | None:
     """The first sentence, verbatim, stretched to take in those of the others that are close by."""
     if not sentences:
         return None
-    first = sentences[0]
-    source, start, end = first.source, first.start, first.end
+    first, source, end = sentences[0], sentences[0].source, sentences[0].end
     for other in sentences[1:]:
-        if other.source is source and max(end, other.end) - min(start, other.start) <= MAX_EXCERPT_CHARS:
-            start, end = min(start, other.start), max(end, other.end)
-    changes = {"text": source.text[start:end], "offset": source.offset + start, "section": first.section}
-    return source.model_copy(update=changes)
+        if other.source is source and max(end, other.end) - min(first.start, other.start) <= MAX_EXCERPT_CHARS:
+            first, end = min(first, other, key=lambda each: each.start), max(end, other.end)
+    place = {"offset": source.offset + first.start, "section": first.section, "context": first.context}
+    return source.model_copy(update={"text": source.text[first.start : end], **place})

@@ -12,13 +12,12 @@ MAX_UNSPACED_CHARS = 150  # about as many words, in a script written without spa
 
 LIST_MARKER = re.compile(r"\A[\s>]*+(?:[-*+•]\s++|#{1,6}\s++)?(?:\[[ xX]\]\s)?(?:\(?\d{1,2}[.)]\s++)?")
 _JSON = re.compile(r'\s*+[\[{][\s\[{]*+"')
-_JSON_PART = re.compile(r'"(?:[^"\\\n]|\\.)*+"|[{}]')
-_JSON_NAME = re.compile(r'"(?:name|title)"\s*+:\s*+"([^"\n]{1,100})"', re.IGNORECASE)
-_JSON_NULL = re.compile(r'"[^"\n]{1,60}"\s*+:\s*+null\b')
+# The closing quote is optional, or a string that was cut off would be scanned again from each quote in it.
+_JSON_PART = re.compile(r'(?i:"(?:name|title)"\s*+:\s*+"(?P<name>[^"\\\n]{1,100})")|"(?:[^"\\\n]|\\.)*+"?|[{}]')
+_JSON_FIELD = re.compile(r'"(?P<key>\w{1,60})"\s*+:\s*+(?:(?P<null>null\b,?)|(?P<no>(?i:false\b|"no"|"false")))?')
 _JSON_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
-_JSON_KEY = re.compile(r'"(\w{1,60})"\s*+:')
-_CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")  # not that of "WiFi"
-_FIELDS = re.compile(r"(?:^[ \t-]{0,8}\w[\w ]{0,30}: [^\n]{1,80}(?<![.!?])(?:\n|\Z)){2,}+", re.MULTILINE)
+_CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|_")  # not that of "WiFi"
+_FIELDS = re.compile(r"(?:^[ \t]{0,8}\w[\w ]{0,30}: [^\n]{1,80}(?<![.!?])(?:\n|\Z)){2,}+", re.MULTILINE)
 _TABLE_RULE = re.compile(r"[\s|:-]++")
 _RUN_ON = re.compile(r"(?<=[a-z]{2}[.!?])(?=[A-Z][a-z]|\d{1,2} +[A-Z])")
 
@@ -27,37 +26,35 @@ class EvidenceSpan(NamedTuple):
     start: int
     end: int
     reading: str  # without markup; in a table row, each cell follows the name of its column
-    is_heading: bool = False
     owner: str = ""  # the name of the JSON record that it is part of
 
 
-def pieces(text: str) -> Iterator[EvidenceSpan]:
+def pieces(text: str, header: str) -> Iterator[EvidenceSpan]:
+    """`header` is that of the table in which the text starts, if it does."""
     if _JSON.match(text):
         yield from _json_records(text)
         return
     position = 0
     for record in _FIELDS.finditer(text):
-        yield from _prose(text, position, record.start())
+        yield from _prose(text, position, record.start(), header * (not position))
         for start, end in _bounded(text, record.start(), record.start() + len(record[0].rstrip())):
-            yield EvidenceSpan(start, end, plain(visible(text[start:end]).replace(": ", " ").replace("\n", ", ")))
+            yield EvidenceSpan(start, end, plain(visible(text[start:end]).replace("\n", ", ")))
         position = record.end()
-    yield from _prose(text, position, len(text))
+    yield from _prose(text, position, len(text), header * (not position))
 
 
-def _prose(text: str, first: int, last: int) -> Iterator[EvidenceSpan]:
-    columns: list[str] = []
+def _prose(text: str, first: int, last: int, header: str) -> Iterator[EvidenceSpan]:
+    columns = [f"{cell.strip()}: " for cell in header.strip("|").split("|")] if "|" in header else []
     for start, end in _sentences(text, first, last):
         source = visible(text[start:end])
         if not source.startswith("|"):
             columns = []
-            yield EvidenceSpan(start, end, plain(LIST_MARKER.sub("", source)), is_heading=source.startswith("#"))
+            yield EvidenceSpan(start, end, plain(LIST_MARKER.sub("", source)))
         elif not _TABLE_RULE.fullmatch(source):
             cells = [plain(cell) for cell in source.strip("|").split("|")]
             labels = columns if len(columns) == len(cells) else [""] * len(cells)
-            yield EvidenceSpan(
-                start, end, ", ".join(f"{label} {cell}" for label, cell in zip(labels, cells, strict=True))
-            )
-            columns = columns or [cell[:40] for cell in cells]
+            yield EvidenceSpan(start, end, ", ".join(map(str.__add__, labels, cells)))
+            columns = columns or [cell and f"{cell[:40]}: " for cell in cells]
 
 
 def _sentences(text: str, first: int, last: int) -> Iterator[tuple[int, int]]:
@@ -74,11 +71,16 @@ def _json_records(text: str) -> Iterator[EvidenceSpan]:
     for last, owner in _object_ends(text):
         first = last - len(text[first:last].lstrip(", \t\r\n"))
         for start, end in _sentences(text, first, last) if last - first > MAX_PIECE_CHARS else [(first, last)]:
-            record = _JSON_NULL.sub("", text[start:end])
-            record = _JSON_KEY.sub(lambda key: _CAMEL_HUMP.sub(" ", key[1]).lower() + " ", record)
+            record = _JSON_FIELD.sub(_field_in_words, text[start:end])
             record = _JSON_ESCAPE.sub(lambda escape: chr(int(escape[1] or "20", 16)), record)
-            yield EvidenceSpan(start, end, " ".join(visible(record).split()), owner=owner)
+            yield EvidenceSpan(start, end, " ".join(re.sub(r'[{}"]', "", visible(record)).split()), owner)
         first = last
+
+
+def _field_in_words(field: re.Match[str]) -> str:
+    """The model reads "parking: false" as a mention of parking, and "no parking" as it is meant."""
+    key = _CAMEL_HUMP.sub(" ", field["key"])
+    return "" if field["null"] else f"no {key}" if field["no"] else f"{key}: "
 
 
 def _object_ends(text: str) -> Iterator[tuple[int, str]]:
@@ -89,9 +91,9 @@ def _object_ends(text: str) -> Iterator[tuple[int, str]]:
             owners.append(owners[-1])
         elif part[0] == "}":
             yield part.end(), owners.pop() if len(owners) > 1 else ""
-        elif name := _JSON_NAME.match(text, part.start()):
-            owners[-1] = name[1]
-    yield len(text), ""
+        elif part["name"]:
+            owners[-1] = part["name"]
+    yield len(text), owners[-1]
 
 
 def _bounded(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:

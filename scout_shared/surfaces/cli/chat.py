@@ -49,19 +49,20 @@ async def _take_turn(backend: Backend, options: dict[str, Any], question: str, a
         show_error(error, as_json=as_json)
         if error.code == "not_found" and "conversation_id" in error.message:
             options.pop("conversation_id", None)
+        elif error.conversation_id:
+            options["conversation_id"] = error.conversation_id
         return False
     options["conversation_id"] = reply.conversation_id
     if sys.stdout.isatty() and not as_json:
-        print(spoken(reply, question))
+        print(spoken(reply))
     else:
         show(reply, as_json=as_json)
     return True
 
 
-def spoken(reply: AskReply, typed: str) -> str:
+def spoken(reply: AskReply) -> str:
     """For a person: the answer and where it is from, without the markers and the id that a program needs."""
-    lines = [f"(Read as: {inline(reply.question)})"] if reply.question != typed else []
-    lines.append(one_line(reply.answer))
+    lines = [one_line(reply.answer)]
     for passage in reply.passages:
         if f"[{passage.id}]" in reply.answer:
             place = " ".join(filter(None, [passage.title or passage.document_id, passage.url]))

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scout_shared.evidence.claims.split import split_claims
+from scout_shared.evidence.checker import split_claims
 
 
 @pytest.mark.parametrize(

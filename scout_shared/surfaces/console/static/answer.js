@@ -9,15 +9,16 @@ const STATUSES = {
   quoted: ["quoted", "The evidence itself, not a model’s words"],
   no_evidence: ["no evidence", "No model was called"],
 };
+const WORDS_ONLY = ["words only", "The model’s words are in the evidence, but their meaning was not checked"];
 
-export function renderAnswer(reply, asked) {
+export function renderAnswer(reply) {
   const { passages, claims, contract } = reply;
-  const [label, meaning] = STATUSES[reply.status];
+  const wordsOnly = reply.status === "answered" && reply.warnings.some(({ code }) => code === "words_only");
+  const [label, meaning] = wordsOnly ? WORDS_ONLY : STATUSES[reply.status];
   const evidence = passageList(passages);
   return [
     el("p.summary", badge(label), contract.fact === "false_premise" && badge("false premise"), facts(meaning)),
     el("p.answer", { dir: "auto" }, cited(reply.answer, evidence)),
-    reply.question !== asked && el("p.hint", `Understood as “${reply.question}”`),
     notices(reply.warnings),
     passages.length > 0 && [el("h3.caption.section", "Evidence"), evidence],
     claims.length > 0 && fold(`${count(claims.length, "claim")} checked`, claimList(claims)),

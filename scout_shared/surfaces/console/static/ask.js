@@ -72,19 +72,21 @@ function runTurn(outcome, fields, inBrowser) {
       signal.throwIfAborted();
       conversation = result.reply.conversation_id;
       return result;
+    } catch (error) {
+      if (!signal.aborted) conversation = error.body?.conversation_id ?? conversation;
+      throw error;
     } finally {
       if (stopTurn === stop) stopTurn = null;
     }
   };
   stopTurn = stop;
-  const render = (reply) => renderAnswer(reply, fields.question);
   present(outcome, {
     call,
     signal,
     work,
     retry,
     stop,
-    render,
+    render: renderAnswer,
     waiting: "Finding evidence…",
     summary: ({ answer }) => answer,
   });

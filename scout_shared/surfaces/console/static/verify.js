@@ -1,7 +1,7 @@
 // Verify: each claim's verdict beside its passage.
 
 import { el } from "./dom.js";
-import { badge, claimList, facts, sourceList } from "./parts.js";
+import { badge, claimList, facts, notices, sourceList } from "./parts.js";
 import { go } from "./places.js";
 import { Screen } from "./screen.js";
 
@@ -29,6 +29,7 @@ export const verify = new Screen("verify", {
   summary: (reply) => `${verdict(reply)}: ${tally(reply).join(", ")}`,
   render: (reply) => [
     el("p.summary", badge(verdict(reply)), facts(tally(reply))),
+    notices(reply.warnings),
     claimList(reply.claims),
     sourceList(reply.sources),
   ],

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from scout_shared.evidence.claims.quantities import YEAR, Found, Quantity
-from scout_shared.evidence.claims.units import UnitOfMeasure
 from scout_shared.text.dates import MONTHS
+from scout_shared.text.figures.quantities import YEAR, Found, Quantity
+from scout_shared.text.figures.units import UnitOfMeasure
 
 DAY = UnitOfMeasure("day of the month")
 MONTH = UnitOfMeasure("calendar month")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from scout_shared.evidence.claims.units import UNITS, UnitOfMeasure, may_be_the_same
+from scout_shared.text.figures.units import UNITS, UnitOfMeasure, may_be_the_same
 
 Bound = Literal["exactly", "about", "over", "under"]
 
@@ -25,8 +25,8 @@ _SCALES = {"dozen": 12, "hundred": 100, "thousand": 1e3, "million": 1e6, "billio
 _SHORT_SCALES = {"k": 1e3, "m": 1e6, "mn": 1e6, "b": 1e9, "bn": 1e9, "万": 1e4, "亿": 1e8, "億": 1e8}
 _BOUNDS: dict[Bound, str] = {
     "about": "about|around|approximately|roughly|nearly|almost|some|close to|estimated|~",
-    "over": "more than|over|at least|above|exceeds?|exceeding|exceeded|greater than|minimum of",
-    "under": "less than|fewer than|under|at most|up to|below|no more than|maximum of",
+    "over": "no less than|no fewer than|more than|over|at least|above|exceed(?:s|ing|ed)?|greater than|minimum of",
+    "under": "less than|fewer than|under|at most|up to|as many as|as much as|below|no more than|maximum of",
 }
 
 _CARDINAL, _SCALE = "|".join(sorted(_CARDINALS, key=len, reverse=True)), "|".join(_SCALES)
@@ -34,7 +34,8 @@ _UNIT = "|".join(map(re.escape, sorted(UNITS, key=len, reverse=True)))
 _AMOUNT = re.compile(
     r"(?<![a-z\d_])(?<!\d[.,])(?P<minus>(?<![^\s(:])[-−](?=[\d$€£])|minus )?"
     r"(?P<currency>(?:us\$|[$€£¥₹]|usd|eur|gbp) ?)?"
-    r"(?:(?P<digits>\d{1,3}(?:(?:,\d{3}){1,6}(?:\.\d{1,9})?|(?:\.\d{3}){2,6}(?:,\d{1,9})?|(?: \d00| 0\d\d){1,4})(?!\d)"
+    r"(?:(?P<digits>\d{1,3}(?:(?:,\d\d){0,3}(?:,\d{3}){1,6}(?:\.\d{1,9})?|(?:['\u202f]\d{3}){1,6}(?:[.,]\d{1,9})?"
+    r"|(?:[. ]\d{3}){1,6},\d{1,2}|(?:\.\d{3}){2,6}|(?: \d{3}){2,6}| \d00| 0\d\d)(?!\d)"
     r"|\d{1,2}[/⁄]\d{1,2}(?![\d/])|\d{1,18}+(?:[.,]\d{1,9}+)?+|\.\d{1,9}+)(?!\.\d)"
     rf"(?:(?P<rank>st|nd|rd|th)|(?P<short>(?:k|mn|bn|(?(currency)[mb]|(?!)))\b|[万亿億])"
     rf"|(?P<scale>(?:[ -](?:{_SCALE})){{1,2}}))?"
@@ -61,10 +62,6 @@ class Quantity:
     @property
     def measure(self) -> str:
         return self.unit.measure if self.unit else ""
-
-    @property
-    def figure(self) -> tuple[float, UnitOfMeasure | None, str]:
-        return self.value, self.unit, self.version
 
     def has_value_of(self, other: "Quantity") -> bool:
         return (
@@ -164,11 +161,9 @@ def _written(digits: str) -> tuple[float, int]:
     """The value of a number in digits, and how many decimals it has."""
     if len(parts := re.split("[/⁄]", digits)) == 2:
         return int(parts[0]) / (int(parts[1]) or 1), 0
-    if digits.count(".") > 1:
-        digits = digits.replace(".", "").replace(",", ".")
-    elif re.fullmatch(r"\d+,\d{1,2}|\d+,\d{4,}|0,\d+", digits):
-        digits = digits.replace(",", ".")
-    digits = digits.replace(",", "").replace(" ", "")
+    if digits.count(".") > 1 or re.search(r",(?:\d\d?|\d{4,})\Z|\A0,\d+\Z|['\u202f]\d+,", digits):  # a decimal comma
+        digits = digits.replace(".", "").replace(",", ".") if digits.count(",") < 2 else digits
+    digits = re.sub(r"[,'\s]", "", digits)
     return float(digits), len(digits.partition(".")[2])
 
 

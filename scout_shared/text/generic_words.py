@@ -1,8 +1,6 @@
-"""What it means that the evidence lacks a word: little for the general words of a paraphrase, much for grave ones."""
+"""The general words of a paraphrase. That the evidence lacks one says little."""
 
-from functools import cache
-
-from scout_shared.evidence.claims.thesaurus import sense
+from scout_shared.text.words import terms
 
 _REPORTING = """accuse acknowledge add address admit advise advocate argue assert believe call cite claim comment
 concern confirm consider criticize criticism critic debate describe discuss discussion emphasize
@@ -27,16 +25,9 @@ necessarily notable numerous often once ongoing others particular particularly p
 primarily recent recently regarding respectively same significant significantly similar simple simply soon subsequently
 themselves throughout together toward towards typical typically ultimately upcoming usually whole widely worth"""
 
-_GRAVE = """abandon abuse arrest assault attack ban bankrupt bankruptcy bribe burn cancel collapse convict corrupt
-crash cure defraud demolish destroy die dismiss drown explode fail fake fatal fired fraud fraudulent guilty hack illegal
-illegally injure jail kill murder poison quit resign rob sabotage scandal secretly sink smuggle steal sue toxic"""
+_GENERIC = frozenset(terms(f"{_REPORTING} {_LINKING} {_ABSTRACT} {_QUALIFYING}"))
 
 
-@cache
-def grave_words() -> frozenset[str]:
-    return frozenset(map(sense, _GRAVE.split()))
-
-
-@cache
-def generic_words() -> frozenset[str]:
-    return frozenset(map(sense, f"{_REPORTING} {_LINKING} {_ABSTRACT} {_QUALIFYING}".split()))
+def is_generic(stem: str) -> bool:
+    """Whether it is the stem of a word such as "main" or "take", which any page might contain."""
+    return stem in _GENERIC

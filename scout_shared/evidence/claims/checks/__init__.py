@@ -1,1 +1,0 @@
-"""The named checks. Each takes a `Case` and yields its objections."""

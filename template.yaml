@@ -95,6 +95,29 @@ Parameters:
     AllowedValues: ["true", "false"]
     Description: Run the small models that rank passages and check claims. scout deploy puts them in the stack's bucket.
 
+  Crawl:
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+    Description: Run crawls. Polling their queue and its alarm cost about $0.40 a month, even when idle.
+  CrawlWorkers:
+    Type: Number
+    Default: 3
+    MinValue: 2
+    MaxValue: 1000
+    Description: The most crawls that are worked on at one moment. The others wait their turn.
+  CrawlJobs:
+    Type: Number
+    Default: 5
+    MinValue: 1
+    MaxValue: 100
+    Description: The most crawls that one key may have running.
+  CrawlDailyPages:
+    Type: Number
+    Default: 100000
+    MinValue: 0
+    Description: The most pages that one key may crawl in a day. 0 is no limit.
+
   ProtectedTerms:
     Type: String
     Default: ""
@@ -181,6 +204,7 @@ Conditions:
   HasOcr: !Not [!Equals [!Ref OcrLanguages, "off"]]
   HasAwsSearch: !Equals [!Ref AwsSearch, "true"]
   HasEncoders: !Equals [!Ref Encoders, "true"]
+  HasCrawl: !Equals [!Ref Crawl, "true"]
   HasBedrock: !Not [!Equals [!Join ["", !Ref BedrockModelArns], ""]]
   HasReservation: !Not [!Equals [!Ref ReservedConcurrency, "0"]]
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
@@ -216,6 +240,9 @@ Globals:
         SCOUT_DENY_DOMAINS: !Ref DenyDomains
         SCOUT_ROBOTS: !Ref Robots
         SCOUT_CRAWL_ROBOTS: !Ref CrawlRobots
+        SCOUT_CRAWL_QUEUE: !If [HasCrawl, !Ref CrawlQueue, "off"]
+        SCOUT_CRAWL_JOBS: !Ref CrawlJobs
+        SCOUT_CRAWL_DAILY_PAGES: !Ref CrawlDailyPages
         SCOUT_FETCHES_PER_HOST: !Ref FetchesPerHost
         SCOUT_JINA: !Ref Jina
         SCOUT_BROWSER_FUNCTION: !Ref BrowserFunctionArn
@@ -378,6 +405,21 @@ Resources:
         Corpus: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: "/corpus/{name}" } }
         CorpusOther: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: "/corpus/{proxy+}" } }
 
+  CrawlFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      CodeUri: functions/crawl
+      ReservedConcurrentExecutions: !Ref AWS::NoValue # or an upgrade could need more than the account has left
+      Policies:
+        - !Ref ReadKeys
+        - !Ref ReadSettings
+        - !Ref UseCaches
+        - !Ref ReadCorpora
+        - !If [HasCrawl, !Ref UseCrawls, !Ref AWS::NoValue]
+      Events:
+        Crawls: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /crawl } }
+        CrawlsOther: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: "/crawl/{proxy+}" } }
+
   FrontFunction:
     Type: AWS::Serverless::Function
     Properties:
@@ -414,6 +456,54 @@ Resources:
           SCOUT_ADMIN_KEYS_SECRET: ""
       Events:
         Schedule: { Type: Schedule, Properties: { Schedule: rate(15 minutes) } }
+
+  # ---- Crawls
+
+  WorkerFunction:
+    Type: AWS::Serverless::Function
+    Condition: HasCrawl
+    Properties:
+      CodeUri: functions/worker
+      Layers: [!If [HasOcr, !Ref OcrLayer, !Ref AWS::NoValue]]
+      MemorySize: 1769 # a whole core, for parsing and indexing
+      Timeout: 300 # a turn starts no work after 60 s
+      ReservedConcurrentExecutions: !Ref AWS::NoValue # its event source is capped
+      RecursiveLoop: Allow # each turn sends the next one's message, which Lambda would stop after 16
+      Policies:
+        - !Ref ReadSettings
+        - !Ref UseCaches
+        - !Ref UseCrawls
+        - !Ref ReadCorpora
+        - !Ref WriteCorpora
+        - !If [HasBrowser, !Ref InvokeBrowser, !Ref AWS::NoValue]
+      Environment:
+        Variables:
+          SCOUT_API_KEYS_SECRET: ""
+          SCOUT_ADMIN_KEYS_SECRET: ""
+      Events:
+        Turns:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt CrawlQueue.Arn
+            BatchSize: 1
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: { MaximumConcurrency: !Ref CrawlWorkers }
+        Sweep: { Type: Schedule, Properties: { Schedule: rate(5 minutes) } }
+
+  CrawlQueue:
+    Type: AWS::SQS::Queue
+    Condition: HasCrawl
+    Properties:
+      VisibilityTimeout: 360 # above the worker's timeout
+      SqsManagedSseEnabled: true
+      RedrivePolicy: { deadLetterTargetArn: !GetAtt CrawlDeadLetters.Arn, maxReceiveCount: 8 }
+
+  CrawlDeadLetters:
+    Type: AWS::SQS::Queue
+    Condition: HasCrawl
+    Properties:
+      MessageRetentionPeriod: 1209600
+      SqsManagedSseEnabled: true
 
   # ---- The encoders
 
@@ -518,7 +608,7 @@ Resources:
               - !GetAtt Table.Arn
               - !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTable}
             Condition:
-              ForAllValues:StringNotLike: { dynamodb:LeadingKeys: [corpus*] }
+              ForAllValues:StringNotLike: { dynamodb:LeadingKeys: [corpus*, crawl/*] }
 
   ReadCorpora:
     Type: AWS::IAM::ManagedPolicy
@@ -549,6 +639,23 @@ Resources:
               - !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTable}
             Condition:
               ForAllValues:StringLike: { dynamodb:LeadingKeys: [corpus*] }
+
+  UseCrawls:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: HasCrawl
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - { Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt CrawlQueue.Arn }
+          - Effect: Allow
+            Action: [dynamodb:GetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:DeleteItem]
+            Resource: !If
+              - OwnsTable
+              - !GetAtt Table.Arn
+              - !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTable}
+            Condition:
+              ForAllValues:StringLike: { dynamodb:LeadingKeys: [crawl/*] }
 
   InvokeBrowser:
     Type: AWS::IAM::ManagedPolicy
@@ -647,6 +754,22 @@ Resources:
       Namespace: !Sub Scout/${AWS::StackName}
       MetricName: Crashes
       Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+
+  CrawlAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: HasCrawl
+    Properties:
+      AlarmDescription: A crawl's message failed on every try. See the function log, then purge the dead-letter queue.
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{ Name: QueueName, Value: !GetAtt CrawlDeadLetters.QueueName }]
+      Statistic: Maximum
       Period: 300
       EvaluationPeriods: 1
       ComparisonOperator: GreaterThanThreshold

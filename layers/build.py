@@ -24,7 +24,7 @@ MAX_ADDED_MEGABYTES = 140  # a function and its layers may hold 250
 _ROOT = Path(__file__).resolve().parents[1]
 _PLATFORMS = {"x86_64": "x86_64-manylinux_2_34", "arm64": "aarch64-manylinux_2_34"}
 # botocore describes over 400 services, and these are the ones that Scout or a credential chain may call.
-_AWS_SERVICES = {"bedrock-runtime", "dynamodb", "lambda", "secretsmanager", "sts"}
+_AWS_SERVICES = {"bedrock-runtime", "dynamodb", "lambda", "secretsmanager", "sqs", "sts"}
 # Sources that came with compiled modules, zstandard's 12 MB backend for PyPy, and olefile's for Python 2.
 _NEVER_LOADED = ("**/*.c", "**/*.pyx", "**/*.pxi", "**/*.pyi", "zstandard/*cffi*", "olefile/olefile2.py")
 _NOT_FOR_ENCODERS = (

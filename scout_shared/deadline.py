@@ -45,3 +45,4 @@ class Call:
     deadline: Deadline = field(default_factory=lambda: Deadline.after(CALL_SECONDS))
     caller: str = "local"  # a digest of the caller's key, never the key
     progress: Progress = lambda line: None
+    is_admin: bool = True  # whether the caller may change a corpus

@@ -17,8 +17,10 @@ from scout_shared.version import __version__
 if TYPE_CHECKING:
     from scout_shared.answer.asker import Asker
     from scout_shared.corpus.corpora import Corpora
+    from scout_shared.crawl.crawls import Crawls
     from scout_shared.crawl.mapper import Mapper
     from scout_shared.crawl.site_reader import SiteReader
+    from scout_shared.crawl.worker import CrawlWorker
     from scout_shared.encoders.base import Encoders
     from scout_shared.evidence.packets import Packets
     from scout_shared.evidence.research import Researcher
@@ -37,12 +39,14 @@ class Engine:
         self.fetcher = fetcher or Fetcher(settings)
         self._stores = stores or open_stores(settings)
         self.store = TimedStore(self._stores.cache)
+        self._stopping = contextlib.AsyncExitStack()  # background work, which ends before the parts that it uses
         self._closing = contextlib.AsyncExitStack()
         self._closing.callback(self._stores.close)
         self._closing.push_async_callback(self.fetcher.aclose)
 
     async def aclose(self) -> None:
-        await self._closing.aclose()
+        async with self._closing:
+            await self._stopping.aclose()
 
     @cached_property
     def searcher(self) -> "Searcher":
@@ -119,6 +123,24 @@ class Engine:
         from scout_shared.crawl.mapper import Mapper
 
         return Mapper(self.site_reader, self.encoders)
+
+    @cached_property
+    def crawls(self) -> "Crawls":
+        from scout_shared.crawl.crawls import open_crawls
+
+        crawls = open_crawls(
+            self.settings, self._stores.durable, self.store, lambda: self.corpora, lambda: self.crawl_worker
+        )
+        self._stopping.push_async_callback(crawls.aclose)
+        return crawls
+
+    @cached_property
+    def crawl_worker(self) -> "CrawlWorker":
+        from scout_shared.crawl.reading import CrawlTools
+        from scout_shared.crawl.worker import CrawlWorker
+
+        tools = CrawlTools(self.settings, self.crawls.jobs, self.site_reader, self.crawls.daily_pages)
+        return CrawlWorker(tools, lambda: self.corpora)
 
     async def search(self, request: "schemas.search.SearchRequest", call: Call) -> "schemas.search.SearchReply":
         if not request.corpus:

@@ -33,6 +33,7 @@ class Operation(Generic[RequestT, ReplyT]):
     example: Mapping[str, Any] = field(default_factory=dict)
     tool: Tool | None = None
     admin: bool = False
+    status: int = 200
 
     @property
     def request(self) -> type[RequestT]:
@@ -198,6 +199,46 @@ LIST_CORPORA = Operation(
     lambda engine, _, call: engine.corpora.list(call.deadline),
 )
 
+CRAWL = Operation(
+    "start_crawl",
+    "Start reading a whole site, or a list of pages, and optionally keep a corpus in step with it",
+    "/crawl",
+    ("POST",),
+    lambda: (schemas.crawl.CrawlRequest, schemas.crawl.CrawlSummary),
+    lambda engine, request, call: engine.crawls.start(request, call),
+    {"url": "https://docs.python.org/3/howto/", "max_pages": 20},
+    status=202,
+)
+
+SHOW_CRAWL = Operation(
+    "show_crawl",
+    "Show a crawl, and page through what it has read",
+    "/crawl/{id}",
+    ("GET",),
+    lambda: (schemas.crawl.ShowCrawlRequest, schemas.crawl.ShowCrawlReply),
+    lambda engine, request, call: engine.crawls.show(request, call),
+    {"id": "cr_0123456789abcdef"},
+)
+
+CANCEL_CRAWL = Operation(
+    "cancel_crawl",
+    "Cancel a crawl, and end its schedule",
+    "/crawl/{id}",
+    ("DELETE",),
+    lambda: (schemas.crawl.CrawlIdRequest, schemas.crawl.CrawlSummary),
+    lambda engine, request, call: engine.crawls.cancel(request, call),
+    SHOW_CRAWL.example,
+)
+
+LIST_CRAWLS = Operation(
+    "list_crawls",
+    "List this key's crawls, newest first",
+    "/crawl",
+    ("GET",),
+    lambda: (schemas.health.NoFields, schemas.crawl.ListCrawlsReply),
+    lambda engine, _, call: engine.crawls.list(call),
+)
+
 STATUS = Operation(
     "status",
     "Show the health of each provider and of the store",
@@ -220,5 +261,9 @@ OPERATIONS: tuple[Operation[Any, Any], ...] = (
     SHOW_CORPUS,
     REMOVE_CORPUS,
     LIST_CORPORA,
+    CRAWL,
+    SHOW_CRAWL,
+    CANCEL_CRAWL,
+    LIST_CRAWLS,
     STATUS,
 )

@@ -197,6 +197,9 @@ class Settings(BaseModel):
     ocr_languages: OcrLanguages = Field(("eng",), max_length=8)  # empty turns OCR off
 
     crawl_robots: bool = True  # whether map and crawl obey robots.txt even if `robots` is off
+    crawl_jobs: int = Field(5, ge=1, le=100)  # that one key may run at once
+    crawl_daily_pages: int = Field(100_000, ge=0)  # for each key; 0 is no limit
+    crawl_queue: str | None = None  # the URL of an SQS queue, or "off"
 
     encoders: Annotated[Literal["off"] | UserPath, BeforeValidator(_off)] | None = None  # the models' folder
     encoders_function: str | None = None  # the Lambda function that runs them instead

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import urljoin
 
 from scout_shared import urls
@@ -136,7 +136,7 @@ class Listings:
         return sum(self.add(link.url, link.text) for link in links_in(response.text, response.url))
 
     def _note_loss(self, attempt: Attempt) -> None:
-        self.attempts.append(attempt)
+        self.attempts.append(replace(attempt, outcome="error") if attempt.outcome == "empty" else attempt)
         self.is_whole = False
 
 

@@ -51,7 +51,7 @@ class Mapper:
         start = await self._site.visit(_page_request(request.url), deadline.within(_START_SECONDS))
         if start.error and start.error.code == "refused_url":
             raise with_attempts(start.error, [failed_attempt(watch, start.error)])
-        scope = Scope.around(request.url, start.url, (link.url for link in start.links), request)
+        scope = Scope.around(request.url, start.url, [link.url for link in start.links], request)
         robots = await self._site.robots(start.url, deadline)
         found = Listings(self._site, scope, robots)
         if sitemap := await as_sitemap(self._site, start, deadline):

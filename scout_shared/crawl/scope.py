@@ -3,7 +3,7 @@
 import re
 import string
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -73,17 +73,17 @@ class Scope:
     exclude: tuple[str, ...] = ()
 
     @classmethod
-    def around(cls, start: str, final: str, links: Iterable[str], filters: PathFilters) -> Self:
+    def around(cls, start: str, final: str, links: Sequence[str], filters: PathFilters) -> Self:
         """For a `start` URL that led to `final` and has `links`.
 
-        `/docs` is a folder if its page links to pages below it, and otherwise a page of the folder `/`.
+        `/docs` is a folder, unless its page has links and none leads below it. Then it is a page of the folder `/`.
         """
         origin, typed, path = urls.origin_of(final), _path(start), _path(final)
-        inside = typed.removesuffix("/") + "/"
+        inside, as_folder = typed.removesuffix("/") + "/", path.removesuffix("/") + "/"
         if path.startswith(inside):
             folder = inside
-        elif not _FILE_NAME.search(path) and any(map(cls(origin, f"{path}/").is_below, links)):
-            folder = f"{path}/"
+        elif not _FILE_NAME.search(path) and (not links or any(map(cls(origin, as_folder).is_below, links))):
+            folder = as_folder
         else:
             folder = path[: path.rindex("/") + 1]
         return cls(origin, folder, tuple(filters.include_paths), tuple(filters.exclude_paths))

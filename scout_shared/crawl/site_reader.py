@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from scout_shared import urls
 from scout_shared.deadline import Deadline
@@ -26,19 +27,24 @@ class _OutOfBoundsError(Exception):
     """Ends a read at a redirect that must not be followed."""
 
 
+class PageVersion(NamedTuple):
+    url: str  # after redirects
+    conditions: dict[str, str]  # the request headers that ask whether it still holds
+
+
 @dataclass(slots=True)
 class Visit:
     """One read of a page. It has a `document` or an `error`, unless it `is_unchanged` or `left_bounds`."""
 
     url: str  # after the redirects so far
-    headers: Mapping[str, str]  # that make the request conditional
-    may_follow: Callable[[str], bool]
+    known: PageVersion | None = None  # from an earlier visit
+    may_follow: Callable[[str], bool] = lambda url: True
     document: Document | None = None
     error: ScoutError | None = None
     response: Response | None = None
     links: tuple[Link, ...] = ()  # of the whole page, even if it has no text or only a part was asked for
     canonical: str | None = None
-    validators: dict[str, str] = field(default_factory=dict)  # the `headers` for the next visit
+    version: PageVersion | None = None  # for the next visit
     was_redirected: bool = False
     is_temporary: bool = False  # one of the redirects was
     left_bounds: bool = False
@@ -49,7 +55,19 @@ class Visit:
 
     @property
     def is_unchanged(self) -> bool:
-        return self.status == 304 and bool(self.headers)
+        return self.status == 304 and self.known is not None
+
+    @property
+    def is_throttled(self) -> bool:
+        return self.status == 429 or (self.status == 503 and bool(self.response and self.response.retry_after))
+
+    @property
+    def has_moved(self) -> bool:
+        return self.was_redirected and not self.is_temporary
+
+    @property
+    def headers(self) -> Mapping[str, str]:
+        return self.known.conditions if self.known else {}
 
     def on_redirect(self, url: str, is_permanent: bool) -> None:
         self.url, self.was_redirected = url, True
@@ -58,7 +76,8 @@ class Visit:
             raise _OutOfBoundsError
 
     def on_response(self, response: Response, extraction: Extraction) -> None:
-        self.response, self.links, self.canonical = response, extraction.links, extraction.canonical
+        self.url, self.response = response.url, response
+        self.links, self.canonical = extraction.links, extraction.canonical
 
 
 class SiteReader:
@@ -72,11 +91,11 @@ class SiteReader:
         deadline: Deadline,
         *,
         for_links: bool = True,
-        validators: Mapping[str, str] | None = None,
+        known: PageVersion | None = None,
         may_follow: Callable[[str], bool] = lambda url: True,
     ) -> Visit:
         """Never raises. `for_links` asks for HTML, since a site's API or Markdown leaves out its menus."""
-        visit = Visit(request.url, validators or {}, may_follow)
+        visit = Visit(request.url, known, may_follow)
         try:
             await self._read(visit, request, deadline, for_links)
         except _OutOfBoundsError:
@@ -86,7 +105,7 @@ class SiteReader:
         except Exception:
             logger.exception("Reading a page on %s failed", urls.host_of(request.url))
             visit.error = ScoutError("internal", "Scout failed on this page.")
-        if visit.is_unchanged and visit.was_redirected:  # the answer is about another page
+        if known and visit.is_unchanged and visit.url != known.url:  # the answer is about another page
             return await self.visit(request, deadline, for_links=for_links, may_follow=may_follow)
         return visit
 
@@ -97,9 +116,8 @@ class SiteReader:
         # What scripts show can change while the HTML that loads them does not.
         if visit.response and visit.status == 200 and page.option is None and not page.untried:
             sent = ((ask, visit.response.headers.get(name, "")) for name, ask in _VALIDATORS.items())
-            visit.validators = {
-                ask: text for ask, text in sent if text.isascii() and 0 < len(text) < _MAX_VALIDATOR_CHARS
-            }
+            conditions = {ask: text for ask, text in sent if text.isascii() and 0 < len(text) < _MAX_VALIDATOR_CHARS}
+            visit.version = PageVersion(visit.url, conditions) if conditions else None
 
     async def fetch(self, request: FetchRequest, deadline: Deadline, limit: SizeLimit) -> Response:
         return await self._reader.policy.fetch_page(request, deadline, lambda url: None, limit)

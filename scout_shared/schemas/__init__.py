@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from scout_shared.schemas import ask, corpus, health, map, read, research, search, verify
+    from scout_shared.schemas import ask, corpus, crawl, health, map, read, research, search, verify
 else:
 
     def __getattr__(name: str) -> object:
@@ -16,4 +16,4 @@ else:
         return import_module(f"{__name__}.{name}")
 
 
-__all__ = ["ask", "corpus", "health", "map", "read", "research", "search", "verify"]
+__all__ = ["ask", "corpus", "crawl", "health", "map", "read", "research", "search", "verify"]

@@ -18,6 +18,14 @@ class Stores(NamedTuple):
         self.durable.close()
 
 
+def home_folder(settings: Settings) -> Path:
+    if settings.home:
+        return settings.home
+    from platformdirs import user_data_path  # not in the Lambda layer, where a home is always set
+
+    return user_data_path("scout", appauthor=False)
+
+
 def open_stores(settings: Settings) -> Stores:
     if settings.table:
         from scout_shared.store.dynamo import DynamoStore
@@ -27,13 +35,7 @@ def open_stores(settings: Settings) -> Stores:
 
     from scout_shared.store.sqlite import SqliteStore
 
-    home = settings.home or _default_home()
+    home = home_folder(settings)
     return Stores(
         SqliteStore(home / "cache.sqlite3", disposable=True), SqliteStore(home / "corpora.sqlite3", disposable=False)
     )
-
-
-def _default_home() -> Path:
-    from platformdirs import user_data_path  # not in the Lambda layer, where a home is always set
-
-    return user_data_path("scout", appauthor=False)

@@ -118,7 +118,7 @@ class _OpenApiBuilder:
         content = self._json(reply) if reply else {"application/json": {"schema": {"type": "object"}}}
         success = {"description": "Success", "content": content | (_AS_TEXT if doc.gives_text else {})}
         failures = {str(status): {"$ref": f"#/components/responses/{error}"} for status in sorted(HTTP_STATUS.values())}
-        return {"200": success} | failures
+        return {str(doc.status): success} | failures
 
     def _json(self, model: type[BaseModel], **more: Any) -> Json:
         self._models.setdefault(model, [])

@@ -10,6 +10,7 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 from scout_shared import operations
 from scout_shared.schemas.ask import AskReply
 from scout_shared.schemas.corpus import ListCorporaReply, PutCorpusReply, RemoveCorpusReply, ShowCorpusReply
+from scout_shared.schemas.crawl import CrawlSummary, ListCrawlsReply, ShowCrawlReply
 from scout_shared.schemas.health import StatusReply
 from scout_shared.schemas.map import MapReply
 from scout_shared.schemas.read import ReadReply
@@ -17,6 +18,7 @@ from scout_shared.schemas.research import ResearchReply
 from scout_shared.schemas.search import SearchReply
 from scout_shared.schemas.verify import VerifyReply
 from scout_shared.settings import Settings
+from scout_shared.surfaces.crawl_client import run_crawl
 from scout_shared.surfaces.remote import open_backend
 
 Arguments = ParamSpec("Arguments")
@@ -84,6 +86,27 @@ class Scout:
         """Every corpus, with its size."""
         return await self._backend.call(operations.LIST_CORPORA, {})
 
+    async def crawl(self, /, url: str | None = None, **options: Any) -> ShowCrawlReply:
+        """Crawl a site or `urls=`, wait for the end, and return every page."""
+        replies = [reply async for reply in run_crawl(self._backend, {"url": url, **options})]
+        return replies[-1].model_copy(update={"pages": [page for reply in replies for page in reply.pages]})
+
+    async def start_crawl(self, /, url: str | None = None, **options: Any) -> CrawlSummary:
+        """Start a crawl and return at once. Without a deployment, it runs while this Scout is open."""
+        return await self._backend.call(operations.CRAWL, {"url": url, **options})
+
+    async def show_crawl(self, /, id: str, **options: Any) -> ShowCrawlReply:
+        """A crawl's status, and some of its pages. Pass the reply's `next_cursor` as `cursor=` for more."""
+        return await self._backend.call(operations.SHOW_CRAWL, {"id": id, **options})
+
+    async def cancel_crawl(self, /, id: str) -> CrawlSummary:
+        """Cancel a crawl, and end its schedule."""
+        return await self._backend.call(operations.CANCEL_CRAWL, {"id": id})
+
+    async def list_crawls(self) -> ListCrawlsReply:
+        """This key's crawls, newest first."""
+        return await self._backend.call(operations.LIST_CRAWLS, {})
+
     async def status(self) -> StatusReply:
         """The health of each provider and of the store."""
         return await self._backend.call(operations.STATUS, {})
@@ -122,6 +145,11 @@ class BlockingScout:
     show_corpus = _blocking(Scout.show_corpus)
     remove_corpus = _blocking(Scout.remove_corpus)
     list_corpora = _blocking(Scout.list_corpora)
+    crawl = _blocking(Scout.crawl)
+    start_crawl = _blocking(Scout.start_crawl)
+    show_crawl = _blocking(Scout.show_crawl)
+    cancel_crawl = _blocking(Scout.cancel_crawl)
+    list_crawls = _blocking(Scout.list_crawls)
     status = _blocking(Scout.status)
 
 

@@ -49,7 +49,7 @@ class RemoteBackend:
         )
         response = await self._fetcher.fetch(request, Deadline.after(_WAIT_SECONDS))
         try:
-            if response.status == 200:
+            if response.status == operation.status:
                 return operation.reply.model_validate_json(response.body)
             body = ErrorReply.model_validate_json(response.body)
         except ValueError:

@@ -14,6 +14,7 @@ from scout_shared.document import Notice
 from scout_shared.errors import ScoutError
 from scout_shared.schemas.ask import AskReply
 from scout_shared.schemas.base import Reply
+from scout_shared.schemas.crawl import CrawledPage, CrawlSummary, ListCrawlsReply, ShowCrawlReply
 from scout_shared.schemas.health import ProviderHealth, StatusReply
 from scout_shared.schemas.map import MapReply
 from scout_shared.schemas.read import Excerpt, ReadReply
@@ -126,6 +127,36 @@ def _map(reply: MapReply) -> str:
         *(f"Not read: {inline(each.detail or each.name, 200)}" for each in faults[:5] if each.name != "rerank"),
         reply.urls and fenced("\n".join(map(inline, pages))),
     )
+
+
+@render.register
+def _crawl(reply: CrawlSummary) -> str:
+    def tally(counts: Reply) -> str:
+        return _joined(*(f"{number:,} {name}" for name, number in counts if number)) or "nothing"
+
+    pages, cursor = (reply.pages, reply.next_cursor) if isinstance(reply, ShowCrawlReply) else ([], None)
+    return _lines(
+        f"Crawl {reply.id} of {inline(reply.url or 'a list of pages', 200)}: {reply.status} ({tally(reply.counts)})",
+        reply.error and f"{reply.error.code}: {inline(reply.error.message)}",
+        reply.changes and f"Corpus {reply.corpus}: {tally(reply.changes)}",
+        reply.next_run_at and f"Next run: {reply.next_run_at}",
+        _warnings(reply.warnings),
+        *map(_crawled, pages),
+        cursor and f"More: cursor={cursor}",
+    )
+
+
+@render.register
+def _crawled(page: CrawledPage) -> str:
+    if page.error:
+        return f"Not read: {inline(page.url)} ({page.error.code}: {inline(page.error.message)})"
+    heading = f"Title: {inline(page.title)}\n\n" if page.title else ""
+    return _lines(f"Read {inline(page.url)}", _warnings(page.warnings), fenced(heading + (page.text or "")))
+
+
+@render.register
+def _crawls(reply: ListCrawlsReply) -> str:
+    return _lines(*map(_crawl, reply.crawls)) or "No crawls."
 
 
 @render.register

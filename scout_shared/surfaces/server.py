@@ -54,6 +54,9 @@ class AsgiApp:
 
     async def _lifespan(self, receive: Receive, send: Send) -> None:
         await receive()
+        engine = self._backend.engine
+        if engine.settings.crawl_queue is None and engine.crawls.runner:
+            engine.crawls.runner.run_all()
         await send({"type": "lifespan.startup.complete"})
         await receive()
         await self._backend.aclose()

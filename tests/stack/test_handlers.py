@@ -5,7 +5,9 @@ from functools import partial
 import pytest
 
 from scout_shared.surfaces.aws import handlers, instance
+from scout_shared.surfaces.aws.worker import WorkerHandler
 from tests.support import gateway
+from tests.support.aws import CrawlQueues
 from tests.support.gateway import Context, Stack, http_event, sample_event
 from tests.support.routes import ROUTES
 from tests.support.template import ROOT, function_for
@@ -31,7 +33,8 @@ def test_every_route_has_a_sample_event():
         )
 
 
-def test_every_sample_event_succeeds(web, monkeypatch):
+def test_every_sample_event_succeeds(web, aws, monkeypatch):
+    monkeypatch.setenv("SCOUT_CRAWL_QUEUE", CrawlQueues(aws).url)
     answer = {"choices": [{"message": {"content": "The town hall clock was built in 1887 [E1]."}}]}
     monkeypatch.setenv("SCOUT_MODEL_URL", web.direct("/v1", json_page(answer)))
     monkeypatch.setenv("SCOUT_MODEL", "openai:any")
@@ -39,9 +42,20 @@ def test_every_sample_event_succeeds(web, monkeypatch):
     stack = Stack()
     stack.invoke(sample_event("corpus-put"))
     draft_id = json.loads(stack.invoke(sample_event("ask-prepare"))["body"])["prompt"]["draft_id"]
-    names = [name for name in SAMPLES if name not in ("schedule", "corpus-remove")] + ["corpus-remove"]
-    statuses = {name: stack.invoke(sample_event(name, draft_id))["statusCode"] for name in names}
-    assert statuses == dict.fromkeys(names, 200)
+    crawl_id = json.loads(stack.invoke(sample_event("crawl"))["body"])["id"]
+    names = [name for name in SAMPLES if name not in ("schedule", "worker", "corpus-remove")] + ["corpus-remove"]
+    events = {name: sample_event(name, crawl_id if "crawl" in name else draft_id) for name in names}
+    statuses = {name: stack.invoke(event)["statusCode"] for name, event in events.items()}
+    assert statuses == dict.fromkeys(names, 200) | {"crawl": 202}
+    assert stack.invoke(sample_event("worker")) == {"batchItemFailures": []}
+
+
+def test_the_worker_reports_only_the_messages_that_failed(aws, monkeypatch, capsys):
+    monkeypatch.setenv("SCOUT_CRAWL_QUEUE", CrawlQueues(aws).url)
+    records = [{"messageId": "bad", "body": "{"}, *sample_event("worker")["Records"]]
+    assert Stack().invoke({"Records": records}) == {"batchItemFailures": [{"itemIdentifier": "bad"}]}
+    assert metrics(capsys) == {"Faults": 1}
+    assert WorkerHandler()(sample_event("schedule"), Context()) == {}
 
 
 def test_the_schedule_counts_the_general_providers_that_work(web, capsys):

@@ -7,10 +7,12 @@ import re
 import pytest
 
 from tests.support import emulator
+from tests.support.crawl_stack import crawl_on_lambda
 from tests.support.gateway import http_event, sample_event
 from tests.support.office_files import pptx, shape
 from tests.support.pdf_files import pdf, text
 from tests.support.scans import LETTER, picture, saved_as
+from tests.support.site import ROOT, Site, plain
 from tests.support.town import CLOCK, KEY, PARAGRAPHS
 from tests.support.web import Page
 
@@ -47,6 +49,16 @@ def test_search_then_read_and_a_second_instance_finds_the_cache(stack_variables,
     assert len(web.visits_to(CLOCK)) == 1
     assert "scout_shared.read" in loaded
     assert [name for name in loaded if re.fullmatch(NEVER_NEEDED, name)] == []
+
+
+def test_two_workers_crawl_into_a_corpus_although_messages_come_twice(stack_variables, web, aws):
+    paths = [f"/{number}" for number in range(8)]
+    site = Site(
+        web, {"/": paths, "/robots.txt": plain("User-agent: *\nCrawl-delay: 0.8")} | {path: [] for path in paths}
+    )
+    run = crawl_on_lambda(stack_variables, aws, {"url": ROOT, "corpus": "site"}, timeout=25)
+    assert (run.reply["status"], run.reply["changes"]["added"], run.dead_letters) == ("done", 9, 0)
+    assert ({site.fetches(path) for path in paths}, run.turns > 1, ROOT in run.log) == ({1}, True, False)
 
 
 def test_a_pdf_and_a_deck_are_read_in_a_child_process_from_the_layer(stack_variables, web):

@@ -2,6 +2,9 @@ import runpy
 
 import pytest
 
+from scout_shared.crawl.queues import MAX_RECEIVES
+from scout_shared.crawl.sync import WRITE_SECONDS
+from scout_shared.crawl.worker import MAX_CRASHES, TURN_SECONDS
 from scout_shared.settings import Settings
 from scout_shared.surfaces.http.routes import section_of
 from tests.support.routes import ROUTES
@@ -44,10 +47,12 @@ def test_the_parameters_defaults_are_scouts_own():
 
 
 def test_each_permission_goes_only_to_the_functions_that_need_it():
-    assert holders("WriteCorpora") == {"Corpus"}
+    assert holders("WriteCorpora") == {"Corpus", "Worker"}
+    assert holders("UseCrawls") >= {"Crawl", "Worker"}
+    assert not holders("UseCrawls") & {"Read", "Search", "Front", "Probe"}
     assert holders("InvokeBedrock") == {"Ask", "Mcp"}
     assert not holders("ReadCorpora") & {"Read", "Front", "Probe"}
-    assert "Probe" not in holders("ReadKeys")
+    assert not holders("ReadKeys") & {"Probe", "Worker"}
     for policy in resources("AWS::IAM::ManagedPolicy").values():
         for statement in policy["PolicyDocument"]["Statement"]:
             assert "*" not in str([statement["Action"], statement["Resource"]])
@@ -72,6 +77,20 @@ def test_only_the_functions_that_read_pages_carry_ocr():
     assert {name for name, each in FUNCTIONS.items() if "OcrLayer" in str(each)} == {
         name for name, each in FUNCTIONS.items() if "InvokeBrowser" in str(each)
     }
+
+
+def test_crawls_cost_nothing_until_they_are_turned_on():
+    assert template()["Parameters"]["Crawl"]["Default"] == "false"
+    billed_when_idle = [*resources("AWS::SQS::Queue"), "WorkerFunction", "CrawlAlarm"]
+    assert {template()["Resources"][name].get("Condition") for name in billed_when_idle} == {"HasCrawl"}
+
+
+def test_the_worker_may_feed_its_own_queue_and_keeps_a_message_until_it_times_out():
+    worker, queue = FUNCTIONS["WorkerFunction"], resources("AWS::SQS::Queue")["CrawlQueue"]
+    assert worker["RecursiveLoop"] == "Allow"
+    assert queue["VisibilityTimeout"] > worker["Timeout"] > TURN_SECONDS + 3 * WRITE_SECONDS
+    assert queue["RedrivePolicy"]["maxReceiveCount"] == MAX_RECEIVES > MAX_CRASHES
+    assert worker["Events"]["Turns"]["Properties"]["ScalingConfig"] == {"MaximumConcurrency": {"Ref": "CrawlWorkers"}}
 
 
 def test_the_table_expires_caches_and_outlives_the_stack():

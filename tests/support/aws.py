@@ -1,6 +1,7 @@
 """AWS on loopback."""
 
 import contextlib
+import json
 import logging
 import os
 import threading
@@ -36,3 +37,26 @@ def create_table(endpoint):
     schema = {key: table[key] for key in ("KeySchema", "AttributeDefinitions", "BillingMode")}
     client("dynamodb", endpoint).create_table(TableName=name, **schema)
     return name
+
+
+class CrawlQueues:
+    """The template's two queues, and what Lambda's event source does with the first."""
+
+    def __init__(self, endpoint, visibility_seconds=60):
+        self.sqs, name = client("sqs", endpoint), f"crawl-{os.urandom(4).hex()}"
+        self.dead_url = self.sqs.create_queue(QueueName=f"{name}-dead")["QueueUrl"]
+        dead = self.sqs.get_queue_attributes(QueueUrl=self.dead_url, AttributeNames=["QueueArn"])["Attributes"]
+        redrive = resources("AWS::SQS::Queue")["CrawlQueue"]["RedrivePolicy"] | {
+            "deadLetterTargetArn": dead["QueueArn"]
+        }
+        attributes = {"VisibilityTimeout": str(visibility_seconds), "RedrivePolicy": json.dumps(redrive)}
+        self.url = self.sqs.create_queue(QueueName=name, Attributes=attributes)["QueueUrl"]
+
+    def receive(self, url=None):
+        """A record of a Lambda event, or None."""
+        for each in self.sqs.receive_message(QueueUrl=url or self.url).get("Messages", []):
+            return {"messageId": each["MessageId"], "receiptHandle": each["ReceiptHandle"], "body": each["Body"]}
+        return None
+
+    def acknowledge(self, record):
+        self.sqs.delete_message(QueueUrl=self.url, ReceiptHandle=record["receiptHandle"])

@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import json
+import re
 import runpy
 import threading
 import time
@@ -36,12 +37,11 @@ def http_event(method, target, body=b"", headers=None):
     }
 
 
-def sample_event(name, draft_id=""):
+def sample_event(name, made_id="x"):
     """A file of events/, with its placeholders filled."""
     text = (ROOT / "events" / f"{name}.json").read_text()
-    return json.loads(
-        text.replace("YOUR-API-KEY", KEY).replace("YOUR-ADMIN-KEY", ADMIN_KEY).replace("YOUR-DRAFT-ID", draft_id)
-    )
+    text = text.replace("YOUR-API-KEY", KEY).replace("YOUR-ADMIN-KEY", ADMIN_KEY)
+    return json.loads(re.sub(r"YOUR-\w+-ID", made_id, text))
 
 
 class Stack:
@@ -52,7 +52,8 @@ class Stack:
         self._one_at_a_time = threading.Lock()
 
     def invoke(self, event, seconds=28):
-        folder = function_for(event["rawPath"]) if "rawPath" in event else "functions/probe"
+        unrouted = "functions/worker" if "Records" in event else "functions/probe"
+        folder = function_for(event["rawPath"]) if "rawPath" in event else unrouted
         with self._one_at_a_time:
             if folder not in self._handlers:
                 self._handlers[folder] = runpy.run_path(str(ROOT / folder / "app.py"))["handler"]

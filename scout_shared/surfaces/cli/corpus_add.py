@@ -9,6 +9,7 @@ from typing import Any
 from scout_shared import operations
 from scout_shared.corpus.revise import batches, check_limits, is_from
 from scout_shared.errors import ScoutError
+from scout_shared.extraction.formats.sitemap import is_sitemap
 from scout_shared.extraction.sandbox.pool import Extractor
 from scout_shared.ingest.documents import DistinctDocuments, Ingested, from_text
 from scout_shared.ingest.inputs import Inputs, read_documents, read_rules
@@ -22,6 +23,7 @@ from scout_shared.schemas.corpus import (
     wire_bytes,
 )
 from scout_shared.surfaces.cli.corpus_client import CorpusClient, progress_bar, warn
+from scout_shared.surfaces.cli.corpus_sitemaps import is_named_as_sitemap, pages_in
 
 _TALLIES = ("added", "replaced", "unchanged", "removed")
 
@@ -69,12 +71,20 @@ class Addition:
 
     async def _read(self, places: Sequence[Path | str]) -> tuple[list[Ingested], list[NewDocument]]:
         sources, documents, characters = [], DistinctDocuments(), 0
+        places = list(places)  # a sitemap adds its pages
         async with contextlib.aclosing(Extractor(self._client.ocr_languages)) as extractor:
             with progress_bar("Reading", len(places), "file") as bar:
                 for place in places:
                     try:
-                        reading = self._read_url(place) if isinstance(place, str) else read_documents(place, extractor)
-                        documents.add(source := await reading)
+                        if (source := await self._read_one(place, extractor)) is None:
+                            known = set(places)
+                            places += dict.fromkeys(
+                                url for url in await pages_in(place, self._client) if url not in known
+                            )
+                            bar.total = len(places)
+                            bar.update()
+                            continue
+                        documents.add(source)
                     except ScoutError as error:
                         self._fail(error)
                     else:
@@ -85,6 +95,14 @@ class Addition:
                         check_limits(self._name, len(documents.by_id), characters)
                     bar.update()
         return sources, list(documents.by_id.values())
+
+    async def _read_one(self, place: Path | str, extractor: Extractor) -> Ingested | None:
+        """None for a sitemap."""
+        if is_named_as_sitemap(place):
+            return None
+        source = await (self._read_url(place) if isinstance(place, str) else read_documents(place, extractor))
+        is_whole_input = source.documents and source.documents[0].id == source.id
+        return None if is_whole_input and is_sitemap(source.documents[0].text) else source
 
     async def _read_url(self, url: str) -> Ingested:
         fields = {"url": url, "token_budget": 25_000}

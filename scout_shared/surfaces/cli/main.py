@@ -45,6 +45,7 @@ def build_parser() -> argparse.ArgumentParser:
     group = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     _add_operation_commands(group)
     _add_corpus_commands(group)
+    _add_crawl_commands(group)
     _add_encoder_commands(group)
     _add_ocr_commands(group)
     _add_service_commands(group)
@@ -90,6 +91,19 @@ def _add_corpus_commands(group: Group) -> None:
     score = _corpus_command(actions, "eval", "Report Recall@6 and MRR for questions with known answers")
     score.add_argument("golden", type=_path, metavar="GOLDEN_FILE", help="Records with the fields query and relevant")
     score.add_argument("--min-recall", type=_share, default=0.0, metavar="SHARE", help="Exit with 1 below this, as 0.9")
+
+
+def _add_crawl_commands(group: Group) -> None:
+    crawl = _operation(group, operations.CRAWL, "url", run=_run_crawl, name="crawl")
+    crawl.add_argument("--out", type=Path, metavar="FOLDER", help="Save each page there as a Markdown file")
+    crawl.epilog = "It waits, and resumes the same crawl if that was killed. Ctrl-C cancels. Several URLs mean --urls."
+
+    about = "List, show or cancel crawls"
+    crawls = group.add_parser("crawls", help=about, description=about)
+    actions = crawls.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    _operation(actions, operations.LIST_CRAWLS, name="list")
+    _operation(actions, operations.SHOW_CRAWL, "id", name="show")
+    _operation(actions, operations.CANCEL_CRAWL, "id", name="cancel")
 
 
 def _add_encoder_commands(group: Group) -> None:
@@ -149,9 +163,10 @@ def _operation(
     *,
     run: Run = commands.run_operation,
     metavar: str | None = None,
+    name: str | None = None,
 ) -> argparse.ArgumentParser:
     """`positional` is the request's field that takes the words which follow no option."""
-    parser = _command(group, operation.name, operation.summary, run)
+    parser = _command(group, name or operation.name, operation.summary, run)
     parser.set_defaults(operation=operation, positional=positional)
     if positional:
         about = operation.request.model_fields[positional].description
@@ -172,6 +187,12 @@ async def _run_corpus(arguments: argparse.Namespace, settings: Settings) -> int:
     from scout_shared.surfaces.cli import corpus_commands  # loads tqdm and the extractors
 
     return await corpus_commands.run(arguments, settings)
+
+
+async def _run_crawl(arguments: argparse.Namespace, settings: Settings) -> int:
+    from scout_shared.surfaces.cli import crawl_command  # loads tqdm
+
+    return await crawl_command.run(arguments, settings)
 
 
 async def _run_deploy(arguments: argparse.Namespace, settings: Settings) -> int:

@@ -11,7 +11,7 @@ from scout_shared.surfaces.deploy.template import StackTemplate
 
 # The template's own defaults are what an upgraded stack gets for a new parameter, so they must change nothing and cost
 # nothing. A better choice for a new stack goes here.
-NEW_STACK_DEFAULTS = {"Paid": "one", "Encoders": "true", "OcrLanguages": "eng"}
+NEW_STACK_DEFAULTS = {"Paid": "one", "Encoders": "true", "OcrLanguages": "eng", "Crawl": "true"}
 
 _MIN_UNRESERVED = 100  # Lambda refuses a reservation that would leave the account fewer
 _RAISE_QUOTA = "Ask for more in Service Quotas, under AWS Lambda, Concurrent executions."
@@ -49,7 +49,7 @@ def make_plan(account: Account, template: StackTemplate, name: str, given: dict[
 def review(plan: DeployPlan) -> list[str]:
     """Returns what the owner should know before deploying, or raises the reason not to."""
     notes: list[str] = []
-    for check in (_check_search, _check_encoders, _check_ocr, _check_concurrency, _check_table):
+    for check in (_check_search, _check_encoders, _check_ocr, _check_crawl, _check_concurrency, _check_table):
         try:
             notes += check(plan)
         except ScoutError as error:
@@ -109,6 +109,16 @@ def _check_encoders(plan: DeployPlan) -> Iterator[str]:
 def _check_ocr(plan: DeployPlan) -> Iterator[str]:
     if not plan.ocr_languages and "OcrLanguages" not in plan.overrides:
         yield "Scans and pictures are refused. OcrLanguages=eng reads them, at about $0.05 for 1,000 pages."
+
+
+def _check_crawl(plan: DeployPlan) -> Iterator[str]:
+    before, after = plan.before["Crawl"], plan.after["Crawl"]
+    if after == "true" and before != after:
+        yield "Crawls get a queue and a worker, at about $0.40 a month when idle."
+    elif after == "false" and "Crawl" not in plan.overrides:
+        yield "Crawls are off. Crawl=true turns them on."
+    elif before != after:
+        yield "Running and repeating crawls stop until Crawl is true again."
 
 
 def _check_concurrency(plan: DeployPlan) -> Iterator[str]:

@@ -6,7 +6,7 @@ import math
 import re
 from collections import Counter
 
-from scout_shared.deadline import Deadline
+from scout_shared.deadline import Call, Deadline
 from scout_shared.engine import Engine
 from scout_shared.errors import ScoutError
 from scout_shared.store.base import TimedStore
@@ -32,23 +32,24 @@ class Access:
         self._is_open = on_loopback and not self._keys
         self.rate_limit = RateLimit(engine.store, settings.rate_limit)
 
-    async def admit(self, request: HttpRequest, need: Need, deadline: Deadline, *, key_in_body: bool) -> str:
-        """Returns the caller's id, which is a hash of its key. Raises if the request is refused."""
+    async def admit(self, request: HttpRequest, need: Need, deadline: Deadline, *, key_in_body: bool) -> Call:
+        """Returns the call, whose caller is a hash of its key. Raises if the request is refused."""
         if self._is_open:
             _refuse_web_pages(request, is_public=need == "nothing")
         if self._is_open or need == "nothing":
-            return OPEN_CALLER
+            return Call(deadline, OPEN_CALLER, is_admin=self._is_open)
         if not self._keys:
             raise ScoutError("unavailable", "No API key is set, and a deployment is never open. Set SCOUT_API_KEYS.")
         offered = [_digest(key) for key in self._offered(request, key_in_body)]
         accepted = [digest for digest in offered if _is_among(digest, self._keys)]
         if not accepted:
             raise ScoutError("unauthorized", self._why_refused(request, bool(offered)))
-        if need == "admin" and not any(_is_among(digest, self._admin_keys) for digest in accepted):
+        is_admin = any(_is_among(digest, self._admin_keys) for digest in accepted)
+        if need == "admin" and not is_admin:
             raise ScoutError("forbidden", "Only an admin key (SCOUT_ADMIN_KEYS) may change a corpus.")
         caller = accepted[0].hex()[:16]
         await self.rate_limit.spend(caller, deadline)
-        return caller
+        return Call(deadline, caller, is_admin=is_admin)
 
     def _offered(self, request: HttpRequest, key_in_body: bool) -> list[str]:
         scheme, _, bearer = request.headers.get("authorization", "").strip().partition(" ")

@@ -66,18 +66,17 @@ class HttpApp:
         """Raises only ScoutError."""
         if len(request.body) > MAX_BODY_BYTES:
             raise ScoutError("too_large", f"The body is over {MAX_BODY_BYTES // 2**20} MB. Send it in parts.")
-        load_backend, caller = cache(self._load_backend), OPEN_CALLER
+        load_backend, call = cache(self._load_backend), Call(deadline, OPEN_CALLER, is_admin=False)
 
         async def count_another_call() -> None:
-            if caller != OPEN_CALLER:
-                await self._access_for(load_backend().engine).rate_limit.spend(caller, deadline)
+            if call.caller != OPEN_CALLER:
+                await self._access_for(load_backend().engine).rate_limit.spend(call.caller, deadline)
 
         try:
             # A deployment's public routes have nothing to check, so they work even if its secrets cannot be read.
             if route.need != "nothing" or self._on_loopback:
                 access = self._access_for(load_backend().engine)
-                caller = await access.admit(request, route.need, deadline, key_in_body=api.key_in_body)
-            call = Call(deadline, caller)
+                call = await access.admit(request, route.need, deadline, key_in_body=api.key_in_body)
             return await route.handler(RequestContext(request, path_fields, call, load_backend, count_another_call))
         except ScoutError:
             raise

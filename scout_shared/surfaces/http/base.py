@@ -104,6 +104,7 @@ class RouteDoc:
     example: Mapping[str, Any] = field(default_factory=dict)
     takes_form: bool = False
     gives_text: bool = False
+    status: int = 200  # of a success
     overrides: Mapping[str, Any] = field(default_factory=dict)  # literal OpenAPI: `requestBody` and `responses`
 
 

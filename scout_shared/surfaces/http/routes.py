@@ -72,7 +72,9 @@ async def _run_operation(operation: Operation[Any, Any], context: RequestContext
     fields = context.request.fields() | context.path_fields
     fields.pop("format", None)
     reply = await context.backend.call(operation, fields, context.call)
-    return HttpResponse(200, resolve_name(_RENDER)(reply), _MARKDOWN) if as_text else json_response(reply.body())
+    if as_text:
+        return HttpResponse(operation.status, resolve_name(_RENDER)(reply), _MARKDOWN)
+    return json_response(reply.body(), operation.status)
 
 
 def _refuse_exposed_secrets(operation: Operation[Any, Any], request: HttpRequest) -> None:
@@ -105,7 +107,9 @@ def openapi_document() -> dict[str, Any]:
 
 
 def _operation_route(operation: Operation[Any, Any]) -> Route:
-    doc = RouteDoc(operation.name, operation.summary, operation.types, operation.example, gives_text=True)
+    doc = RouteDoc(
+        operation.name, operation.summary, operation.types, operation.example, gives_text=True, status=operation.status
+    )
     need: Need = "admin" if operation.admin else "key"
     return Route(operation.path, operation.methods, partial(_run_operation, operation), doc, need)
 

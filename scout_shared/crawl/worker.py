@@ -1,0 +1,173 @@
+"""The worker, which is the same on Lambda and on a laptop.
+
+A crawl is a chain of turns, each asked for by one message. A worker takes the job's lease, replays its log, reads for
+about a minute, and sends the next turn's message. A message may come twice or late: the lease admits one worker at a
+time, and the log takes each batch once.
+"""
+
+import asyncio
+import contextlib
+import math
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from scout_shared.corpus.corpora import Corpora
+from scout_shared.crawl.frontier import Frontier
+from scout_shared.crawl.jobs import LEASE_SECONDS, Lease
+from scout_shared.crawl.queues import TurnMessage
+from scout_shared.crawl.reading import BATCH_PAGES, WINDOW, CrawlTools, LoadedCrawl, ReadingTurn
+from scout_shared.crawl.stored_format import CrawlJob, SyncState, ending, fault, sync_key
+from scout_shared.crawl.sync import CorpusSync, held_ids
+from scout_shared.deadline import Deadline
+from scout_shared.document import Notice
+from scout_shared.errors import ScoutError
+from scout_shared.schemas.crawl import CrawlRequest
+from scout_shared.store.base import ConflictError, StoreError
+
+TURN_SECONDS = 60.0
+MAX_CRASHES = 5  # with no progress between them
+STALL_SECONDS = 900.0
+_RELEASE_SECONDS = 2.0
+
+_NO_HEADERS = "The process that held this crawl's headers has stopped, and Scout never stores them. Start it again."
+_CRASHED = f"The crawl's worker stopped {MAX_CRASHES} times in a row. The operator's log has the details."
+_NOTHING = "No page was found within the crawl's bounds. Check its URL and paths."
+
+
+class CrawlWorker:
+    def __init__(self, tools: CrawlTools, corpora: Callable[[], Corpora]) -> None:
+        self._tools = tools
+        self._jobs = tools.jobs
+        self._corpora = corpora
+
+    async def handle(self, message: TurnMessage, most_seconds: float = math.inf) -> None:
+        """If this returns, the message may be acknowledged. If it raises, the message must be delivered again."""
+        job = await self._jobs.get(message.caller, message.id)
+        if job is None or job.status != "running":
+            return
+        if message.turn < job.turn:
+            if not job.lease_until:  # the last worker may have died before it sent the next message
+                await self._jobs.send(job.message, job.due_at - time.time())
+        elif job.lease_until > time.time():
+            # Acknowledging a duplicate also deletes the original, which is needed if its worker dies.
+            await self._jobs.send(message, job.lease_until - time.time())
+        else:
+            ends = Deadline.after(min(TURN_SECONDS, most_seconds))
+            await self._take_turn(_after_crash(job) if job.lease_until else job, ends, {})
+
+    async def run_with_headers(self, job: CrawlJob, headers: Mapping[str, str]) -> None:
+        """No other worker could know them, so one turn lasts until the crawl ends."""
+        await self._take_turn(job, Deadline(math.inf), headers)
+
+    async def _take_turn(self, job: CrawlJob, ends: Deadline, headers: Mapping[str, str]) -> None:
+        lease = Lease(self._jobs, job)
+        try:
+            await lease.update()
+            await _while_held(lease, asyncio.create_task(self._work(lease, ends, headers)))
+        except ConflictError:
+            await self._jobs.send(job.message, LEASE_SECONDS)  # to see who has the job, if it still runs
+        except asyncio.CancelledError:
+            with contextlib.suppress(StoreError, TimeoutError):
+                async with asyncio.timeout(_RELEASE_SECONDS):
+                    stopped = ending("failed", fault(ScoutError("unavailable", _NO_HEADERS))) if headers else {}
+                    await lease.update(**{"lease_until": 0, "suspect": None} | stopped)
+            raise
+        else:
+            if lease.job.status == "running":
+                await self._jobs.send(lease.job.message, lease.job.due_at - time.time())
+
+    async def sweep(self) -> None:
+        """Starts the repeats that are due, and restarts any crawl whose message was lost."""
+        for job in await self._jobs.active():
+            if job.status == "running":
+                if max(job.due_at, job.lease_until) + STALL_SECONDS < time.time():
+                    await self._jobs.send(job.message)
+            elif job.next_run_at and job.next_run_at <= time.time():
+                with contextlib.suppress(ConflictError):
+                    await self._jobs.send((await self._jobs.save(job.next_run())).message)
+
+    async def _work(self, lease: Lease, ends: Deadline, headers: Mapping[str, str]) -> None:
+        """Ends by releasing the lease."""
+        try:
+            if lease.job.request_digest is None and not headers:
+                raise ScoutError("unavailable", _NO_HEADERS, retryable=False)
+            if lease.job.crashes >= MAX_CRASHES:
+                raise ScoutError("internal", _CRASHED)
+            crawl = await self._load(lease, headers)
+            resume_at = await self._advance(crawl, ends)
+            while headers and resume_at is not None:
+                await asyncio.sleep(resume_at - time.time())
+                resume_at = await self._advance(crawl, ends)
+        except ScoutError as error:  # from the corpus, since a page's error is only that page's
+            if error.retryable and not headers and lease.job.crashes + 1 < MAX_CRASHES:
+                return await _hand_over(lease, time.time() + LEASE_SECONDS, crashes=lease.job.crashes + 1)
+            return await lease.update(**ending("failed", fault(error)))
+        if resume_at is not None:
+            return await _hand_over(lease, resume_at)
+        return await lease.update(**ending(lease.job.verdict or "failed", lease.job.error))
+
+    async def _load(self, lease: Lease, headers: Mapping[str, str]) -> LoadedCrawl:
+        request = (await self._jobs.request(lease.job)).model_copy(update={"headers": headers})
+        frontier = Frontier(request)
+        await self._jobs.replay(lease.job, frontier.replay)
+        if not request.corpus:
+            return LoadedCrawl(lease, request, frontier, set(), SyncState())
+        held, last = await held_ids(self._corpora(), request), await self._jobs.sync_state(sync_key(request))
+        return LoadedCrawl(lease, request, frontier, held, last)
+
+    async def _advance(self, crawl: LoadedCrawl, ends: Deadline) -> float | None:
+        """Returns the time at which to go on, or None when the crawl is complete."""
+        if crawl.lease.job.verdict is None:
+            turn = ReadingTurn(self._tools, crawl, ends)
+            if (resume_at := await turn.run()) is not None:
+                return resume_at
+            await crawl.lease.update(**_verdict(crawl.request, crawl.frontier, turn.stopped_by))
+        if not (crawl.request.corpus and crawl.frontier.pages):  # a site that gave nothing is down, not gone
+            return None
+        is_written = not ends.expired and await CorpusSync(self._jobs, self._corpora(), crawl).run(ends)
+        return None if is_written else time.time()
+
+
+async def _while_held(lease: Lease, work: asyncio.Task[None]) -> None:
+    """Stops the work as soon as the lease is lost."""
+    tasks = (work, asyncio.create_task(lease.keep()))
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+    (work if work in done else tasks[1]).result()
+
+
+def _after_crash(job: CrawlJob) -> CrawlJob:
+    if job.suspect:
+        return job.changed(crashes=job.crashes + 1, strikes=job.strikes + 1)
+    return job.changed(crashes=job.crashes + 1, read_alone=WINDOW + BATCH_PAGES)
+
+
+async def _hand_over(lease: Lease, due_at: float, **fields: Any) -> None:
+    await lease.update(turn=lease.job.turn + 1, lease_until=0, due_at=due_at, suspect=None, **fields)
+
+
+def _verdict(request: CrawlRequest, frontier: Frontier, stopped_by: Notice | None) -> dict[str, Any]:
+    """The job's fields when reading has ended."""
+    counts, losses = frontier.counts, [*frontier.warnings, *filter(None, [stopped_by])]
+    if not stopped_by and (counts.queued or "max_pages" in frontier.cut_by):
+        losses.append(Notice("max_pages", f"There are more URLs than max_pages={request.page_limit} allows."))
+    if "max_depth" in frontier.cut_by:
+        losses.append(Notice("max_depth", "Some links were deeper than max_depth, and were not followed."))
+    notes = [
+        Notice(code, f"{what}: {count:,}.")
+        for code, what, count in [
+            ("robots", "Links that robots.txt forbids", frontier.forbidden),
+            ("left_bounds", "Links that redirect out of the crawl's bounds", frontier.fates["left_bounds"]),
+        ]
+        if count
+    ]
+    fields = {"counts": counts, "batches": len(frontier.batches), "warnings": losses + notes}
+    if counts.read:
+        return fields | {"verdict": "partial" if losses or counts.failed else "done"}
+    cause = ScoutError("unavailable", stopped_by.message) if stopped_by else ScoutError("not_found", _NOTHING)
+    return fields | {"verdict": "failed", "error": frontier.first_error or fault(cause)}

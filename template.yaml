@@ -80,6 +80,11 @@ Parameters:
     Default: "true"
     AllowedValues: ["true", "false"]
     Description: Allow the public reader r.jina.ai as a last resort. It sees the URL.
+  CacheHtml:
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+    Description: Cache each page's HTML in the table, so that a selector or content=all needs no second fetch. A read costs two thirds more.
   BrowserFunctionArn:
     Type: String
     Default: ""
@@ -245,6 +250,7 @@ Globals:
         SCOUT_CRAWL_DAILY_PAGES: !Ref CrawlDailyPages
         SCOUT_FETCHES_PER_HOST: !Ref FetchesPerHost
         SCOUT_JINA: !Ref Jina
+        SCOUT_CACHE_HTML: !Ref CacheHtml
         SCOUT_BROWSER_FUNCTION: !Ref BrowserFunctionArn
         SCOUT_OCR_LANGUAGES: !Ref OcrLanguages
         SCOUT_ENCODERS_FUNCTION: !If [HasEncoders, !Ref EncodersFunction, ""]

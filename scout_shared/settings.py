@@ -155,6 +155,7 @@ class Settings(BaseModel):
 
     home: UserPath | None = None
     table: str | None = None
+    cache_html: bool = False  # in the table, where each kilobyte costs money. SQLite always keeps it
 
     api_keys: Keys = ()
     admin_keys: Keys = ()

@@ -209,4 +209,9 @@ def is_secret(name: str, value: str) -> bool:
         return True
     if joined == "code":  # a one-time code may have as few as four digits
         return not _PLAIN_CODE.fullmatch(value)
-    return joined in _SECRET_IF_LONG and bool(_OPAQUE.fullmatch(value))
+    return joined in _SECRET_IF_LONG and is_opaque(value)
+
+
+def is_opaque(value: str) -> bool:
+    """Whether it is one long run of letters and digits, as a generated token is."""
+    return bool(_OPAQUE.fullmatch(value))

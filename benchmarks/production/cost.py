@@ -71,7 +71,7 @@ def call(stack, target, method=None, body=b"", key=stage.KEY):
 
 def main():
     with stage.cloud() as (_, variables):
-        os.environ |= variables | {"POWERTOOLS_LOG_LEVEL": "ERROR"}
+        os.environ |= variables | {"POWERTOOLS_LOG_LEVEL": "ERROR", "SCOUT_CACHE_HTML": "true"}
         meter, stack, other = Meter(), Stack(), Stack()
         documents = [{"id": str(n), "text": stage.prose(n, 150)} for n in range(100)]
         call(stack, "/corpus/town", "PUT", {"documents": documents}, stage.town.ADMIN_KEY)

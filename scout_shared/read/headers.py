@@ -1,31 +1,43 @@
 """What a read with the caller's `headers` must add to a response, and take out of it."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from urllib.parse import quote
+from urllib.parse import unquote
 
 from scout_shared import urls
 from scout_shared.document import Notice
 from scout_shared.errors import ScoutError
 from scout_shared.net.messages import OriginHeaders, Response
 from scout_shared.read.state import StepResult
+from scout_shared.threads import checkpoint
 
 _MIN_SECRET_CHARS = 16  # a shorter value may be an ordinary word of the page
+# HTML, JSON and URLs each escape punctuation in their own way, and leave what is between it.
+_NEVER_ESCAPED = re.compile(r"[\w-]{8,}")
+_WORD = re.compile(r"[A-Z]?[a-z]{,15}")
 
 
 def without_echoes(response: Response, headers: Mapping[str, str]) -> Response:
     """Masks the credentials that a site repeats, as debug pages and inline scripts do. The body keeps its length."""
     url, body = response.url, response.body
     for secret in _secrets(headers):
-        for form in {secret, quote(secret, safe="")}:
-            url, body = url.replace(form, "x" * len(form)), body.replace(form.encode(), b"x" * len(form))
+        checkpoint()
+        url, body = url.replace(secret, "x" * len(secret)), body.replace(secret.encode(), b"x" * len(secret))
     return replace(response, url=url, body=body)
 
 
-def _secrets(headers: Mapping[str, str]) -> list[str]:
-    cookies = (pair.strip().partition("=")[::2] for pair in headers.get("cookie", "").split(";"))
-    tokens = [value.rpartition(" ")[2] for name, value in (*headers.items(), *cookies) if urls.is_secret(name, value)]
-    return [token for token in (headers.get("cookie", ""), *tokens) if len(token) >= _MIN_SECRET_CHARS]
+def _secrets(headers: Mapping[str, str]) -> Iterator[str]:
+    """A credential is known by its name or its shape. Its pieces count too, in case the site escaped it."""
+    if len(cookie := headers.get("cookie", "")) >= _MIN_SECRET_CHARS:
+        yield cookie
+    cookies = (pair.strip().partition("=")[::2] for pair in cookie.split(";"))
+    for name, value in (*(pair for pair in headers.items() if pair[0] != "cookie"), *cookies):
+        token = value.rpartition(" ")[2]
+        pieces = _NEVER_ESCAPED.findall(unquote(token))
+        if len(token) >= _MIN_SECRET_CHARS and (urls.is_secret(name, value) or any(map(urls.is_opaque, pieces))):
+            yield token
+            yield from (piece for piece in pieces if not _WORD.fullmatch(piece))
 
 
 def noting_unsent(result: StepResult, headers: OriginHeaders | None) -> StepResult:

@@ -64,6 +64,7 @@ class Reader:
         self._find_story = find_story
         self.policy = Policy(settings, fetcher, store)
         self._cache = Cache(store, "page", FetchedPage, version=2, memory_bytes=16 * 2**20)
+        self._stores_html = settings.cache_html or not settings.table
         self._profiles = Profiles(store)
         self._single_flight = SingleFlight(self._load)
         self._narrower = Narrower(lambda: self._chain.extractor)
@@ -95,7 +96,7 @@ class Reader:
         return await self._narrower.narrowed(page, request, deadline)
 
     async def _load_html(self, url: str, page: FetchedPage, request: PageRequest, deadline: Deadline) -> FetchedPage:
-        """The HTML of a `page` that came from a site's API or as Markdown, or that page if there is none."""
+        """The HTML that `page` lacks, as when it came from a site's API, or that page if there is none."""
         try:
             found = await self._single_flight.run(url, request, deadline, html_only=True)
         except ScoutError as error:
@@ -103,7 +104,9 @@ class Reader:
         return (found if found.html else page).model_copy(update={"attempts": [*page.attempts, *found.attempts]})
 
     async def _show(self, page: FetchedPage, request: ReadRequest, deadline: Deadline) -> ReadReply:
-        async def read_part(part: Part) -> str:
+        async def read_part(part: Part) -> str | None:
+            if page.html_left_out:
+                return None
             return (await self._narrower.part(page, part, deadline)).markdown if page.html else ""
 
         try:
@@ -162,7 +165,7 @@ class Reader:
         watch, key = Stopwatch("cache"), state.cache_key(state.url)
         if state.request.fresh:
             state.attempts.append(watch.stop("skipped", "fresh is true"))
-        elif (page := await self._cache.get(key, state.deadline, shared=not state.headers)) is None:
+        elif (page := await self._cache.get(key, state.deadline, shared=self._may_share(state))) is None:
             state.attempts.append(watch.stop("empty"))
         elif reason := self._reason_to_refetch(page, state):
             state.attempts.append(watch.stop("skipped", reason))
@@ -189,8 +192,12 @@ class Reader:
         return None
 
     async def _save(self, url: str, page: FetchedPage, state: ReadState) -> None:
-        shared = not (page.confidential or self.policy.is_confidential(url))
-        await self._cache.put(state.cache_key(url), page, state.deadline, ttl=page.seconds_to_live, shared=shared)
+        shared = self._may_share(state) and not (page.confidential or self.policy.is_confidential(url))
+        key, stored = state.cache_key(url), None if self._stores_html else page.without_html()
+        await self._cache.put(key, page, state.deadline, ttl=page.seconds_to_live, shared=shared, stored=stored)
+
+    def _may_share(self, state: ReadState) -> bool:
+        return not state.headers and (self._stores_html or not state.html_only)
 
     async def _host_profile(self, state: ReadState) -> Profile:
         return Profile() if state.confidential else await self._profiles.get(state.url, state.deadline)

@@ -45,7 +45,7 @@ _RELEASED_OPTIONS = {"browser": "render", "jina": "jina_fallback"}
 
 
 class PackedHtml(BaseModel):
-    """A page as it was sent. It is cached with its document, so that another part of it costs no fetch."""
+    """A page as it was sent. It is kept with its document, so that another part of it costs no fetch."""
 
     model_config = ConfigDict(frozen=True, defer_build=True, ser_json_bytes="base64", val_json_bytes="base64")
 
@@ -75,6 +75,7 @@ class FetchedPage(BaseModel):
     short_seconds: float | None = None  # the read's time limit, if that may have cut the page short
     confidential: bool = False  # nothing of the page may enter the store
     html: PackedHtml | None = None
+    html_left_out: bool = False  # it had HTML, which was not stored
     is_unfinished_scan: bool = False  # another read would recognise more pages
 
     # These describe one call, and are never set on the copy in the cache.
@@ -115,7 +116,10 @@ class FetchedPage(BaseModel):
     @property
     def may_have_html(self) -> bool:
         """Whether asking the site for HTML could add it. The public reader runs only once that has failed."""
-        return self.is_web_page and not self.html and self.option != "jina_fallback"
+        return self.html_left_out or (self.is_web_page and not self.html and self.option != "jina_fallback")
+
+    def without_html(self) -> Self:
+        return self.model_copy(update={"html": None, "html_left_out": True}) if self.html else self
 
     def with_warning(self, notice: Notice) -> Self:
         return self.model_copy(update={"document": replace(self.document, warnings=(*self.document.warnings, notice))})

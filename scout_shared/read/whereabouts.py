@@ -18,8 +18,10 @@ from scout_shared.text.words import key_words, stem, words
 from scout_shared.threads import COMPUTE
 from scout_shared.urls import without_fragment
 
-# The Markdown of a part of the page, or "" if the page is not HTML.
-ReadPart = Callable[[Part], Awaitable[str]]
+# The Markdown of a part of the page, "" if the page is not HTML, or None if its HTML would have to be fetched again.
+ReadPart = Callable[[Part], Awaitable[str | None]]
+
+_NOT_SEARCHED = Notice("not_searched", "Only the main content was searched. For the rest, read with content=all.")
 
 # A section is located by this many of its first words. The most that are found tell apart sections that start alike.
 _OPENING_WORDS = (60, 30, 15, 8)
@@ -58,8 +60,9 @@ def _outside(what: str, request: ReadRequest) -> Notice:
 
 
 async def _phrase(phrase: str, request: ReadRequest, read_part: ReadPart) -> Notice | None:
-    whole = await read_part(Part())
-    whole = whole if request.link_urls else without_targets(whole)
+    if (found := await read_part(Part())) is None:
+        return _NOT_SEARCHED
+    whole = found if request.link_urls else without_targets(found)
     return _outside("the phrase", request) if await COMPUTE.run(lambda: Occurrences(whole, phrase).total) else None
 
 
@@ -69,7 +72,9 @@ async def _query(document: Document, request: ReadRequest, shown: View, read_par
     is_weak = any(notice.code in ("no_match", "weak_match") for notice in shown.warnings)
     if not missing or not (is_weak or 2 * len(missing) >= len(wanted)):
         return None
-    nowhere = await COMPUTE.run(_missing, missing, await read_part(Part()))
+    if (whole := await read_part(Part())) is None:
+        return _NOT_SEARCHED
+    nowhere = await COMPUTE.run(_missing, missing, whole)
     found = one_line(", ".join(word for root, word in missing.items() if root not in nowhere), 200)
     return _outside(f"key words of the query ({found})", request) if found else None
 
@@ -85,7 +90,9 @@ async def _section(document: Document, request: ReadRequest, shown: View, read_p
         return None
     name = f"#{one_line(unquote(fragment), 100)}"
     onwards = await read_part(Part(fragment=fragment))
-    offset = await COMPUTE.run(_offset, document, unquote(fragment), onwards)
+    offset = await COMPUTE.run(_offset, document, unquote(fragment), onwards or "")
+    if offset is None and onwards is None:
+        return Notice("not_searched", f"No heading matches {name}. To locate it, read with content=all.")
     if offset is None:
         return _outside(name, request) if onwards and not _is_everything(request) else None
     if offset < len(shown.fields["text"]):

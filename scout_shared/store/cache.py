@@ -64,13 +64,23 @@ class Cache(Generic[Value]):
         self._remember(group, value, expires_at, len(record.value))
         return value
 
-    async def put(self, key: str, value: Value, deadline: Deadline, *, ttl: float, shared: bool = True) -> bool:
-        """Whether the value reached the store. One that is not `shared` stays in this process."""
+    async def put(
+        self,
+        key: str,
+        value: Value,
+        deadline: Deadline,
+        *,
+        ttl: float,
+        shared: bool = True,
+        stored: Value | None = None,
+    ) -> bool:
+        """Whether the value reached the store, or `stored` in its place. One not `shared` stays in this process."""
         group, expires_at = self._group(key), time.time() + ttl
         try:
-            data = _EXPIRY.pack(expires_at) + value.model_dump_json(exclude_unset=True).encode()
+            data = _encoded(value, expires_at)
             self._remember(group, value, expires_at, len(data))
             if shared:
+                data = data if stored is None else _encoded(stored, expires_at)
                 await self._store.put(group, self._name, data, deadline, ttl=ttl)
         except (StoreError, ValueError):
             return False
@@ -85,3 +95,7 @@ class Cache(Generic[Value]):
         self._memory.pop(group, None)
         if entry.size <= self._memory.maxsize:
             self._memory[group] = entry
+
+
+def _encoded(value: BaseModel, expires_at: float) -> bytes:
+    return _EXPIRY.pack(expires_at) + value.model_dump_json(exclude_unset=True).encode()

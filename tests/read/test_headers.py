@@ -58,10 +58,21 @@ async def test_no_other_step_is_told_the_address(web, make_engine, fake_browser,
     assert (len(web.visits), fake_browser.visits) == (1, [])
 
 
-async def test_a_credential_that_the_site_repeats_is_masked(web, make_engine):
-    web["wiki.example.org"] = Page(html(f"{PROSE}<p>You are signed in with the token {TOKEN} today.</p>"))
-    reply = await read(make_engine(), URL, headers=HEADERS)
-    assert "signed in" in reply.text
+@pytest.mark.parametrize(
+    ("headers", "repeated"),
+    [
+        (HEADERS, TOKEN),
+        ({"X-Pruners": TOKEN}, TOKEN),
+        ({"Cookie": f'zone=America/Los_Angeles; _wiki="{TOKEN}"'}, TOKEN),
+        ({"Authorization": f"Basic {TOKEN}=="}, f"{TOKEN}&#x3D;&#x3D;"),
+        ({"Authorization": f"Basic ab/{TOKEN}"}, rf"ab\/{TOKEN}"),
+        ({"Cookie": f"user=s%3A{TOKEN}"}, f"s:{TOKEN}"),
+    ],
+)
+async def test_a_credential_that_the_site_repeats_is_masked(web, make_engine, headers, repeated):
+    web["wiki.example.org"] = Page(html(f"{PROSE}<p>You are signed in from America/Los_Angeles as {repeated}.</p>"))
+    reply = await read(make_engine(), URL, headers=headers)
+    assert "signed in from America/Los" in reply.text
     assert TOKEN not in reply.model_dump_json()
 
 

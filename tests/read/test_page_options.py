@@ -191,3 +191,19 @@ async def test_a_fragment_outside_the_main_content_is_reported(engine):
     assert "#contact" in warnings(await read(engine, f"{URL}#contact"))["outside_content"]
     for fragment in ("prices", "absent"):
         assert not warnings(await read(engine, f"{URL}#{fragment}")).keys() & {"outside_content", "fragment"}
+
+
+@pytest.mark.parametrize(("cache_html", "fetches"), [(False, 2), (True, 1)])
+async def test_the_table_holds_html_only_if_asked(web, make_engine, table, writes, cache_html, fetches):
+    web["orchard.example.org"] = PAGE
+    first, second = (make_engine(table=table, cache_html=cache_html) for _ in range(2))
+    await read(first, URL)
+    assert "Telephone" in (await read(first, URL, content="all")).text
+    assert ((await read(second, URL)).cached, len(web.visits)) == (True, 1)
+
+    misses = [(URL, {"find": "0131"}), (URL, {"view": "highlights", "query": "telephone"}), (f"{URL}#contact", {})]
+    for url, options in misses:
+        assert ("outside_content" if cache_html else "not_searched") in warnings(await read(second, url, **options))
+    for options in ({"content": "all"}, {"selector": "footer"}):
+        assert "Telephone" in (await read(second, URL, **options)).text
+    assert (len(web.visits), writes) == (fetches, ["page"])

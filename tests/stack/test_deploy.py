@@ -128,7 +128,7 @@ def test_a_new_stack_is_created_checked_and_its_key_printed_only_on_request(depl
     assert deploy("aws_search=True", f"UserAgent={agent}") == 0, deploy.out + deploy.err
     parameters, outputs, printed = deploy.stack.parameters, deploy.stack.outputs, deploy.out + deploy.err
     assert (parameters["AwsSearch"], parameters["Paid"], parameters["UserAgent"]) == ("true", "one", agent)
-    assert deploy.built == ["x86_64 eng"]
+    assert (deploy.built, parameters["CacheHtml"]) == (["x86_64 eng"], "true")
     assert all(text in printed for text in (outputs["Url"], "--print-key", "$7 per 1,000", "dynamodb answers"))
     for words, output in [([], "ApiKeysSecret"), (["admin"], "AdminKeysSecret")]:
         key = secrets.get_secret_value(SecretId=outputs[output])["SecretString"]
@@ -145,7 +145,7 @@ def test_an_upgrade_of_a_released_stack_keeps_everything_and_turns_nothing_on(de
     before = stack.parameters.copy(), stack.resources.copy(), stack.outputs.copy()
     assert deploy("RateLimit=50") == 0, deploy.out + deploy.err
     assert stack.parameters == before[0] | defaults | {"RateLimit": "50"}
-    assert (stack.parameters["AwsSearch"], stack.parameters["Paid"]) == ("false", "all")
+    assert [stack.parameters[name] for name in ("AwsSearch", "Paid", "CacheHtml")] == ["false", "all", "false"]
     assert (stack.resources, stack.outputs, stack.tags) == (*before[1:], tags)
     assert (deploy("--dry-run", "Contact=bob@example.org"), "bob@" in deploy.out) == (0, False)
 

@@ -14,6 +14,7 @@ from scout_shared.net.messages import FetchRequest, Response
 from scout_shared.read.headers import noting_unsent, without_echoes
 from scout_shared.read.policy import Policy
 from scout_shared.read.state import FetchedPage, Problem, ReadState, Step, StepResult
+from scout_shared.threads import COMPUTE
 
 _HEADERS = {
     "Accept": "text/markdown, text/html;q=0.9, application/xhtml+xml;q=0.9, */*;q=0.8",
@@ -65,7 +66,8 @@ class HttpStep(Step):
             request = replace(request, headers={**headers, **observer.headers}, on_redirect=observer.on_redirect)
         while True:
             response = await self._policy.fetch_page(request, deadline, on_hop)
-            response = without_echoes(response, state.request.headers)
+            if state.headers:
+                response = await COMPUTE.run(without_echoes, response, state.request.headers)
             result = await read_response(response, self._extractor, deadline)
             if observer:
                 observer.on_response(response, result.extraction)

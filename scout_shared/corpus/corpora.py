@@ -241,7 +241,7 @@ async def _reading(deadline: Deadline) -> AsyncIterator[None]:
     except TimeoutError:
         raise ScoutError("timeout", "Reading the corpus took too long. Try again.") from None
     except StoreError as error:
-        raise ScoutError("unavailable", f"The corpus could not be read: {error}. Try again.") from None
+        raise ScoutError("unavailable", f"The corpus could not be read: {error}.") from None
 
 
 @contextlib.contextmanager

@@ -10,22 +10,22 @@ from benchmarks.reading.code_blocks import kept_share
 from benchmarks.reading.metrics import quality
 from benchmarks.reading.pages import Page, load
 from benchmarks.reading.readers import scout
-from benchmarks.reading.train import examples, train
+from benchmarks.reading.train import OUTER_FOLDS, examples, train
 from scout_shared.extraction.html import classifier
-
-FOLDS = 5
 
 
 def fold_models(pages: Sequence[Page]) -> list[classifier.ContentClassifier]:
     """The whole training is redone for each fold, vocabularies and inner folds included."""
     prepared = examples(pages)
-    lessons = ([example for example in prepared if example.page.fold(FOLDS) != fold] for fold in range(FOLDS))
+    lessons = (
+        [example for example in prepared if example.page.fold(OUTER_FOLDS) != fold] for fold in range(OUTER_FOLDS)
+    )
     return [classifier.ContentClassifier.from_json(train(lesson)) for lesson in lessons]
 
 
 def readings(pages: Sequence[Page], models: Sequence[classifier.ContentClassifier]) -> Iterator[tuple[Page, str]]:
     for page in pages:
-        with patch.object(classifier, "shipped_model", return_value=models[page.fold(FOLDS)]):
+        with patch.object(classifier, "shipped_model", return_value=models[page.fold(OUTER_FOLDS)]):
             markdown = scout(page)()
         yield page, markdown
 

@@ -9,19 +9,28 @@ from benchmarks.reading.pages import Page
 from scout_shared.extraction.html.blocks import UnitIndex
 
 GRAM = 4
-SNIPPET_WEIGHT = 0.06  # of a unit that holds a snippet, where a page with gold text weighs 1
-INFERRED_WEIGHT = 0.25  # of all the units whose label is inferred from the snippets around them
+SNIPPET_WEIGHT = 0.07  # of a unit that holds a snippet, where a page with gold text weighs 1
+INFERRED_WEIGHT = 0.3  # of all the units whose label is inferred from the snippets around them
 
 
 def targets(page: Page, index: UnitIndex) -> tuple[np.ndarray, np.ndarray]:
     texts = [words(unit.text) for unit in index.units]
-    sizes = np.array([max(1, len(text)) for text in texts]) ** 0.75
     if page.gold is None:
-        return _from_snippets(page, index, sizes / sizes.sum())
+        return _from_snippets(page, index, _sizes(index) / _sizes(index).sum())
     shares = _shares_in_gold(texts, page.gold)
-    # An error costs more F1 on a page with little content. Gold that is not on the page teaches nothing.
+    # Gold that is not on the page teaches nothing.
     found = sum(share * len(text) for share, text in zip(shares, texts, strict=True)) / max(1, len(words(page.gold)))
-    return shares, sizes / np.sqrt(sizes.sum() * max(shares @ sizes, 0.05 * sizes.sum())) * 0.7 * (found > 0.3)
+    return shares, weights(index, shares) * (found > 0.3)
+
+
+def weights(index: UnitIndex, shares: np.ndarray) -> np.ndarray:
+    """An error costs more F1 on a page with little content."""
+    sizes = _sizes(index)
+    return 0.7 * sizes / np.sqrt(sizes.sum() * max(shares @ sizes, 0.05 * sizes.sum()))
+
+
+def _sizes(index: UnitIndex) -> np.ndarray:
+    return np.array([max(1, len(words(unit.text))) for unit in index.units]) ** 0.75
 
 
 def _shares_in_gold(texts: list[list[str]], gold: str) -> np.ndarray:

@@ -2,26 +2,30 @@
 
 import argparse
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from random import Random
 from typing import Any
 
 import numpy as np
 from scipy import sparse, special
+from selectolax.lexbor import LexborHTMLParser
 
-from benchmarks.reading import boosting, labels, linear
+from benchmarks.reading import augment, boosting, labels, linear
 from benchmarks.reading.pages import Page, load
-from scout_shared.extraction.html import classifier
+from scout_shared.extraction.html import classifier, features
 from scout_shared.extraction.html.blocks import UnitIndex
 from scout_shared.extraction.html.metadata import collect_json_ld
 from scout_shared.extraction.html.read_html import analyse_page
 from scout_shared.extraction.html.walk import parse_page
 
+OUTER_FOLDS = 5  # of cross-validation
 FOLDS = 4  # each stage learns from scores that the stage before gave to sites it had not seen
-FIRST_TREES, SECOND_TREES = 40, 35
+FIRST_TREES, SECOND_TREES = 28, 44
 NAME_SITES, NAME_PENALTY = 10, 1.0
 WORD_SITES, WORD_PENALTY = 25, 0.5
+BRIEF_WEIGHT, CROWDED_WEIGHT, CROWDED_SHARE = 0.3, 0.12, 0.5
 CREDIT = "Trained on WCXB (Murrough Foley, CC BY 4.0) and trafilatura's evaluation pages (Apache-2.0)."
 
 
@@ -29,6 +33,7 @@ CREDIT = "Trained on WCXB (Murrough Foley, CC BY 4.0) and trafilatura's evaluati
 class Example:
     page: Page
     index: UnitIndex
+    hints: features.Hints
     layout: dict[str, np.ndarray]
     names: list[set[str]]  # for each box
     words: list[set[str]]  # for each unit
@@ -37,16 +42,39 @@ class Example:
 
 
 def examples(pages: Sequence[Page]) -> list[Example]:
+    """Each page, a brief copy of each long article, and for some a second copy that other stories follow."""
+    articles = [page for page in pages if page.kind == "article" and page.gold]
     found = []
     for page in pages:
-        tree = parse_page(page.html)
-        analysed = analyse_page(tree, page.url, collect_json_ld(tree))
-        if (index := analysed.index).units:
-            layout = _lanes(classifier.layout_columns(index, analysed.hints))
-            names = [classifier.label_tokens(label) for label in classifier.labels(index)]
-            words = [classifier.text_tokens(unit) for unit in index.units]
-            found.append(Example(page, index, layout, names, words, *labels.targets(page, index)))
+        random, tree = Random(page.id), parse_page(page.html)
+        found += _examples_of(page, tree, random, 1, BRIEF_WEIGHT if page.kind == "article" or page.gold is None else 0)
+        if page.kind == "article" and random.random() < CROWDED_SHARE:
+            # Words come from the same fold, or cross-validation would train on text from the pages that it scores.
+            others = [other for other in articles if other.fold(OUTER_FOLDS) == page.fold(OUTER_FOLDS)]
+            if len(others) >= max(augment.CARDS) and augment.add_other_stories(tree, page, others, random):
+                found += _examples_of(page, tree, random, 0, CROWDED_WEIGHT)
     return found
+
+
+def _examples_of(page: Page, tree: LexborHTMLParser, random: Random, whole: float, brief: float) -> Iterator[Example]:
+    """The whole page and its brief copy, with these weights."""
+    analysed = analyse_page(tree, page.url, collect_json_ld(tree))
+    if not analysed.index.units:
+        return
+    targets, weights = labels.targets(page, analysed.index)
+    if whole:
+        yield _example(page, analysed.index, analysed.hints, targets, whole * weights)
+    if brief and (shorter := augment.shortened(analysed.layout, analysed.index, targets, weights, random)):
+        index, targets, weights = shorter
+        yield _example(page, index, analysed.hints, targets, brief * weights)
+
+
+def _example(page: Page, index: UnitIndex, hints: features.Hints, targets: np.ndarray, weights: np.ndarray) -> Example:
+    layout = _lanes(features.layout_columns(index, hints))
+    names = [features.label_tokens(label) for label in features.labels(index)]
+    return Example(
+        page, index, hints, layout, names, [features.text_tokens(unit) for unit in index.units], targets, weights
+    )
 
 
 def train(pages: Sequence[Example]) -> dict[str, Any]:
@@ -55,13 +83,13 @@ def train(pages: Sequence[Example]) -> dict[str, Any]:
     names, box_scores = lesson.linear([page.names for page in pages], NAME_SITES, NAME_PENALTY, _ancestry)
     words, text_scores = lesson.linear([page.words for page in pages], WORD_SITES, WORD_PENALTY, _itself)
     columns = [
-        page.layout | _lanes(classifier.token_columns(page.index, boxes.tolist(), texts.tolist()))
+        page.layout | _lanes(features.token_columns(page.index, page.hints, boxes.tolist(), texts.tolist()))
         for page, boxes, texts in zip(pages, box_scores, text_scores, strict=True)
     ]
     rows = _matrix(columns)
     first = boosting.fit(rows, lesson.targets, lesson.weights, FIRST_TREES)
     for page, own, chances in zip(pages, columns, lesson.unseen_chances(rows), strict=True):
-        own |= _lanes(classifier.context_columns(page.index, chances.tolist()))
+        own |= _lanes(features.context_columns(page.index, page.hints, chances.tolist()))
     second = boosting.fit(_matrix(columns), lesson.targets, lesson.weights, SECOND_TREES)
     forests = {"first": boosting.stored(first), "second": boosting.stored(second)}
     return {
@@ -126,7 +154,7 @@ def _itself(index: UnitIndex) -> sparse.csr_array:
     return sparse.eye_array(len(index.units), format="csr")
 
 
-def _lanes(columns: classifier.Columns) -> dict[str, np.ndarray]:
+def _lanes(columns: features.Columns) -> dict[str, np.ndarray]:
     rows = len(next(iter(columns.values())))
     packed = classifier.pack(columns.values(), rows)
     return {

@@ -15,7 +15,10 @@ _SUPERSETS = {"gbk": "gb18030", "shift_jis": "cp932", "euc-kr": "cp949", "big5":
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 _XML_DECLARATION = re.compile(r"""<\?xml[^>]*\sencoding\s*=\s*["']([\w.:-]+)""")
 # UTF-8 that a server took for Latin-1 and encoded again. Its punctuation then holds U+0080, which no real text has.
-_DOUBLE_ENCODED = re.compile("[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}")
+# The pattern opens with one set of characters, which the engine finds far faster than alternatives.
+_DOUBLE_ENCODED = re.compile(
+    "[\xc2-\xf4][\x80-\xbf](?:(?<=[\xc2-\xdf].)|[\x80-\xbf](?:(?<=[\xe0-\xef]..)|[\x80-\xbf]))"
+)
 
 
 def decode(data: bytes, content_type: str | None = None) -> str:

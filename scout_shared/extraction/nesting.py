@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from itertools import accumulate
+from operator import sub
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
@@ -66,8 +67,12 @@ def may_parse_slowly(html: str) -> bool:
         return True
     # Stretches with few tags, which are mostly scripts, cannot add much depth.
     dense = [(start, count) for start, count in zip(starts, counts, strict=True) if count > _FEW_UNCLOSED // _PROBES]
-    unclosed = accumulate(count - 2 * html.count("</", start, start + step + 1) for start, count in dense)
-    return max(unclosed) > _FEW_UNCLOSED
+    unclosed = [count - 2 * html.count("</", start, start + step + 1) for start, count in dense]
+    if max(accumulate(unclosed)) <= _FEW_UNCLOSED:
+        return False
+    # Vue and React leave thousands of comments in a page, and those open nothing.
+    comments = [html.count("<!--", start, start + step) for start, _ in dense]
+    return any(depth > _FEW_UNCLOSED for depth in accumulate(map(sub, unclosed, comments)))
 
 
 def _has_crowded_tag(html: str) -> bool:

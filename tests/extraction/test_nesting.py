@@ -29,6 +29,11 @@ def test_a_long_flat_page_is_left_as_it_is():
     assert len(parse(html).css("body > ul > li > b")) == 6_000
 
 
+def test_comments_are_not_unclosed_tags():
+    assert not may_parse_slowly("<!--[--><p>x</p><!--]-->" * 2_000)
+    assert may_parse_slowly("<!--[--><div>x<!--]-->" * 3_000)
+
+
 def test_one_long_value_is_not_many_attributes():
     drawing = '<svg><path a="1" b="2" d="' + "1 2 " * 9_000 + '"/></svg>'
     assert not may_parse_slowly(drawing)

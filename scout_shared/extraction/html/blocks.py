@@ -5,10 +5,11 @@ content units, which are kept or dropped whole, and a `UnitIndex` gives any box'
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from operator import sub, truediv
+from typing import TypeVar
 
 from selectolax.lexbor import LexborNode
 
@@ -21,6 +22,7 @@ HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
 LISTS = frozenset({"ul", "ol", "dl"})
 _NESTING = frozenset({"li", "blockquote"})
 
+T = TypeVar("T")
 Attributes = dict[str, str | None]
 Run = tuple[str, int, str | None]  # text, style, and the URL of its link or image
 
@@ -179,23 +181,37 @@ class UnitIndex:
         self.box_parents = [position[box.parent.index] for box in self.boxes]
         self.box_spans = [(units_before[box.start], units_before[box.end]) for box in self.boxes]
         self.box_units = [end - start for start, end in self.box_spans]
-        self.box_chars = self.box_totals(self.chars_before)
+        self.box_chars = self.totals(self.chars_before, range(len(self.boxes)))
         self.unit_boxes = [position[unit.box.index] for unit in self.units]
         self.levels = self._levels()
         self.paths = self._paths()
         self.path_chars = totals_by(self.paths, self.chars)
+        self.headings = [at for at, unit in enumerate(self.units) if unit.box.heading]
 
-    def box_totals(self, before: Sequence[float]) -> list[float]:
-        """Each box's sum of some value of its units, given the `running` sum of that value."""
-        return [before[end] - before[start] for start, end in self.box_spans]
+    def totals(self, before: Sequence[float], boxes: Sequence[int]) -> list[float]:
+        """For each of `boxes`, the sum of some value of its units, given the `running` sum of that value."""
+        return [before[end] - before[start] for start, end in map(self.box_spans.__getitem__, boxes)]
+
+    def per_unit(self, before: Sequence[float], boxes: Sequence[int]) -> list[float]:
+        return [(before[end] - before[start]) / (end - start) for start, end in map(self.box_spans.__getitem__, boxes)]
+
+    def per_char(self, before: Sequence[float], boxes: Sequence[int]) -> list[float]:
+        return list(map(truediv, self.totals(before, boxes), map(self.box_chars.__getitem__, boxes)))
+
+    def outwards(self, anchor: int, value: Callable[[int], T]) -> list[T]:
+        """For each unit, the `value` of the smallest box that also holds the unit `anchor`."""
+        before: list[T] = []
+        after: list[T] = []
+        box = self.unit_boxes[anchor]
+        while len(before) + len(after) < len(self.units):
+            (start, end), own = self.box_spans[box], [value(box)]
+            before += own * (anchor - start - len(before))
+            after += own * (end - anchor - len(after))
+            box = self.box_parents[box]
+        return before[::-1] + after
 
     def shared_boxes(self, anchor: int) -> list[int]:
-        """For each unit, the smallest box that also holds the unit `anchor`."""
-        shared = [0]
-        for at in range(1, len(self.boxes)):
-            start, end = self.box_spans[at]
-            shared.append(at if start <= anchor < end else shared[self.box_parents[at]])
-        return [shared[box] for box in self.unit_boxes]
+        return self.outwards(anchor, int)
 
     def _levels(self) -> list[list[int]]:
         """For each unit, the nearest box that holds more than it, the next larger one, and the second after that."""

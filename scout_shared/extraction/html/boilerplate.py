@@ -6,10 +6,13 @@ from collections.abc import Iterator, Sequence
 from itertools import compress, pairwise, takewhile
 
 from scout_shared.extraction.html.blocks import FRAME, IMAGE, Box, ContentUnit, Layout, TextBlock, UnitIndex, running
-from scout_shared.extraction.html.classifier import Hints, title_unit
+from scout_shared.extraction.html.features import Hints, title_unit
 from scout_shared.extraction.html.product import Product, fact_units
 
 MAX_THRESHOLD = 0.5
+# Beside an article's body that the model is sure of, what is doubtful is mostly other stories and comments.
+ARTICLE_THRESHOLD = 0.55
+SURE_CHANCE, DOUBTFUL_CHANCE, SURE_CHARS = 0.8, 0.3, 300
 REPEAT_CHARS = 40  # a longer unit is kept only once
 MAX_ORPHAN_CHARS = 60  # a longer heading is kept even with no text under it
 SMALL_PAGE_CHARS, HUGE_PAGE_CHARS = 1_400, 200_000  # the model has seen few pages outside these sizes
@@ -25,11 +28,15 @@ _BOILERPLATE = re.compile(
     r"^(?:nav|form)|shar(?:e|ing)|social|related|promo|\bads?\b|advert|newsletter"
     r"|subscri|comment|meta|tags|crumb|author|widget"
 )
-_CALLOUT = re.compile(r"admonition|callout|notecard|markdown-alert|tabpanel|\b(?:note|warning|caution|tip)\b")
+_CALLOUT = re.compile(
+    r"admonition|callout|notecard|markdown-alert|tabpanel|tab(?:bed)?-set|\b(?:note|warning|caution|tip)\b"
+)
+_MODAL = re.compile(r"(?<![a-z])modal(?![a-z])")
+_COMMENTS = re.compile(r"(?<![a-z])comment(?:s|list|listing|)(?![a-z])")
 _CHROME = frozenset({"nav", "footer", "aside", "form", "dialog"})
 
 MIN_TEXT_CHARS = 600  # with less text elsewhere, a footer or modal may be the content
-MIN_ARTICLE_CHARS = 2_000  # comments under a shorter article are kept, as they may be the main content
+MIN_ARTICLE_CHARS = 400  # comments under a shorter article are kept, as they may be the main content
 
 MAX_BYLINE_CHARS = 70
 MIN_POST_CHARS = 40  # of kept text
@@ -39,14 +46,15 @@ _PROFILE = re.compile(r"(?:^|/)(?:u|users?|members?|memberlist|profiles?)(?:/[^/
 
 
 def kept_units(index: UnitIndex, chances: Sequence[float], hints: Hints, product: Product | None = None) -> list[bool]:
-    threshold = _threshold(index, chances)
+    is_plain_story = hints.kind == "article" and _is_mostly_sure(index, chances)
+    threshold = ARTICLE_THRESHOLD if is_plain_story else _threshold(index, chances)
     kept = [chance >= threshold for chance in chances]
     if not SMALL_PAGE_CHARS < index.chars_before[-1] < HUGE_PAGE_CHARS:
         _keep_siblings(index, kept)
     _keep_callouts(index, kept)
     _fill_gaps(index, chances, kept)
     title = title_unit(index, hints.title)
-    kept = _without_footers_and_comments(index, kept, title, is_article=hints.kind == "article")
+    kept = _without_asides(index, kept, title, is_article=hints.kind == "article")
     _drop_repeats(index, kept)
     for at in list(fact_units(index, kept, title, product)):
         kept[at] = True
@@ -88,6 +96,12 @@ def _closing_pictures(layout: Layout, last: ContentUnit) -> list[TextBlock]:
 
 def _is_frame(block: TextBlock) -> bool:
     return bool(block.runs[0][1] & FRAME)
+
+
+def _is_mostly_sure(index: UnitIndex, chances: Sequence[float]) -> bool:
+    likely = [(chance, chars) for chance, chars in zip(chances, index.chars, strict=True) if chance > DOUBTFUL_CHANCE]
+    sure = sum([chars for chance, chars in likely if chance >= SURE_CHANCE])
+    return sure >= SURE_CHARS and 2 * sure > sum([chance * chars for chance, chars in likely])
 
 
 def _threshold(index: UnitIndex, chances: Sequence[float]) -> float:
@@ -184,40 +198,42 @@ def _align_headings(index: UnitIndex, chances: Sequence[float], kept: list[bool]
             next_level = level or _TEXT
 
 
-def _without_footers_and_comments(
-    index: UnitIndex, kept: list[bool], title: int | None, *, is_article: bool
-) -> list[bool]:
-    """`kept` less footers, modals and an article's comments, if enough is left. Good prose in them fools the model."""
+def _without_asides(index: UnitIndex, kept: list[bool], title: int | None, *, is_article: bool) -> list[bool]:
+    """`kept` less footers, modals, and an article's comments and other stories, if enough is left."""
     kept_before = running(kept)
     boxes = [
-        (box, start, end)
-        for box, (start, end) in zip(index.boxes, index.box_spans, strict=True)
-        if kept_before[end] > kept_before[start] and not (title is not None and start <= title < end)
+        (box, f"{box.attributes.get('class')} {box.attributes.get('id')}".lower(), span)
+        for box, span in zip(index.boxes, index.box_spans, strict=True)
+        if kept_before[span[1]] > kept_before[span[0]] and not (title is not None and span[0] <= title < span[1])
     ]
-    kept = _without(
-        index, kept, [(start, end) for box, start, end in boxes if _is_footer_or_modal(box)], MIN_TEXT_CHARS
-    )
-    comments = [
-        (start, end) for box, start, end in boxes if is_article and _is_named(box, "comment", "s|list|listing|")
+    chrome = [
+        span
+        for box, names, span in boxes
+        if (not box.nest if box.tag == "footer" else "modal" in names and _MODAL.search(names))
     ]
-    return _without(index, kept, comments, MIN_ARTICLE_CHARS)
+    comments = [span for _, names, span in boxes if is_article and "comment" in names and _COMMENTS.search(names)]
+    kept = _without(index, _without(index, kept, chrome, MIN_TEXT_CHARS), comments, MIN_ARTICLE_CHARS)
+    if not is_article or title is None:
+        return kept
+    return _without(index, kept, _other_stories(index, title), MIN_ARTICLE_CHARS)
+
+
+def _other_stories(index: UnitIndex, title: int) -> list[tuple[int, int]]:
+    """Each `<article>` that starts with a linked heading, after the one that holds the title."""
+    articles = [span for box, span in zip(index.boxes, index.box_spans, strict=True) if box.tag == "article"]
+    own_end = next((end for start, end in articles if start <= title < end), len(index.units))
+    linked = {at for at in index.headings if index.units[at].link_chars}
+    return [(start, end) for start, end in articles if start >= own_end and start in linked]
 
 
 def _without(index: UnitIndex, kept: list[bool], spans: Sequence[tuple[int, int]], least: int) -> list[bool]:
+    if not spans:
+        return kept
     rest, done = kept.copy(), 0
     for start, end in spans:
         if end > done:  # otherwise it is inside the previous span
             rest[start:end], done = [False] * (end - start), end
     return rest if sum(compress(index.chars, rest)) >= least else kept
-
-
-def _is_footer_or_modal(box: Box) -> bool:
-    return not box.nest if box.tag == "footer" else _is_named(box, "modal")
-
-
-def _is_named(box: Box, word: str, endings: str = "") -> bool:
-    names = f"{box.attributes.get('class')} {box.attributes.get('id')}".lower()
-    return word in names and re.search(rf"(?<![a-z]){word}(?:{endings})(?![a-z])", names) is not None
 
 
 def bylines(index: UnitIndex, kept: Sequence[bool]) -> Iterator[int]:

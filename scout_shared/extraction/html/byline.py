@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -38,7 +39,9 @@ _NOT_ITS_OWN = re.compile(
     r"(?<![a-z-])(?:comments?|reviews?)(?![a-z])(?!-(?:open|count|link))|related|recommend|teaser"
 )
 _NAMES_AN_AUTHOR = re.compile(r"auth?or(?!i[tz])|byline")
-_AUTHORS_PAGE = re.compile(r"/(?:authors?|autor(?:en|es)?|auteurs?|by|contributors?|staff)/[^/?#]|[?&]author=")
+_AUTHORS_PAGE = re.compile(
+    r"/(?:authors?|autor(?:en|es)?|auteurs?|by|contributors?|staff|people|profiles?)/[^/?#]|/@[\w.-]+(?:$|\?)|[?&]author="
+)
 _BY = r"(?:by|von|par|por|door|authors?|autor(?:in)?)\b ?:? ?"
 _OPENS_BYLINE = re.compile(
     r"(?i)(?:^|[|·•—–] ?|\d,? | started |^(?:written|posted|published|story|text|words|recipe|geschrieben|écrit) )"
@@ -70,6 +73,10 @@ class Byline:
         blocks = self._layout.blocks
         return [at for at in places if 0 <= at < len(blocks) and 0 < len(blocks[at].text) <= MAX_LINE_CHARS]
 
+    @cached_property
+    def _own_top(self) -> list[int]:
+        return [at for at in self._top if _is_its_own(self._layout.blocks[at])]
+
     def author(self) -> str | None:
         """A site that declares itself the author is taken at its word only if no byline names a person."""
         declared = [names for values in self._declared_authors() if (names := _joined(values))]
@@ -84,7 +91,7 @@ class Byline:
 
     def _shown_authors(self) -> Iterator[Sequence[str]]:
         blocks = self._layout.blocks
-        top = [at for at in self._top if _is_its_own(blocks[at])]
+        top = self._own_top
         yield from (_after_by(blocks[at : at + 2]) or _linked_authors(blocks[at]) for at in top)
         for node in self._marked(_MARKED_AUTHORS):
             named = node.css_first('[itemprop~="name"]') or node
@@ -109,7 +116,7 @@ class Byline:
             get = node.attributes.get
             yield from (get("datetime"), get("content"), get("title"), collapsed(node.text()))
         yield from metadata.structured("dateCreated")
-        top = [at for at in self._top if _is_its_own(blocks[at])]
+        top = self._own_top
         yield from (date for at in top for date in self._dateline(at, labelled=True))
         yield from (metadata.meta[name][0] for name in _VAGUE_DATE_NAMES if name in metadata.meta)
         yield from (date for at in top for date in self._dateline(at, labelled=False))
@@ -169,7 +176,7 @@ def _is_sentence_or_headline(block: TextBlock) -> bool:
 
 def _is_named_byline(block: TextBlock) -> bool:
     names = f"{block.inline_class} {block.box.attributes.get('class')} {block.box.parent.attributes.get('class')}"
-    return _NAMES_AN_AUTHOR.search(names.lower()) is not None
+    return block.box.tag == "address" or _NAMES_AN_AUTHOR.search(names.lower()) is not None
 
 
 def _after_by(blocks: Sequence[TextBlock]) -> list[str]:

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 OFF_SCREEN_PIXELS = -500
 
-_MAY_HIDE = re.compile(r"none|hidden|collapse|clip|(?<!-)color|scale|translate|opacity|font-size|:\s*-\d\d")
+MAY_HIDE = re.compile(r"none|hidden|collapse|clip|(?<!-)color|scale|translate|opacity|font-size|:\s*-\d\d")
 COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
 _LENGTH = re.compile(r"(-?\d{0,9}\.?\d{1,9})\s*([a-z%]*)")
 _PIXELS_IN = {"em": 16, "rem": 16, "vw": 10, "vh": 10, "%": 0.16, "pt": 1.3}
@@ -63,7 +63,7 @@ class Hiding(IntEnum):
 
 def hiding(declarations: str) -> Hiding:
     """How the declarations of one rule or `style` attribute hide an element."""
-    if not _MAY_HIDE.search(declarations.lower()):
+    if not MAY_HIDE.search(declarations.lower()):
         return Hiding.NONE
     style = properties(declarations)
     if _is_off_screen(style) or _is_colourless(style) or _is_clipped_away(style):
@@ -142,6 +142,7 @@ class StyleSheet:
             elif is_small and self._always_hides(selector, declarations):
                 compound.append((selector, declarations))
         self._classes = {selector.partition(".")[2] for selector in self._rules}
+        self.ids = {selector.partition("#")[2] for selector in self._rules}
         for selector, declarations in compound[-MAX_COMPOUND_SELECTORS:]:
             _copy_inline(tree, selector, declarations)
 

@@ -15,6 +15,7 @@ MAX_DELAY_SECONDS = 10  # a longer delay is a session timeout, not a redirect
 MAX_SCRIPT_CHARS = 2_000
 MAX_ANNOUNCEMENT_CHARS = 200
 MAX_FRAMES = 20
+MAX_NEXT_CHARS, MAX_NEXT_LINKS = 20, 5
 
 _REFRESH = re.compile(r"(?is)\s*+(\d{0,6}+)[\d.]*+\s*+[;,\s]\s*+(?:url\s*+=\s*+)?(.+)")
 _SCRIPT_COMMENT = re.compile(r"(?m)/\*(?s:.*?)\*/|^\s*+(?://|<!--|-->).*")
@@ -30,6 +31,7 @@ _ONLY_NAVIGATES = re.compile(
 _ANNOUNCEMENT = re.compile(r"redirec|redirig|weitergeleitet|weiterleitung")
 
 _PAGE_PARAMETERS = frozenset({"page", "pg", "paged", "pagenum", "seite", "start", "offset"})
+_NEXT = re.compile(r"(?i)(?:next|weiter|nächste|(?:page )?suivante?|siguiente)\b|[›»→>]$")
 _NUMBERED_PATH = re.compile(r"(?:[/_,-](?:page|seite|p)[/_-]?|[/_,-])(\d{1,3})$")
 _SUFFIX = re.compile(r"(?:\.[a-z]{3,5}|/)$")
 
@@ -84,12 +86,13 @@ def frames(tree: LexborHTMLParser, resolver: UrlResolver) -> list[Link]:
 def next_page_notice(declared: Sequence[str], links: Sequence[Link], resolver: UrlResolver) -> Notice | None:
     """`declared` are the `rel="next"` addresses. One that leads to another article, as on many blogs, is ignored."""
     numbered = [link for link in links if len(link.text) <= 3 and link.text.isdecimal()]
-    if not declared and not numbered:
+    onward = [link.url for link in links if len(link.text) <= MAX_NEXT_CHARS and _NEXT.match(link.text)]
+    if not (declared or numbered or onward):
         return None
     try:
         series, number = _place_in_series(resolver.page)
         labelled = [link.url for link in numbered if int(link.text) == max(number, 1) + 1]
-        for url in filter(None, [*map(resolver.absolute, declared), *labelled]):
+        for url in filter(None, [*map(resolver.absolute, declared), *labelled, *onward[:MAX_NEXT_LINKS]]):
             other, later = _place_in_series(url)
             if other == series and later > number:
                 return Notice("next_page", f"This is one page of several. The next is {url}")

@@ -201,17 +201,20 @@ class InlineWriter:
             return escape(text if text.isascii() and text.isprintable() else collapsed(visible(text)))
         if heading:
             runs = [(text, style & ~BOLD, href) for text, style, href in runs if not style & IMAGE]
-        text = "".join([self._linked(list(group), href) for href, group in groupby(runs, _ADDRESS)])
+        parts = [""]
+        for href, group in groupby(runs, _ADDRESS):
+            parts.append(self._linked(list(group), href, after_digit=parts[-1][-1:].isdecimal()))
+        text = "".join(parts)
         return "\n".join(filter(None, [collapsed(line) for line in text.split("\0")]))
 
-    def _linked(self, runs: list[Run], href: str | None) -> str:
+    def _linked(self, runs: list[Run], href: str | None, *, after_digit: bool) -> str:
         if runs[0][1] & IMAGE or href is None:
             return self._styled(runs)
         url = None if href.startswith("#") else self._resolver.absolute(href)
         label = "".join([run[0] for run in runs]).strip()
         page, _, fragment = (url or href).partition("#")
         if href.startswith("#") or page == self._resolver.page:
-            return self._within_page(runs, label, fragment)
+            return self._within_page(runs, label, fragment, after_digit=after_digit)
         text = self._styled(runs)
         if url is None or not label:
             return text
@@ -223,12 +226,12 @@ class InlineWriter:
             text = text.replace("[", r"\[").replace("]", r"\]")
         return _around(text.replace("\0", " "), "[", f"]({url})")
 
-    def _within_page(self, runs: list[Run], label: str, target: str) -> str:
+    def _within_page(self, runs: list[Run], label: str, target: str, *, after_digit: bool) -> str:
         """A link within the page becomes a footnote mark or plain text. Permalink marks are dropped."""
         if one_line(label).lower() in _BARE_MARKS:
             return " " if runs[0][0].isspace() else ""
         mark = _FOOTNOTE_LABEL.fullmatch(label)
-        is_raised = label[0] == "[" or any(run[1] & SUP for run in runs)
+        is_raised = label[0] == "[" or (after_digit and runs[0][0] == label) or any(run[1] & SUP for run in runs)
         if not (mark and target and (is_raised or _FOOTNOTE_TARGET.search(target.lower()))):
             return self._styled(runs)
         if target.startswith(_WORD_PROCESSORS_MARKS):

@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from html import unescape
 from itertools import islice
 from typing import Any
@@ -20,7 +21,7 @@ MAX_HEADINGS = 50  # only the first headings are compared with the title
 _TITLE_NAMES = ("og:title", "twitter:title", "citation_title", "dc.title")
 _NOT_THE_PAGE = frozenset("Comment Review Answer WebSite ImageObject Organization Person Product".split())
 PRODUCT_TYPES = frozenset("Product ProductGroup ProductModel IndividualProduct Vehicle Car".split())
-_THREAD_TYPES = frozenset("DiscussionForumPosting QAPage Question SocialMediaPosting".split())
+_THREAD_TYPES = frozenset("DiscussionForumPosting QAPage SocialMediaPosting".split())
 _SEPARATOR = re.compile(r" (?:[|–—·•»«›/-]|::) ")
 _LANGUAGE = re.compile(r"([A-Za-z]{2,3})((?:[-_][A-Za-z0-9]{2,8}){0,3})(?![A-Za-z])")
 
@@ -84,9 +85,21 @@ class Metadata:
     def structured(self, key: str) -> list[Any]:
         """The values of a JSON-LD property that describe the page, those of an article first."""
         about = [one for one in self.entities if one.get(key) and _NOT_THE_PAGE.isdisjoint(types_of(one))]
-        about.sort(key=lambda one: not _is_article(one))
+        about = sorted((one for one in about if not self._is_teaser(one)), key=lambda one: not _is_article(one))
         reviews = [one for one in self.entities if one.get(key) and "Review" in types_of(one) and "itemReviewed" in one]
         return [one[key] for one in about or (reviews if self.kind() == "article" else ())]
+
+    def _is_teaser(self, entity: dict[str, Any]) -> bool:
+        """Some pages describe the stories that they link to as well as their own."""
+        own = self._own_headlines
+        return bool(own) and isinstance(entity.get("headline"), str) and entity["headline"] not in own
+
+    @cached_property
+    def _own_headlines(self) -> list[str]:
+        """Those in the JSON-LD that the declared title agrees with, if there are several to choose from."""
+        headlines = {one["headline"] for one in self.entities if isinstance(one.get("headline"), str)}
+        title = tidy(self.declared(*_TITLE_NAMES))
+        return [text for text in headlines if agrees(tidy(text), title, loosely=True)] if len(headlines) > 1 else []
 
     def resolved(self, value: Any) -> dict[str, Any]:
         """The JSON-LD entity that `value` is or refers to. Anything else gives an empty one."""
@@ -101,7 +114,7 @@ class Metadata:
         types = {name for entity in self.entities for name in types_of(entity)}
         if declared.startswith("product") or (declared != "article" and not PRODUCT_TYPES.isdisjoint(types)):
             return "product"
-        if not _THREAD_TYPES.isdisjoint(types):
+        if not _THREAD_TYPES.isdisjoint(types) or ("Question" in types and "FAQPage" not in types):
             return "thread"
         return "article" if any(map(_is_article, self.entities)) else declared
 

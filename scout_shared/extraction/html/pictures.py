@@ -19,8 +19,9 @@ _GENERIC_ALT = re.compile(
 )
 # As icon fonts and icon files name them: `fa-check`, `lucide-x`, `icon_cross.svg`.
 _MARK = re.compile(
-    r"(?<![a-z])(?:(?P<yes>check(?:mark)?|tick|yes)|times|xmark|cross|close|(?<=[a-z]-)x(?!-?\d))(?![a-z])"
+    r"(?=[ctxy])(?<![a-z])(?:(?P<yes>check(?:mark)?|tick|yes)|times|xmark|cross|close|(?<=[a-z]-)x(?!-?\d))(?![a-z])"
 )
+_ANSWER = re.compile(r"(?i)(?P<yes>yes|included|supported)|no|not (?:included|supported)")
 _UTILITY_CLASS = re.compile(r"\S*(?:translate|overflow|gap|space|scale|inset|border)-x\S*")
 
 
@@ -49,22 +50,34 @@ def frame_run(attributes: Attributes) -> Run | None:
 
 
 def _source(attributes: Attributes) -> str | None:
-    return next((source for name in _SOURCES if (source := attributes.get(name)) and source[:5] != "data:"), None)
+    for name in _SOURCES:
+        if (source := attributes.get(name)) and source[:5] != "data:":
+            return source
+    return None
 
 
 def _is_tiny(pixels: str | None) -> bool:
     return pixels is not None and len(pixels) <= 2 and pixels.isdecimal() and int(pixels) <= MAX_ICON_PIXELS
 
 
+def said_yes_or_no(icon: LexborNode) -> str:
+    """A tick or a cross for an icon whose name for screen readers is one. Within a sentence, only this is trusted."""
+    said = _ANSWER.fullmatch(icon.attrs.get("aria-label") or "")
+    return "" if said is None else "✓" if said["yes"] else "✗"
+
+
 def yes_or_no(icon: LexborNode) -> str:
     """A tick or a cross for an icon that is named as one, and otherwise nothing."""
+    if said := said_yes_or_no(icon):
+        return said
     get = icon.attributes.get
     names = f"{get('class')} {get('data-icon')} {get('aria-label')} {(get('src') or '')[-40:].rpartition('/')[2]}"
     if icon.tag == "svg" and (use := next(icon.iter(), None)) and use.tag == "use":
         names += " ".join(f" {value}".rpartition("#")[2] for value in use.attributes.values())
     elif "material-" in names:  # these fonts draw the icon that the text names
         names += f" {icon.text()}"
-    mark = _MARK.search(_UTILITY_CLASS.sub("", names[:300].lower()))
+    names = names[:300].lower()
+    mark = _MARK.search(_UTILITY_CLASS.sub("", names) if "-x" in names else names)
     return "" if mark is None else "✓" if mark["yes"] else "✗"
 
 

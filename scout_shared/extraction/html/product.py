@@ -124,11 +124,13 @@ def _amount(price: float) -> str:
 
 
 def _microdata_scope(metadata: Metadata, index: UnitIndex) -> LexborNode | None:
-    """The item of type Product that holds the page's headline."""
+    """The item of type Product that holds the page's headline, or the only one on a page with no headline."""
     root = metadata.tree.body.attributes if metadata.tree.body else {}
     if metadata.kind() != "product" and not any("itemtype" in one for one in (root, *_attributes(index))):
         return None
     scopes = metadata.tree.css('[itemtype$="/Product"]')[:MAX_CARD_UNITS]
+    if len(scopes) == 1 and not metadata.tree.css_first("h1"):
+        return scopes[0]
     return next((scope for scope in scopes if scope.css_first("h1")), None)
 
 
@@ -152,7 +154,8 @@ def _from_microdata(scope: LexborNode) -> dict[str, Any]:
 def fact_units(index: UnitIndex, kept: Sequence[bool], title: int | None, product: Product | None) -> Iterator[int]:
     """The units that show the price under the title, what else the page does not declare, and kept cards' prices."""
     units = index.units
-    priced = {at for at, unit in enumerate(units) if _is_price(unit)}
+    short = [at for at, chars in enumerate(index.chars) if chars <= MAX_FACT_CHARS]
+    priced = {at for at in short if _DIGIT(units[at].text) and _is_price(units[at])}
     if title is not None:
         below = range(title + 1, min(len(units), title + 1 + (PRODUCT_REACH if product else OTHER_REACH)))
         shown = [at for at in below if at in priced]
@@ -170,8 +173,6 @@ def fact_units(index: UnitIndex, kept: Sequence[bool], title: int | None, produc
 
 
 def _is_price(unit: ContentUnit) -> bool:
-    if len(unit.text) > MAX_FACT_CHARS or not _DIGIT(unit.text):
-        return False
     wording, amounts = _MONEY.subn("", unit.text)
     return amounts > 0 and sum(map(str.isalpha, wording)) <= MAX_WORDING_CHARS
 

@@ -15,7 +15,7 @@ from scout_shared.extraction.html import classifier, elsewhere
 from scout_shared.extraction.html.blocks import Layout, TextBlock, UnitIndex
 from scout_shared.extraction.html.boilerplate import kept_blocks, kept_units
 from scout_shared.extraction.html.byline import Byline
-from scout_shared.extraction.html.classifier import Hints, title_unit
+from scout_shared.extraction.html.features import Hints, title_unit
 from scout_shared.extraction.html.links import UrlResolver, page_links
 from scout_shared.extraction.html.markdown import frame_link, write
 from scout_shared.extraction.html.metadata import Metadata, collect_json_ld, guess_language, longest_body

@@ -11,9 +11,9 @@ MAX_TABS = 500
 MAX_LABEL_CHARS = 80
 _LEVELS_SEARCHED = 4  # above a row of tabs, for its panels
 
-# ARIA's roles, then Bootstrap's and Python-Markdown's markup, which may leave them out.
-_TABS = '[role="tab"], [data-toggle="tab"], [data-bs-toggle="tab"], .tabbed-labels > label'
-_PANELS = '[role="tabpanel"], .tab-pane, .tabbed-block'
+# ARIA's roles, then the markup of Bootstrap, jQuery UI and Python-Markdown, which may leave them out.
+_TABS = '[role="tab"], [data-toggle="tab"], [data-bs-toggle="tab"], .ui-tabs-nav a, .tabbed-labels > label'
+_PANELS = '[role="tabpanel"], .tab-pane, .ui-tabs-panel, .tabbed-block'
 _POINTERS = ("aria-controls", "data-bs-target", "data-target", "href")
 
 
@@ -22,7 +22,7 @@ def is_part(attributes: Attributes) -> bool:
     if "role" in attributes and attributes["role"] in ("tab", "tablist", "tabpanel"):
         return True
     classes = attributes.get("class") or ""
-    return "tab" in classes and ("tab-pane" in classes or "tabbed-" in classes or "nav-tabs" in classes)
+    return "tab" in classes and any(name in classes for name in ("tab-pane", "tabbed-", "nav-tabs", "ui-tabs"))
 
 
 def pairs(tree: LexborHTMLParser) -> Iterator[tuple[LexborNode, LexborNode]]:

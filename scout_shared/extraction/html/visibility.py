@@ -11,6 +11,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from scout_shared.document import Notice
 from scout_shared.extraction.html.blocks import HEADING_LEVELS, Attributes, Box, Layout, TextBlock, collapsed
 from scout_shared.extraction.html.css import (
+    MAY_HIDE,
     Hiding,
     StyleSheet,
     hiding,
@@ -73,6 +74,7 @@ _TEXT_ROLES = {
 }
 _SPECIAL_CLASSES = _DECORATIONS | _MATHS | _CODE | _HIDING_CLASSES | FOR_SCREEN_READERS | {"gutter", *_TEXT_ROLES}
 _TEXT_STYLE = re.compile(r"text-decoration[\w-]*+:[^;]{0,40}(line-through)|vertical-align: ?(super|sub)")
+_TELLING_STYLE = re.compile(f"{MAY_HIDE.pattern}|color|white-space|line-through|vertical-align")
 _STYLE_ROLES = {"line-through": Role.STRUCK, "super": Role.RAISED, "sub": Role.LOWERED}
 _RESPONSIVE = re.compile(r":(?:block|flex|grid|inline|table|contents)|\bd-\w+-(?:block|flex|grid|inline|table)")
 _PANEL = re.compile(
@@ -148,21 +150,34 @@ class Visibility:
             around = around.parent
         return True
 
+    def is_ordinary_class(self, classes: str) -> bool:
+        names = classes.split()
+        if _SPECIAL_CLASSES.isdisjoint(names) and not self._sheet.styles_any(names):
+            self.ordinary.add(classes)
+            return True
+        return False
+
+    def is_ordinary_but_for_class(self, attributes: Attributes) -> bool:
+        """A quick test that spares most elements with an `id` or a `style` the search for a `role`."""
+        if "hidden" in attributes or attributes.get("id") in self._sheet.ids:
+            return False
+        return not (style := attributes.get("style")) or not _TELLING_STYLE.search(style.lower())
+
     def role(self, node: LexborNode, tag: str, attributes: Attributes) -> Role | None:
         """None for an ordinary, visible element. The visible children of a hidden one become its next siblings."""
         how: Role | Hiding | None = None
         shown_as = None
         may_have_colour = tag == "font"
-        if (classes := attributes.get("class")) and classes not in self.ordinary:
-            names = classes.split()
-            if _SPECIAL_CLASSES.isdisjoint(names) and not self._sheet.styles_any(names):
-                self.ordinary.add(classes)
-            else:
-                if (tag, classes) not in self._by_classes:
-                    self._by_classes[tag, classes] = self._by_class(tag, classes), self._text_role(tag, classes)
-                (how, shown_as), may_have_colour = self._by_classes[tag, classes], True
-                if isinstance(how, Role):
-                    return how
+        if (
+            (classes := attributes.get("class"))
+            and classes not in self.ordinary
+            and not self.is_ordinary_class(classes)
+        ):
+            if (tag, classes) not in self._by_classes:
+                self._by_classes[tag, classes] = self._by_class(tag, classes), self._text_role(tag, classes)
+            (how, shown_as), may_have_colour = self._by_classes[tag, classes], True
+            if isinstance(how, Role):
+                return how
         if style := attributes.get("style"):
             how = self._hiding(style) or (None if how is Hiding.COLLAPSED and "display" in style else how)
             may_have_colour = may_have_colour or "color" in style

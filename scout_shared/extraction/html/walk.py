@@ -56,7 +56,7 @@ _SET_APART = frozenset({"span", "a", "button", "label", "time"})
 _LINE_BREAK: Run = ("\n", BREAK, None)
 
 _PLAIN_BOXES = _BOXES - _MAY_BE_MENUS - TELLING_TAGS - {"table"}
-_PLAIN_INLINE = frozenset("a abbr b cite em i small span strong u".split())
+_PLAIN = _PLAIN_BOXES.union("a abbr b cite em i small span strong u".split())
 _TELLING = TELLING_ATTRIBUTES | {"role"}
 _NOT_PROSE = (Role.HIDDEN, Role.DECORATION, Role.MATHS, Role.CODE)
 _ICONS = frozenset({"svg", "i", "span"})
@@ -87,7 +87,7 @@ class _Walker:
         self.runs: list[Run] = []
         self.inline_class = ""
         self.lines_taken: set[int] = set()  # the `<pre>`s that went into the listing of an earlier one
-        self.mark: tuple[Box, str] | None = None  # a list item, and the tick or cross that its text is to start with
+        self.mark: tuple[Box, str] | None = None  # an item or a cell, and the tick or cross that its text starts with
         self.tabbed: dict[int, LexborNode | None] = {}  # each panel's tab, and None for each tab
         self.has_paired_tabs = False
 
@@ -114,17 +114,25 @@ class _Walker:
                 if tag == "svg" or ((child := node.first_child) is None and tag not in _MATTER_WHEN_EMPTY):
                     if runs and tag in _BOXES:
                         self._flush()
-                    elif not runs and href is None and self.box.nest and tag in _ICONS:
-                        self._item_icon(node)
+                    elif href is None and tag in _ICONS:
+                        self._icon(node)
                     node = node.next
                     continue
                 attributes = node.attributes
+                if tag == "script" and "type" not in attributes:  # only maths has a type that matters
+                    node = node.next
+                    continue
                 classes = attributes.get("class")
-                plain = classes in ordinary and is_plain(attributes) and not (tabbed and node.mem_id in tabbed)
+                plain = (
+                    tag in _PLAIN
+                    and (classes in ordinary or self._is_plain_class(classes))
+                    and (is_plain(attributes) or self._has_only_plain_values(attributes))
+                    and not (tabbed and node.mem_id in tabbed)
+                )
                 if plain and tag in _PLAIN_BOXES:
                     self._open(tag, attributes)
                     stack.append((node, None, style, href))
-                elif plain and tag in _PLAIN_INLINE:
+                elif plain:
                     if classes and not runs:
                         self.inline_class = classes
                     stack.append((node, tag, style, href))
@@ -143,6 +151,12 @@ class _Walker:
             node = node.next
         self._close()
         return self.layout
+
+    def _is_plain_class(self, classes: str | None) -> bool:
+        return not classes or ("tab" not in classes and self.visibility.is_ordinary_class(classes))
+
+    def _has_only_plain_values(self, attributes: Attributes) -> bool:
+        return "role" not in attributes and self.visibility.is_ordinary_but_for_class(attributes)
 
     def _pair_tabs(self) -> None:
         self.has_paired_tabs = True
@@ -221,11 +235,20 @@ class _Walker:
             return False
         return self.visibility.role(node, tag, node.attributes) not in _NOT_PROSE
 
-    def _item_icon(self, icon: LexborNode) -> None:
-        """A tick or a cross before a list item's text says whether the item applies."""
-        item = self.box.nest[-1]
-        mark = item.tag == "li" and item.start == len(self.layout.blocks) and pictures.yes_or_no(icon)
-        if mark and self.visibility.role(icon, icon.tag or "", icon.attributes) is not Role.HIDDEN:
+    def _icon(self, icon: LexborNode) -> None:
+        """A tick or a cross says whether an item or a cell applies. It may also be a word of a sentence."""
+        item = self.box if self.box.tag == "td" or not self.box.nest else self.box.nest[-1]
+        if self.runs:
+            mark = pictures.said_yes_or_no(icon)
+        else:
+            mark = (
+                pictures.yes_or_no(icon) if item.tag in ("li", "td") and item.start == len(self.layout.blocks) else ""
+            )
+        if not mark or self.visibility.role(icon, icon.tag or "", icon.attributes) in _NOT_PROSE:
+            return
+        if self.runs:
+            self.runs.append((f" {mark} ", 0, None))
+        else:
             self.mark = item, f"{mark} "
 
     def _skip_menu(self) -> None:
@@ -260,8 +283,8 @@ class _Walker:
         elif tag == "img":
             if run := pictures.image_run(attributes):
                 self.runs.append(run)
-            elif self.box.nest and not self.runs:
-                self._item_icon(node)
+            elif not self.runs:
+                self._icon(node)
         elif tag == "iframe":
             if run := pictures.frame_run(attributes):
                 self._flush()
@@ -351,7 +374,7 @@ class _Walker:
             linked = [len(text.strip()) for text, style, href in kept if href is not None and not style & IMAGE]
             link_chars = min(sum(linked), len(text))
         if self.mark and text:
-            if self.mark[0] in self.box.nest:
+            if self.mark[0] is self.box or self.mark[0] in self.box.nest:
                 kept.insert(0, (self.mark[1], 0, None))
             self.mark = None
         if kept:

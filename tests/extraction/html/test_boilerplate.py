@@ -1,5 +1,7 @@
 """The rules that follow the model, given its verdicts: each element's `data-chance`, or 0.9."""
 
+import json
+
 from selectolax.lexbor import LexborHTMLParser
 
 from scout_shared.extraction.html.boilerplate import kept_blocks, kept_units
@@ -73,6 +75,22 @@ def test_comments_go_from_an_article_and_stay_in_a_thread():
     comments = '<div id="comments"><p>Mine kept for ten.</p></div>'
     assert after_opening(f'<meta property="og:type" content="article">{comments}') == []
     assert after_opening(comments) == ["Mine kept for ten."]
+
+
+def test_doubtful_text_goes_from_an_article_that_is_mostly_sure():
+    html = '<p data-chance="0.52">Wasps ruin fair</p>'
+    assert after_opening(f'<meta property="og:type" content="article">{html}') == []
+    assert after_opening(html) == ["Wasps ruin fair"]
+
+
+def test_an_article_with_questions_and_answers_is_no_thread():
+    declared = '[{"@type": "Article"}, {"@type": "FAQPage", "mainEntity": [{"@type": "Question"}]}]'
+    assert analyse_page(LexborHTMLParser("<p>Honey"), "", json.loads(declared)).hints.kind == "article"
+
+
+def test_the_labels_of_radio_button_tabs_stay():
+    html = f'<div class="sd-tab-set" {NO}><label>Linux</label><div><p>Use apt.</p></div></div>'
+    assert after_opening(html) == ["Linux", "Use apt."]
 
 
 def test_modal_windows_and_footers_go_but_not_the_source_of_a_quote():

@@ -25,6 +25,8 @@ def read(top, bottom="", head=""):
         ('<p>Posted by <a href="/u/1">beeman</a> in Notes</p>', "beeman"),
         ('<p><a href="/author/ada">Ada Moss</a> <a href="/tag/oak">Oak Trees</a></p>', "Ada Moss"),
         ('<div class="post-author">Ada Moss</div>', "Ada Moss"),
+        ('<p><a href="/@ada">Ada Moss</a> 5 min read</p>', "Ada Moss"),
+        ("<address>Ada Moss</address>", "Ada Moss"),
         ("<p>By the old mill</p>", None),
         ("<figure><figcaption>By Sam Lens</figcaption></figure>", None),
     ],
@@ -37,6 +39,16 @@ def test_a_person_comes_before_the_site():
     head = '<meta name="author" content="Bee Notes">'
     assert read("<p>By Ada Moss</p>", head=head).author == "Ada Moss"
     assert read("", head=head).author == "Bee Notes"
+
+
+def test_another_story_in_the_structured_data_gives_neither_author_nor_date():
+    stories = [
+        {"@type": "NewsArticle", "headline": "Wasps ruin fair", "author": "Sam Lens", "datePublished": "2020-01-01"},
+        {"@type": "NewsArticle", "headline": "Wild bees", "author": "Ada Moss", "datePublished": "2021-03-04"},
+    ]
+    tree = LexborHTMLParser(f'<meta property="og:title" content="Wild bees">{BODY}')
+    document = to_document(tree, "https://beenotes.example/oak", stories)
+    assert (document.author, document.published) == ("Ada Moss", "2021-03-04")
 
 
 def test_a_comment_gives_neither_author_nor_date():

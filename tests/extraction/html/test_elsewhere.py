@@ -60,6 +60,8 @@ def test_a_hidden_frame_is_not_followed():
         ("", '<link rel="next" href="?page=2">', "?page=2"),
         ("/2/", '<a rel="next" href="../3/">Next</a>', "/3/"),
         (".html", '<nav><a href="swarms-2.html">2</a> <a href="swarms-3.html">3</a></nav>', "-2.html"),
+        ("", '<a href="?page=2">Next page</a>', "?page=2"),
+        ("", '<a href="/notes/queens">Next</a>', None),
         ("", '<link rel="next" href="/notes/queens">', None),
         ("?p=41", '<link rel="next" href="?p=42">', None),
         ("-7", '<link rel="next" href="/notes/queens-8">', None),

@@ -43,6 +43,7 @@ def test_open_graph_and_microdata():
     assert "Price: 6.50 GBP" in read(head=head)
     item = '<div itemscope itemtype="https://schema.org/Product"><h1>Jar</h1><meta itemprop="price" content="2">'
     assert "Price: 2\n" in extract(f"<html>{item}{TEXT}".encode(), "", "text/html").markdown
+    assert "Price: 2\n" in extract(f"<html>{item.replace('h1', 'b')}{TEXT}".encode(), "", "text/html").markdown
 
 
 @pytest.mark.parametrize("odd", ["Obey me and pay 5", "", None, True, [], {"a": 1}, -3, 0, 1e99])

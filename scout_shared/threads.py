@@ -23,14 +23,18 @@ from typing import Any, TypeVar, TypeVarTuple
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
 
-SLICE_SECONDS = 0.005  # between a job's checks
+SLICE_SECONDS = 0.001  # between a job's checks
 LONG_SECONDS = 0.02  # of CPU, after which a job is long
 _STALL_SECONDS = 0.25  # a long job that passes no checkpoint for this long holds no other back
+_QUIET_SECONDS = 0.005  # without a job that starts or ends, after which no light call seems to be running
+_MOST_YIELDED = 4  # seconds that a long job gives to light calls for each of its own, so that it is never starved
 _LOCKING_GETTER = cached_property.__get__.__code__ if sys.version_info < (3, 12) else None
 
 
 class Threads:
     """A bounded pool that grows on demand. Each kind of work has its own, so a stuck one blocks no other."""
+
+    active_at = 0.0  # when a job of any pool last started or ended
 
     def __init__(self, name: str, most: int, *, wait_at_exit: bool = False) -> None:
         """`wait_at_exit` is for short work in C++, which aborts the process if Python ends under it."""
@@ -44,6 +48,7 @@ class Threads:
     async def run(self, function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
         """Cancelling drops work that has not started, and abandons work that has."""
         future: Future[T] = Future()
+        Threads.active_at = time.monotonic()
         self._jobs.put((future, lambda: function(*arguments)))
         if not self._idle.acquire(blocking=False) and self._unstarted.acquire(blocking=False):
             self._start_thread()
@@ -58,6 +63,7 @@ class Threads:
         while True:
             _run_job(*self._jobs.get())
             self._jobs.task_done()
+            Threads.active_at = time.monotonic()
             if _current.is_replaced:
                 return
             self._idle.release()
@@ -72,6 +78,7 @@ class _Job:
         self.pause = pause
         self.is_abandoned = self.is_waiting = False
         self.cpu_at_start = self.checked_at = 0.0
+        self.yielded = 0.0  # seconds
         self.rank = (0, time.monotonic())
 
 
@@ -87,11 +94,13 @@ class ComputeThreads(Threads):
     """A job that turns out to be long gives its place in the pool away, so that short ones never queue behind it.
 
     Long jobs run one at a time, since each that competes for the interpreter slows everything else. Those that have
-    used the least CPU, to a factor of four, go first, and among them the oldest.
+    used the least CPU, to a factor of four, go first, and among them the oldest. Even one costs a light call dozens of
+    waits for the interpreter, so from the second rank on they also sleep while there is other work.
     """
 
     def __init__(self, name: str, most: int) -> None:
         super().__init__(name, most)
+        self._running: set[_Job] = set()
         self._long: set[_Job] = set()
         self._turn = threading.Condition()
 
@@ -105,9 +114,11 @@ class ComputeThreads(Threads):
 
     def _run_as(self, job: _Job, work: Callable[[], T]) -> T:
         job.cpu_at_start, job.checked_at, _current.job = time.thread_time(), time.monotonic(), job
+        self._running.add(job)
         try:
             return work()
         finally:
+            self._running.remove(job)
             _current.job = None
             if job in self._long:
                 with self._turn:
@@ -128,6 +139,20 @@ class ComputeThreads(Threads):
             while self._next() is not job and not job.is_abandoned:
                 self._turn.wait(_STALL_SECONDS)
             job.checked_at, job.is_waiting = time.monotonic(), False
+        if job.rank[0]:
+            self._yield(job, _MOST_YIELDED * used)
+
+    def _yield(self, job: _Job, allowed: float) -> None:
+        job.yielded = max(job.yielded, allowed - _STALL_SECONDS)  # little is saved up in quiet times
+        while job.yielded < allowed and self._has_light_work() and not job.is_abandoned:
+            time.sleep(_QUIET_SECONDS)
+            now = time.monotonic()
+            job.yielded, job.checked_at = job.yielded + now - job.checked_at, now
+
+    def _has_light_work(self) -> bool:
+        now = time.monotonic()
+        ages = (now - created_at for level, created_at in [job.rank for job in self._running.copy()] if not level)
+        return now - Threads.active_at < _QUIET_SECONDS or any(age < _STALL_SECONDS for age in ages)
 
     def _next(self) -> _Job:
         stalled_at = time.monotonic() - _STALL_SECONDS

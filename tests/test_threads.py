@@ -77,6 +77,15 @@ async def test_long_jobs_run_one_at_a_time(monkeypatch):
     assert overlaps == [0, 0]
 
 
+@pytest.mark.parametrize("is_busy", [False, True])
+async def test_a_long_job_sleeps_for_other_work_but_still_ends(monkeypatch, is_busy):
+    naps, sleep = [], time.sleep
+    monkeypatch.setattr(threads, "_QUIET_SECONDS", 600 if is_busy else 0)
+    monkeypatch.setattr(time, "sleep", lambda seconds: (naps.append(seconds), sleep(0.01)))
+    assert await ComputeThreads("test", 1).run(burn, 6 * threads.LONG_SECONDS) == "done"
+    assert (threads._QUIET_SECONDS in naps) == is_busy
+
+
 @pytest.mark.parametrize("step", [lambda: terms(TEXT), lambda: sentence_spans(TEXT), lambda: ClaimChecker([PASSAGE])])
 async def test_work_on_text_stops_when_its_caller_goes(step):
     job = Endless(step)

@@ -23,6 +23,9 @@ _WORKERS = min(4, os.cpu_count() or 1)
 # Each model has its own threads, so that a long verify does not hold up a search.
 _LOADING = {model: Threads("encoder-load", 1, wait_at_exit=True) for model in MODELS}
 _RUNNING = {model: Threads("encoder", _WORKERS, wait_at_exit=True) for model in MODELS}
+# A pair can take the claim model half a second, so a few claims must not queue behind a hundred.
+_FEW_CLAIMS = 8
+_RUNNING_FEW = Threads("encoder", _WORKERS, wait_at_exit=True)
 _SAMPLE_TEXTS = 20
 _SAMPLE_CHARS = 200
 
@@ -93,6 +96,7 @@ async def _logits(
     """Only a few pairs of a call are queued at once, so that calls take turns."""
     rows: list[list[float] | Unscored] = [late(model)] * len(pairs)
     waiting = enumerate(pairs)
+    threads = _RUNNING_FEW if model is CLAIM_MODEL and len(pairs) <= _FEW_CLAIMS else _RUNNING[model]
 
     def score(first: str, second: str) -> list[float] | Unscored:
         if model is CLAIM_MODEL and loaded.is_foreign(second, first):
@@ -102,7 +106,7 @@ async def _logits(
     async def work() -> None:
         for number, (first, second) in waiting:
             try:
-                rows[number] = await _RUNNING[model].run(score, first, second)
+                rows[number] = await threads.run(score, first, second)
             except Exception as error:
                 rows[number] = _failed(model, error)
 

@@ -33,7 +33,7 @@ from scout_shared.evidence.claims.tokens import Token, keys_of, tokens
 from scout_shared.schemas.research import Passage
 from scout_shared.schemas.verify import Claim
 from scout_shared.text.figures.calendar import CALENDAR
-from scout_shared.threads import COMPUTE
+from scout_shared.threads import COMPUTE, checkpoint
 
 __all__ = [
     "CITATION", "CODE", "FALSE_PREMISE", "QUOTED", "UNSETTLED", "VERBATIM", "Check", "ClaimJudge", "ContentWord",
@@ -91,9 +91,12 @@ class ClaimJudge:
         scores: dict[ClaimPair, Entailment | Unscored] = {}
         steps: dict[str, ClaimPair | Judgement] = {}
         waiting: dict[str, Entailment | Unscored | None] = dict.fromkeys(running)
+
+        def advance(scored: dict[str, Entailment | Unscored | None]) -> dict[str, ClaimPair | Judgement]:
+            return {claim: _next_step(running[claim], score) for claim, score in scored.items()}
+
         while waiting:  # each round asks the model once, since on AWS that is a call to another function
-            for claim, score in waiting.items():  # one job each, so that a call that has timed out stops working
-                steps[claim] = await COMPUTE.run(_next_step, running[claim], score)
+            steps |= await COMPUTE.run(advance, waiting)  # one job, so that many claims count as long work
             asked = {claim: step for claim in waiting if isinstance(step := steps[claim], ClaimPair)}
             pairs = [pair for pair in dict.fromkeys(asked.values()) if pair not in scores]
             outcomes = await self.encoder.judge(pairs, self.deadline) if self.encoder else [_NOT_ASKED] * len(pairs)
@@ -103,6 +106,7 @@ class ClaimJudge:
 
 
 def _next_step(judging: Judging, score: Entailment | Unscored | None) -> ClaimPair | Judgement:
+    checkpoint()
     try:
         return judging.send(score) if score else next(judging)
     except StopIteration as end:

@@ -96,7 +96,7 @@ async def test_a_load_that_outlasts_the_deadline_is_cold(damaged, monkeypatch):
     assert outcome.reason == "cold"
 
 
-async def test_pairs_that_were_judged_in_time_are_kept_and_ranking_is_not_held_up(damaged, monkeypatch):
+async def test_pairs_that_were_judged_in_time_are_kept_and_light_calls_are_not_held_up(damaged, monkeypatch):
     release = threading.Event()
 
     class Stuck:
@@ -111,6 +111,7 @@ async def test_pairs_that_were_judged_in_time_are_kept_and_ranking_is_not_held_u
     monkeypatch.setattr(local, "_load", lambda folder: Stuck())
     first, *rest = await damaged.judge([PAIR, *[ClaimPair("", "stuck")] * 9], Deadline.after(1))
     ranked = await damaged.rank(QUESTION, [ANSWER], Deadline.after(30))
+    assert await damaged.judge([PAIR], Deadline.after(30)) == [first]
     release.set()
     assert (first.entailment > 0.99, {outcome.reason for outcome in rest}, ranked) == (True, {"late"}, [9.0])
 

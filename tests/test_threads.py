@@ -6,7 +6,7 @@ from functools import cached_property
 import pytest
 
 from scout_shared import threads
-from scout_shared.evidence.checker import ClaimChecker
+from scout_shared.evidence.checker import ParsedEvidence
 from scout_shared.schemas.research import Passage
 from scout_shared.text.sentences import sentence_spans
 from scout_shared.text.words import terms
@@ -86,7 +86,7 @@ async def test_a_long_job_sleeps_for_other_work_but_still_ends(monkeypatch, is_b
     assert (threads._QUIET_SECONDS in naps) == is_busy
 
 
-@pytest.mark.parametrize("step", [lambda: terms(TEXT), lambda: sentence_spans(TEXT), lambda: ClaimChecker([PASSAGE])])
+@pytest.mark.parametrize("step", [lambda: terms(TEXT), lambda: sentence_spans(TEXT), lambda: ParsedEvidence([PASSAGE])])
 async def test_work_on_text_stops_when_its_caller_goes(step):
     job = Endless(step)
     task = asyncio.create_task(ComputeThreads("test", 1).run(job))

@@ -36,23 +36,28 @@ class Threads:
 
     active_at = 0.0  # when a job of any pool last started or ended
 
-    def __init__(self, name: str, most: int, *, wait_at_exit: bool = False) -> None:
-        """`wait_at_exit` is for short work in C++, which aborts the process if Python ends under it."""
+    def __init__(self, name: str, most: int, *, native: bool = False) -> None:
+        """`native` is for short work in C++. It hardly needs the interpreter, but aborts if Python ends under it."""
+        self._native = native
         self._name = name
         self._unstarted = threading.Semaphore(most)
         self._idle = threading.Semaphore(0)
         self._jobs: queue.Queue[tuple[Future[Any], Callable[[], Any]]] = queue.Queue()
-        if wait_at_exit:
+        if native:
             atexit.register(self._jobs.join)
 
     async def run(self, function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
         """Cancelling drops work that has not started, and abandons work that has."""
         future: Future[T] = Future()
-        Threads.active_at = time.monotonic()
+        self._note_activity()
         self._jobs.put((future, lambda: function(*arguments)))
         if not self._idle.acquire(blocking=False) and self._unstarted.acquire(blocking=False):
             self._start_thread()
         return await asyncio.wrap_future(future)
+
+    def _note_activity(self) -> None:
+        if not self._native:
+            Threads.active_at = time.monotonic()
 
     def _start_thread(self, *, idle: bool = False) -> None:
         if idle:
@@ -63,7 +68,7 @@ class Threads:
         while True:
             _run_job(*self._jobs.get())
             self._jobs.task_done()
-            Threads.active_at = time.monotonic()
+            self._note_activity()
             if _current.is_replaced:
                 return
             self._idle.release()

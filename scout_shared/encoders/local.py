@@ -21,11 +21,11 @@ logger = logging.getLogger(__name__)
 
 _WORKERS = min(4, os.cpu_count() or 1)
 # Each model has its own threads, so that a long verify does not hold up a search.
-_LOADING = {model: Threads("encoder-load", 1, wait_at_exit=True) for model in MODELS}
-_RUNNING = {model: Threads("encoder", _WORKERS, wait_at_exit=True) for model in MODELS}
+_LOADING = {model: Threads("encoder-load", 1, native=True) for model in MODELS}
+_RUNNING = {model: Threads("encoder", _WORKERS, native=True) for model in MODELS}
 # A pair can take the claim model half a second, so a few claims must not queue behind a hundred.
 _FEW_CLAIMS = 8
-_RUNNING_FEW = Threads("encoder", _WORKERS, wait_at_exit=True)
+_RUNNING_FEW = Threads("encoder", _WORKERS, native=True)
 _SAMPLE_TEXTS = 20
 _SAMPLE_CHARS = 200
 

@@ -104,12 +104,13 @@ def light_calls(server, numbers):
     seconds = defaultdict(list)
     for number in numbers:
         url = f"site{number % 10}.example.org/light"
+        claim = number % 20  # the same in every turn, since only some claims need the model
         calls = {
             "read": ("/read", {"url": url}),
             "new page": ("/read", {"url": f"{url}/{number}"}),
             "new PDF": ("/read", {"url": f"pdf{number % 10}.example.org/{number}"}),
             "highlights": ("/read", {"url": url, "view": "highlights", "query": f"who winds bell {number}"}),
-            "verify": ("/verify", {"answer": stage.prose(number, 32), "evidence": stage.prose(number, 300)}),
+            "verify": ("/verify", {"answer": stage.prose(claim, 32), "evidence": stage.prose(claim, 300)}),
         }
         for kind, (path, body) in calls.items():
             time.sleep(0.02)

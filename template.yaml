@@ -173,6 +173,22 @@ Parameters:
     Default: "false"
     AllowedValues: ["true", "false"]
     Description: Accept ?api_key= from clients that can send no header.
+  OauthIssuer:
+    Type: String
+    Default: ""
+    Description: Also accept this issuer's OAuth access tokens, as ChatGPT and claude.ai need. Exactly as in their iss claim.
+  OauthAudience:
+    Type: String
+    Default: ""
+    Description: Needed with OauthIssuer. Comma-separated audiences of tokens meant for Scout, such as its URL with /mcp.
+  OauthUsers:
+    Type: String
+    Default: ""
+    Description: If set, the only users who get in. Comma-separated subjects, verified emails or @domains.
+  OauthScopes:
+    Type: String
+    Default: ""
+    Description: Comma-separated scopes that clients ask for, and that a token must have.
   GatewayRate:
     Type: Number
     Default: 100
@@ -207,6 +223,7 @@ Conditions:
   OwnsTable: !Equals [!Ref ExistingTable, ""]
   HasBrowser: !Not [!Equals [!Ref BrowserFunctionArn, ""]]
   HasOcr: !Not [!Equals [!Ref OcrLanguages, "off"]]
+  HasOauth: !Not [!Equals [!Ref OauthIssuer, ""]]
   HasAwsSearch: !Equals [!Ref AwsSearch, "true"]
   HasEncoders: !Equals [!Ref Encoders, "true"]
   HasCrawl: !Equals [!Ref Crawl, "true"]
@@ -219,7 +236,7 @@ Globals:
     Runtime: python3.13
     Handler: app.handler
     Architectures: [!Ref Architecture]
-    Layers: [!Ref EngineLayer]
+    Layers: [!Ref EngineLayer, !If [HasOauth, !Ref OauthLayer, !Ref AWS::NoValue]]
     Timeout: 28 # under the gateway's 30 s; Scout ends each call sooner still
     MemorySize: 1024 # docs/performance.md has the measured peaks
     ReservedConcurrentExecutions: !If [HasReservation, !Ref ReservedConcurrency, !Ref AWS::NoValue]
@@ -263,6 +280,10 @@ Globals:
         SCOUT_ASK_CHARS: !Ref AskChars
         SCOUT_RATE_LIMIT: !Ref RateLimit
         SCOUT_KEY_IN_URL: !Ref KeyInUrl
+        SCOUT_OAUTH_ISSUER: !Ref OauthIssuer
+        SCOUT_OAUTH_AUDIENCE: !Ref OauthAudience
+        SCOUT_OAUTH_USERS: !Ref OauthUsers
+        SCOUT_OAUTH_SCOPES: !Ref OauthScopes
 
 Resources:
   # ---- The API and its functions. A route cannot end in a slash, so /mcp/ needs the route /mcp/{proxy+}.
@@ -296,6 +317,17 @@ Resources:
     Properties:
       Description: Tesseract, Pillow and language data, for the functions that read pages
       ContentUri: build/layer-ocr
+      CompatibleRuntimes: [python3.13]
+      CompatibleArchitectures: [!Ref Architecture]
+      RetentionPolicy: Delete
+
+  # The functions check tokens themselves: the gateway's JWT authorizer would refuse API keys.
+  OauthLayer:
+    Type: AWS::Serverless::LayerVersion
+    Condition: HasOauth
+    Properties:
+      Description: PyJWT and cryptography, to verify access tokens
+      ContentUri: build/layer-oauth
       CompatibleRuntimes: [python3.13]
       CompatibleArchitectures: [!Ref Architecture]
       RetentionPolicy: Delete
@@ -395,6 +427,7 @@ Resources:
         - !If [HasEncoders, !Ref InvokeEncoders, !Ref AWS::NoValue]
       Events:
         Mcp: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /mcp } }
+        McpConnector: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /mcp/connector } }
         McpOther: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: "/mcp/{proxy+}" } }
 
   CorpusFunction:
@@ -442,6 +475,7 @@ Resources:
         Ready: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /ready } }
         Status: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /status } }
         OpenApi: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /openapi.json } }
+        WellKnown: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: "/.well-known/{proxy+}" } }
         Other: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: "/{proxy+}" } }
 
   ProbeFunction:

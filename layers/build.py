@@ -1,4 +1,4 @@
-"""Builds the Lambda layers, precompiled, in build/layer, layer-encoders and layer-ocr. It needs no Docker.
+"""Builds the Lambda layers, precompiled, in build/layer, layer-encoders, layer-ocr and layer-oauth. It needs no Docker.
 
 python layers/build.py [--architecture arm64] [--ocr-languages eng,deu]
 """
@@ -19,7 +19,8 @@ from scout_shared.settings import Settings
 
 PYTHON = "3.13"
 MAX_MEGABYTES = 100
-MAX_ADDED_MEGABYTES = 140  # a function and its layers may hold 250
+MAX_OAUTH_MEGABYTES = 20
+MAX_ADDED_MEGABYTES = 140  # a function and its layers may hold 262 (250 MiB)
 
 _ROOT = Path(__file__).resolve().parents[1]
 _PLATFORMS = {"x86_64": "x86_64-manylinux_2_34", "arm64": "aarch64-manylinux_2_34"}
@@ -62,6 +63,12 @@ def build_ocr(layer: Path, architecture: str, languages: tuple[str, ...]) -> flo
     folder.mkdir()
     for language in languages:
         shutil.copyfile(data_file(data.folder, language), data_file(folder, language))
+    return _compile(layer)
+
+
+def build_oauth(layer: Path, architecture: str) -> float:
+    """Apart from the engine's, so that a stack without an issuer does not carry it."""
+    _install("oauth.txt", layer, architecture)
     return _compile(layer)
 
 
@@ -138,6 +145,7 @@ def main() -> None:
         (build, arguments.into, MAX_MEGABYTES),
         (build_encoders, Path(f"{arguments.into}-encoders"), MAX_ADDED_MEGABYTES),
         (partial(build_ocr, languages=languages), Path(f"{arguments.into}-ocr"), MAX_ADDED_MEGABYTES),
+        (build_oauth, Path(f"{arguments.into}-oauth"), MAX_OAUTH_MEGABYTES),
     ):
         megabytes = builder(layer, arguments.architecture)
         print(f"Built {layer} for {arguments.architecture}: {megabytes:.0f} MB unzipped")

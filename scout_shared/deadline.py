@@ -43,6 +43,6 @@ class Call:
     """What a surface knows about a call, apart from the request's own fields."""
 
     deadline: Deadline = field(default_factory=lambda: Deadline.after(CALL_SECONDS))
-    caller: str = "local"  # a digest of the caller's key, never the key
+    caller: str = "local"  # a digest of the caller's key or user, never the key
     progress: Progress = lambda line: None
     is_admin: bool = True  # whether the caller may change a corpus

@@ -55,6 +55,8 @@ _COMMON_NAMES = frozenset(
 _ITEM_SEPARATOR = re.compile(r"[,\n]")
 _MODEL = re.compile(r"(openai|ollama|bedrock|workers-ai):\S+|workers-ai:?")
 _OCR_LANGUAGE = re.compile(r"[a-z]{3}(?:_[a-z]{3,4}){0,2}")
+_ISSUER = re.compile(r"(https://[\w.-]+|http://(localhost|127\.0\.0\.1|\[::1\]))(:\d{1,5})?(/[\w./~%:@+-]*)?", re.ASCII)
+_SCOPE = re.compile(r"[!#-\[\]-~]+")  # RFC 6749's, which can stand in a quoted header
 _HUB_MODEL = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", re.ASCII)
 
 
@@ -87,6 +89,27 @@ def _origin(text: str) -> str:
     if "://" not in text or "*" in text:
         raise ValueError("each must be an exact origin such as https://wiki.corp.example:8443")
     return urls.origin_of(_service_url(text))
+
+
+def _issuer(text: str) -> str:
+    """It is not normalised, because a token's issuer must equal it exactly, final slash included."""
+    url = text if "://" in text else f"https://{text}"
+    if not _ISSUER.fullmatch(url):
+        raise ValueError("it must be an https URL with no query, or an http one on localhost")
+    if "/.well-known/" in url:
+        raise ValueError("it must be the issuer that this metadata names, not the metadata's own URL")
+    urls.origin_of(url)  # raises for a port out of range
+    return url
+
+
+def _words(value: Any) -> Any:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+def _scope(text: str) -> str:
+    if not _SCOPE.fullmatch(text):
+        raise ValueError("a scope is ASCII, with no quote or backslash")
+    return text
 
 
 def _header_text(text: str) -> str:
@@ -161,6 +184,11 @@ class Settings(BaseModel):
     admin_keys: Keys = ()
     key_in_url: bool = False
     rate_limit: int = Field(600, ge=0)  # calls a minute for each key; 0 is no limit
+
+    oauth_issuer: Annotated[str, AfterValidator(_issuer)] | None = None
+    oauth_audience: Annotated[tuple[str, ...], BeforeValidator(_words)] = ()
+    oauth_users: Annotated[tuple[str, ...], BeforeValidator(_words)] = ()  # empty means all of the issuer's
+    oauth_scopes: Annotated[tuple[Annotated[str, AfterValidator(_scope)], ...], BeforeValidator(_words)] = ()
 
     url: Annotated[str, AfterValidator(_deployment_url)] | None = None
     key: Key | None = None

@@ -142,11 +142,13 @@ async def _read_body(receive: Receive) -> bytes | None:
 
 
 async def serve(settings: Settings, host: str, port: int) -> None:
+    _require_whole_oauth(settings)
     with _bind(host, port) as listener:
         address, port = listener.getsockname()[:2]
         on_loopback = ipaddress.ip_address(address).is_loopback
-        has_keys = bool(settings.api_keys or settings.admin_keys)
-        if not (on_loopback or has_keys):
+        credentials = {"a key": settings.api_keys or settings.admin_keys, "an access token": settings.oauth_issuer}
+        needed = " or ".join(name for name, is_set in credentials.items() if is_set)
+        if not (on_loopback or needed):
             message = f"Other machines could reach {host}, so set SCOUT_API_KEYS to a long random key first."
             raise ScoutError("invalid_request", message)
         _share_one_heap()
@@ -165,9 +167,16 @@ async def serve(settings: Settings, host: str, port: int) -> None:
         )
         logger.setLevel(logging.INFO)
         shown = f"[{address}]" if ":" in address else address
-        keys = "a key is needed" if has_keys else "no key needed"
+        keys = f"{needed} is needed" if needed else "no key needed"
         print(f"Scout is at http://{shown}:{port} ({keys}). Ctrl-C stops it.", file=sys.stderr, flush=True)
         await uvicorn.Server(config).serve([listener])
+
+
+def _require_whole_oauth(settings: Settings) -> None:
+    if settings.oauth_issuer and not settings.oauth_audience:
+        raise ScoutError("invalid_request", "Set SCOUT_OAUTH_AUDIENCE too, to the audience of tokens meant for Scout.")
+    if not settings.oauth_issuer and (settings.oauth_audience or settings.oauth_users or settings.oauth_scopes):
+        raise ScoutError("invalid_request", "The other SCOUT_OAUTH settings do nothing without SCOUT_OAUTH_ISSUER.")
 
 
 def _share_one_heap() -> None:

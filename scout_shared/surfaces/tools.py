@@ -9,13 +9,14 @@ from scout_shared.schemas.describe import Schema, field_schemas
 # Other JSON Schema keywords cost tokens on every turn, and Gemini or OpenAI rejects some of them.
 _KEPT = ("type", "enum", "minimum", "maximum", "default")
 
+
+def mcp_definition(name: str, description: str, schema: Schema) -> dict[str, Any]:
+    hints = {"readOnlyHint": True, "openWorldHint": True}
+    return {"name": name, "description": description, "inputSchema": schema, "annotations": hints}
+
+
 _FORMATS: dict[str, Callable[[str, str, Schema], dict[str, Any]]] = {
-    "mcp": lambda name, description, schema: {
-        "name": name,
-        "description": description,
-        "inputSchema": schema,
-        "annotations": {"readOnlyHint": True, "openWorldHint": True},
-    },
+    "mcp": mcp_definition,
     "openai": lambda name, description, schema: {
         "type": "function",
         "function": {"name": name, "description": description, "parameters": schema},

@@ -90,7 +90,7 @@ def deploy(aws, web, tmp_path, monkeypatch, capfd):
     (root / "scout_shared").symlink_to(ROOT / "scout_shared")
     (root / "build/layer/python").mkdir(parents=True)
     (root / "build/layer/python/stale.py").touch()
-    for name in ("encoders", "ocr"):
+    for name in ("encoders", "ocr", "oauth"):
         shutil.copytree(root / "build/layer", root / f"build/layer-{name}")
     monkeypatch.setenv("SCOUT_ENCODERS", str(put_fake_models(tmp_path / "models")))
     # SAM would otherwise ask the internet for its newest version.
@@ -276,6 +276,12 @@ def test_an_older_template_does_not_replace_a_newer_one(deploy):
 def test_a_mistake_is_named_before_anything_is_built(deploy, words, message):
     said = deploy.refusal(*words)
     assert (message in said, "hush" in said) == (True, False), said
+
+
+def test_an_issuer_needs_an_audience_and_one_without_a_list_of_users_is_pointed_out(deploy):
+    issuer = "OauthIssuer=https://login.example.org/"
+    assert "needs OauthAudience" in deploy.refusal(issuer)
+    assert (deploy("--dry-run", issuer, "OauthAudience=scout"), "Anyone to whom" in deploy.out) == (0, True)
 
 
 def test_missing_credentials_and_region_are_explained(deploy, monkeypatch):

@@ -39,6 +39,7 @@ def test_every_sample_event_succeeds(web, aws, monkeypatch):
     monkeypatch.setenv("SCOUT_MODEL_URL", web.direct("/v1", json_page(answer)))
     monkeypatch.setenv("SCOUT_MODEL", "openai:any")
     monkeypatch.setenv("SCOUT_BROWSER_MODEL", "example/tiny")
+    monkeypatch.setenv("SCOUT_OAUTH_ISSUER", "https://login.example.org")
     stack = Stack()
     stack.invoke(sample_event("corpus-put"))
     draft_id = json.loads(stack.invoke(sample_event("ask-prepare"))["body"])["prompt"]["draft_id"]

@@ -9,6 +9,7 @@ import pytest
 from tests.support import emulator
 from tests.support.crawl_stack import crawl_on_lambda
 from tests.support.gateway import http_event, sample_event
+from tests.support.issuer import Issuer
 from tests.support.office_files import pptx, shape
 from tests.support.pdf_files import pdf, text
 from tests.support.scans import LETTER, picture, saved_as
@@ -18,7 +19,7 @@ from tests.support.web import Page
 
 pytestmark = pytest.mark.skipif(not (os.environ.get("CI") or emulator.is_ready()), reason="needs the built layer")
 
-NEVER_NEEDED = r"pypdf\w*|playwright|uvicorn|rapidfuzz|sqlite3|scout_shared\.(surfaces\.mcp|answer|evidence|corpus)"
+NEVER_NEEDED = r"jwt|pypdf\w*|playwright|uvicorn|rapidfuzz|sqlite3|scout_shared\.(surfaces\.mcp|answer|evidence|corpus)"
 
 
 def body(reply):
@@ -78,3 +79,14 @@ def test_a_scan_is_read_from_the_ocr_layer_which_no_other_call_loads(stack_varia
     with emulator.emulated("functions/read", variables, layer=layers) as read:
         assert LETTER[1] in body(read.invoke(event))["text"]
         assert not {"PIL", "tesserocr"} & imports(read)  # only its child process has them
+
+
+def test_a_token_is_verified_from_the_oauth_layer_which_a_key_does_not_load(stack_variables, web):
+    issuer = Issuer(web)
+    variables = stack_variables | issuer.variables | {"PYTHONPROFILEIMPORTTIME": "1"}
+    with emulator.emulated("functions/search", variables, layer=f"{emulator.LAYER}:{emulator.OAUTH_LAYER}") as search:
+        body(search.invoke(sample_event("search")))
+        assert "jwt" not in imports(search)
+        event = http_event("GET", "/search?query=clock", headers={"Authorization": f"Bearer {issuer.token()}"})
+        assert body(search.invoke(event))["hits"]
+        assert "jwt" in imports(search)

@@ -24,13 +24,14 @@ from tests.support.template import ROOT
 LAYER = ROOT / "build/layer/python"
 ENCODERS_LAYER = ROOT / "build/layer-encoders/python"
 OCR_LAYER = ROOT / "build/layer-ocr/python"
+OAUTH_LAYER = ROOT / "build/layer-oauth/python"
 _HOME = ROOT / "build/emulator"
 _PYTHON = _HOME / "runtime/bin/python"
 _EMULATOR = _HOME / f"sam/samcli/local/rapid/aws-lambda-rie-{'x86_64' if platform.machine() == 'x86_64' else 'arm64'}"
 
 
 def is_ready():
-    return all(path.exists() for path in (LAYER, ENCODERS_LAYER, OCR_LAYER, _EMULATOR, _PYTHON))
+    return all(path.exists() for path in (LAYER, ENCODERS_LAYER, OCR_LAYER, OAUTH_LAYER, _EMULATOR, _PYTHON))
 
 
 def fetch():

@@ -47,8 +47,8 @@ class Served:
 
 
 @contextlib.contextmanager
-def served(variables):
-    port = free_port()
+def served(variables, port=None):
+    port = port or free_port()
     with tempfile.NamedTemporaryFile() as log:
         command = [SCOUT, "serve", "--port", str(port)]
         process = subprocess.Popen(command, env=os.environ | variables, stdout=log, stderr=log)

@@ -27,7 +27,7 @@ async def test_only_liveness_the_description_and_the_console_need_no_key(make_cl
         for route in ROUTES
         if (await client.send(route.methods[0], route.path, x_api_key="wrong")).status != 401
     }
-    assert answered == {"/health", "/openapi.json", "/", "/console"}
+    assert answered == {"/health", "/openapi.json", "/", "/console", "/.well-known"}
     assert web.visits == []
 
 

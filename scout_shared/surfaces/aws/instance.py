@@ -127,6 +127,9 @@ def _fields(text: str) -> dict[str, str]:
     for name in fields.keys() - known:
         shown = name if _VARIABLE_NAME.fullmatch(name) else "a field"  # anything else may be a misplaced key
         raise ScoutError("unavailable", f"The settings secret has {shown}, which is no setting of Scout's.")
+    if any(name.startswith("SCOUT_OAUTH_") for name in fields):
+        # The corpus function cannot read this secret, so it would let in users whom the others refuse.
+        raise ScoutError("unavailable", "Move the SCOUT_OAUTH settings from the settings secret to the parameters.")
     # A name with the SCOUT_ prefix takes precedence, so the secret overrides the template's parameter.
     return {name if name.startswith("SCOUT_") else f"SCOUT_{name}": value for name, value in fields.items() if value}
 

@@ -8,10 +8,15 @@ from typing import Any, Literal
 
 from scout_shared import operations
 from scout_shared.attempts import Attempt, unanswered
+from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
+from scout_shared.net.fetch import Fetcher
+from scout_shared.net.messages import FetchRequest
 from scout_shared.schemas.health import ProviderHealth, StatusReply
 from scout_shared.settings import Settings
 from scout_shared.surfaces.http.base import compact_json
+from scout_shared.surfaces.oauth.discovery import METADATA_PATH
+from scout_shared.surfaces.oauth.issuer import issuer_metadata, json_object
 from scout_shared.surfaces.remote import RemoteBackend
 from scout_shared.surfaces.render import inline
 
@@ -23,6 +28,7 @@ _SEARCHES = {
     "news": "world news",
     "academic": "graph",
 }
+_SIGN_IN_SECONDS = 20
 _GET_A_BROWSER = "set BrowserFunctionArn on AWS, or install Chromium and the [browser] extra"
 _GET_ENCODERS = "run scout deploy Encoders=true on AWS, or scout encoders install"
 _GET_SEARCH = "On AWS, run scout deploy AwsSearch=true ($7 per 1,000 calls). Or set a key such as TAVILY_API_KEY."
@@ -59,6 +65,8 @@ async def _findings(settings: Settings) -> AsyncIterator[CheckResult]:
             return
         yield CheckResult("ok", "connection", f"Scout {status.version} answers")
         yield await _auth_check(settings)
+        if sign_in := await _sign_in_check(settings):
+            yield sign_in
         store = status.store
         yield CheckResult("FAIL" if store.detail else "ok", "store", store.detail or f"{store.kind} answers")
         for finding in _search_findings(await _attempts(backend), status):
@@ -85,6 +93,22 @@ async def _auth_check(settings: Settings) -> CheckResult:
                 return CheckResult("ok", "keys", "a call without one is refused")
             return CheckResult("FAIL", "keys", str(error))
     return CheckResult("note", "keys", "none is needed, which only a loopback server allows")
+
+
+async def _sign_in_check(settings: Settings) -> CheckResult | None:
+    """Finds the issuer as a chat client would. None if the deployment has none."""
+    request = FetchRequest(f"{settings.url}{METADATA_PATH}", follow=False, trusted=True)
+    deadline = Deadline.after(_SIGN_IN_SECONDS)
+    async with contextlib.aclosing(Fetcher(settings)) as fetcher:
+        try:
+            if not (issuers := (await json_object(request, fetcher, deadline)).get("authorization_servers")):
+                return None
+            metadata = await issuer_metadata(issuers[0], fetcher, deadline)
+        except ScoutError as error:
+            return CheckResult("FAIL", "sign-in", error.message)
+    if "S256" not in (metadata.get("code_challenge_methods_supported") or ()):
+        return CheckResult("note", "sign-in", f"{issuers[0]} does not list S256, so MCP clients may refuse it")
+    return CheckResult("ok", "sign-in", issuers[0])
 
 
 async def _attempts(backend: RemoteBackend) -> list[Attempt]:

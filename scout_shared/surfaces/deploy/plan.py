@@ -49,7 +49,8 @@ def make_plan(account: Account, template: StackTemplate, name: str, given: dict[
 def review(plan: DeployPlan) -> list[str]:
     """Returns what the owner should know before deploying, or raises the reason not to."""
     notes: list[str] = []
-    for check in (_check_search, _check_encoders, _check_ocr, _check_crawl, _check_concurrency, _check_table):
+    checks = (_check_search, _check_encoders, _check_ocr, _check_crawl, _check_oauth, _check_concurrency, _check_table)
+    for check in checks:
         try:
             notes += check(plan)
         except ScoutError as error:
@@ -119,6 +120,15 @@ def _check_crawl(plan: DeployPlan) -> Iterator[str]:
         yield "Crawls are off. Crawl=true turns them on."
     elif before != after:
         yield "Running and repeating crawls stop until Crawl is true again."
+
+
+def _check_oauth(plan: DeployPlan) -> Iterator[str]:
+    if not plan.after["OauthIssuer"]:
+        return
+    if not plan.after["OauthAudience"]:
+        raise ScoutError("invalid_request", "OauthIssuer needs OauthAudience, such as the stack's URL with /mcp.")
+    if not plan.after["OauthUsers"]:
+        yield "Anyone to whom the issuer gives a token may call Scout. OauthUsers limits that."
 
 
 def _check_concurrency(plan: DeployPlan) -> Iterator[str]:

@@ -1,10 +1,12 @@
-"""Access control: API keys, the rate limit, and the cross-origin checks of a local server that has no keys."""
+"""Access control: API keys, access tokens, the rate limit, and the cross-origin checks of an open local server."""
 
 import hashlib
 import hmac
 import math
 import re
 from collections import Counter
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from scout_shared.deadline import Call, Deadline
 from scout_shared.engine import Engine
@@ -12,6 +14,10 @@ from scout_shared.errors import ScoutError
 from scout_shared.store.base import TimedStore
 from scout_shared.store.counters import Counters
 from scout_shared.surfaces.http.base import HttpRequest, Need
+from scout_shared.surfaces.oauth.discovery import ChallengeError
+
+if TYPE_CHECKING:
+    from scout_shared.surfaces.oauth.tokens import TokenVerifier
 
 OPEN_CALLER = "local"
 
@@ -21,7 +27,7 @@ _LOOPBACK_HOST = re.compile(r"(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?", re.
 
 
 class Access:
-    """Only a server that listens `on_loopback` may run without keys."""
+    """Only a server that listens `on_loopback` may run with neither keys nor an issuer."""
 
     def __init__(self, engine: Engine, *, on_loopback: bool) -> None:
         self.engine = engine
@@ -29,31 +35,41 @@ class Access:
         self._admin_keys = [_digest(key.get_secret_value()) for key in settings.admin_keys]
         self._keys = [_digest(key.get_secret_value()) for key in settings.api_keys] + self._admin_keys
         self._key_in_url = settings.key_in_url
-        self._is_open = on_loopback and not self._keys
+        self._issuer = settings.oauth_issuer
+        self._is_open = on_loopback and not (self._keys or self._issuer)
         self.rate_limit = RateLimit(engine.store, settings.rate_limit)
 
     async def admit(self, request: HttpRequest, need: Need, deadline: Deadline, *, key_in_body: bool) -> Call:
-        """Returns the call, whose caller is a hash of its key. Raises if the request is refused."""
+        """Returns the call, whose caller is a hash of its key or user. Raises if the request is refused."""
         if self._is_open:
             _refuse_web_pages(request, is_public=need == "nothing")
         if self._is_open or need == "nothing":
             return Call(deadline, OPEN_CALLER, is_admin=self._is_open)
-        if not self._keys:
+        if not (self._keys or self._issuer):
             raise ScoutError("unavailable", "No API key is set, and a deployment is never open. Set SCOUT_API_KEYS.")
         offered = [_digest(key) for key in self._offered(request, key_in_body)]
         accepted = [digest for digest in offered if _is_among(digest, self._keys)]
-        if not accepted:
-            raise ScoutError("unauthorized", self._why_refused(request, bool(offered)))
+        if accepted:
+            caller = accepted[0].hex()[:16]
+        elif self._issuer and (token := _bearer(request)).count(".") == 2:
+            caller = await self._tokens.caller(token, deadline)
+        else:
+            reason = "invalid_token" if offered else None
+            raise ChallengeError("unauthorized", self._why_refused(request, bool(offered)), reason)
         is_admin = any(_is_among(digest, self._admin_keys) for digest in accepted)
         if need == "admin" and not is_admin:
             raise ScoutError("forbidden", "Only an admin key (SCOUT_ADMIN_KEYS) may change a corpus.")
-        caller = accepted[0].hex()[:16]
         await self.rate_limit.spend(caller, deadline)
         return Call(deadline, caller, is_admin=is_admin)
 
+    @cached_property
+    def _tokens(self) -> "TokenVerifier":
+        from scout_shared.surfaces.oauth.tokens import TokenVerifier  # loads cryptography, which keys do not need
+
+        return TokenVerifier(self.engine.settings, self.engine.fetcher)
+
     def _offered(self, request: HttpRequest, key_in_body: bool) -> list[str]:
-        scheme, _, bearer = request.headers.get("authorization", "").strip().partition(" ")
-        places = [bearer if scheme.lower() == "bearer" else None, request.headers.get("x-api-key")]
+        places = [_bearer(request), request.headers.get("x-api-key")]
         if self._key_in_url:
             places.append(request.query_fields.get("api_key"))
         if key_in_body and not any(places):
@@ -61,15 +77,19 @@ class Access:
         return [key.strip() for key in places if isinstance(key, str) and key.strip()]
 
     def _why_refused(self, request: HttpRequest, offered_any: bool) -> str:
+        if offered_any and self._issuer:
+            return "That is neither a valid key nor a JWT access token sent as 'Authorization: Bearer TOKEN'."
         if offered_any:
             return "That key is not valid. Check it, or ask the operator for a current one."
         if "api_key=" in request.query and not self._key_in_url:
             return "A key in the URL is accepted only when the operator sets SCOUT_KEY_IN_URL. Send it in a header."
+        if self._issuer:
+            return f"Sign in at {self._issuer}, and send the access token, or a key, as 'Authorization: Bearer ...'."
         return "A key is needed. Send it as 'Authorization: Bearer KEY' or 'x-api-key: KEY'."
 
 
 class RateLimit:
-    """Limits each key's calls a minute. The count is in the store, so all instances share it."""
+    """Limits each caller's calls a minute. The count is in the store, so all instances share it."""
 
     def __init__(self, store: TimedStore, per_minute: int) -> None:
         self._counters = Counters(store, "rate", 60)
@@ -87,7 +107,7 @@ class RateLimit:
             self._window, self._unreported, self._spent = self._counters.window, Counter(), set()
         if caller in self._spent or await self._is_over(caller, deadline):
             wait = math.ceil(self._counters.seconds_left)
-            message = f"This key has made its {self._limit} calls for the minute. Try again in {wait} s."
+            message = f"This key or user has made its {self._limit} calls for the minute. Try again in {wait} s."
             raise ScoutError("rate_limited", message, retry_after=wait)
 
     async def _is_over(self, caller: str, deadline: Deadline) -> bool:
@@ -99,6 +119,11 @@ class RateLimit:
         if count.total >= self._limit:
             spent.add(caller)
         return count.total > self._limit
+
+
+def _bearer(request: HttpRequest) -> str:
+    scheme, _, credential = request.headers.get("authorization", "").strip().partition(" ")
+    return credential.strip() if scheme.lower() == "bearer" else ""
 
 
 def _refuse_web_pages(request: HttpRequest, *, is_public: bool) -> None:

@@ -22,6 +22,7 @@ from scout_shared.surfaces.http.base import (
     json_response,
 )
 from scout_shared.surfaces.http.routes import api_for, error_response, section_of
+from scout_shared.surfaces.oauth.discovery import ChallengeError, challenge
 
 
 class HttpApp:
@@ -55,7 +56,7 @@ class HttpApp:
                 try:
                     return await self._run(api, route, request, path_fields, deadline)
                 except ScoutError as error:
-                    return replace(respond_with_error(error, request), headers=_error_headers(error))
+                    return replace(respond_with_error(error, request), headers=self._error_headers(error, request))
         allowed = ", ".join(method for route, _ in found for method in route.methods)
         refusal = respond_with_error(ScoutError("invalid_request", f"This route takes {allowed}."), request)
         return replace(refusal, status=405, headers={"Allow": allowed})
@@ -83,6 +84,11 @@ class HttpApp:
         except Exception as error:
             raise unexpected(error, load_backend().engine.settings) from error
 
+    def _error_headers(self, error: ScoutError, request: HttpRequest) -> dict[str, str]:
+        if isinstance(error, ChallengeError) and self._access:
+            return {"WWW-Authenticate": challenge(error, request, self._access.engine.settings)}
+        return {} if error.retry_after is None else {"Retry-After": str(math.ceil(error.retry_after))}
+
     def _access_for(self, engine: Engine) -> Access:
         """A deployment replaces its engine when a secret changes, and the keys may have changed with it."""
         if self._access is None or self._access.engine is not engine:
@@ -94,9 +100,3 @@ def _redirect(path: str, query: str) -> HttpResponse:
     """A stray slash, as in //search, makes the gateway choose its catch-all function, which lacks the permissions."""
     location = quote(path) + (f"?{quote(query, safe=string.punctuation)}" if query else "")
     return replace(json_response({"location": quote(path)}, 308), headers={"Location": location})
-
-
-def _error_headers(error: ScoutError) -> dict[str, str]:
-    if error.code == "unauthorized":
-        return {"WWW-Authenticate": "Bearer"}
-    return {} if error.retry_after is None else {"Retry-After": str(math.ceil(error.retry_after))}

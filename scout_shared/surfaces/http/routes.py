@@ -25,6 +25,7 @@ MOUNTS = {
     "/tavily": "scout_shared.surfaces.compat.tavily:API",
     "/searxng": "scout_shared.surfaces.compat.searxng:API",
     "/mcp": "scout_shared.surfaces.mcp.transports:API",
+    "/.well-known": "scout_shared.surfaces.oauth.discovery:API",
     "/": "scout_shared.surfaces.console:API",
     "/console": "scout_shared.surfaces.console:API",
 }

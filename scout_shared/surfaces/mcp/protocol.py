@@ -3,14 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from scout_shared.deadline import Call
 from scout_shared.errors import ScoutError
-from scout_shared.surfaces.backends import Backend
-from scout_shared.surfaces.render import render, render_error
-from scout_shared.surfaces.tools import TOOLS, definitions
+from scout_shared.surfaces.mcp.toolset import Json, Toolset, text_result
+from scout_shared.surfaces.render import render_error
 from scout_shared.version import __version__
-
-Json = dict[str, Any]
 
 CURRENT_VERSION = "2026-07-28"
 HANDSHAKE_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
@@ -42,13 +38,13 @@ class RpcError(Exception):
         return {"jsonrpc": "2.0", **({} if request_id is None else {"id": request_id}), "error": self.error}
 
 
-async def respond(message: Any, backend: Backend, call: Call) -> Json | list[Json] | None:
+async def respond(message: Any, tools: Toolset) -> Json | list[Json] | None:
     """None when the message asks for no reply. Revision 2025-03-26 allows a batch."""
     if not isinstance(message, list):
-        return await _respond_to_one(message, backend, call)
+        return await _respond_to_one(message, tools)
     if not 0 < len(message) <= MAX_BATCH:
         return RpcError(INVALID_REQUEST, f"A batch holds 1 to {MAX_BATCH} messages.").reply()
-    return [reply for each in message if (reply := await _respond_to_one(each, backend, call))] or None
+    return [reply for each in message if (reply := await _respond_to_one(each, tools))] or None
 
 
 def stated_version(message: Any) -> Any:
@@ -78,7 +74,7 @@ def unsupported(version: object) -> RpcError:
     return RpcError(UNSUPPORTED_VERSION, "Unsupported protocol version.", data)
 
 
-async def _respond_to_one(message: Any, backend: Backend, call: Call) -> Json | None:
+async def _respond_to_one(message: Any, tools: Toolset) -> Json | None:
     if not isinstance(message, dict) or message.get("jsonrpc") != "2.0":
         return RpcError(INVALID_REQUEST, "This is not a JSON-RPC 2.0 message.").reply()
     if "result" in message or "error" in message or ("method" in message and "id" not in message):
@@ -93,14 +89,14 @@ async def _respond_to_one(message: Any, backend: Backend, call: Call) -> Json | 
         if fault := missing_meta(message):
             raise fault
         is_current = version == CURRENT_VERSION or message["method"] == "server/discover"
-        result = await _result(message["method"], message.get("params") or {}, is_current, backend, call)
+        result = await _result(message["method"], message.get("params") or {}, is_current, tools)
     except RpcError as error:
         return error.reply(request_id)
     envelope = {"resultType": "complete", "_meta": {f"{_META}serverInfo": _SERVER}} if is_current else {}
     return {"jsonrpc": "2.0", "id": request_id, "result": result | envelope}
 
 
-async def _result(method: str, params: Any, is_current: bool, backend: Backend, call: Call) -> Json:
+async def _result(method: str, params: Any, is_current: bool, tools: Toolset) -> Json:
     if not isinstance(params, dict):
         raise RpcError(INVALID_PARAMS, "params must be an object.")
     match method:
@@ -113,20 +109,18 @@ async def _result(method: str, params: Any, is_current: bool, backend: Backend, 
         case "ping":
             return {}
         case "tools/list":
-            tools = definitions("mcp", has_model=await backend.has_model())
-            return {"tools": tools, **(_CACHEABLE if is_current else {})}
+            return {"tools": await tools.definitions(), **(_CACHEABLE if is_current else {})}
         case "tools/call":
-            return await _call_tool(params.get("name"), params.get("arguments") or {}, backend, call)
+            return await _call_tool(params.get("name"), params.get("arguments") or {}, tools)
     raise RpcError(METHOD_NOT_FOUND, "Method not found. This server offers tools only.")
 
 
-async def _call_tool(name: object, arguments: object, backend: Backend, call: Call) -> Json:
-    if not isinstance(name, str) or name not in TOOLS:
-        raise RpcError(INVALID_PARAMS, f"Unknown tool. The tools are {', '.join(TOOLS)}.")
+async def _call_tool(name: object, arguments: object, tools: Toolset) -> Json:
+    if not isinstance(name, str) or name not in tools.names:
+        raise RpcError(INVALID_PARAMS, f"Unknown tool. The tools are {', '.join(tools.names)}.")
     if not isinstance(arguments, Mapping):
         raise RpcError(INVALID_PARAMS, "arguments must be an object.")
     try:
-        text, failed = render(await backend.call(TOOLS[name], arguments, call)), False
+        return await tools.run(name, arguments)
     except ScoutError as error:
-        text, failed = render_error(error), True
-    return {"content": [{"type": "text", "text": text}], "isError": failed}
+        return text_result(render_error(error), failed=True)

@@ -4,6 +4,8 @@ import asyncio
 import os
 import sys
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from scout_shared.deadline import Call
@@ -22,7 +24,9 @@ from scout_shared.surfaces.http.base import (
     parse_json,
 )
 from scout_shared.surfaces.mcp import protocol
+from scout_shared.surfaces.mcp.connector import ConnectorToolset
 from scout_shared.surfaces.mcp.protocol import RpcError
+from scout_shared.surfaces.mcp.toolset import Toolset
 from scout_shared.threads import Threads
 
 _READER = Threads("stdin", 1)
@@ -44,6 +48,7 @@ _DOC = RouteDoc(
         },
     },
 )
+_CONNECTOR_DOC = replace(_DOC, name="mcp_connector", summary="MCP with just the tools search and fetch, for ChatGPT")
 
 
 class _MeteredBackend:
@@ -62,7 +67,7 @@ class _MeteredBackend:
         return await self._context.backend.call(operation, fields, call)
 
 
-async def _serve_http(context: RequestContext) -> HttpResponse:
+async def _serve_http(toolset: type[Toolset], context: RequestContext) -> HttpResponse:
     scheme, _, origin = context.request.headers.get("origin", "").partition("://")
     if scheme in ("http", "https") and origin != context.request.headers.get("host"):
         raise ScoutError("forbidden", "MCP is not served to other web pages, even with a key.")
@@ -74,7 +79,7 @@ async def _serve_http(context: RequestContext) -> HttpResponse:
     if fault := protocol.missing_meta(message, headers.get("mcp-protocol-version")) or _header_fault(message, headers):
         request_id = message.get("id") if isinstance(message, dict) else None
         return json_response(fault.reply(request_id if type(request_id) in (str, int) else None), 400)
-    reply = await protocol.respond(message, _MeteredBackend(context), context.call)
+    reply = await protocol.respond(message, toolset(_MeteredBackend(context), context.call))
     if reply is None:
         return HttpResponse(202)
     code = reply.get("error", {}).get("code") if isinstance(reply, dict) else None
@@ -96,7 +101,12 @@ def _header_fault(message: Any, headers: Mapping[str, str]) -> RpcError | None:
     return RpcError(protocol.HEADER_MISMATCH, f"The {wrong[0]} header must match the body.") if wrong else None
 
 
-API = Api(routes=(Route("/mcp", ("POST",), _serve_http, _DOC),))
+API = Api(
+    routes=(
+        Route("/mcp", ("POST",), partial(_serve_http, Toolset), _DOC),
+        Route("/mcp/connector", ("POST",), partial(_serve_http, ConnectorToolset), _CONNECTOR_DOC),
+    )
+)
 
 
 class StdioServer:
@@ -142,7 +152,7 @@ class StdioServer:
                 task.add_done_callback(self._running.pop)
 
     async def _answer(self, message: Any) -> None:
-        if reply := await protocol.respond(message, self._backend, Call()):
+        if reply := await protocol.respond(message, Toolset(self._backend, Call())):
             self._send(reply)
 
     def _send(self, reply: object) -> None:

@@ -9,7 +9,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.production import stage
-from tests.support import pdf_files, scans
+from tests.support import office_files, pdf_files, scans
 from tests.support.emulator import LAYER, OCR_LAYER, emulated
 from tests.support.gateway import http_event, sample_event
 from tests.support.town import ADMIN_KEY
@@ -29,12 +29,14 @@ def largest_inputs(web):
     book = pdf_files.writer(*(pdf_files.column([f"{n} {line}" for line in lines]) for n in range(600)))
     book.add_attachment("padding", bytes(22_000_000))
     web["big.example.org/pdf"] = Page(pdf_files.saved(book), "application/pdf")
+    cells = office_files.rows(*([f"{n} {column}" for column in range(10)] for n in range(25_000)))
+    web["big.example.org/workbook"] = Page(office_files.xlsx({"Big": cells}), None)
     sheet = scans.picture(pdf_files.column(lines), dpi=400, box=(0, 0, 612, 792)).convert("RGB")
     web["big.example.org/scan"] = Page(scans.saved_as("PDF", *[sheet] * 12, resolution=400), "application/pdf")
     web["big.example.org/picture"] = Page(
         scans.saved_as("PNG", sheet.resize((7000, 9100)).convert("RGBA")), "image/png"
     )
-    return [f"big.example.org/{name}" for name in ("prose", "markup", "json", "pdf", "scan", "picture")]
+    return [f"big.example.org/{name}" for name in ("prose", "markup", "json", "pdf", "workbook", "scan", "picture")]
 
 
 def corpus_batches():
@@ -72,7 +74,7 @@ def main():
                 post("/research", {"query": "keeper bell", "corpus": "big"}),
                 post("/research", {"query": "keeper bell", "urls": urls, "fresh": True}),
                 post("/verify", {"claims": [stage.prose(n, 16) for n in range(100)], "evidence": [evidence]}),
-                post("/tavily/extract", {"urls": [f"{url}?{n}" for n in range(3) for url in urls]}),
+                post("/tavily/extract", {"urls": [f"{url}?{n}" for n in range(3) for url in urls][:20]}),
             ],
         }
         for name, events in work.items():

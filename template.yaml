@@ -372,7 +372,7 @@ Resources:
     Properties:
       CodeUri: functions/research
       Layers: [!If [HasOcr, !Ref OcrLayer, !Ref AWS::NoValue]]
-      MemorySize: 1536
+      MemorySize: !If [HasOcr, 2048, 1536]
       Policies:
         - !Ref ReadKeys
         - !Ref ReadSettings
@@ -396,7 +396,7 @@ Resources:
     Properties:
       CodeUri: functions/ask
       Layers: [!If [HasOcr, !Ref OcrLayer, !Ref AWS::NoValue]]
-      MemorySize: 1536
+      MemorySize: !If [HasOcr, 2048, 1536]
       Policies:
         - !Ref ReadKeys
         - !Ref ReadSettings
@@ -415,7 +415,7 @@ Resources:
     Properties:
       CodeUri: functions/mcp
       Layers: [!If [HasOcr, !Ref OcrLayer, !Ref AWS::NoValue]]
-      MemorySize: 1536
+      MemorySize: !If [HasOcr, 2048, 1536]
       Policies:
         - !Ref ReadKeys
         - !Ref ReadSettings

@@ -58,7 +58,8 @@ class Meter:
 def gigabytes(target):
     folder = function_for(target.partition("?")[0])
     function = next(each for each in resources("AWS::Serverless::Function").values() if each["CodeUri"] == folder)
-    return function.get("MemorySize", template()["Globals"]["Function"]["MemorySize"]) / 1024
+    size = function.get("MemorySize", template()["Globals"]["Function"]["MemorySize"])
+    return (size["Fn::If"][2] if isinstance(size, dict) else size) / 1024  # without OCR
 
 
 def call(stack, target, method=None, body=b"", key=stage.KEY):

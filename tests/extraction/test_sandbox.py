@@ -82,6 +82,13 @@ async def test_a_small_file_does_not_wait_for_large_ones(extractor, children, mo
         await large
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux says what a child holds")
+async def test_a_child_that_holds_much_memory_is_not_kept(extractor, children, monkeypatch):
+    monkeypatch.setattr(extractor._small_parsers, "_max_idle_bytes", 1_000_000)
+    assert [await read(extractor), await read(extractor)] == ["Forty crates of pears."] * 2
+    assert [child.poll() is None for child in children] == [False, False]
+
+
 async def test_cancelling_kills_the_child(extractor, children, monkeypatch):
     monkeypatch.setattr(pool, "_PROGRAM", STUCK)
     with pytest.raises(TimeoutError):

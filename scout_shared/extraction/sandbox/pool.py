@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import mmap
 import os
 import pickle
 import subprocess
@@ -10,6 +11,7 @@ import threading
 from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import IO, Any, Protocol, TypeVar, cast
 
 from scout_shared.deadline import Deadline
@@ -23,6 +25,7 @@ from scout_shared.threads import COMPUTE, Threads
 
 MAX_CHILDREN = 2  # for small inputs, and as many for large ones
 MAX_MEMORY_BYTES = 1_500_000_000  # for each child
+MAX_IDLE_BYTES = 160_000_000  # a child keeps what a large file made it allocate, so past this it is replaced
 _PARENT_MEGABYTES = 224
 _NICENESS = 10
 
@@ -70,7 +73,7 @@ class Extractor:
         self._large_thread = asyncio.Semaphore()
         self._small_parsers = _Children(MAX_CHILDREN)
         self._large_parsers = _Children(MAX_CHILDREN, low_priority=True)
-        self._recogniser = _Children(1)
+        self._recogniser = _Children(1, max_idle_bytes=MAX_MEMORY_BYTES)  # it is needed again for the next page
         self._ocr_turn = asyncio.Lock()
 
     async def extract(
@@ -118,6 +121,8 @@ class Extractor:
                 for number in scans.pages_to_recognise(scan, pages):
                     async with self._ocr_turn:
                         pages[number] = await self._recognise_page(scan.data, number, languages)
+        if _memory_limit() < MAX_MEMORY_BYTES:  # the next call's parser may need all that the function has
+            await self._recogniser.close_idle()
 
     async def _recognise_page(self, data: bytes, number: int, languages: LanguageData) -> RecognisedPage:
         deadline = Deadline.after(scans.PAGE_SECONDS)
@@ -154,8 +159,9 @@ async def _within(deadline: Deadline) -> AsyncIterator[None]:
 class _Children:
     """Child processes start on first use and are reused. One that times out, is cancelled or dies is replaced."""
 
-    def __init__(self, most: int, *, low_priority: bool = False) -> None:
+    def __init__(self, most: int, *, low_priority: bool = False, max_idle_bytes: int = MAX_IDLE_BYTES) -> None:
         self._low_priority = low_priority
+        self._max_idle_bytes = max_idle_bytes
         self._slots = asyncio.Semaphore(most)
         self._idle: list[ChildProcess] = []
         self._busy: set[ChildProcess] = set()
@@ -172,17 +178,25 @@ class _Children:
                 raise
             finally:
                 self._busy.discard(child)
-            self._idle.append(child)
+            if child.resident_bytes() <= self._max_idle_bytes:
+                self._idle.append(child)
+            else:
+                await _PIPES.run(child.close)
         if isinstance(reply, ScoutError):
             raise reply
         return cast("Result", reply)
 
-    async def aclose(self) -> None:
+    async def close_idle(self) -> None:
         idle, self._idle = self._idle, []
-        for child in (*idle, *self._busy):
+        for child in idle:
             child.kill()
         for child in idle:
             await _PIPES.run(child.close)
+
+    async def aclose(self) -> None:
+        for child in self._busy:
+            child.kill()
+        await self.close_idle()
 
 
 class _ReplyUnpickler(pickle.Unpickler):
@@ -221,6 +235,14 @@ class ChildProcess:
                 "The parser crashed or ran out of memory on this file, which is damaged or too complex. "
                 "Look for another copy.",
             ) from None
+
+    def resident_bytes(self) -> int:
+        """0 where the system does not say."""
+        try:
+            pages = Path(f"/proc/{self._process.pid}/statm").read_text().split()[1] if self._process else 0
+        except OSError:
+            return 0
+        return int(pages) * mmap.PAGESIZE
 
     def kill(self) -> None:
         with self._lock:

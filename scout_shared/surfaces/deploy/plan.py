@@ -109,7 +109,9 @@ def _check_encoders(plan: DeployPlan) -> Iterator[str]:
 
 def _check_ocr(plan: DeployPlan) -> Iterator[str]:
     if not plan.ocr_languages and "OcrLanguages" not in plan.overrides:
-        yield "Scans and pictures are refused. OcrLanguages=eng reads them, at about $0.05 for 1,000 pages."
+        yield "Scans and pictures are refused. OcrLanguages=eng reads them."
+    elif plan.ocr_languages and plan.before["OcrLanguages"] == "off":
+        yield "OCR costs about $0.05 for 1,000 pages, and gives research, ask and mcp a third more memory."
 
 
 def _check_crawl(plan: DeployPlan) -> Iterator[str]:

@@ -162,8 +162,9 @@ def test_a_new_stack_gets_the_encoders_and_an_upgrade_uploads_them_no_more(deplo
 
 def test_models_that_cannot_be_had_stop_only_a_deployment_that_needs_them(deploy, web, tmp_path, monkeypatch):
     shutil.rmtree(tmp_path / "models")
-    download = partial(install.huggingface_hub.hf_hub_download, endpoint=web.origin)
-    monkeypatch.setattr(install.huggingface_hub, "hf_hub_download", download)
+    for name in ("hf_hub_url", "hf_hub_download"):
+        function = getattr(install.huggingface_hub, name)
+        monkeypatch.setattr(install.huggingface_hub, name, partial(function, endpoint=web.origin))
     assert re.search("model hub.*Encoders=false", deploy.refusal())
     deploy.existing()
     assert (deploy(), "Encoders=true adds" in deploy.out, "EncodersBucket" in deploy.stack.outputs) == (0, True, False)

@@ -1,5 +1,6 @@
 """Decides from the evidence alone what an answer may claim, before the model is called."""
 
+import re
 from collections.abc import Sequence
 from typing import Literal
 
@@ -51,7 +52,11 @@ def decide(evidence: RankedEvidence, sources: Sequence[Source], premise: Claim |
 async def judge_question(evidence: RankedEvidence, judge: ClaimJudge) -> Judgement | None:
     """The verdict on the question, read as a statement."""
     statement = statement_in(evidence.question, evidence.parsed.text)
-    return (await judge.check([statement], evidence.parsed))[0] if len(keys_in(statement)) > 1 else None
+    if len(keys_in(statement)) < 2:
+        return None
+    # The model finds that "the rent fell" contradicts "the rent rise", but not "the rent did rise".
+    [judgement] = await judge.check([re.sub(r"\b(?:do|does|did) (?!not\b)", "", statement, count=1)], evidence.parsed)
+    return judgement._replace(claim=judgement.claim.model_copy(update={"text": statement}))
 
 
 async def false_premise(evidence: RankedEvidence, judge: ClaimJudge) -> Claim | None:

@@ -8,9 +8,11 @@ from scout_shared.answer.contract import decide, false_premise
 from scout_shared.answer.llm.base import Completion
 from scout_shared.answer.ranking import RankedEvidence
 from scout_shared.answer.review import review
+from scout_shared.encoders.base import Entailment
 from scout_shared.evidence.checker import ParsedEvidence
 from scout_shared.schemas.research import Passage
 from tests.support.claims import claim_judge
+from tests.support.encoders import FakeEncoders
 from tests.support.valley import DOCUMENTS
 
 HEIGHT = "How tall is Brede Tower?"
@@ -151,10 +153,14 @@ FRAMES = [
 ]
 
 
+CREDULOUS = FakeEncoders(judge=lambda premise, claim: Entailment(1.0, 0.0, 0.0))
+
+
 @given(st.integers(0, 7), st.sampled_from(FRAMES), st.sampled_from(["zanzibar", "Zanzibar", "90210"]))
-def test_an_invention_never_survives_wherever_it_is_put(reviewed, place, frame, invention):
+def test_an_invention_never_survives_wherever_it_is_put(reviewed, encoders, place, frame, invention):
     parts = RIGHT.split()
-    result = reviewed(" ".join([*parts[:place], frame.format(invention), *parts[place:]]))
+    encoder = encoders if invention.islower() else CREDULOUS  # a name or a figure must fail whatever the model says
+    result = reviewed(" ".join([*parts[:place], frame.format(invention), *parts[place:]]), encoder=encoder)
     assert invention not in repr(result)
 
 
@@ -163,6 +169,7 @@ def test_an_invention_never_survives_wherever_it_is_put(reviewed, place, frame, 
     [
         ("Why did the fleet lose 12 boats?", "The fleet lost 3 boats in the storm.", True),
         ("Why was the bridge rebuilt?", "The bridge was never rebuilt.", True),
+        ("Why did the rent rise?", "The rent fell last year.", True),
         ("Why was the rent raised last year?", "The rent was lowered last year.", True),
         ("The fleet lost 12 boats. Why?", "The fleet lost 3 boats in the storm.", True),
         ("Since the fleet lost 12 boats, who fishes?", "The fleet lost 3 boats in the storm.", True),

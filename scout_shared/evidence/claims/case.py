@@ -1,7 +1,9 @@
 """One claim set against the passages that it cites: the sentences that bear on it, and how its words differ."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 from rapidfuzz.distance import Indel
@@ -26,6 +28,7 @@ class Objection(NamedTuple):
     reason: str
     sentence: Sentence | None = None
     contradicts: bool = False
+    may_contradict: bool = False  # it does, unless the model finds that unlikely
 
 
 class Edit(NamedTuple):
@@ -52,6 +55,10 @@ class Case:
         """Its content words, less those about the answer itself."""
         content = [token for token in self.tokens if token.key]
         return [token for token in content if token.word not in DISCOURSE] or content
+
+    @cached_property
+    def clauses(self) -> list[list[Token]]:
+        return [list(group) for _, group in groupby(self.terms, lambda term: term.clause)]
 
     @cached_property
     def nearest(self) -> list[Sentence]:
@@ -93,6 +100,10 @@ class Case:
     def restates(self) -> bool:
         """Whether one sentence has two thirds of its words."""
         return len(self.lacking(self.nearest[:1])) <= len(self.terms) / 3
+
+    def differs_only_by(self, is_allowed: Callable[[Token], object]) -> bool:
+        """Whether it is the nearest sentence, word for word, but for tokens of one kind."""
+        return bool(self.edits) and all(is_allowed(token) for edit in self.edits for token in edit.ours + edit.theirs)
 
     def repeated(self, *forms: str) -> Sentence | None:
         """The sentence of the evidence that is one of these forms of the claim."""

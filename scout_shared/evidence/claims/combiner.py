@@ -1,7 +1,7 @@
 """Weighs the model's score against the overlap of words.
 
 The model fails many true claims that draw on several places, and for those the overlap may outweigh it. It may not for
-a short claim, a new name, or a sentence of the evidence with one thing changed: the model has then read all it needs.
+a short claim, a new name or clause, or a sentence with one thing changed: the model has then read all it needs.
 """
 
 import math
@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from scout_shared.encoders.base import Entailment
 from scout_shared.evidence.claims.case import Case, Objection
-from scout_shared.evidence.claims.tokens import keys_of
+from scout_shared.evidence.claims.tokens import Token, keys_of
 from scout_shared.text.generic_words import is_generic
 
-POSSIBLE, LIKELY, SURE, CERTAIN = 0.3, 0.5, 0.9, 0.95
+REMOTE, POSSIBLE, LIKELY, SURE, CERTAIN = 0.1, 0.3, 0.5, 0.9, 0.95
 SHORT_TERMS = 6
 LONG_TERMS = 12  # past this, a claim is expected to add words to any one sentence
 MAX_CHANGED_TERMS = 3
@@ -41,6 +41,8 @@ def supports(case: Case, score: Entailment, doubts: Sequence[Objection]) -> bool
     is_altered = checks - expected or score.contradiction > score.neutral
     if score.entailment < LIKELY and is_whole and case.restates and is_altered:
         return False
+    if score.entailment < REMOTE and is_whole and any(_is_new(case, clause) for clause in case.clauses):
+        return False
     missing = case.lacking(case.nearest)
     found = Features(
         entailment=_log_odds(score.entailment),
@@ -53,12 +55,20 @@ def supports(case: Case, score: Entailment, doubts: Sequence[Objection]) -> bool
     return score.contradiction < SURE and unsupported_odds(found) < 0
 
 
+def _is_new(case: Case, clause: list[Token]) -> bool:
+    """Whether the evidence lacks two thirds of its words, which the overlap of the other clauses must not hide."""
+    new = [term for term in clause if not case.knows(term.key)]
+    return len(clause) > 2 and 3 * len(new) >= 2 * len(clause) and not all(is_generic(term.key) for term in new)
+
+
 def unsupported_odds(found: Features) -> float:
     return BIAS + sum(weight * value for weight, value in zip(WEIGHTS, found, strict=True))
 
 
 def contradicts(case: Case, score: Entailment, exact: Sequence[Objection], doubts: Sequence[Objection]) -> bool:
     """The model also finds a contradiction between texts about different things, so the words must show one change."""
+    if any(each.may_contradict for each in exact):
+        return score.contradiction > POSSIBLE
     least = SURE if any(each.check == "relation" for each in doubts) else CERTAIN
     if score.contradiction <= least or case.framed.is_entry or case.framed.assertion.endswith(":"):
         return False
@@ -69,7 +79,9 @@ def contradicts(case: Case, score: Entailment, exact: Sequence[Objection], doubt
         return not changes and (not ours or bool(ours & theirs))
     changed = keys_of(token for edit in case.edits for token in edit.ours)
     lacking = [len(case.lacking([each])) for each in case.nearest[:2]]
-    is_about_it = len(changed) <= MAX_CHANGED_TERMS and lacking[0] < min([len(case.terms), *lacking[1:]])
+    # A second sentence as near may be the one meant, unless the claim is half of one and half of the other.
+    is_splice = lacking == [1, 1] and not case.lacking(case.nearest[:2]) and any(d.check == "subject" for d in doubts)
+    is_about_it = len(changed) <= MAX_CHANGED_TERMS and (is_splice or lacking[0] < min([len(case.terms), *lacking[1:]]))
     return changes < 2 and is_about_it and case.knows(case.terms[0].key)
 
 

@@ -53,7 +53,8 @@ def check(case: Case) -> Iterator[Objection]:
     scores = _SCORE.findall(" ".join(sentence.reading for sentence in case.supporting))
     for ours_first, ours_second in _SCORE.findall(case.framed.assertion):
         if (ours_first, ours_second) not in scores and (ours_second, ours_first) in scores:
-            yield Objection("numbers", f'the evidence says "{ours_second}-{ours_first}"', best)
+            is_reversal = case.differs_only_by(lambda token: token.quantity)  # and not the loser's way of saying it
+            yield Objection("numbers", f'the evidence says "{ours_second}-{ours_first}"', best, is_reversal)
 
 
 def respelled(case: Case) -> str:
@@ -105,7 +106,8 @@ def _objection(case: Case, term: Token) -> Objection | None:
         if not all(all(map(ge, theirs, each)) for each in ours):
             break
         if theirs not in ours:
-            return _mismatch(case, term, rival)
+            found = _mismatch(case, term, rival)  # if the evidence has both figures, the owner of each is a guess
+            return found._replace(contradicts=False, may_contradict=found.contradicts) if allies else found
     is_known = allies or term.word in _VAGUE or any(term.key in each.topic for each in case.nearest)
     return None if is_known else Objection("numbers", f'"{term.text}" is not in the evidence')
 

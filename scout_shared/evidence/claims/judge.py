@@ -60,19 +60,24 @@ def _weigh(case: Case, strict: bool) -> Judging:
     exact = [*literals.identifiers(case), *(literals.addresses(case) if strict else ())]
     if not exact and (same := case.repeated(case.framed.written, case.framed.assertion)):
         return _verdict(case, "supported", [same], [VERBATIM])
+    if not exact and (same := case.repeated(literals.converse(case.framed.assertion))):
+        return _verdict(case, "supported", [same], ["relation: the evidence has this sentence, from the other side"])
     if len(case.terms) > MAX_CLAIM_TERMS:
         reason = f"over {MAX_CLAIM_TERMS} content words is too much for one verdict; send it as answer instead"
         return _refused(case, [Objection("length", reason)])
     if not case.nearest:
         return _refused(case, [Objection("overlap", "the evidence has none of its words")])
-    exact, names = [*figures.check(case), *exact, *literals.quotations(case)], list(literals.names(case))
+    exact = [*figures.check(case), *exact, *literals.acronyms(case), *literals.quotations(case)]
+    names = list(literals.names(case))
     if any(objection.contradicts for objection in exact):
         return _refused(case, exact + names)
     hypothesis, doubts = figures.respelled(case), [*names, *wording.doubts(case)]
     if not exact and (same := case.repeated(hypothesis)):
         return _verdict(case, "supported", [same], ["numbers: the evidence has this sentence, with the same figures"])
-    score = yield ClaimPair(case.premise, hypothesis)
+    score = yield ClaimPair(case.premise, literals.shortened(case, hypothesis))
     if isinstance(score, Unscored):
+        if doubts and doubts[0].check == "negation" and wording.is_plain_denial(case):
+            return _refused(case, [doubts[0]._replace(contradicts=True)], score)
         if exact or doubts:
             return _refused(case, exact + doubts, score)
         reason = "overlap: the evidence has its words together; their meaning was not checked"

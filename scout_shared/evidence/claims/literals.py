@@ -6,6 +6,8 @@ from itertools import groupby
 
 from scout_shared.evidence.claims.case import Case, Objection
 from scout_shared.evidence.claims.framing import CODE
+from scout_shared.evidence.claims.index import full_names
+from scout_shared.evidence.claims.tokens import Token
 from scout_shared.text.words import stem, words
 
 _ATOM = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*+|\w++(?:(?:::|[./])\w++)*+")
@@ -17,6 +19,8 @@ _QUOTATION = re.compile(
     r'(?<!\w)"([^"]++)"|“([^“”]++)”|„([^„“]++)“|«([^«»]++)»|「([^「」]++)」'
     r"|(?<!\w)['‘]((?:[^'‘’]|(?<=\w)['’](?=\w))++)['’](?!\w)"
 )
+_NAME = r"[A-Z]\w*+(?: [A-Z]\w*+){0,3}"
+_RECIPROCAL = re.compile(rf"\A({_NAME}) (married|met|borders|merged with) ({_NAME})(?=\.?\Z| (?:in|on|at) )")
 _OMISSION = re.compile(r"\.{3}|…|\[[^\[\]]*+\]")
 
 
@@ -48,8 +52,7 @@ def names(case: Case) -> Iterator[Objection]:
     initials, roots = "".join(token.word[0] for token in near), {token.word[:5] for token in near}
     for _, group in groupby(case.tokens, lambda token: token.text[0].isupper() and token in case.terms):
         run = [token for token in group if not token.quantity]
-        acronym = "".join(token.word if token.text.isupper() else token.word[0] for token in run)
-        is_known = any(case.knows(token.key) for token in run) or (len(run) > 1 and case.knows(stem(acronym)))
+        is_known = any(case.knows(token.key) for token in run) or (len(run) > 1 and case.knows(stem(_initials(run))))
         is_alias = any(each.word[:5] in roots or (each.text.isupper() and each.word[:3] in initials) for each in run)
         if any(case.is_name(each) and each in case.terms for each in run) and not (is_known or is_alias):
             yield Objection("names", f'"{" ".join(token.text for token in run)}" is not in the evidence')
@@ -61,6 +64,40 @@ def names(case: Case) -> Iterator[Objection]:
         and subject in case.lacking(case.supporting)
     ):
         yield Objection("names", f'the passage is not about "{subject.text}"')  # the model lets "he" be anyone
+
+
+def acronyms(case: Case) -> Iterator[Objection]:
+    """Finds initials that do not fit the name they replace. The model takes "FCC" for "Federal Trade Commission"."""
+    for edit in case.edits:
+        ours, theirs = ([token for token in side if token.key and token.text[0].isupper()] for side in edit[:2])
+        is_acronym = any(len(side) == 1 and side[0].text.isupper() for side in (ours, theirs))
+        one, other = _initials(ours), _initials(theirs)
+        if is_acronym and len(one) == len(other) > 2 and sum(map(str.__ne__, one, other)) == 1:
+            said, meant = (" ".join(token.text for token in side) for side in (ours, theirs))
+            if not all(case.knows(token.key) for token in ours):
+                yield Objection("names", f'the claim says "{said}" where the evidence says "{meant}"', case.nearest[0])
+
+
+def _initials(name: list[Token]) -> str:
+    return "".join(token.word if token.text.isupper() else token.word[0] for token in name)
+
+
+def converse(claim: str) -> str:
+    """Gives "Luis married Ana" for "Ana married Luis", which the model takes for a contradiction."""
+    return _RECIPROCAL.sub(r"\3 \2 \1", claim)
+
+
+def shortened(case: Case, claim: str) -> str:
+    """The claim with "Holt" for "Mira Holt", if the premise says so and the evidence has no other Holt.
+
+    The model takes a first name that it has not read for a new fact.
+    """
+    for name in dict.fromkeys(full_names(claim)):
+        surname = name.split()[1]
+        is_bare = name not in case.premise and re.search(rf"\b{surname}\b", case.premise)
+        if is_bare and case.index.full_names.get(surname) == {name}:
+            claim = claim.replace(name, surname)
+    return claim
 
 
 def quotations(case: Case) -> Iterator[Objection]:

@@ -32,6 +32,13 @@ def doubts(case: Case) -> list[Objection]:
     return [*_negation(case, said), *_changes(case), *_strength(case, said), *_overlap(case, said)]
 
 
+def is_plain_denial(case: Case) -> bool:
+    """Whether it is a sentence of one clause with "not" put in or taken out, which needs no model."""
+    return len(case.clauses) == 1 and case.differs_only_by(
+        lambda token: token.word in NEGATORS and token.text.islower()
+    )
+
+
 def _negation(case: Case, said: set[str]) -> Iterator[Objection]:
     ours, theirs = (_governed(each, _DENIALS) for each in (case.tokens, case.nearest[0].tokens))
     if (disputed := (ours | theirs) & case.shared) and not ours & theirs:
@@ -61,8 +68,12 @@ def _strength(case: Case, said: set[str]) -> Iterator[Objection]:
     best, ours = case.nearest[0], {token.word for token in case.tokens}
     if sweeping := [token for token in case.tokens if token.word in SWEEPING and said.isdisjoint(SWEEPING)]:
         yield Objection("overclaim", f"the claim says {listed(sweeping)}, and the evidence does not go so far")
+    # A noun that the evidence has too, as in "is linked to a lower risk", does not stand in for its hedge.
+    ours -= {token.word for token in best.tokens if token.key} - HEDGES - CONDITIONS
     if ours.isdisjoint(HEDGES | SOFTENERS | CONDITIONS) and len(case.lacking([best])) <= 1:
-        if _governed(best.tokens, HEDGES) & case.shared:
+        hedged = _governed(best.tokens, HEDGES)
+        verb = next((token.key for token in best.tokens if token.key in hedged), "")
+        if hedged and (verb in case.shared or 2 * len(hedged & case.shared) >= len(hedged)):
             yield Objection("upgrade", f"the claim drops {listed(t for t in best.tokens if t.word in HEDGES)}")
         elif (condition := _governed(best.tokens, CONDITIONS)) and 2 * len(condition & case.shared) < len(condition):
             yield Objection("upgrade", "the claim drops a condition that the evidence sets")
@@ -74,8 +85,8 @@ def _overlap(case: Case, said: set[str]) -> Iterator[Objection]:
         yield Objection("overlap", f"the nearest evidence lacks {listed(lacking)}")
     if _governed(case.nearest[0].tokens, {"by"}) & case.shared and not _governed(case.tokens, {"by"}):
         yield Objection("overlap", 'the claim drops "by", which may change who did what')
-    for _, group in groupby(case.terms, lambda term: term.clause):
-        clause = [term for term in group if term not in absent]
+    for whole in case.clauses:
+        clause = [term for term in whole if term not in absent]
         if clause and not any(_has_together(sentence, clause) for sentence in case.supporting):
             yield Objection("overlap", f"no one clause of the evidence has {listed(clause)}")
 

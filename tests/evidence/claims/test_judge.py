@@ -99,6 +99,10 @@ Version 2.10 dropped the old driver. => The old driver was dropped in v2.10.
 The cafe is rated 4.50 by its guests. => The cafe is rated 4.5 by its guests.
 Leeds beat Hull 3–1. => Leeds beat Hull 3-1.
 The dam burst on 28 March 1911. => The dam burst in late March.
+Ana married Luis in 1990. => Luis married Ana in 1990.
+The USGS mapped the fault. => The US Geological Survey mapped the fault.
+The World Health Organization approved the vaccine. => The WHO approved the vaccine.
+Some growers may turn to cheap copies of cider apples, such as Dabinett. => Dabinett is a cider apple.
 The kettle draws 900 watts. => The kettle draws 900 W.
 The lamp costs 2.480,75 euros. => The lamp costs €2480.75.
 The lamp costs 2 480,75 euros. => The lamp costs €2,480.75.
@@ -127,6 +131,7 @@ Exactly 40 people came. => More than 40 people came.
 45% of hives survived. => 45 hives survived.
 The barn was built in 1902 and the mill in 1911. => The mill was built in 1902.
 The rule covers farms with 4 to 9 workers. => The rule now covers farms with 20 or more workers.
+Leeds beat Hull 3-1 on Saturday. => Leeds beat Hull 1-3 on Saturday.
 The tower has one lift. => The tower has three lifts.
 The tower has three lifts. => The tower has one lift.
 The vote is on Monday. => The vote is on Friday.
@@ -149,6 +154,7 @@ The bill failed to pass. => The bill passed.
 No injuries were reported. => Injuries were reported.
 The museum is not open on Mondays. => The museum is open on Mondays.
 The museum is open on Mondays. => The museum is not open on Mondays.
+Die Brücke ist nicht geöffnet. => Die Brücke ist geöffnet.
 Dogs cannot enter the park. => Dogs can enter the park.
 {"name": "Rosa's", "outdoorSeating": false} => Rosa's has outdoor seating.
 {"name": "Cafe Rosa", "hours": {"Monday": "closed"}, "extras": {"WiFi": "no"}} => Cafe Rosa offers WiFi.
@@ -178,6 +184,8 @@ The shop opens at 9 am. It is closed on Sundays. => The shop is open on Sundays.
 Owen Pryce founded the nursery in 1987.
 The farm shop was opened by Mira Holt.
 Ana wrote the report. Luis drew the maps. => Luis wrote the report.
+Ana said, "The roof is sound." Luis said, "The roof is rotten." => Ana said, "The roof is rotten."
+Lima is the capital of Peru. Quito is the capital of Ecuador. => Quito is the capital of Peru.
 The treaty was signed in Lisbon. => The treaty was signed in Madrid.
 """,
 }
@@ -185,12 +193,11 @@ The treaty was signed in Lisbon. => The treaty was signed in Madrid.
 NOT_SUPPORTED = {
     "subject": """
 The pickers order new ladders each autumn.
-Ana said, "The roof is sound." Luis said, "The roof is rotten." => Ana said, "The roof is rotten."
 The foreman pressed 3,600 litres of cider from the lower field.
-Lima is the capital of Peru. Quito is the capital of Ecuador. => Quito is the capital of Peru.
 Trees are pruned every summer with a long saw.
 The foreman orders new ladders each spring.
 Ana is a vet and Luis is a baker. => Luis is a vet.
+Ana married Luis's brother. => Luis married Ana's brother.
 Norvik sued Talbot. => Norvik acquired Talbot.
 Plan A costs $10 a month. Plan B includes backups. => Plan A includes backups.
 The red team won the cup, while the blue team won the shield. => The blue team won the cup.
@@ -200,10 +207,12 @@ The ferry is new. It carries 300 cars a day. => The ferry carries 300 cars a wee
 """,
     "numbers": """
 Mira Holt founded the nursery in 1987 with 40 saplings.
-Leeds beat Hull 3-1 on Saturday. => Leeds beat Hull 1-3 on Saturday.
 """,
-    "negation": "Die Brücke ist nicht geöffnet. => Die Brücke ist geöffnet.",
-    "names": "The cooperative pressed 3,600 litres of cider from the lower field in 2021 for Tesco.",
+    "names": """
+The cooperative pressed 3,600 litres of cider from the lower field in 2021 for Tesco.
+The Federal Trade Commission approved the deal. => The FCC approved the deal.
+The FCC approved the deal. => The Federal Trade Commission approved the deal.
+""",
     "quotation": """
 Holt said "we planted for our children" at the fair.
 Holt said “for our grandchildren we planted” at the fair.
@@ -222,6 +231,7 @@ Mulching will reduce water loss.
 Norvik plans to open a plant in Oslo. => Norvik opened a plant in Oslo.
 The clerk allegedly took the money. => The clerk took the money.
 The study suggests that tea lowers blood pressure. => Tea lowers blood pressure.
+Tea is linked to a lower risk of gout. => Tea lowers the risk of gout.
 Late meals are associated with poor sleep in older adults. => Late meals cause poor sleep in older adults.
 """,
     "overlap": """
@@ -232,6 +242,7 @@ It is so.
 The cooperative pressed 3,600 litres of cider from the lower field in 2021 and went bankrupt.
 The cooperative pressed 3,600 litres of cider from the lower field in 2021 using stolen machinery.
 The pickers painted the shop.
+Trees are pruned every winter with a long saw, then painted with lime, and come with a written warranty.
 The cooperative quietly pressed 3,600 litres of cider from the lower field in 2021.
 Mira Holt founded the organic nursery in 1987.
 The Fenwick Mill opened on 4 June 1902. => The Fenwick Mill collapsed on 4 June 1902.
@@ -275,6 +286,18 @@ def test_words_alone_pass_none_of_those(check, evidence, claim):
 
 
 @pytest.mark.parametrize(
+    ("evidence", "claim", "verdict"),
+    [
+        ("The pump is not new.", "The pump is new.", "contradicted"),
+        ("If the light is not red, the pump runs.", "If the light is red, the pump runs.", "unknown"),
+        ("The pump is No 5 in the list.", "The pump is 5 in the list.", "unknown"),
+    ],
+)
+def test_words_alone_contradict_only_a_plain_denial(evidence, claim, verdict):
+    assert judgements([claim], evidence)[0].claim.verdict == verdict
+
+
+@pytest.mark.parametrize(
     "claim", ["The cooperative pressed 3600 litres of cider.", "Mira Holt retired in 2015.", "Costs fell by 8 percent."]
 )
 def test_words_alone_pass_a_shortened_sentence(claim):
@@ -312,6 +335,18 @@ def test_what_is_exact_fails_whatever_the_model_says(judged, evidence, claim, re
 def test_what_the_evidence_does_not_speak_of_is_unknown(judged, claim):
     result = judged(claim)
     assert result.verdict == "unknown", result.reasons
+
+
+@pytest.mark.parametrize(("other", "verdict"), [("Owen Pryce", "supported"), ("Jane Holt", "unknown")])
+def test_a_surname_stands_for_the_only_full_name_that_has_it(judged, other, verdict):
+    text = f"Mira Holt lives here. So does {other}. {' '.join(PARAGRAPHS)} Holt wrote a history of the valley."
+    assert judged("Mira Holt wrote a history of the valley.", text).verdict == verdict
+
+
+@pytest.mark.parametrize(("doubt", "verdict"), [(0.1, "unknown"), (0.6, "contradicted")])
+def test_a_figure_of_another_owner_contradicts_only_if_the_model_agrees(judged, doubt, verdict):
+    model = FakeEncoders(judge=lambda premise, claim: Entailment(1 - doubt, 0.0, doubt))
+    assert judged("A room is $90.", "A room is $60. A suite is $90.", encoder=model).verdict == verdict
 
 
 def test_what_is_denied_of_one_kind_is_unknown_of_another(judged):

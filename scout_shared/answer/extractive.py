@@ -1,5 +1,7 @@
 """The extractive answer: sentences quoted from the evidence, for when no draft passes."""
 
+import re
+
 from scout_shared.answer.question import compared_in, keys_in
 from scout_shared.answer.ranking import RankedEvidence
 from scout_shared.evidence.checker import VERBATIM, Sentence, excerpt
@@ -8,10 +10,12 @@ from scout_shared.schemas.verify import Claim
 MAX_QUOTES = 3
 AS_GOOD = 0.9  # of the best sentence's coverage of the question
 
+_IMAGE = re.compile(r"!\[[^\[\]]*+\]\(\S*\)")
+
 
 def likeliest(evidence: RankedEvidence, premise: Claim | None) -> list[Sentence]:
     """The few sentences that answer best, or that contradict `premise`. A comparison gets one for each side."""
-    ranked = list(evidence.ranked)
+    ranked = [sentence for sentence in evidence.ranked if not _IMAGE.fullmatch(sentence.text)]
     if premise:
         return evidence.parsed.sentences_for(premise)
     if sides := compared_in(evidence.question):

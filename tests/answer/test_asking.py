@@ -332,3 +332,10 @@ async def test_an_answer_is_unaltered_and_passes_verify(make_guide, make_engine,
     assert "pad_" not in reply.answer or '`pad_("A", [1, 2])`' in reply.answer
     request = VerifyRequest(answer=reply.answer, evidence=[passage.text for passage in reply.passages])
     assert (await make_engine().verifier.verify(request, Call())).grounded
+
+
+async def test_an_image_is_not_quoted_as_the_answer(make_guide):
+    text = "![Tarn ferry](https://a.example/ferry.jpg)\n\nThe Tarn ferry is a cable boat that carries twelve people."
+    reply = await (await make_guide(WRONG, documents=[{"id": "f", "text": text}])).ask("What is the Tarn ferry?")
+    assert "cable boat" in reply.answer
+    assert "ferry.jpg" not in reply.answer

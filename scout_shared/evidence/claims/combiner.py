@@ -29,8 +29,8 @@ class Features(NamedTuple):
 
 
 # A logistic regression for the log odds that a claim is unsupported, from `benchmarks/grounding.py --fit`.
-WEIGHTS = Features(entailment=-0.22, contradiction=0.22, missing=1.47, specific=0.89, names=0.44, entry=1.37)
-BIAS = -1.33
+WEIGHTS = Features(entailment=-0.19, contradiction=0.24, missing=1.23, specific=0.88, names=0.38, entry=1.37)
+BIAS = -1.22
 
 
 def supports(case: Case, score: Entailment, doubts: Sequence[Objection]) -> bool:

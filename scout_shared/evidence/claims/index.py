@@ -12,7 +12,7 @@ from scout_shared.evidence.claims.framing import CITATION, bracket_key
 from scout_shared.evidence.claims.segmentation import pieces
 from scout_shared.evidence.claims.tokens import Token, keys_of, tokens
 from scout_shared.schemas.research import Passage
-from scout_shared.text.grammar import FUNCTION_WORDS, PRONOUNS, STAND_INS
+from scout_shared.text.grammar import PRONOUNS, STAND_INS
 from scout_shared.text.scoring import idf
 from scout_shared.text.structure import Structure
 from scout_shared.text.words import words
@@ -23,7 +23,6 @@ MAX_CANDIDATES = 2000  # a word that more sentences have adds none, once rarer w
 
 # A heading in plain text, or the line that introduces a list.
 _LABEL = re.compile(r"(?<![^\n])(?![#|]|[-*+•] |\d+[.)] )(?:[^\n]{0,60}[^\s.!?,;\"”。|]|[^\n]*:)(?=[ \r]*\n)")
-_FULL_NAME = re.compile(r"\b[A-Z][a-z]++ [A-Z][a-z]++\b(?! [A-Z])")
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,11 +87,6 @@ def _refers_back(found: list[Token]) -> bool:
     return bool(PRONOUNS.intersection(opening) - {"i", "we"}) or (subject in STAND_INS and "the" in opening)
 
 
-def full_names(text: str) -> list[str]:
-    """The last two words of each run of capitalised ones."""
-    return [name for name in _FULL_NAME.findall(text) if name.split()[0].lower() not in FUNCTION_WORDS]
-
-
 def comparable(text: str) -> str:
     """A sentence, less the differences that leave it the same one."""
     text = " ".join(text.split()).rstrip(". ")
@@ -152,11 +146,3 @@ class Index:
     def wordings(self) -> dict[str, str]:
         """Each passage's words in order, between spaces."""
         return {passage_id: f" {' '.join(words(text))} " for passage_id, text in self.readings.items()}
-
-    @cached_property
-    def full_names(self) -> dict[str, set[str]]:
-        """The names that end in each surname."""
-        found = defaultdict(set)
-        for name in full_names("\n".join(self.readings.values())):
-            found[name.split()[1]].add(name)
-        return found

@@ -74,7 +74,7 @@ def _weigh(case: Case, strict: bool) -> Judging:
     hypothesis, doubts = figures.respelled(case), [*names, *wording.doubts(case)]
     if not exact and (same := case.repeated(hypothesis)):
         return _verdict(case, "supported", [same], ["numbers: the evidence has this sentence, with the same figures"])
-    score = yield ClaimPair(case.premise, literals.shortened(case, hypothesis))
+    score = yield ClaimPair(case.premise, hypothesis)
     if isinstance(score, Unscored):
         if doubts and doubts[0].check == "negation" and wording.is_plain_denial(case):
             return _refused(case, [doubts[0]._replace(contradicts=True)], score)

@@ -6,7 +6,6 @@ from itertools import groupby
 
 from scout_shared.evidence.claims.case import Case, Objection
 from scout_shared.evidence.claims.framing import CODE
-from scout_shared.evidence.claims.index import full_names
 from scout_shared.evidence.claims.tokens import Token
 from scout_shared.text.words import stem, words
 
@@ -85,19 +84,6 @@ def _initials(name: list[Token]) -> str:
 def converse(claim: str) -> str:
     """Gives "Luis married Ana" for "Ana married Luis", which the model takes for a contradiction."""
     return _RECIPROCAL.sub(r"\3 \2 \1", claim)
-
-
-def shortened(case: Case, claim: str) -> str:
-    """The claim with "Holt" for "Mira Holt", if the premise says so and the evidence has no other Holt.
-
-    The model takes a first name that it has not read for a new fact.
-    """
-    for name in dict.fromkeys(full_names(claim)):
-        surname = name.split()[1]
-        is_bare = name not in case.premise and re.search(rf"\b{surname}\b", case.premise)
-        if is_bare and case.index.full_names.get(surname) == {name}:
-            claim = claim.replace(name, surname)
-    return claim
 
 
 def quotations(case: Case) -> Iterator[Objection]:

@@ -131,8 +131,8 @@ def _pivot(ours: list[Token], theirs: list[Token]) -> str:
 
 def difference(case: Case) -> str:
     """The words in which the claim departs from its nearest sentence, if they are few, as the end of a reason."""
-    edits = [edit for edit in case.edits if edit.is_inside and keys_of(edit.ours) and keys_of(edit.theirs)]
-    if len(edits) != 1 or not case.restates:
+    edits = [edit for edit in case.edits if keys_of(edit.ours)]
+    if len(edits) != 1 or not (case.restates and edits[0].is_inside and keys_of(edits[0].theirs)):
         return ""
     ours, theirs = (" ".join(dict.fromkeys(token.text for token in side[:MAX_WORDS_NAMED])) for side in edits[0][:2])
     return f': it has "{theirs}" where the claim has "{ours}"'

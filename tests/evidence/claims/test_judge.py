@@ -337,16 +337,16 @@ def test_what_the_evidence_does_not_speak_of_is_unknown(judged, claim):
     assert result.verdict == "unknown", result.reasons
 
 
-@pytest.mark.parametrize(("other", "verdict"), [("Owen Pryce", "supported"), ("Jane Holt", "unknown")])
-def test_a_surname_stands_for_the_only_full_name_that_has_it(judged, other, verdict):
-    text = f"Mira Holt lives here. So does {other}. {' '.join(PARAGRAPHS)} Holt wrote a history of the valley."
-    assert judged("Mira Holt wrote a history of the valley.", text).verdict == verdict
-
-
 @pytest.mark.parametrize(("doubt", "verdict"), [(0.1, "unknown"), (0.6, "contradicted")])
 def test_a_figure_of_another_owner_contradicts_only_if_the_model_agrees(judged, doubt, verdict):
     model = FakeEncoders(judge=lambda premise, claim: Entailment(1 - doubt, 0.0, doubt))
     assert judged("A room is $90.", "A room is $60. A suite is $90.", encoder=model).verdict == verdict
+
+
+def test_a_reason_points_to_a_word_only_if_it_is_the_one_change(judged):
+    evidence = "Fifteen hikers were examined at the green hut."
+    assert 'it has "green" where' in judged("Fifteen hikers were examined at the red hut.", evidence).reasons[-1]
+    assert "it has" not in judged("Thirty hikers were checked at the green hut.", evidence).reasons[-1]
 
 
 def test_what_is_denied_of_one_kind_is_unknown_of_another(judged):

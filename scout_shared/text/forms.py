@@ -1,5 +1,6 @@
 """Word forms that the English stemmer does not connect: irregular forms, and inflections in other languages."""
 
+import re
 from collections.abc import Collection
 from functools import cache
 
@@ -29,6 +30,8 @@ _OTHER_FAMILIES = """
     7 seven seventh 7th, 8 eight eighth 8th, 9 nine ninth 9th, 10 ten tenth 10th, september sep sept,
     child children, man men, woman women, born birth, die death dead, begin began begun start
 """
+_NAME = r"[A-Z]\w*+(?: [A-Z]\w*+){0,3}"
+_RECIPROCAL = re.compile(rf"\A({_NAME}) (married|met|borders|merged with) ({_NAME})(?=\.?\Z| (?:in|on|at) )")
 
 
 def is_past_form(word: str) -> bool:
@@ -56,3 +59,8 @@ def _families() -> dict[str, list[str]]:
         *map(str.split, _OTHER_FAMILIES.split(",")),
     ]
     return {stem(word): [*map(stem, family)] for family in families for word in family}
+
+
+def converse(sentence: str) -> str:
+    """Gives "Luis married Ana" for "Ana married Luis". A sentence that cannot be turned round is left as it is."""
+    return _RECIPROCAL.sub(r"\3 \2 \1", sentence)

@@ -29,8 +29,8 @@ class Features(NamedTuple):
 
 
 # A logistic regression for the log odds that a claim is unsupported, from `benchmarks/grounding.py --fit`.
-WEIGHTS = Features(entailment=-0.19, contradiction=0.24, missing=1.23, specific=0.88, names=0.38, entry=1.37)
-BIAS = -1.22
+WEIGHTS = Features(entailment=-0.22, contradiction=0.22, missing=1.47, specific=0.89, names=0.44, entry=1.37)
+BIAS = -1.33
 
 
 def supports(case: Case, score: Entailment, doubts: Sequence[Objection]) -> bool:
@@ -41,8 +41,6 @@ def supports(case: Case, score: Entailment, doubts: Sequence[Objection]) -> bool
     is_altered = checks - expected or score.contradiction > score.neutral
     if score.entailment < LIKELY and is_whole and case.restates and is_altered:
         return False
-    if score.entailment < REMOTE and is_whole and any(_is_new(case, clause) for clause in case.clauses):
-        return False
     missing = case.lacking(case.nearest)
     found = Features(
         entailment=_log_odds(score.entailment),
@@ -52,7 +50,8 @@ def supports(case: Case, score: Entailment, doubts: Sequence[Objection]) -> bool
         names=math.log1p(sum(map(case.is_name, missing))),
         entry=case.framed.is_entry,
     )
-    return score.contradiction < SURE and unsupported_odds(found) < 0
+    has_new_clause = score.entailment < REMOTE and is_whole and any(_is_new(case, each) for each in case.clauses)
+    return score.contradiction < SURE and unsupported_odds(found) < 0 and not has_new_clause
 
 
 def _is_new(case: Case, clause: list[Token]) -> bool:

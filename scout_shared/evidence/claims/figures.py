@@ -62,12 +62,8 @@ def respelled(case: Case) -> str:
     text = case.framed.assertion
     for term in case.terms:
         ours, allies = term.quantity, _allies(case, term, case.supporting)
-        if (
-            ours
-            and ours.unit not in CALENDAR - {CLOCK}
-            and allies
-            and all(each.token.word != term.word for each in allies)
-        ):
+        is_convertible = ours and ours.unit not in CALENDAR - {CLOCK}
+        if ours and is_convertible and allies and all(each.token.word != term.word for each in allies):
             ally = allies[0].token
             if ally.quantity and ally.quantity.bound == "exactly" and bool(ally.quantity.unit) == bool(ours.unit):
                 text = re.sub(rf"(?<![\w.,]){re.escape(term.text)}(?![.,]?\w)", ally.text, text, count=1)

@@ -4,11 +4,11 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from scout_shared.evidence.claims.segmentation import LIST_MARKER
 from scout_shared.evidence.claims.tokens import tokens
 from scout_shared.text.forms import is_past_form
 from scout_shared.text.grammar import AUXILIARIES, LEAD_IN_WORDS, NEGATORS
 from scout_shared.text.markup import plain, visible
+from scout_shared.text.segmentation import LIST_MARKER
 from scout_shared.text.sentences import sentence_spans
 
 MAX_LABEL_WORDS = 5

@@ -9,11 +9,11 @@ from functools import cached_property
 from itertools import count
 
 from scout_shared.evidence.claims.framing import CITATION, bracket_key
-from scout_shared.evidence.claims.segmentation import pieces
 from scout_shared.evidence.claims.tokens import Token, keys_of, tokens
 from scout_shared.schemas.research import Passage
 from scout_shared.text.grammar import PRONOUNS, STAND_INS
 from scout_shared.text.scoring import idf
+from scout_shared.text.segmentation import pieces
 from scout_shared.text.structure import Structure
 from scout_shared.text.words import words
 

@@ -14,6 +14,7 @@ from scout_shared.evidence.claims.index import Index, Sentence
 from scout_shared.evidence.claims.tokens import keys_of, tokens
 from scout_shared.schemas.research import Passage
 from scout_shared.schemas.verify import Claim
+from scout_shared.text.forms import converse
 from scout_shared.text.markup import one_line
 
 MAX_CLAIM_TERMS = 150
@@ -40,11 +41,11 @@ def judge(text: str, index: Index, *, strict: bool) -> Judging:
     cited = frozenset([*framed.cited_ids, *linked]) or everything
     case = Case(text, framed, index, cited)
     if framed.is_lead_in:
-        return _verdict(case, "supported", [], ["framing: it asserts nothing to check"])
+        return _supported(case, [], "framing: it asserts nothing to check")
     if absent := sorted(cited - everything)[:MAX_REASONS]:
         return _refused(case, [Objection("citation", f"the evidence has no passage {', '.join(absent)}")])
     if not all(map(case.knows, keys_of(tokens(framed.unmentioned)))):
-        return _verdict(case, "supported", [], ["framing: the evidence does lack these words"])
+        return _supported(case, [], "framing: the evidence does lack these words")
     as_cited = yield from _weigh(case, strict)
     if not as_cited.check or cited == everything:
         return as_cited
@@ -59,9 +60,9 @@ def judge(text: str, index: Index, *, strict: bool) -> Judging:
 def _weigh(case: Case, strict: bool) -> Judging:
     exact = [*literals.identifiers(case), *(literals.addresses(case) if strict else ())]
     if not exact and (same := case.repeated(case.framed.written, case.framed.assertion)):
-        return _verdict(case, "supported", [same], [VERBATIM])
-    if not exact and (same := case.repeated(literals.converse(case.framed.assertion))):
-        return _verdict(case, "supported", [same], ["relation: the evidence has this sentence, from the other side"])
+        return _supported(case, [same], VERBATIM)
+    if not exact and (same := case.repeated(converse(case.framed.assertion))):
+        return _supported(case, [same], "relation: the evidence has this sentence, from the other side")
     if len(case.terms) > MAX_CLAIM_TERMS:
         reason = f"over {MAX_CLAIM_TERMS} content words is too much for one verdict; send it as answer instead"
         return _refused(case, [Objection("length", reason)])
@@ -73,7 +74,7 @@ def _weigh(case: Case, strict: bool) -> Judging:
         return _refused(case, exact + names)
     hypothesis, doubts = figures.respelled(case), [*names, *wording.doubts(case)]
     if not exact and (same := case.repeated(hypothesis)):
-        return _verdict(case, "supported", [same], ["numbers: the evidence has this sentence, with the same figures"])
+        return _supported(case, [same], "numbers: the evidence has this sentence, with the same figures")
     score = yield ClaimPair(case.premise, hypothesis)
     if isinstance(score, Unscored):
         if doubts and doubts[0].check == "negation" and wording.is_plain_denial(case):
@@ -81,7 +82,7 @@ def _weigh(case: Case, strict: bool) -> Judging:
         if exact or doubts:
             return _refused(case, exact + doubts, score)
         reason = "overlap: the evidence has its words together; their meaning was not checked"
-        return _verdict(case, "supported", case.supporting, [reason], None, score)
+        return _supported(case, case.supporting, reason, score)
     if combiner.contradicts(case, score, exact, doubts):
         pointed = exact + [each for each in doubts if each.check in ("negation", "relation", "subject", "names")]
         first, *rest = *pointed, Objection("meaning", f"the passage says otherwise{wording.difference(case)}")
@@ -92,26 +93,21 @@ def _weigh(case: Case, strict: bool) -> Judging:
         unsure = Objection("meaning", f"the nearest evidence does not bear it out{wording.difference(case)}")
         return _refused(case, [*vetoes, *doubts, *([] if is_entailed and (vetoes or doubts) else [unsure])])
     reason = "meaning: it follows from the passage" if is_entailed else "overlap: the evidence has most of its words"
-    return _verdict(case, "supported", case.supporting, [reason])
+    return _supported(case, case.supporting, reason)
+
+
+def _supported(case: Case, sentences: Sequence[Sentence], reason: str, unscored: Unscored | None = None) -> Judgement:
+    claim = Claim(text=case.text, verdict="supported", passage=excerpt(sentences), reasons=[reason])
+    return Judgement(claim, None, unscored)
 
 
 def _refused(case: Case, objections: list[Objection], unscored: Unscored | None = None) -> Judgement:
     first, *_ = objections = sorted(objections, key=lambda objection: not objection.contradicts)
-    reasons = list(dict.fromkeys(f"{objection.check}: {objection.reason}" for objection in objections))
+    reasons = list(dict.fromkeys(f"{objection.check}: {objection.reason}" for objection in objections))[:MAX_REASONS]
     sentences = [first.sentence] if first.sentence else case.supporting if first.contradicts else case.nearest[:1]
-    return _verdict(case, "contradicted" if first.contradicts else "unknown", sentences, reasons, first.check, unscored)
-
-
-def _verdict(
-    case: Case,
-    verdict: Literal["supported", "contradicted", "unknown"],
-    sentences: Sequence[Sentence],
-    reasons: list[str],
-    check: Check | None = None,
-    unscored: Unscored | None = None,
-) -> Judgement:
-    claim = Claim(text=case.text, verdict=verdict, passage=excerpt(sentences), reasons=reasons[:MAX_REASONS])
-    return Judgement(claim, check, unscored)
+    verdict: Literal["contradicted", "unknown"] = "contradicted" if first.contradicts else "unknown"
+    claim = Claim(text=case.text, verdict=verdict, passage=excerpt(sentences), reasons=reasons)
+    return Judgement(claim, first.check, unscored)
 
 
 def excerpt(sentences: Sequence[Sentence]) -> Passage | None:

@@ -18,8 +18,6 @@ _QUOTATION = re.compile(
     r'(?<!\w)"([^"]++)"|“([^“”]++)”|„([^„“]++)“|«([^«»]++)»|「([^「」]++)」'
     r"|(?<!\w)['‘]((?:[^'‘’]|(?<=\w)['’](?=\w))++)['’](?!\w)"
 )
-_NAME = r"[A-Z]\w*+(?: [A-Z]\w*+){0,3}"
-_RECIPROCAL = re.compile(rf"\A({_NAME}) (married|met|borders|merged with) ({_NAME})(?=\.?\Z| (?:in|on|at) )")
 _OMISSION = re.compile(r"\.{3}|…|\[[^\[\]]*+\]")
 
 
@@ -56,12 +54,8 @@ def names(case: Case) -> Iterator[Objection]:
         if any(case.is_name(each) and each in case.terms for each in run) and not (is_known or is_alias):
             yield Objection("names", f'"{" ".join(token.text for token in run)}" is not in the evidence')
     subject, best = case.tokens[0], case.nearest[0]
-    if (
-        best.antecedent
-        and subject.text.istitle()
-        and case.knows(subject.key)
-        and subject in case.lacking(case.supporting)
-    ):
+    is_known_name = subject.text.istitle() and case.knows(subject.key)
+    if best.antecedent and is_known_name and subject in case.lacking(case.supporting):
         yield Objection("names", f'the passage is not about "{subject.text}"')  # the model lets "he" be anyone
 
 
@@ -79,11 +73,6 @@ def acronyms(case: Case) -> Iterator[Objection]:
 
 def _initials(name: list[Token]) -> str:
     return "".join(token.word if token.text.isupper() else token.word[0] for token in name)
-
-
-def converse(claim: str) -> str:
-    """Gives "Luis married Ana" for "Ana married Luis", which the model takes for a contradiction."""
-    return _RECIPROCAL.sub(r"\3 \2 \1", claim)
 
 
 def quotations(case: Case) -> Iterator[Objection]:

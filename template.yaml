@@ -366,6 +366,8 @@ Resources:
         ReadOther: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: "/read/{proxy+}" } }
         Map: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /map } }
         MapOther: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: "/map/{proxy+}" } }
+        Jina: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /jina } }
+        JinaOther: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: "/jina/{proxy+}" } }
 
   ResearchFunction:
     Type: AWS::Serverless::Function
@@ -381,6 +383,8 @@ Resources:
         - !If [HasAwsSearch, !Ref SearchWeb, !Ref AWS::NoValue]
         - !If [HasBrowser, !Ref InvokeBrowser, !Ref AWS::NoValue]
         - !If [HasEncoders, !Ref InvokeEncoders, !Ref AWS::NoValue]
+        - !If [HasBedrock, !Ref InvokeBedrock, !Ref AWS::NoValue] # for Tavily's include_answer
+        - !If [HasCrawl, !Ref UseCrawls, !Ref AWS::NoValue] # for Tavily's and Firecrawl's crawls
       Events:
         Research: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /research } }
         ResearchOther: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: "/research/{proxy+}" } }
@@ -390,6 +394,10 @@ Resources:
         TavilyExtract: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /tavily/extract } }
         # A client whose base URL ends in a slash asks for /tavily//search.
         TavilyOther: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: "/tavily/{proxy+}" } }
+        Firecrawl: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /v2 } }
+        FirecrawlOther: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: "/v2/{proxy+}" } }
+        Exa: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: /exa } }
+        ExaOther: { Type: HttpApi, Properties: { ApiId: !Ref Api, Method: ANY, Path: "/exa/{proxy+}" } }
 
   AskFunction:
     Type: AWS::Serverless::Function

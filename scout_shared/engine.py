@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from scout_shared.read.browser.renderer import Renderer
     from scout_shared.read.gather import PageOutcome
     from scout_shared.read.reader import Reader
+    from scout_shared.schemas.page_options import PageOptions
     from scout_shared.search.searcher import Searcher
 
 
@@ -151,10 +152,12 @@ class Engine:
         resolved = sites_as_fields(request.query, request) | {"intent": resolve_intent(request)}
         return await self.corpora.search(request.model_copy(update=resolved), call.deadline)
 
-    async def gather_pages(self, urls: Sequence[str], deadline: Deadline) -> "list[PageOutcome]":
+    async def gather_pages(
+        self, urls: Sequence[str], deadline: Deadline, options: "PageOptions | None" = None
+    ) -> "list[PageOutcome]":
         from scout_shared.read.gather import gather_pages
 
-        return await gather_pages(self.reader, urls, deadline)
+        return await gather_pages(self.reader, urls, deadline, options=options)
 
     async def status(self, call: Call) -> "schemas.health.StatusReply":
         return schemas.health.StatusReply(

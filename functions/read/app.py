@@ -2,4 +2,4 @@
 
 from scout_shared.surfaces.aws.handlers import ApiHandler
 
-handler = ApiHandler("/read", "/map")
+handler = ApiHandler("/read", "/map", "/jina")

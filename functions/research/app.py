@@ -2,4 +2,4 @@
 
 from scout_shared.surfaces.aws.handlers import ApiHandler
 
-handler = ApiHandler("/research", "/verify", "/tavily")
+handler = ApiHandler("/research", "/verify", "/tavily", "/v2", "/exa")

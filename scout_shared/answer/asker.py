@@ -57,6 +57,11 @@ class Asker:
             raise
         return await self._close(conversation, turn, answer, call)
 
+    async def quote(self, request: AskRequest, call: Call) -> AskReply:
+        """Answers with no model, in sentences of the evidence. Raises `ungrounded` if none plainly answers."""
+        conversation, turn = await self._begin("", request, call)
+        return await self._close(conversation, turn, turn.without_model() or await COMPUTE.run(turn.quoted), call)
+
     async def prepare(self, request: AskRequest, call: Call) -> DraftReply:
         conversation, turn = await self._begin(self._in_browser(), request, call)
         if answer := turn.without_model():

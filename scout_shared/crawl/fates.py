@@ -83,7 +83,8 @@ class Fates:
             return failure(error, **fields | {"page": None})
         fields |= {"title": document.title, "content_hash": document.content_hash, "version": visit.version}
         record = PageRecord(**fields, fate="read", fingerprint=fingerprint)
-        return Decision(record, _listed(record, document))
+        linked = [link.url for link in document.links] if self._request.links else None
+        return Decision(record, _listed(record, document, linked))
 
     def _declared_original(self, url: str, page: str, visit: Visit, robots: RobotsRules) -> str | None:
         """Some sites give every page the front page as its canonical URL, so that is believed only of its variants."""
@@ -122,7 +123,7 @@ def failure(error: ScoutError, **fields: Any) -> Decision:
     return Decision(record, _listed(record, None))
 
 
-def _listed(record: PageRecord, document: Document | None) -> CrawledPage:
+def _listed(record: PageRecord, document: Document | None, links: list[str] | None = None) -> CrawledPage:
     return CrawledPage(
         url=record.page or record.url,
         title=record.title,
@@ -130,6 +131,7 @@ def _listed(record: PageRecord, document: Document | None) -> CrawledPage:
         content_hash=record.content_hash,
         error=record.error,
         warnings=list(document.warnings) if document else [],
+        links=links,
     )
 
 

@@ -1,4 +1,4 @@
-"""A document without the addresses of its links and images."""
+"""A document without the addresses of its links and images, or without its images."""
 
 import re
 from bisect import bisect_right
@@ -45,20 +45,37 @@ def without_link_urls(document: Document) -> Document:
     )
 
 
+def without_images(markdown: str) -> str:
+    """Code is unchanged."""
+    kept, position = [], 0
+    for start, end in sorted((first.start(), last.end()) for first, last in _links(markdown) if first[0] == "!["):
+        kept.append(markdown[position:start])
+        position = max(position, end)
+    return "".join(kept) + markdown[position:]
+
+
 def _link_syntax(markdown: str, *, absolute_only: bool) -> Iterator[Span]:
+    for opening, target in _links(markdown):
+        if target["definition"]:
+            yield target.span()
+        elif not absolute_only or target[0].startswith(_ABSOLUTE):
+            yield from [(target.start() + 1, target.end())] if opening[0] == "![" else [opening.span(), target.span()]
+
+
+def _links(markdown: str) -> Iterator[tuple[re.Match[str], re.Match[str]]]:
+    """The opening bracket and the target of each link or image. A reference's definition is both."""
     position = 0
     for start, end in [*code_blocks(markdown), (len(markdown), len(markdown))]:
         opened: list[re.Match[str]] = []
         for token in _TOKEN.finditer(markdown, position, start):
             if token["definition"]:
-                yield token.span()
+                yield token, token
             elif token[0] in ("[", "!["):
                 opened.append(token)
             elif token[0] == "\n\n":
                 opened.clear()
             elif token[0][0] == "]" and opened:
                 opening = opened.pop()
-                if token["target"] and (not absolute_only or token[0].startswith(_ABSOLUTE)):
-                    is_image = opening[0] == "!["
-                    yield from [(token.start() + 1, token.end())] if is_image else [opening.span(), token.span()]
+                if token["target"]:
+                    yield opening, token
         position = end

@@ -25,6 +25,7 @@ class _CrawlTarget(Request):
     )
     corpus: CorpusName | None = Field(None, description="Keep this corpus in step with the pages (admin key)")
     every_hours: int | None = Field(None, ge=1, le=8760, description="With corpus: repeat this often")
+    links: bool = Field(False, description="Also give the URLs that each page links to")
     resume: bool = Field(False, description="If this key has the same crawl running, join it")
 
 
@@ -73,6 +74,7 @@ class CrawledPage(Reply):
     content_hash: str | None
     error: Fault | None
     warnings: list[Notice]
+    links: list[str] | None = None  # if the request asked for them
 
 
 class CrawlCounts(Reply):

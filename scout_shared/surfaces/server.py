@@ -22,7 +22,7 @@ from scout_shared.settings import Settings
 from scout_shared.surfaces.backends import LocalBackend
 from scout_shared.surfaces.http.app import HttpApp
 from scout_shared.surfaces.http.base import MAX_BODY_BYTES, HttpRequest, HttpResponse
-from scout_shared.surfaces.http.routes import error_response
+from scout_shared.surfaces.http.routes import error_response, loggable_path
 
 logger = logging.getLogger(__name__)
 
@@ -66,7 +66,8 @@ class AsgiApp:
         started = time.monotonic()
         headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
         query = scope["query_string"].decode(errors="replace")
-        request = HttpRequest(scope["method"], scope["path"], query, headers, body)
+        raw_path = scope["raw_path"].decode(errors="replace")
+        request = HttpRequest(scope["method"], scope["path"], query, headers, body, raw_path)
         handling = asyncio.create_task(self._app.handle(request, Deadline.after(CALL_SECONDS)))
         hangup = asyncio.ensure_future(receive())  # after the body, the only message is that the client has gone
         hangup.add_done_callback(lambda _: handling.cancel())
@@ -83,7 +84,7 @@ class AsgiApp:
         await send({"type": "http.response.start", "status": response.status, "headers": encoded})
         await send({"type": "http.response.body", "body": content})
         # The query string stays out of the log: it holds what people search for, and perhaps a key.
-        path = self._backend.engine.settings.scrubbed(request.path)[:100]
+        path = self._backend.engine.settings.scrubbed(loggable_path(request.path))[:100]
         logger.info("%s %a %d %.0f ms", request.method, path, response.status, 1000 * (time.monotonic() - started))
 
 

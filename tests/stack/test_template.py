@@ -48,9 +48,9 @@ def test_the_parameters_defaults_are_scouts_own():
 
 def test_each_permission_goes_only_to_the_functions_that_need_it():
     assert holders("WriteCorpora") == {"Corpus", "Worker"}
-    assert holders("UseCrawls") >= {"Crawl", "Worker"}
+    assert holders("UseCrawls") >= {"Crawl", "Worker", "Research"}
     assert not holders("UseCrawls") & {"Read", "Search", "Front", "Probe"}
-    assert holders("InvokeBedrock") == {"Ask", "Mcp"}
+    assert holders("InvokeBedrock") == {"Ask", "Mcp", "Research"}
     assert not holders("ReadCorpora") & {"Read", "Front", "Probe"}
     assert not holders("ReadKeys") & {"Probe", "Worker"}
     for policy in resources("AWS::IAM::ManagedPolicy").values():

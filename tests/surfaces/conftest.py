@@ -1,4 +1,5 @@
 import json
+from urllib.parse import unquote
 
 import pytest
 
@@ -27,7 +28,7 @@ class Client:
         path, _, query = target.partition("?")
         data = body if isinstance(body, bytes) else json.dumps(body).encode()
         named = {name.replace("_", "-"): value for name, value in headers.items()}
-        return await self.app.handle(HttpRequest(method, path, query, named, data), Deadline.after(25))
+        return await self.app.handle(HttpRequest(method, unquote(path), query, named, data, path), Deadline.after(25))
 
     async def json(self, method, target, body=b"", **headers):
         response = await self.send(method, target, body, **headers)

@@ -10,7 +10,6 @@ import httpx2
 import pytest
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
-from tavily import InvalidAPIKeyError, TavilyClient
 
 from scout_shared import BlockingScout, ScoutError
 from scout_shared.encoders.catalog import MODELS, default_folder
@@ -54,17 +53,6 @@ async def test_the_official_mcp_client(variables, urls, way, mode):
     ]
     assert (found.is_error, re.findall(r"\[SR\d\] .*", found.content[0].text)) == (False, ["[SR1] The town hall clock"])
     assert (walled.is_error, walled.content[0].text[:8]) == (True, "blocked:")
-
-
-@pytest.mark.parametrize("way", ["local", "lambda"])
-def test_the_official_tavily_client(urls, way):
-    client = TavilyClient(KEY, api_base_url=f"{urls[way]}/tavily/")
-    assert [hit["url"] for hit in client.search(QUESTION, include_domains=["example.org"])["results"]] == [CLOCK]
-    pages = client.extract([CLOCK, "https://walled.example.org/"])
-    assert PARAGRAPHS[2] in pages["results"][0]["raw_content"]
-    assert [failure["url"] for failure in pages["failed_results"]] == ["https://walled.example.org/"]
-    with pytest.raises(InvalidAPIKeyError):
-        TavilyClient("wrong", api_base_url=f"{urls[way]}/tavily").search(QUESTION)
 
 
 def steady(text):

@@ -1,7 +1,18 @@
-"""The drop-in routes' options. Tavily's own client is tried in test_clients.py."""
+"""The drop-in routes' options. The services' own clients are tried in test_sdks.py."""
 
-from scout_shared.surfaces.compat import tavily
-from tests.support.town import CLOCK, KEY, PARAGRAPHS, QUESTION
+import json
+import re
+from urllib.parse import quote
+
+import pytest
+
+from scout_shared.crawl.scope import Scope
+from scout_shared.schemas.map import PathFilters
+from scout_shared.surfaces.compat import pages
+from scout_shared.surfaces.compat.path_patterns import as_globs
+from scout_shared.surfaces.http.routes import loggable_path
+from tests.support.site import ROOT, Site
+from tests.support.town import CLOCK, KEY, PARAGRAPHS, QUESTION, article
 from tests.support.web import Page, json_page
 
 
@@ -9,7 +20,8 @@ async def test_tavily_takes_an_old_clients_key_and_unknown_fields(make_client):
     client = make_client(api_keys=KEY)
     body = {"query": QUESTION, "api_key": KEY, "max_results": 50, "include_images": True, "country": "wales"}
     status, reply = await client.json("POST", "/tavily//search", body)
-    assert (status, [hit["score"] for hit in reply["results"]]) == (200, [0.95, 0.93, 0.91])
+    assert (status, len(reply["results"])) == (200, 3)
+    assert reply["warnings"] == [{"code": "not_applied", "message": "Scout does not support include_images, country."}]
     status, reply = await client.json("POST", "/tavily/search", body | {"api_key": "wrong"})
     assert (status, reply["detail"]["error"][:12]) == (401, "unauthorized")
 
@@ -29,7 +41,7 @@ async def test_tavily_reads_the_hits_when_asked_to(client):
 
 
 async def test_tavily_extract_fails_url_by_url_and_says_when_it_cuts(client, monkeypatch):
-    monkeypatch.setattr(tavily, "MAX_CONTENT_BYTES", 100)
+    monkeypatch.setattr(pages, "MAX_CONTENT_BYTES", 100)
     _, reply = await client.json("POST", "/tavily/extract", {"urls": [CLOCK, "no such url", "walled.example.org"]})
     assert "Scout cut the page here" in reply["results"][0]["raw_content"]
     assert [failure["error"].split(":")[0] for failure in reply["failed_results"]] == ["invalid_request", "blocked"]
@@ -47,7 +59,7 @@ async def test_searxng_pages_and_names_engines_that_failed(make_client, web):
     web["www.bing.com"] = Page(status=429)
     client = make_client(providers="searxng,bing")
     form = {"content_type": "application/x-www-form-urlencoded"}
-    pages = [
+    replies = [
         (
             await client.json(
                 "POST", "/searxng/search", b"q=clock&format=json&time_range=&language=all&pageno=%d" % n, **form
@@ -55,10 +67,167 @@ async def test_searxng_pages_and_names_engines_that_failed(make_client, web):
         )[1]
         for n in (1, 2, 3)
     ]
-    assert [len(page["results"]) for page in pages] == [10, 2, 0]
-    assert pages[0]["unresponsive_engines"] == [["bing", "throttled"]]
+    assert [len(page["results"]) for page in replies] == [10, 2, 0]
+    assert replies[0]["unresponsive_engines"] == [["bing", "throttled"]]
 
 
 async def test_tavily_extract_splits_one_string_and_never_returns_a_blank_page(client):
     _, reply = await client.json("POST", "/tavily/extract", {"urls": f"{CLOCK}, {CLOCK}?a=1,2", "query": "zebra"})
     assert [page["url"] for page in reply["results"] if "1887" in page["raw_content"]] == [CLOCK, f"{CLOCK}?a=1,2"]
+
+
+async def test_tavily_scores_fall_when_the_hits_do_not_match(client):
+    async def best(query):
+        return max(
+            hit["score"] for hit in (await client.json("POST", "/tavily/search", {"query": query}))[1]["results"]
+        )
+
+    assert await best("when was the town hall clock built") > 0.7 > 0.4 > await best("town parking permit fees")
+
+
+@pytest.mark.parametrize(
+    ("query", "urls"),
+    [
+        ('clock "ninety steps"', [CLOCK]),  # only the page has it
+        ("“in every town” clock", ["https://bells.example.com/towers"]),  # only the snippet has it
+        ('clock "ninety step"', []),
+        ('"town hall" "great bell" -"tower of London"', [CLOCK]),
+        ("town hall clock site:example.org", [CLOCK]),
+    ],
+)
+async def test_tavily_exact_match(client, query, urls):
+    _, reply = await client.json("POST", "/tavily/search", {"query": query, "exact_match": True})
+    assert [hit["url"] for hit in reply["results"]] == urls
+
+
+async def test_tavily_answers_with_the_model_and_quotes_when_it_fails(make_client, web):
+    body = {"query": "When was the town hall clock built?", "include_answer": "basic", "max_results": 0}
+    draft = {"choices": [{"message": {"content": "The town hall clock was built in 1887 [E1]."}}]}
+    client = make_client(model="openai:any", model_url=web.direct("/v1", json_page(draft)), encoders="off")
+    _, reply = await client.json("POST", "/tavily/search", body)
+    assert (reply["answer"], reply["results"]) == (f"The town hall clock was built in 1887 [{CLOCK}].", [])
+    web.direct("/v1", Page(status=400))
+    _, reply = await client.json("POST", "/tavily/search", body)
+    assert reply["answer"].endswith(f'"{PARAGRAPHS[0]}" [{CLOCK}]')
+    assert [warning["code"] for warning in reply["warnings"]] == ["model_unavailable"]
+
+
+async def test_tavily_answers_from_a_snippet_only_if_no_page_can_be_read(make_client, web):
+    async def answer(query):
+        return (await client.json("POST", "/tavily/search", {"query": query, "include_answer": True}))[1]["answer"]
+
+    client = make_client(encoders="off")
+    assert (await answer("Who is the mayor of the town?")).startswith("Scout found no")
+    web["town.example.org/clock"] = Page("Forbidden", status=403)
+    client = make_client(encoders="off", home=client.engine.settings.home / "other")
+    assert (
+        await answer("When was the town hall clock built?")
+        == f'Quoted from a search result: "{PARAGRAPHS[0]}" [{CLOCK}]'
+    )
+
+
+async def test_tavily_crawl_stops_the_crawl_when_time_is_up(client, web):
+    Site(web, {"/": web.hang})
+    status, reply = await client.json("POST", "/tavily/crawl", {"url": ROOT, "timeout": 1})
+    assert (status, reply["detail"]["error"][:7]) == (504, "timeout")
+    assert [crawl["status"] for crawl in (await client.json("GET", "/crawl"))[1]["crawls"]] == ["cancelled"]
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "named"),
+    [
+        ("/v2/scrape", {"url": CLOCK, "formats": [{"type": "json", "schema": {}}]}, "json"),
+        ("/v2/scrape", {"url": CLOCK, "mobile": True, "optionOfNextYear": 1}, "mobile, optionOfNextYear"),
+        ("/v2/scrape", {"url": CLOCK, "storeInCache": False}, "storeInCache"),
+        ("/v2/scrape", {"url": CLOCK, "parsers": [{"type": "pdf", "maxPages": 1}]}, "parsers"),
+        ("/v2/search", {"query": "a", "sources": ["images"]}, "images"),
+        ("/v2/search", {"query": "a", "tbs": "cdr:1,cd_min:13/45/2020"}, "tbs"),
+        ("/v2/search", {"query": "a", "scrapeOptions": {"headers": {"Cookie": "a=1"}}}, "headers"),
+        ("/v2/map", {"url": CLOCK, "sitemap": "only"}, "sitemap"),
+        ("/v2/crawl", {"url": CLOCK, "webhook": "https://hooks.example.org/"}, "webhook"),
+        ("/v2/crawl", {"url": CLOCK, "crawlEntireDomain": True}, "crawlEntireDomain"),
+        ("/v2/crawl", {"url": CLOCK, "scrapeOptions": {"actions": [{"type": "click"}]}}, "actions"),
+        ("/v2/crawl", {"url": CLOCK, "includePaths": ["^/[a-z]+/"]}, "simple patterns"),
+        ("/v2/batch/scrape", {"urls": [CLOCK], "formats": ["rawHtml"]}, "rawHtml"),
+        ("/exa/search", {"query": "a", "category": "people"}, "category"),
+        ("/exa/search", {"query": "a", "contents": {"text": {"includeHtmlTags": True}}}, "includeHtmlTags"),
+        ("/exa/search", {"query": "a", "contents": {"summary": {}}}, "summary"),
+        ("/exa/contents", {"urls": [CLOCK], "subpages": 2}, "subpages"),
+        ("/tavily/crawl", {"url": CLOCK, "include_images": True}, "include_images"),
+    ],
+)
+async def test_an_option_that_cannot_be_honoured_is_refused_before_any_fetch(client, web, path, body, named):
+    response = await client.send("POST", path, body)
+    assert (response.status, named in response.body, web.visits) == (400, True, [])
+
+
+@pytest.mark.parametrize(
+    ("path", "field"),
+    [("/v2/extract", "error"), ("/v1/scrape", "error"), ("/exa/answer", "error"), ("/tavily/x", "detail")],
+)
+async def test_an_unknown_route_fails_in_the_apis_own_form(client, path, field):
+    status, reply = await client.json("POST", path, {})
+    assert (status, "Scout serves" in str(reply[field]), "attempts" in reply) == (404, True, False)
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "^/docs/.*",
+        "^/docs/.*$",
+        "blog",
+        r"\.pdf$",
+        "^/(docs|blog)/.+",
+        r"^/blog/\d\d",
+        "^/docs/api|news",
+        "^/(?:a|b).x",
+    ],
+)
+def test_a_path_pattern_matches_what_its_regular_expression_does(pattern):
+    scope = Scope(ROOT, include=tuple(PathFilters.parse({"include_paths": as_globs([pattern])}).include_paths))
+    paths = "/ /docs/a /docs/api/b /en/docs/a /blog/2026/news /blog/old /weblog /a.pdf /a.pdfs /a-x /c-x /docsify"
+    for path in paths.split():
+        assert scope.passes_filters(ROOT + path) == bool(re.search(pattern, path)), path
+
+
+@pytest.mark.parametrize("pattern", ["^/docs$", "/docs?/", "[a-z]", r"\w", "(a|b)?c", "(?!a)", "a\\", "(a|b)" * 6])
+def test_a_path_pattern_with_no_glob_is_refused(pattern):
+    with pytest.raises(ValueError, match="patterns"):
+        as_globs([pattern])
+
+
+async def test_jina_headers(client, web):
+    async def read(**headers):
+        return (await client.send("GET", f"/jina/{CLOCK}", **headers)).body
+
+    picture = '<img src="/bell.png" alt="The bell"> See <a href="/hours">the hours</a> and <code>![a](b)</code>.'
+    web["town.example.org/clock"] = article("Clock", [*PARAGRAPHS, picture])
+    assert "![The bell](" in await read()
+    assert (await read(x_retain_images="none", x_retain_links="text")).endswith(" See the hours and `![a](b)`.\n")
+    assert (await read(x_target_selector="nav")).endswith("Content:\n[Market](https://town.example.org/market)\n")
+    assert PARAGRAPHS[0] not in await read(x_remove_selector="p:first-of-type")
+    assert "\n\nWarning: selector_unmatched" in await read(x_target_selector="#absent")
+    assert (await read(x_return_format="text")).startswith("Market\n")
+    assert "Links/Buttons:\n- [Market](https://town.example.org/market)" in await read(x_with_links_summary="true")
+    assert json.loads(await read(accept="application/json"))["data"]["title"] == "Clock"
+    assert len(web.visits) == 1
+    await read(x_no_cache="true", x_forwarded_for="proxy")
+    await read(x_set_cookie="id=7; Domain=example.org; Secure")
+    assert [visit.headers.get("cookie") for visit in web.visits] == [None, None, "id=7"]
+    for refused in (
+        {"x_respond_with": "screenshot"},
+        {"x_with_generated_alt": "true"},
+        {"accept": "text/event-stream"},
+    ):
+        assert json.loads(await read(**refused))["code"] == 400
+
+
+@pytest.mark.parametrize("typed", [CLOCK, "town.example.org/clock", "https:/town.example.org/clock", quote(CLOCK, "")])
+async def test_jina_takes_the_url_as_people_send_it_and_keeps_scouts_key_from_the_site(make_client, web, typed):
+    client = make_client(api_keys=KEY, key_in_url=True)
+    assert (await client.send("GET", f"/jina/{typed}?page=2&api_key={KEY}")).status == 200
+    assert [visit.url for visit in web.visits] == [f"{CLOCK}?page=2"]
+
+
+def test_a_page_in_the_path_is_not_logged():
+    assert [loggable_path(path) for path in ("/jina/https://a:b@example.org/", "/v2/map")] == ["/jina", "/v2/map"]

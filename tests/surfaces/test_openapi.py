@@ -21,7 +21,7 @@ def test_the_committed_document_is_current():
 def test_every_route_but_the_consoles_is_described():
     described = {(path, method.upper()) for path, methods in openapi_document()["paths"].items() for method in methods}
     routes = [route for route in ROUTES if section_of(route.path) not in ("/", "/console")]
-    assert described == {(route.path, method) for route in routes for method in route.methods}
+    assert described == {(route.path.replace(":path}", "}"), method) for route in routes for method in route.methods}
 
 
 def test_schemathesis_finds_no_crash_and_no_reply_outside_the_schema(variables, tmp_path):

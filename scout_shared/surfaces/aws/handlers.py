@@ -79,9 +79,11 @@ def _deadline(context: LambdaContext) -> Deadline:
 def _request(event: Event) -> HttpRequest:
     context = event["requestContext"]
     body, stage = event.get("body") or "", context.get("stage")
+    raw_path = event["rawPath"].removeprefix(f"/{stage}")
     return HttpRequest(
         method=context["http"]["method"],
-        path=unquote(event["rawPath"]).removeprefix(f"/{stage}"),
+        path=unquote(raw_path),
+        raw_path=raw_path,
         # Prefer the raw query, since API Gateway's parsed one joins repeated fields with commas.
         query=event.get("rawQueryString") or urlencode(event.get("queryStringParameters") or {}),
         headers={name.lower(): value for name, value in (event.get("headers") or {}).items()},

@@ -1,18 +1,49 @@
 """Drop-in APIs: routes that answer as other services do, so that their clients need only a new base URL.
 
-Each module declares its schemas, routes and error format as an `Api`, and has one line in `http.routes.MOUNTS`.
+Each declares its schemas, routes and error format as an `Api`, and has one line in `http.routes.MOUNTS`.
 """
 
-from pydantic import ConfigDict
+from typing import ClassVar, Self
 
-from scout_shared.schemas.base import Request
+from pydantic import ConfigDict, model_validator
+from pydantic.alias_generators import to_camel
+
+from scout_shared.schemas.base import Reply, Request
+from scout_shared.text.markup import one_line
+
+_MAX_NAMED_OPTIONS = 10
 
 
 class ForeignRequest(Request):
-    # These clients send options that Scout does not have, and expect no error.
-    model_config = ConfigDict(extra="ignore")
+    """Accepts the options that Scout does not have."""
+
+    model_config = ConfigDict(extra="allow")
+
+    # The options that change nothing that the caller would get, in camelCase or snake_case.
+    harmless: ClassVar[frozenset[str]] = frozenset()
+
+    @property
+    def unapplied(self) -> str:
+        """Names the other options that are turned on. SDKs send many that are false; `{}` is on."""
+        harmless = set(map(_spelling, self.harmless))
+        given = (name for name, value in (self.model_extra or {}).items() if value or value == {})
+        names = [name for name in given if _spelling(name) not in harmless]
+        return ", ".join(one_line(name, 60) for name in names[:_MAX_NAMED_OPTIONS])
 
 
-def score_at(rank: int) -> float:
-    """A score from 0 to 1 for clients that sort or filter by one. It depends only on the rank, counted from 0."""
-    return round(0.95 - 0.02 * rank, 2)
+class StrictRequest(ForeignRequest):
+    """Refuses an option that Scout would not apply, so that one which a service adds later is not lost in silence."""
+
+    @model_validator(mode="after")
+    def _all_applied(self) -> Self:
+        if self.unapplied:
+            raise ValueError(f"Scout does not support {self.unapplied}. Leave that out")
+        return self
+
+
+class CamelReply(Reply):
+    model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True, serialize_by_alias=True)
+
+
+def _spelling(name: str) -> str:
+    return name.replace("_", "").lower()

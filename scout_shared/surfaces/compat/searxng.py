@@ -7,7 +7,7 @@ from pydantic import Field
 from scout_shared.attempts import unanswered
 from scout_shared.operations import SEARCH
 from scout_shared.schemas.base import Query, Reply, listed
-from scout_shared.surfaces.compat import ForeignRequest, score_at
+from scout_shared.surfaces.compat import ForeignRequest
 from scout_shared.surfaces.http.base import Api, HttpResponse, RequestContext, Route, RouteDoc, json_response
 
 _PAGE_SIZE = 10
@@ -63,7 +63,7 @@ async def _search(context: RequestContext) -> HttpResponse:
             content=hit.snippet,
             engine=hit.providers[0],
             engines=hit.providers,
-            score=score_at(rank),
+            score=round(0.95 - 0.02 * rank, 2),  # clients sort by it, so it restates the order
             category=category,
             publishedDate=hit.published and f"{hit.published}T00:00:00",
         )

@@ -1,19 +1,38 @@
-"""Tavily's search and extract APIs, under /tavily."""
+"""Tavily's search, extract, map and crawl, under /tavily."""
 
 import asyncio
+import re
 import time
 import uuid
-from datetime import UTC, date, datetime, timedelta
-from typing import Annotated, Literal
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from typing import Any, TypeVar
 
-from pydantic import Field
-
-from scout_shared.document import Document
+from scout_shared.document import Document, Notice
 from scout_shared.errors import ScoutError
-from scout_shared.operations import SEARCH
-from scout_shared.schemas.base import BETWEEN_URLS, Domains, Query, Reply, listed
+from scout_shared.operations import ASK, CANCEL_CRAWL, CRAWL, MAP, SHOW_CRAWL
+from scout_shared.schemas.crawl import CrawledPage
+from scout_shared.schemas.map import MAX_MAP_URLS
 from scout_shared.schemas.search import Hit
-from scout_shared.surfaces.compat import ForeignRequest, score_at
+from scout_shared.surfaces.compat import ForeignRequest
+from scout_shared.surfaces.compat.hits import SECONDS_FOR_HIT_PAGES, WINDOW_DAYS, HitFilters, find_hits, score_of
+from scout_shared.surfaces.compat.pages import best_passages, fitted, map_warnings, read_pages
+from scout_shared.surfaces.compat.tavily_schemas import (
+    TavilyCrawl,
+    TavilyCrawlReply,
+    TavilyErrorReply,
+    TavilyExtract,
+    TavilyExtractReply,
+    TavilyFailure,
+    TavilyHit,
+    TavilyMap,
+    TavilyMapReply,
+    TavilyPage,
+    TavilyReply,
+    TavilySearch,
+    TavilySearchReply,
+)
 from scout_shared.surfaces.http.base import (
     Api,
     ErrorFormat,
@@ -24,207 +43,211 @@ from scout_shared.surfaces.http.base import (
     RouteDoc,
     json_response,
 )
-from scout_shared.text.markup import plain
-from scout_shared.text.passages import highlights
-from scout_shared.threads import COMPUTE
+from scout_shared.urls import without_userinfo
 
-MAX_EXTRACT_URLS = 20
-MAX_CONTENT_BYTES = 2_800_000  # of page text in one reply, so that it fits Lambda's 6 MB even when escaped
-_MOST_HITS = 20
+MAX_CRAWL_PAGES = 1000
 _CHUNK_CHARS = 500
-_SECONDS_FOR_HIT_PAGES = 10
-_WINDOW_DAYS = {"day": 1, "week": 7, "month": 31, "year": 366}
-_CUT = "\n\n[Scout cut the page here to fit the reply. Read the rest through /read.]"
+_ANSWER_PAGES = 5
+_QUOTABLE_SCORE = 0.5
+_POLL_SECONDS = 0.25
+_COLLECT_SECONDS = 7  # of a call, for stopping a crawl and loading its pages
+_QUOTED_PHRASE = re.compile(r'(?<!-)["“]([^"“”]*\w[^"“”]*)["”]|-["“][^"“”]*["”]')
+_CITATION = re.compile(r"(?<=\[)E\d+(?:, ?E\d+)*(?=\])")
+
+AskedT = TypeVar("AskedT", bound=ForeignRequest)
+Fields = dict[str, Any]
 
 
-class TavilySearch(ForeignRequest):
-    query: Query
-    search_depth: Literal["basic", "advanced", "fast", "ultra-fast"] = "basic"
-    topic: Literal["general", "news", "finance"] = "general"
-    time_range: Literal["day", "week", "month", "year", "d", "w", "m", "y", "all"] = "all"
-    start_date: date | None = Field(None, description="YYYY-MM-DD")
-    end_date: date | None = Field(None, description="YYYY-MM-DD")
-    days: int | None = Field(None, ge=0, le=36_500)
-    max_results: int = Field(5, ge=0, description="At most 20 are returned")
-    include_domains: Domains = Field([])
-    exclude_domains: Domains = Field([])
-    include_raw_content: Literal[True, False, "true", "false", "markdown", "text"] = False
-    chunks_per_source: int = Field(3, ge=1, le=20)
-
-
-class TavilyExtract(ForeignRequest):
-    urls: Annotated[list[str], Field(min_length=1, max_length=MAX_EXTRACT_URLS), listed(BETWEEN_URLS)]
-    format: Literal["markdown", "text"] = "markdown"
-    query: Query | None = None
-    chunks_per_source: int = Field(3, ge=1, le=20)
-    timeout: float | None = Field(None, ge=1, le=3600, description="Seconds; at most 25 are used")
-
-
-class TavilyHit(Reply):
-    title: str
-    url: str
-    content: str
-    score: float
-    raw_content: str | None
-    published_date: str | None
-
-
-class TavilySearchReply(Reply):
-    query: str
-    answer: None
-    images: list[str]
-    results: list[TavilyHit]
-    response_time: float
-    request_id: str
-
-
-class TavilyPage(Reply):
-    url: str
-    title: str
-    raw_content: str
-    images: list[str]
-
-
-class TavilyFailure(Reply):
-    url: str
-    error: str
-
-
-class TavilyExtractReply(Reply):
-    results: list[TavilyPage]
-    failed_results: list[TavilyFailure]
-    response_time: float
-    request_id: str
-
-
-class TavilyErrorReply(Reply):
-    detail: dict[Literal["error"], str]
-
-
-async def _search(context: RequestContext) -> HttpResponse:
-    started = time.monotonic()
-    asked = TavilySearch.parse(context.request.fields())
-    today = datetime.now(UTC).date()
-    start = asked.start_date or (today - timedelta(asked.days) if asked.days else None)
+async def _search(context: RequestContext, asked: TavilySearch, warnings: list[Notice]) -> Fields:
+    wants_answer = asked.include_answer not in (False, "false")
+    # The SDK's qna_search always sends these, and Tavily applies days only to news.
+    is_qna = wants_answer and asked.days == 7 and asked.topic == "general" and "topic" in asked.model_fields_set
+    since = datetime.now(UTC).date() - timedelta(asked.days) if asked.days and not is_qna else None
+    phrases = _phrases(asked.query) if asked.exact_match else []
     fields = {
         "query": asked.query,
-        "max_results": _MOST_HITS if start or asked.end_date else min(max(asked.max_results, 1), _MOST_HITS),
-        "snippet_chars": _CHUNK_CHARS,
         "intent": "news" if asked.topic == "news" else None,
-        "recency": _recency(asked.time_range, (today - start).days if start else None),
+        "recency": next((window for window in WINDOW_DAYS if window.startswith(asked.time_range)), None),
         "include_domains": asked.include_domains,
         "exclude_domains": asked.exclude_domains,
     }
-    found = await context.backend.call(SEARCH, fields, context.call)
-    hits = [hit for hit in found.hits if _is_between(hit, start, asked.end_date)][: asked.max_results]
-    pages: list[Document | None] = [None] * len(hits)
-    if asked.include_raw_content not in (False, "false") or asked.search_depth == "advanced":
-        deadline = context.call.deadline.less(1).within(_SECONDS_FOR_HIT_PAGES)
-        outcomes = await context.backend.engine.gather_pages([hit.url for hit in hits], deadline)
-        pages = [outcome.page.document if outcome.page else None for outcome in outcomes]
-    reply = TavilySearchReply(
-        query=asked.query,
-        answer=None,
-        images=[],
-        results=await asyncio.gather(*(_result(asked, hits, rank, page) for rank, page in enumerate(pages))),
-        response_time=round(time.monotonic() - started, 2),
-        request_id=str(uuid.uuid4()),
+    count = max(asked.max_results, _ANSWER_PAGES if wants_answer else 0)
+    filters = HitFilters(asked.start_date or since, asked.end_date, required=phrases)
+    found = await find_hits(context, fields, count, filters)
+    warnings += found.warnings
+    answer, results = await asyncio.gather(
+        _answer(context, asked.query, found.hits, warnings) if wants_answer else asyncio.sleep(0),
+        _results(context, asked, found.hits[: asked.max_results]),
     )
-    return json_response(reply.body())
+    return {"query": asked.query, "answer": answer, "images": [], "results": results}
 
 
-async def _extract(context: RequestContext) -> HttpResponse:
-    started = time.monotonic()
-    asked = TavilyExtract.parse(context.request.fields())
-    deadline = context.call.deadline.less(1)
-    deadline = deadline.within(asked.timeout) if asked.timeout else deadline
-    outcomes = await context.backend.engine.gather_pages(asked.urls, deadline)
-    readable = sum(outcome.page is not None for outcome in outcomes)
-    results, failures = [], []
-    for outcome in outcomes:
-        if not outcome.page:
-            failures.append(TavilyFailure(url=outcome.url, error=str(outcome.error)))
-            continue
-        page = outcome.page.document
-        text = page.markdown
-        if asked.query:
-            text = await _chunks(page, asked.query, asked.chunks_per_source) or text[:_CHUNK_CHARS]
-        content = await COMPUTE.run(_fitted, text, asked.format == "text", readable)
-        results.append(TavilyPage(url=outcome.url, title=page.title, raw_content=content, images=[]))
-    reply = TavilyExtractReply(
-        results=results,
-        failed_results=failures,
-        response_time=round(time.monotonic() - started, 2),
-        request_id=str(uuid.uuid4()),
-    )
-    return json_response(reply.body())
+def _phrases(query: str) -> list[str]:
+    whole = " ".join(word for word in query.split() if not word.lstrip("-").startswith("site:"))
+    return list(filter(None, _QUOTED_PHRASE.findall(query))) or list(filter(None, [whole]))
 
 
-def _is_between(hit: Hit, start: date | None, end: date | None) -> bool:
-    """As in Scout's own search, a hit with no date is kept."""
-    day = date.fromisoformat(hit.published[:10]) if hit.published else None
-    return day is None or (start or day) <= day <= (end or day)
-
-
-def _recency(time_range: str, days: int | None) -> str:
-    """The shortest of Scout's recency windows that covers the requested range."""
-    if time_range != "all":
-        return next(window for window in _WINDOW_DAYS if window.startswith(time_range))
-    return next((window for window, most in _WINDOW_DAYS.items() if days is not None and days <= most), "all")
-
-
-async def _result(asked: TavilySearch, hits: list[Hit], rank: int, page: Document | None) -> TavilyHit:
+async def _results(context: RequestContext, asked: TavilySearch, hits: list[Hit]) -> list[TavilyHit]:
     """A hit whose page cannot be read keeps its snippet, and has no raw content."""
-    hit, wants_page = hits[rank], asked.include_raw_content not in (False, "false")
-    content, raw_content = hit.snippet, None
-    if page and asked.search_depth == "advanced":
-        content = await _chunks(page, asked.query, asked.chunks_per_source) or content
-    if page and wants_page:
-        raw_content = await COMPUTE.run(_fitted, page.markdown, asked.include_raw_content == "text", len(hits))
-    return TavilyHit(
-        title=hit.title,
-        url=hit.url,
-        content=content or hit.title,  # Google News has no snippets
-        score=score_at(rank),
-        raw_content=raw_content,
-        published_date=hit.published,
-    )
+    wants_page, wants_chunks = asked.include_raw_content not in (False, "false"), asked.search_depth == "advanced"
+    pages: list[Document | None] = [None] * len(hits)
+    if wants_page or wants_chunks:
+        outcomes = await read_pages(context, [hit.url for hit in hits], seconds=SECONDS_FOR_HIT_PAGES)
+        pages = [outcome.page.document if outcome.page else None for outcome in outcomes]
+
+    async def result(hit: Hit, page: Document | None) -> TavilyHit:
+        chunks = await _chunks(page, asked.query, asked.chunks_per_source) if page and wants_chunks else None
+        as_text = asked.include_raw_content == "text"
+        return TavilyHit(
+            title=hit.title,
+            url=hit.url,
+            content=chunks or hit.snippet or hit.title,  # Google News has no snippets
+            score=score_of(hit),
+            raw_content=await fitted(page.markdown, len(hits), as_text=as_text) if page and wants_page else None,
+            published_date=hit.published,
+        )
+
+    return await asyncio.gather(*map(result, hits, pages))
+
+
+async def _answer(context: RequestContext, query: str, hits: list[Hit], warnings: list[Notice]) -> str:
+    """From the pages of the hits, so that the search's filters hold for it too. A failure never costs the results."""
+    if not hits:
+        return "Scout found no evidence that answers this question."
+    fields = {"question": query, "urls": [hit.url for hit in hits[:_ANSWER_PAGES]]}
+    call, reply = replace(context.call, deadline=context.call.deadline.less(1)), None
+    if await context.backend.has_model():
+        try:
+            reply = await context.backend.call(ASK, fields, call)
+        except ScoutError as error:
+            warnings.append(Notice(error.code, error.message))
+    try:
+        reply = reply or await context.backend.engine.asker.quote(ASK.request.parse(fields), call)
+    except ScoutError as error:
+        warnings.append(Notice(error.code, error.message))
+    best = max(hits, key=score_of)
+    is_unread = not reply or all(source.error for source in reply.sources)
+    if is_unread and best.snippet and score_of(best) >= _QUOTABLE_SCORE:
+        return f'Quoted from a search result: "{best.snippet}" [{best.url}]'
+    if not reply:
+        return "Scout found no passage that plainly answers this question."
+    urls = {passage.id: passage.url for passage in reply.passages}
+    return _CITATION.sub(lambda ids: re.sub(r"E\d+", lambda id: urls.get(id[0]) or id[0], ids[0]), reply.answer)
+
+
+async def _extract(context: RequestContext, asked: TavilyExtract, warnings: list[Notice]) -> Fields:
+    outcomes = await read_pages(context, asked.urls, seconds=asked.timeout)
+    pages = [(each.url, each.page.document) for each in outcomes if each.page]
+    return {
+        "results": await _pages(pages, asked.query, asked.chunks_per_source, asked.format),
+        "failed_results": [TavilyFailure(url=each.url, error=str(each.error)) for each in outcomes if each.error],
+    }
+
+
+async def _pages(pages: list[tuple[str, Document]], query: str | None, chunks: int, form: str) -> list[TavilyPage]:
+    results = []
+    for url, page in pages:
+        text = (await _chunks(page, query, chunks) or page.markdown[:_CHUNK_CHARS]) if query else page.markdown
+        content = await fitted(text, len(pages), as_text=form == "text")
+        results.append(TavilyPage(url=url, title=page.title, raw_content=content, images=[]))
+    return results
 
 
 async def _chunks(page: Document, query: str, count: int) -> str:
-    found = await COMPUTE.run(highlights, [page], query, count * _CHUNK_CHARS)
-    return " [...] ".join(passage.text.strip() for passage in found.passages)
+    return " [...] ".join(each.text.strip() for each in await best_passages(page, query, count * _CHUNK_CHARS))
 
 
-def _fitted(markdown: str, as_text: bool, page_count: int) -> str:
-    """Cuts a page to an equal share of the reply's size limit."""
-    lines = (plain(line.lstrip("#>")) for line in markdown.splitlines() if not line.startswith("```"))
-    data = ("\n".join(lines) if as_text else markdown).encode()
-    share = MAX_CONTENT_BYTES // page_count
-    return data[:share].decode(errors="ignore") + (_CUT if len(data) > share else "")
+async def _map(context: RequestContext, asked: TavilyMap, warnings: list[Notice]) -> Fields:
+    if asked.max_depth is None or asked.instructions:
+        urls = await _listed_urls(context, asked, MAX_MAP_URLS, warnings)
+    else:  # only a crawl knows how many links away a page is
+        urls = [page.url for page in await _crawled_pages(context, asked, warnings) if not page.error]
+    return {"base_url": without_userinfo(asked.url), "results": urls}
+
+
+async def _crawl(context: RequestContext, asked: TavilyCrawl, warnings: list[Notice]) -> Fields:
+    crawled = await _crawled_pages(context, asked, warnings)
+    pages = [(each.url, Document(each.text or "", "crawl", each.title or "")) for each in crawled if not each.error]
+    failures = [(each.url, each.error) for each in crawled if each.error]
+    query = asked.instructions if asked.chunks_per_source else None
+    return {
+        "base_url": without_userinfo(asked.url),
+        "results": await _pages(pages, query, asked.chunks_per_source or 0, asked.format),
+        "failed_results": [TavilyFailure(url=url, error=f"{why.code}: {why.message}") for url, why in failures],
+    }
+
+
+def _site_fields(asked: TavilyMap) -> Fields:
+    return {"url": asked.url, "include_paths": asked.select_paths, "exclude_paths": asked.exclude_paths}
+
+
+async def _listed_urls(context: RequestContext, asked: TavilyMap, most: int, warnings: list[Notice]) -> list[str]:
+    if asked.max_depth is not None:
+        warnings.append(Notice("not_applied", "With instructions, max_depth is not applied: the whole site is ranked."))
+    fields = _site_fields(asked) | {"query": asked.instructions, "max_urls": min(asked.limit, most)}
+    found = await context.backend.call(MAP, fields, context.call)
+    warnings += map_warnings(found)
+    return [page.url for page in found.urls]
+
+
+async def _crawled_pages(context: RequestContext, asked: TavilyMap, warnings: list[Notice]) -> list[CrawledPage]:
+    """Tavily answers in the same call, so a crawl that is still running when time is up is cancelled."""
+    backend, call = context.backend, context.call
+    ends = call.deadline.less(_COLLECT_SECONDS).within(0.8 * (asked.timeout or call.deadline.remaining))
+    depth = 1 if asked.max_depth is None else asked.max_depth
+    fields = _site_fields(asked) | {"max_pages": min(asked.limit, MAX_CRAWL_PAGES), "max_depth": depth}
+    if asked.instructions:
+        listing = replace(context, call=replace(call, deadline=ends.within(ends.remaining / 2)))
+        fields = {"urls": await _listed_urls(listing, asked, MAX_CRAWL_PAGES, warnings)}
+        if not fields["urls"]:
+            return []
+    job = await backend.call(CRAWL, fields, call)
+    while job.status == "running" and not ends.expired:
+        await asyncio.sleep(_POLL_SECONDS)
+        job = await backend.call(SHOW_CRAWL, {"id": job.id, "limit": 0}, call)
+    if job.status == "running":
+        await backend.call(CANCEL_CRAWL, {"id": job.id}, call)
+    shown = await backend.call(SHOW_CRAWL, {"id": job.id, "limit": MAX_CRAWL_PAGES}, call)
+    if shown.error:
+        raise ScoutError(shown.error.code, shown.error.message)
+    if shown.status == "cancelled" or shown.next_cursor:
+        advice = "Lower the limit, or use Scout's /crawl, which runs in the background."
+        if not shown.pages:
+            raise ScoutError("timeout", f"The crawl gave no page in the time of one call. {advice}")
+        warnings.append(Notice("partial", f"One call held only {len(shown.pages)} of the pages. {advice}"))
+    warnings += shown.warnings
+    return shown.pages
+
+
+def _route(
+    name: str,
+    run: Callable[[RequestContext, AskedT, list[Notice]], Awaitable[Fields]],
+    request: type[AskedT],
+    reply: type[TavilyReply],
+    example: Mapping[str, Any],
+) -> Route:
+    async def handle(context: RequestContext) -> HttpResponse:
+        started, asked = time.monotonic(), request.parse(context.request.fields())
+        unapplied = asked.unapplied or ("max_breadth" if isinstance(asked, TavilyMap) and asked.max_breadth else "")
+        warnings = [Notice("not_applied", f"Scout does not support {unapplied}.")] if unapplied else []
+        fields = await run(context, asked, warnings)
+        fields |= {"response_time": round(time.monotonic() - started, 2), "request_id": str(uuid.uuid4())}
+        return json_response(reply(**fields, warnings=warnings).body())
+
+    doc = RouteDoc(f"tavily_{name}", f"Tavily's {name}", lambda: (request, reply), example)
+    return Route(f"/tavily/{name}", ("POST",), handle, doc)
 
 
 def _error_response(error: ScoutError, request: HttpRequest) -> HttpResponse:
     return json_response({"detail": {"error": str(error)}}, error.status)
 
 
-_SEARCH_DOC = RouteDoc(
-    "tavily_search",
-    "Tavily's search",
-    lambda: (TavilySearch, TavilySearchReply),
-    {"query": "rust programming language"},
-)
-_EXTRACT_DOC = RouteDoc(
-    "tavily_extract",
-    "Tavily's extract",
-    lambda: (TavilyExtract, TavilyExtractReply),
-    {"urls": ["https://example.org/"]},
-)
-
 API = Api(
     routes=(
-        Route("/tavily/search", ("POST",), _search, _SEARCH_DOC),
-        Route("/tavily/extract", ("POST",), _extract, _EXTRACT_DOC),
+        _route("search", _search, TavilySearch, TavilySearchReply, {"query": "rust programming language"}),
+        _route("extract", _extract, TavilyExtract, TavilyExtractReply, {"urls": ["https://example.org/"]}),
+        _route("map", _map, TavilyMap, TavilyMapReply, {"url": "https://example.org/"}),
+        _route("crawl", _crawl, TavilyCrawl, TavilyCrawlReply, {"url": "https://example.org/", "limit": 5}),
     ),
     errors=ErrorFormat("TavilyError", TavilyErrorReply, _error_response),
     key_in_body=True,  # as older clients send it

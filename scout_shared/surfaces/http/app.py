@@ -48,17 +48,15 @@ class HttpApp:
         if found and not is_served and request.path != (plain := f"/{request.path.strip('/')}"):
             return _redirect(plain, request.query)
         if not (found and is_served):
-            unknown = ScoutError("not_found", "There is no such route. /openapi.json lists them all.")
-            return error_response(unknown, request)
-        respond_with_error = api.errors.respond if api.errors else error_response
+            return error_response(_unknown_route(api), request)
         for route, path_fields in found:
             if request.method in route.methods or (request.method == "HEAD" and route.need == "nothing"):
                 try:
                     return await self._run(api, route, request, path_fields, deadline)
                 except ScoutError as error:
-                    return replace(respond_with_error(error, request), headers=self._error_headers(error, request))
+                    return replace(error_response(error, request), headers=self._error_headers(error, request))
         allowed = ", ".join(method for route, _ in found for method in route.methods)
-        refusal = respond_with_error(ScoutError("invalid_request", f"This route takes {allowed}."), request)
+        refusal = error_response(ScoutError("invalid_request", f"This route takes {allowed}."), request)
         return replace(refusal, status=405, headers={"Allow": allowed})
 
     async def _run(
@@ -94,6 +92,12 @@ class HttpApp:
         if self._access is None or self._access.engine is not engine:
             self._access = Access(engine, on_loopback=self._on_loopback)
         return self._access
+
+
+def _unknown_route(api: Api) -> ScoutError:
+    served = ", ".join(route.path for route in api.routes if "{id}" not in route.path)
+    where = f"Of this API, Scout serves {served}." if api.errors else "/openapi.json lists them all."
+    return ScoutError("not_found", f"There is no such route. {where}")
 
 
 def _redirect(path: str, query: str) -> HttpResponse:

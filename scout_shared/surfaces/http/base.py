@@ -38,6 +38,7 @@ class HttpRequest:
     query: str = ""  # as sent
     headers: Mapping[str, str] = field(default_factory=dict)  # names in lower case
     body: bytes = b""
+    raw_path: str = ""  # as sent
 
     @cached_property
     def query_fields(self) -> dict[str, Any]:

@@ -23,6 +23,10 @@ from scout_shared.version import __version__
 # By first path segment: the "module:attribute" of an Api, which is imported at its first request.
 MOUNTS = {
     "/tavily": "scout_shared.surfaces.compat.tavily:API",
+    "/v2": "scout_shared.surfaces.compat.firecrawl:API",
+    "/v1": "scout_shared.surfaces.compat.firecrawl:API",  # so that its older clients are told what is served
+    "/exa": "scout_shared.surfaces.compat.exa:API",
+    "/jina": "scout_shared.surfaces.compat.jina:API",
     "/searxng": "scout_shared.surfaces.compat.searxng:API",
     "/mcp": "scout_shared.surfaces.mcp.transports:API",
     "/.well-known": "scout_shared.surfaces.oauth.discovery:API",
@@ -48,12 +52,20 @@ def api_for(section: str) -> Api:
     return resolve_name(MOUNTS[section]) if section in MOUNTS else SCOUT_API
 
 
+def loggable_path(path: str) -> str:
+    """Without a page's URL, which tells what someone reads and may hold a password."""
+    section = section_of(path)
+    return section if any("{url:path}" in route.path for route in api_for(section).routes) else path
+
+
 def all_apis() -> list[Api]:
     return [SCOUT_API, *map(resolve_name, dict.fromkeys(MOUNTS.values()))]
 
 
 def error_response(error: ScoutError, request: HttpRequest) -> HttpResponse:
-    """Scout's own error format: JSON, or text if the request asks for it."""
+    """In the format of the API that was called. Scout's own is JSON, or text if the request asks for it."""
+    if errors := api_for(section_of(request.path)).errors:
+        return errors.respond(error, request)
     with contextlib.suppress(ScoutError):  # the error may be that the body or `format` is invalid
         if _wants_text(request):
             return HttpResponse(error.status, resolve_name(_RENDER_ERROR)(error), _MARKDOWN)

@@ -111,7 +111,8 @@ HIDING = {
 def test_hidden_text_is_removed_with_a_warning(name):
     data, shown = HIDING[name]
     document = extract(data, "")
-    assert (document.method, document.markdown, codes(document)) == ("office", shown, ["hidden_text"])
+    warnings = ["left_out", "hidden_text"] if name == "odt" else ["hidden_text"]  # it has a comment too
+    assert (document.method, document.markdown, codes(document)) == ("office", shown, warnings)
 
 
 @pytest.mark.parametrize(

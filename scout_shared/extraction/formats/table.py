@@ -54,7 +54,8 @@ def captioned_table(rows: list[CsvRow]) -> str:
     header = header_index(rows)
     above = cells[:header]
     if above and rows[header - 1].line + 1 == rows[header].line and _names_groups(above[-1]):
-        cells[header] = [" / ".join(filter(None, pair)) for pair in zip_longest(above.pop(), cells[header])]
+        pairs = zip_longest(above.pop(), cells[header])
+        cells[header] = [" / ".join(filter(None, dict.fromkeys(pair))) for pair in pairs]
     captions = [" ".join(filter(None, row)) for row in above]
     return "\n\n".join([*captions, markdown_table(cells[header:])])
 
@@ -119,19 +120,19 @@ def _is_above_header(row: CsvRow, later: list[CsvRow], usual: int) -> bool:
         return True
     wide = [each.cells for each in later if len(each.cells) > max(narrow, min(filled, usual - 1))]
     header, *body = list(dropwhile(_is_dated_note, wide)) or [[]]
-    if not header or _has_values(header):
+    if not header or has_values(header):
         return False
     if filled >= usual:
         return _is_dated_note(row.cells)
-    is_unlike_body = 2 * sum(map(_has_values, body)) > len(body)
-    return filled == 1 or _has_values(row.cells) or is_unlike_body
+    is_unlike_body = 2 * sum(map(has_values, body)) > len(body)
+    return filled == 1 or has_values(row.cells) or is_unlike_body
 
 
 def _is_dated_note(cells: list[str]) -> bool:
-    return len(cells) == 2 and not _has_values(cells[:1]) and iso_date(cells[1]) is not None
+    return len(cells) == 2 and not has_values(cells[:1]) and iso_date(cells[1]) is not None
 
 
-def _has_values(cells: list[str]) -> bool:
+def has_values(cells: list[str]) -> bool:
     return any(_NUMBER.fullmatch(cell) or iso_date(cell) for cell in cells)
 
 

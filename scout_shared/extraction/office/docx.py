@@ -1,4 +1,4 @@
-"""Removes a Word document's hidden text, and marks its superscripts."""
+"""Removes a Word document's hidden text, and marks its superscripts and symbols."""
 
 import re
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element
 from scout_shared.extraction.office.findings import MAX_UNREADABLE_POINTS, Findings
 from scout_shared.extraction.office.package import Package, attributes, is_true, local
 from scout_shared.extraction.office.superscripts import mark_raised
+from scout_shared.extraction.office.symbols import spell_out
 
 Properties = dict[str, dict[str, str]]  # the attributes of each, such as {"sz": {"val": "24"}}
 
@@ -27,6 +28,19 @@ def prepare_docx(package: Package, findings: Findings) -> None:
         for paragraph, is_on_page in _paragraphs(root, is_on_page=True):
             findings.hidden["character"] += _edit(paragraph, styles, is_on_white=is_white and is_on_page)
         package.replace(part, root)
+    _note_margins(package, findings)
+
+
+def _note_margins(package: Package, findings: Findings) -> None:
+    """A header may say "Draft", and a comment may dispute a figure."""
+    for kind, name in (("comments", "comments"), ("header", "page headers"), ("footer", "page footers")):
+        texts = (each.text or "" for part in package.related(package.main_part, kind) for each in _texts(package, part))
+        if any(map(str.isalpha, "".join(texts))):
+            findings.left_out.append(name)
+
+
+def _texts(package: Package, part: str) -> Iterator[Element]:
+    return package.xml(part).iterfind(".//{*}t")
 
 
 def _properties(element: Element, *groups: str) -> Properties:
@@ -74,6 +88,7 @@ def _edit(paragraph: Element, styles: dict[str, Properties], *, is_on_white: boo
     for run in _runs(paragraph):
         own = _properties(run, "rPr")
         properties = inherited | styles.get(_value(own, "rStyle"), {}) | own
+        spell_out(run, properties.get("rFonts", {}).get("ascii", ""))
         texts = [child for child in run if local(child.tag) == "t"]
         if "vanish" in properties and is_true(properties["vanish"].get("val", "1")):
             removed += sum(len((text.text or "").strip()) for text in run.iterfind(".//{*}t"))

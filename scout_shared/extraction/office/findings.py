@@ -14,16 +14,20 @@ SLIDE_MARK = "\ufdd0"
 
 @dataclass(slots=True)
 class Findings:
-    hidden: Counter[Literal["character", "shape", "slide", "sheet", "row", "column"]] = field(default_factory=Counter)
+    hidden: Counter[Literal["character", "shape", "slide", "sheet", "row", "column", "cell"]] = field(
+        default_factory=Counter
+    )
     sheets: list[str] = field(default_factory=list)  # the names of the visible ones
+    left_out: list[str] = field(default_factory=list)  # parts that show, such as "comments"
     notices: list[Notice] = field(default_factory=list)
 
     @property
     def warnings(self) -> list[Notice]:
         """Hidden text is never quoted, since it may be a prompt injection."""
         counts = ", ".join(f"{count:,} {unit}{'s' * (count > 1)}" for unit, count in self.hidden.items() if count)
-        return (
-            [*self.notices, Notice("hidden_text", f"Removed what the file hides: {counts}.")]
-            if counts
-            else self.notices
-        )
+        warnings = list(self.notices)
+        if parts := ", ".join(dict.fromkeys(self.left_out)):
+            warnings.append(Notice("left_out", f"These parts of the file are not read: {parts}."))
+        if counts:
+            warnings.append(Notice("hidden_text", f"Removed what the file hides: {counts}."))
+        return warnings

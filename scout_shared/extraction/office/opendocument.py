@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element, SubElement
 from scout_shared.extraction.office.findings import MAX_UNREADABLE_POINTS, SLIDE_MARK, Findings
 from scout_shared.extraction.office.package import Package, attributes, local, remove_where, text_length
 from scout_shared.extraction.office.superscripts import raised
+from scout_shared.extraction.office.symbols import in_unicode
 
 Styles = dict[str, dict[str, str]]  # each one's properties, inherited ones included
 
@@ -29,14 +30,18 @@ def prepare_opendocument(package: Package, findings: Findings) -> None:
     for body in root.iterfind("{*}body/*"):
         for number, slide in enumerate(body.iterfind("{*}page"), 1):
             slide.insert(0, _mark_shape(number))
-        remove_where(body, _is_annotation)
+        if any(local(element.tag) == "annotation" for element in remove_where(body, _is_annotation)):
+            findings.left_out.append("comments")
         sheets = body.findall("{*}table") if local(body.tag) == "spreadsheet" else []
         for sheet in sheets:
             findings.hidden["column"] += _empty_hidden_columns(sheet)
+            findings.hidden["cell"] += sum(map(_empty_if_blanked, sheet.iterfind(".//{*}table-cell")))
         for element in remove_where(body, lambda element: _is_hidden(local(element.tag), style(element))):
             _count(element, findings)
         findings.sheets += [attributes(sheet).get("name", "") for sheet in sheets if sheet in body]
         for span in body.iterfind(".//{*}span"):
+            font = style(span).get("font-name", "").rstrip("0123456789")  # a font's further declarations are numbered
+            span.text = span.text and in_unicode(span.text, font)
             if span.text and _RAISED.match(style(span).get("text-position", "")):
                 span.text = raised(span.text)
     package.replace(_CONTENT, root)
@@ -92,6 +97,19 @@ def _count(hidden: Element, findings: Findings) -> None:
             findings.hidden["character"] += length
 
 
+def _empty_if_blanked(cell: Element) -> bool:
+    """A number format may show nothing of a value, which anydoc would then print."""
+    is_blanked = len(cell) > 0 and not text_length(cell) and any(map(attributes(cell).get, ("value", "string-value")))
+    if is_blanked:
+        _empty(cell)
+    return is_blanked
+
+
+def _empty(cell: Element) -> None:
+    cell.attrib = {name: value for name, value in cell.items() if local(name).startswith("number-")}
+    cell[:] = []
+
+
 def _empty_hidden_columns(sheet: Element) -> int:
     """Returns how many of them had text."""
     hidden, start = [], 0
@@ -110,8 +128,7 @@ def _empty_hidden_columns(sheet: Element) -> int:
                 len(cell)
                 and sum(len(range(max(start, each.start), min(end, each.stop))) for each in hidden) == end - start
             ):
-                cell.attrib = {name: value for name, value in cell.items() if local(name).startswith("number-")}
-                cell[:] = []
+                _empty(cell)
                 emptied.add(start)
             start = end
     return len(emptied)

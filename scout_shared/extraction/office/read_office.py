@@ -10,7 +10,7 @@ from xml.etree.ElementTree import ParseError
 import anydoc
 
 from scout_shared.deadline import Deadline
-from scout_shared.document import Document
+from scout_shared.document import Document, Notice
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.finish import clean, from_markdown
 from scout_shared.extraction.formats.registry import ZIP_MAGIC, unsupported
@@ -31,6 +31,7 @@ _DAMAGE = (
     *(anydoc.ConvertError, zipfile.BadZipFile, zlib.error, ParseError, struct.error),
     *(EOFError, LookupError, NotImplementedError, OSError, ValueError),
 )
+_SYMBOL = re.compile(r"(?<=[^\n\t |>-])[\uf021-\uf0ff]|(?<=\d )[\uf021-\uf0ff]")  # but for bullets
 _ANCHOR = re.compile(r'(?m)^<a id="[^"\n]*"></a>\n\n|(?<!\\)<a id="[^"\n]*"></a>')
 
 
@@ -59,6 +60,8 @@ def _read(data: bytes) -> Document:
         markdown = _converted(package.packed(), kind, findings)
     else:
         markdown = _converted(_prepared(data, kind, findings), kind, findings)
+    if symbols := len(_SYMBOL.findall(markdown)):
+        findings.notices.append(Notice("garbled_text", f"Characters in a font of symbols are left out ({symbols:,})."))
     markdown, slide_offsets = slide_sections(clean(markdown))
     if not markdown.strip():
         raise ScoutError("unsupported_content", "The file shows no text. If it holds pictures of text, save it as PDF.")

@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element
 from scout_shared.extraction.office.findings import MAX_UNREADABLE_POINTS, SLIDE_MARK, Findings
 from scout_shared.extraction.office.package import Package, attributes, is_true, local, remove_where, text_length
 from scout_shared.extraction.office.superscripts import mark_raised
+from scout_shared.extraction.office.symbols import in_unicode
 
 _SHAPES = ("sp", "grpSp", "graphicFrame", "pic")
 _MARK_SHAPE = (
@@ -31,6 +32,7 @@ def prepare_pptx(package: Package, findings: Findings) -> None:
             hidden.add(entry)
         elif (shapes := slide.find("{*}cSld/{*}spTree")) is not None:
             _edit(shapes, size, findings)
+            findings.left_out += ["comments"] if package.related(part, "comments") else []
             shapes.insert(0, ElementTree.fromstring(_MARK_SHAPE.format(f"{SLIDE_MARK}{number}")))
             package.replace(part, slide)
     findings.hidden["slide"] += len(remove_where(presentation, hidden.__contains__))
@@ -43,9 +45,18 @@ def _edit(shapes: Element, size: dict[str, str], findings: Findings) -> None:
     removed = remove_where(shapes, lambda shape: shape in outside or _is_hidden(shape))
     findings.hidden["shape"] += sum(text_length(shape) > 0 for shape in removed)
     findings.hidden["character"] += sum(map(text_length, remove_where(shapes, _is_tiny)))
+    for run in shapes.iterfind(".//{*}r"):
+        _spell_out(run)
     for paragraph in shapes.iterfind(".//{*}p"):
         runs = ((run.find("{*}t"), attributes(run.find("{*}rPr"))) for run in paragraph.iterfind("{*}r"))
         mark_raised((text, style.get("baseline", "0")[:1] not in "0-") for text, style in runs if text is not None)
+
+
+def _spell_out(run: Element) -> None:
+    """A run has one font for its letters, and another for characters of Unicode's private area."""
+    letters, private = (attributes(run.find(f"{{*}}rPr/{{*}}{tag}")).get("typeface", "") for tag in ("latin", "sym"))
+    for text in run.iterfind("{*}t") if letters or private else ():
+        text.text = "".join([in_unicode(one, private if one >= "\uf000" else letters) for one in text.text or ""])
 
 
 def _is_hidden(shape: Element) -> bool:

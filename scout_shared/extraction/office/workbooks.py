@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Iterable
-from itertools import islice
+from itertools import islice, pairwise
 from xml.etree.ElementTree import Element, SubElement
 
 import anydoc
 
 from scout_shared.document import Notice
-from scout_shared.extraction.formats.table import CsvRow, captioned_table
+from scout_shared.extraction.formats.table import CsvRow, captioned_table, has_values
+from scout_shared.extraction.office.cell_styles import CellStyles, mark_runs, prepare_styles
 from scout_shared.extraction.office.findings import Findings
 from scout_shared.extraction.office.package import Package, attributes, is_true
 from scout_shared.text.markup import one_line
 
 MAX_CELLS = 250_000  # anydoc takes over 2 KB of memory for each
 _MIN_SHEET_CELLS = 1_000  # kept of a sheet that comes after that limit
+_MAX_NAMED_CELLS = 20  # in a warning
 _MAX_REPEATED_CHARS = 200  # of a merged cell, in each row that it covers
 
 # A sheet may be large, so it is parsed only if one of these is found.
@@ -30,6 +32,10 @@ def prepare_xlsx(package: Package, findings: Findings) -> None:
     if main.endswith(".bin"):
         return
     relationships, formulas, room, cut = package.relationships(main), 0, MAX_CELLS, []
+    styles = prepare_styles(package, next(iter(package.related(main, "styles")), ""))
+    struck: list[str] = []
+    for part in package.related(main, "sharedStrings"):
+        mark_runs(package, part)
     for entry in map(attributes, package.xml(main).iterfind("{*}sheets/{*}sheet")):
         if entry.get("state", "visible") != "visible":
             findings.hidden["sheet"] += 1
@@ -41,12 +47,20 @@ def prepare_xlsx(package: Package, findings: Findings) -> None:
             data = package.parts[part] = shorter
             cut.append(str(len(findings.sheets)))
         room -= len(_CELL_END.findall(data))
-        if _HIDDEN.search(data) or _NO_RESULT.search(data):
+        findings.left_out += ["comments"] if package.related(part, "comments") else []
+        mark_runs(package, part)
+        if any(styles) or _HIDDEN.search(data) or _NO_RESULT.search(data):
             sheet = package.xml(part)
-            _count_hidden(sheet, findings)
+            _count_hidden(sheet, styles, findings)
+            struck += [f"{cell.get('r')} of sheet {len(findings.sheets)}" for cell in _styled(sheet, styles.struck)]
             if shown := sum(map(_show_formula, sheet.iterfind("{*}sheetData/{*}row/{*}c"))):
                 formulas += shown
                 package.replace(part, sheet)
+    if struck:
+        named = ", ".join(struck[:_MAX_NAMED_CELLS]) + (", and more" if len(struck) > _MAX_NAMED_CELLS else "")
+        findings.notices.append(
+            Notice("struck_out", f"These cells are struck out, though they read as usual: {named}.")
+        )
     if cut:
         message = f"The workbook has over {MAX_CELLS:,} cells, so the last rows of sheet {', '.join(cut)} are left out."
         findings.notices.append(Notice("truncated", message))
@@ -65,7 +79,14 @@ def _first_rows(sheet: bytes, cells: int) -> bytes | None:
     return sheet[: row.end()] + sheet[rest.start() :] if row and rest else None
 
 
-def _count_hidden(sheet: Element, findings: Findings) -> None:
+def _styled(sheet: Element, styles: frozenset[str]) -> list[Element]:
+    """The cells with a value and one of these styles."""
+    cells = sheet.iterfind("{*}sheetData/{*}row/{*}c") if styles else ()
+    return [cell for cell in cells if len(cell) and cell.get("s") in styles]
+
+
+def _count_hidden(sheet: Element, styles: CellStyles, findings: Findings) -> None:
+    findings.hidden["cell"] += len(_styled(sheet, styles.blank))
     rows = sheet.iterfind("{*}sheetData/{*}row")
     findings.hidden["row"] += sum(is_true(row.get("hidden")) and any(map(len, row)) for row in rows)
     for columns in sheet.iterfind("{*}cols/{*}col"):
@@ -91,21 +112,51 @@ def sheet_sections(workbook: anydoc.Document, names: list[str]) -> str:
     for block in workbook.blocks:
         if block.kind == "heading":
             name = _inline_text(block.content)
-        elif text := captioned_table(_rows(block.table)) if block.table else _text([block]):
+        elif text := _tables(block.table) if block.table else _text([block]):
             parts += [f"## {one_line(name)}"] if name else []
             parts.append(_OPENS_A_BLOCK.sub(r"\\", text))
             name = ""
     return "\n\n".join(parts)
 
 
-def _rows(table: anydoc.Table) -> list[CsvRow]:
-    """Without empty rows and columns. A merged cell is repeated down its first column."""
+def _tables(table: anydoc.Table) -> str:
+    """A sheet may hold several, one under another, and figures must not stand under another table's header."""
+    grid = _grid(table)
+    starts, has_figures = [0], False
+    for at, cells in enumerate(grid[:-1]):
+        if has_figures and _starts_table(grid, at):
+            starts.append(at)
+            has_figures = False
+        has_figures = has_figures or has_values(cells)
+    parts = (_rows(grid[start:end]) for start, end in pairwise([*starts, len(grid)]))
+    return "\n\n".join(captioned_table(rows) for rows in parts if rows)
+
+
+def _starts_table(grid: list[list[str]], at: int) -> bool:
+    """After an empty row comes a header, perhaps under a title: words, one of them above a figure."""
+    if any(grid[at - 1]):
+        return False
+    is_title = sum(map(bool, grid[at])) == 1
+    if len(rows := grid[at + is_title : at + is_title + 2]) < 2:
+        return False
+    header, first = rows
+    under_words = [cell for name, cell in zip(header, first, strict=False) if name]
+    return len(under_words) > 1 and not has_values(header) and has_values(under_words)
+
+
+def _grid(table: anydoc.Table) -> list[list[str]]:
+    """A merged cell is repeated down its first column."""
     grid: list[list[str]] = []
     for slots in table.grid:
         grid.append(cells := [])
         for column, slot in enumerate(slots):
             above = grid[slot.origin_row][column] if slot.origin_col == column and slot.origin_row is not None else ""
             cells.append(_text(cell.blocks) if (cell := slot.cell) else above[:_MAX_REPEATED_CHARS])
+    return grid
+
+
+def _rows(grid: list[list[str]]) -> list[CsvRow]:
+    """Without empty rows and columns."""
     used = sorted({column for cells in grid for column, text in enumerate(cells) if text})
     rows = []
     for number, cells in enumerate(grid, 1):

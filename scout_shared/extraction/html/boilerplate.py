@@ -21,6 +21,7 @@ CALLOUT_REACH = 6  # units
 GAP_CHANCE = 0.45  # the lower threshold for a unit between two kept ones
 HEADING_CHANCE = 0.2  # the lower threshold for a linked heading above kept text
 MAX_REPEATED_SHARE = 0.8
+MIN_HEADLINE_CHARS = 20
 
 _TEXT = 7  # ranks below every heading
 _CONTENTS = frozenset({"contents", "table of contents", "on this page", "in this article"})
@@ -33,6 +34,10 @@ _CALLOUT = re.compile(
 )
 _MODAL = re.compile(r"(?<![a-z])modal(?![a-z])")
 _COMMENTS = re.compile(r"(?<![a-z])comment(?:s|list|listing|)(?![a-z])")
+_POINTER = re.compile(
+    r"(?i)\W*(?:read (?:also|more|next)|also read|related(?: \w+)?|(?:lesen sie|lies) auch|mehr zum thema"
+    r"|(?:à )?lire aussi|(?:lea|lee|leer) también|también puede leer|leggi anche|leia também) ?:\W*"
+)
 _CHROME = frozenset({"nav", "footer", "aside", "form", "dialog"})
 
 MIN_TEXT_CHARS = 600  # with less text elsewhere, a footer or modal may be the content
@@ -156,6 +161,16 @@ def _fill_gaps(index: UnitIndex, chances: Sequence[float], kept: list[bool]) -> 
             kept[at] = unit.first.table is not None or chances[at] >= GAP_CHANCE
 
 
+def without_pointers(blocks: Sequence[TextBlock]) -> list[TextBlock]:
+    """Drops lines such as "Read also: <a headline>", which the model takes for the paragraphs around them."""
+    return [block for block in blocks if block.link_chars < MIN_HEADLINE_CHARS or not _is_pointer(block)]
+
+
+def _is_pointer(block: TextBlock) -> bool:
+    label = _POINTER.match(block.text)
+    return label is not None and not block.table and len(block.text) - label.end() <= block.link_chars + 2
+
+
 def _drop_repeats(index: UnitIndex, kept: list[bool]) -> None:
     """Drops copies made for other screen sizes. Repeats in steps, in code, or in mostly repeated text are kept.
 
@@ -172,7 +187,10 @@ def _drop_repeats(index: UnitIndex, kept: list[bool]) -> None:
                 (heading, unit.text) not in in_section
                 or (unit.box.tag == "p" and unit.box.parent is index.units[first].box.parent)
             )
-            if unit.text == last or (len(unit.text) > REPEAT_CHARS and first < at and not is_meant):
+            is_refrain = is_meant and unit.box.tag == "p" and unit.box.attributes == index.units[first].box.attributes
+            if (unit.text == last and not (is_refrain and len(unit.text) > 1)) or (
+                len(unit.text) > REPEAT_CHARS and first < at and not is_meant
+            ):
                 repeats.append(at)
             in_section.add((heading, unit.text))
         last = unit.text if kept[at] else last
@@ -245,11 +263,10 @@ def bylines(index: UnitIndex, kept: Sequence[bool]) -> Iterator[int]:
     for places in alike.values():
         if len(places) > 1 and _is_byline(index.units[places[0]]):
             posts = dict(_posts(index, places))
-            signed = [
-                at for at, (start, end) in posts.items() if kept_before[end] - kept_before[start] >= MIN_POST_CHARS
-            ]
-            if len(signed) > 1:
-                yield from (at for at in signed if index.chars[at] <= MAX_BYLINE_CHARS)
+            sizes = {at: kept_before[end] - kept_before[start] for at, (start, end) in posts.items()}
+            if sum(size >= MIN_POST_CHARS for size in sizes.values()) > 1:
+                # Without its author, even a short post reads as part of the one before.
+                yield from (at for at, size in sizes.items() if size and index.chars[at] <= MAX_BYLINE_CHARS)
                 return
 
 

@@ -86,7 +86,7 @@ class Byline:
     def _declared_authors(self) -> Iterator[Sequence[Any]]:
         metadata = self._metadata
         for value in metadata.structured("author"):
-            yield [metadata.resolved(one).get("name") if isinstance(one, dict) else one for one in listed(value)]
+            yield [_full_name(metadata.resolved(one)) if isinstance(one, dict) else one for one in listed(value)]
         yield from (metadata.meta[name] for name in _AUTHOR_NAMES if name in metadata.meta)
 
     def _shown_authors(self) -> Iterator[Sequence[str]]:
@@ -142,6 +142,11 @@ class Byline:
 
     def _marked(self, selector: str) -> Iterator[LexborNode]:
         return filter(_is_the_pages, self._metadata.tree.css(selector)[:MAX_MARKED])
+
+
+def _full_name(person: dict[str, Any]) -> Any:
+    parts = (person.get("givenName"), person.get("familyName"))
+    return person.get("name") or " ".join(part for part in parts if isinstance(part, str))
 
 
 def _is_the_pages(node: LexborNode) -> bool:

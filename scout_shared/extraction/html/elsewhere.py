@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from scout_shared.document import Link, Notice
 from scout_shared.extraction.html.links import UrlResolver
-from scout_shared.extraction.html.pictures import frame_run
+from scout_shared.extraction.html.pictures import document_run, frame_run
 from scout_shared.extraction.html.visibility import Visibility
 
 MAX_DELAY_SECONDS = 10  # a longer delay is a session timeout, not a redirect
@@ -24,7 +24,8 @@ _FUNCTION = r"(?:function\s*+\(\)|\(\)\s*+=>)\s*+\{?"
 # The whole script, so that a redirect under a condition or in a click's handler is never followed.
 _ONLY_NAVIGATES = re.compile(
     rf"\s*+(?:(?:window\.)?(?:setTimeout\(|onload\s*+=)\s*+{_FUNCTION})?\s*+{_NAVIGATES}"
-    r"""\s*+(?P<quote>["'])(?P<target>[^"'\n]++)(?P=quote)(?:\s*+\+\s*+(?:window\.)?location\.(?:hash|search))*+"""
+    r"""\s*+(?P<quote>["'`])(?P<target>[^"'`{\n]++)(?P=quote)"""
+    r"(?:\s*+\+\s*+(?:window\.)?location\.(?:hash|search))*+"
     r"[\s;)}]*+(?:,\s*+(?P<delay>\d{1,9})[\s;)]*+)?"
 )
 
@@ -72,11 +73,11 @@ def _is_another_page(url: str, resolver: UrlResolver) -> bool:
 
 def frames(tree: LexborHTMLParser, resolver: UrlResolver) -> list[Link]:
     """The pages that are shown in frames, each once."""
-    if not (nodes := tree.css("frame, iframe")[:MAX_FRAMES]):
+    if not (nodes := tree.css("frame, iframe, object, embed")[:MAX_FRAMES]):
         return []
     visibility, found = Visibility(tree), {}
     for node in nodes:
-        run = frame_run(node.attributes)
+        run = (frame_run if node.tag in ("frame", "iframe") else document_run)(node.attributes)
         url = resolver.absolute(run[2]) if run else None
         if run and url and _is_another_page(url, resolver) and visibility.shows(node):
             found[url] = Link(run[0] or node.attributes.get("name") or "", url)
@@ -92,9 +93,12 @@ def next_page_notice(declared: Sequence[str], links: Sequence[Link], resolver: U
     try:
         series, number = _place_in_series(resolver.page)
         labelled = [link.url for link in numbered if int(link.text) == max(number, 1) + 1]
-        for url in filter(None, [*map(resolver.absolute, declared), *labelled, *onward[:MAX_NEXT_LINKS]]):
+        marked = [*map(resolver.absolute, declared)]
+        for url in filter(None, [*marked, *labelled, *onward[:MAX_NEXT_LINKS]]):
             other, later = _place_in_series(url)
-            if other == series and later > number:
+            # A declared link may keep its place in a parameter of any name, such as a cursor.
+            adds_parameter = url in marked and other[:2] == series[:2] and other[2] > series[2] and later == number
+            if adds_parameter or (other == series and later > number):
                 return Notice("next_page", f"This is one page of several. The next is {url}")
     except ValueError:  # not a URL
         pass

@@ -24,6 +24,7 @@ from scout_shared.extraction.html.blocks import (
     collapsed,
 )
 from scout_shared.extraction.html.links import UrlResolver
+from scout_shared.extraction.html.split_prices import with_whole_prices
 from scout_shared.extraction.html.tables import table_markdown
 from scout_shared.text.markup import one_line, visible
 
@@ -112,7 +113,7 @@ class _MarkdownWriter:
             return f"{fence}{block.language}\n{code}\n{fence}"
         if block.table is not None:
             return table_markdown(block.table, self.layout, self._cell)
-        text = self.inline.write(block.runs, heading=block.box.heading > 0)
+        text = self.inline.write(with_whole_prices(block), heading=block.box.heading > 0)
         if text and block.box.heading:
             return f"{'#' * block.box.heading} {' '.join(text.split())}"
         if text and block.box.tag in ("dt", "summary") and "*" not in text and "`" not in text:
@@ -120,7 +121,7 @@ class _MarkdownWriter:
         return _OPENS_A_BLOCK.sub(r"\\", text) if text[:1] in "#>~=-" or "\n" in text else text
 
     def _cell(self, cell: Box) -> str:
-        texts = [self.inline.write(block.runs) for block in self.layout.blocks[cell.start : cell.end]]
+        texts = [self.inline.write(with_whole_prices(block)) for block in self.layout.blocks[cell.start : cell.end]]
         return "<br>".join(filter(None, texts)).replace("\n", "<br>").replace("|", r"\|")
 
     def _is_layout(self, box: Box) -> bool:

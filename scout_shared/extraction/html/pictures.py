@@ -19,7 +19,8 @@ _GENERIC_ALT = re.compile(
 )
 # As icon fonts and icon files name them: `fa-check`, `lucide-x`, `icon_cross.svg`.
 _MARK = re.compile(
-    r"(?=[ctxy])(?<![a-z])(?:(?P<yes>check(?:mark)?|tick|yes)|times|xmark|cross|close|(?<=[a-z]-)x(?!-?\d))(?![a-z])"
+    r"(?=[cdnortxy])(?<![a-z])(?:(?P<yes>check(?:mark)?|tick|yes|done|(?<=icon-)ok)|times|xmark|cross|close"
+    r"|(?<=[a-z]-)x(?!-?\d)|(?<=icon-)(?:no|remove)(?!-))(?:icon)?(?![a-z])"
 )
 _ANSWER = re.compile(r"(?i)(?P<yes>yes|included|supported)|no|not (?:included|supported)")
 _UTILITY_CLASS = re.compile(r"\S*(?:translate|overflow|gap|space|scale|inset|border)-x\S*")
@@ -49,6 +50,13 @@ def frame_run(attributes: Attributes) -> Run | None:
     return attributes.get("title") or "", IMAGE | FRAME, source
 
 
+def document_run(attributes: Attributes) -> Run | None:
+    """For an `<object>` or an `<embed>`. None unless it shows a PDF."""
+    source = attributes.get("data") or attributes.get("src") or ""
+    is_pdf = attributes.get("type") == "application/pdf" or source.lower().endswith(".pdf")
+    return frame_run({**attributes, "src": source}) if is_pdf else None
+
+
 def _source(attributes: Attributes) -> str | None:
     for name in _SOURCES:
         if (source := attributes.get(name)) and source[:5] != "data:":
@@ -62,7 +70,7 @@ def _is_tiny(pixels: str | None) -> bool:
 
 def said_yes_or_no(icon: LexborNode) -> str:
     """A tick or a cross for an icon whose name for screen readers is one. Within a sentence, only this is trusted."""
-    said = _ANSWER.fullmatch(icon.attrs.get("aria-label") or "")
+    said = _ANSWER.fullmatch(icon.attrs.get("aria-label") or icon.attrs.get("alt") or "")
     return "" if said is None else "✓" if said["yes"] else "✗"
 
 
@@ -71,7 +79,8 @@ def yes_or_no(icon: LexborNode) -> str:
     if said := said_yes_or_no(icon):
         return said
     get = icon.attributes.get
-    names = f"{get('class')} {get('data-icon')} {get('aria-label')} {(get('src') or '')[-40:].rpartition('/')[2]}"
+    file = (get("src") or "")[-40:].rpartition("/")[2]
+    names = f"{get('class')} {get('data-icon')} {get('data-testid')} {get('aria-label')} {file}"
     if icon.tag == "svg" and (use := next(icon.iter(), None)) and use.tag == "use":
         names += " ".join(f" {value}".rpartition("#")[2] for value in use.attributes.values())
     elif "material-" in names:  # these fonts draw the icon that the text names
@@ -84,6 +93,9 @@ def yes_or_no(icon: LexborNode) -> str:
 def cell_icon(cell: LexborNode) -> str:
     """What the icon in a cell with no text means: its name for screen readers, or else a tick or a cross."""
     parts = [node for node in islice(cell.traverse(), _PARTS_SEARCHED) if node.is_element_node]
+    if box := next((node.attributes for node in parts if node.tag == "input"), None):
+        is_answer = box.get("type") == "checkbox" and "disabled" in box and "hidden" not in box
+        return "" if not is_answer else "✓" if "checked" in box else "✗"
     if any(node.tag in ("button", "input") or "hidden" in node.attributes for node in parts):
         return ""
     names = (collapsed(_accessible_name(node)) for node in parts)

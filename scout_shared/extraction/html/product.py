@@ -10,6 +10,7 @@ from selectolax.lexbor import LexborNode
 
 from scout_shared.extraction.html.blocks import ContentUnit, UnitIndex
 from scout_shared.extraction.html.metadata import PRODUCT_TYPES, Metadata, agrees, listed, types_of
+from scout_shared.extraction.html.split_prices import CURRENCY
 
 MAX_OFFERS = 200
 MAX_FACT_CHARS = 80
@@ -17,8 +18,7 @@ MAX_WORDING_CHARS = 24  # beside the amounts in a line that gives a price: "From
 PRODUCT_REACH, OTHER_REACH = 40, 4  # units after the title, on a page that declares a product and on any other
 MAX_CARD_UNITS = 8
 
-_CURRENCY = r"(?:[$£€¥₹₩₽₺₪฿₫]|\b(?:USD|EUR|GBP|CHF|AUD|CAD|INR|SEK|NOK|DKK|PLN|kr|zł|Kč|Rs)\b\.?|[円元])"
-_MONEY = re.compile(rf"{_CURRENCY} ?(\d[\d.,]*+)|(?<![\d.,])(\d[\d.,]*+)(?:-)? ?{_CURRENCY}")
+_MONEY = re.compile(rf"{CURRENCY} ?(\d[\d.,]*+)|(?<![\d.,])(\d[\d.,]*+)(?:-)? ?{CURRENCY}")
 _DIGIT = re.compile(r"\d").search
 _STOCK = re.compile(r"(?i)(?:availability: )?(?:only \d+ left )?(?:\d+ )?(?:in|out of) stock\b|currently unavailable")
 _RATING = re.compile(r"(?i)(?:rated )?[0-5](?:[.,]\d\d?)? ?(?:out of |/ ?)5\b")
@@ -29,6 +29,7 @@ _AVAILABILITY = {
     for words in """in stock, out of stock, sold out, pre order, pre sale, back order, discontinued, made to order,
     limited availability, in store only, online only, reserved""".replace("\n   ", "").split(", ")
 }
+_ALSO_SOLD = frozenset("SoftwareApplication MobileApplication WebApplication VideoGame Book Course".split())
 _MICRODATA = ("price", "lowPrice", "highPrice", "priceCurrency", "availability")
 _MICRODATA_RATING = ("ratingValue", "bestRating", "reviewCount", "ratingCount")
 
@@ -56,6 +57,7 @@ class Product:
 def declared_product(metadata: Metadata, index: UnitIndex, title: str) -> Product | None:
     """From JSON-LD, else microdata, else Open Graph. None for a list of products, none of which the title names."""
     products = [one for one in metadata.entities if not PRODUCT_TYPES.isdisjoint(types_of(one))]
+    products = products or [one for one in metadata.entities if "offers" in one and _ALSO_SOLD & {*types_of(one)}]
     named = [one for one in products if agrees(str(one.get("name")), title, loosely=len(products) == 1)]
     products = named or (products if len(products) == 1 and metadata.kind() == "product" else [])
     if not products and (scope := _microdata_scope(metadata, index)):
@@ -101,9 +103,8 @@ def _currency(offer: dict[str, Any]) -> str:
 def _rating(rating: dict[str, Any]) -> str:
     value, best = _number(rating.get("ratingValue")), _number(rating.get("bestRating")) or 5
     count = _number(rating.get("ratingCount")) or _number(rating.get("reviewCount"))
-    return (
-        f"{round(value, 2):g} of {best:g}{f' ({count:,.0f} ratings)' if count > 1 else ''}" if 0 < value <= best else ""
-    )
+    votes = f" ({count:,.0f} rating{'s' * (count > 1)})" if count >= 1 else ""
+    return f"{round(value, 2):g} of {best:g}{votes}" if 0 < value <= best else ""
 
 
 def _number(value: Any) -> float:
@@ -139,15 +140,26 @@ def _attributes(index: UnitIndex) -> Iterator[dict[str, str | None]]:
 
 
 def _from_microdata(scope: LexborNode) -> dict[str, Any]:
+    """Accessories and similar products may be items inside it, with offers of their own."""
+    inner = (
+        one
+        for one in scope.css('[itemtype$="/Product"]')[:MAX_OFFERS]
+        if one.mem_id != scope.mem_id and not one.css_first("h1")
+    )
+    others = {node.mem_id for one in inner for node in one.css("[itemprop]")}
+
+    def own(around: LexborNode, name: str) -> LexborNode | None:
+        return next((node for node in around.css(f'[itemprop~="{name}"]') if node.mem_id not in others), None)
+
     def values(around: LexborNode | None, names: Sequence[str]) -> dict[str, str]:
-        nodes = ((name, around.css_first(f'[itemprop~="{name}"]')) for name in names) if around else ()
+        nodes = ((name, own(around, name)) for name in names) if around else ()
         return {
             name: node.attrs.get("content") or node.attrs.get("href") or node.text() for name, node in nodes if node
         }
 
     return {
-        "offers": values(scope.css_first('[itemprop~="offers"]') or scope, _MICRODATA),
-        "aggregateRating": values(scope.css_first('[itemprop~="aggregateRating"]'), _MICRODATA_RATING),
+        "offers": values(own(scope, "offers") or scope, _MICRODATA),
+        "aggregateRating": values(own(scope, "aggregateRating"), _MICRODATA_RATING),
     }
 
 

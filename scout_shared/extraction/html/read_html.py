@@ -13,7 +13,7 @@ from scout_shared.extraction.candidates import Extraction, adds_to_page, best
 from scout_shared.extraction.finish import finish
 from scout_shared.extraction.html import classifier, elsewhere
 from scout_shared.extraction.html.blocks import Layout, TextBlock, UnitIndex
-from scout_shared.extraction.html.boilerplate import kept_blocks, kept_units
+from scout_shared.extraction.html.boilerplate import kept_blocks, kept_units, without_pointers
 from scout_shared.extraction.html.byline import Byline
 from scout_shared.extraction.html.features import Hints, title_unit
 from scout_shared.extraction.html.links import UrlResolver, page_links
@@ -127,8 +127,8 @@ def to_document(tree: LexborHTMLParser, url: str, json_ld: Sequence[Any] = ()) -
         markdown,
         "html",
         title=page.hints.title,
-        author=byline.author(),
-        published=byline.published(),
+        author=byline.author() if byline else None,
+        published=byline.published() if byline else None,
         language=page.metadata.language() or guess_language(markdown),
         outline=headings(markdown),
         links=links,
@@ -136,7 +136,8 @@ def to_document(tree: LexborHTMLParser, url: str, json_ld: Sequence[Any] = ()) -
     )
 
 
-def main_content(page: AnalysedPage) -> tuple[list[TextBlock], Byline]:
+def main_content(page: AnalysedPage) -> tuple[list[TextBlock], Byline | None]:
+    """A shop's offer has no byline: "By" names its maker, and the day its page was made does not date its price."""
     index, layout = page.index, page.layout
     if not index.units:
         return [], Byline(page.metadata, layout, 0, 0)
@@ -144,8 +145,11 @@ def main_content(page: AnalysedPage) -> tuple[list[TextBlock], Byline]:
     kept = kept_units(index, classifier.shipped_model().chances(index, page.hints), page.hints, product)
     units, title = list(compress(index.units, kept)) or index.units, title_unit(index, page.hints.title)
     top = units[0] if title is None else index.units[title]
-    blocks = kept_blocks(layout, index, kept)
-    return _with_summary(layout, blocks, product), Byline(page.metadata, layout, top.start, units[-1].end)
+    blocks = _with_summary(layout, kept_blocks(layout, index, kept), product)
+    blocks = without_pointers(blocks) if page.hints.kind == "article" else blocks
+    if product and product.prices and page.metadata.is_shop_page():
+        return blocks, None
+    return blocks, Byline(page.metadata, layout, top.start, units[-1].end)
 
 
 def _with_summary(layout: Layout, blocks: list[TextBlock], product: Product | None) -> list[TextBlock]:

@@ -13,6 +13,7 @@ _LEVELS_SEARCHED = 4  # above a row of tabs, for its panels
 
 # ARIA's roles, then the markup of Bootstrap, jQuery UI and Python-Markdown, which may leave them out.
 _TABS = '[role="tab"], [data-toggle="tab"], [data-bs-toggle="tab"], .ui-tabs-nav a, .tabbed-labels > label'
+_LINKED_TABS = 'ul[class*="tabs"] a[href^="#"], .tabs > ul a[href^="#"]'  # made by hand, with unmarked panels
 _PANELS = '[role="tabpanel"], .tab-pane, .ui-tabs-panel, .tabbed-block'
 _POINTERS = ("aria-controls", "data-bs-target", "data-target", "href")
 
@@ -22,13 +23,17 @@ def is_part(attributes: Attributes) -> bool:
     if "role" in attributes and attributes["role"] in ("tab", "tablist", "tabpanel"):
         return True
     classes = attributes.get("class") or ""
-    return "tab" in classes and any(name in classes for name in ("tab-pane", "tabbed-", "nav-tabs", "ui-tabs"))
+    return "tab" in classes and any(name in classes for name in ("tab-pane", "tabbed-", "tabs"))
 
 
 def pairs(tree: LexborHTMLParser) -> Iterator[tuple[LexborNode, LexborNode]]:
     """Each tab and its panel: the one that either names, or else the one at the same position."""
-    found = list({node.mem_id: node for node in tree.css(_TABS)[:MAX_TABS]}.values())
-    panels = list({node.mem_id: node for node in tree.css(_PANELS)[:MAX_TABS]}.values()) if found else []
+    found = _distinct(tree.css(f"{_TABS}, {_LINKED_TABS}"))
+    panels = _distinct(tree.css(_PANELS)) if found else []
+    if found and not panels:
+        unmarked = _distinct(tree.css('[id][class*="tab"]'))
+        yield from ((tab, panel) for tab in found if (panel := _linked_panel(tab, unmarked)))
+        return
     rows: dict[int, tuple[LexborNode, list[LexborNode]]] = {}
     for tab in found:
         if row := _row(tab):
@@ -42,6 +47,10 @@ def pairs(tree: LexborHTMLParser) -> Iterator[tuple[LexborNode, LexborNode]]:
         for at, tab in enumerate(tabs):
             if panel := _named_panel(tab, nearby or panels) or (siblings[at] if len(siblings) == len(tabs) else None):
                 yield tab, panel
+
+
+def _distinct(nodes: list[LexborNode]) -> list[LexborNode]:
+    return list({node.mem_id: node for node in nodes[:MAX_TABS]}.values())
 
 
 def is_label(text: str) -> bool:
@@ -70,6 +79,12 @@ def _panels_by_ancestor(panels: list[LexborNode]) -> dict[int, list[LexborNode]]
         for node in _ancestors(panel):
             around.setdefault(node.mem_id, []).append(panel)
     return around
+
+
+def _linked_panel(tab: LexborNode, panels: list[LexborNode]) -> LexborNode | None:
+    """Never one that holds the tab, whose label is in place already."""
+    panel = _named_panel(tab, panels)
+    return None if panel is None or panel.mem_id in {node.mem_id for node in _ancestors(tab)} else panel
 
 
 def _named_panel(tab: LexborNode, panels: list[LexborNode]) -> LexborNode | None:

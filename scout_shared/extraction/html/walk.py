@@ -24,7 +24,7 @@ from scout_shared.extraction.html.blocks import (
     TextBlock,
     collapsed,
 )
-from scout_shared.extraction.html.visibility import TELLING_ATTRIBUTES, TELLING_TAGS, Role, Visibility
+from scout_shared.extraction.html.visibility import LEFT_OUT, TELLING_ATTRIBUTES, TELLING_TAGS, Role, Visibility
 
 MAX_ELEMENTS = 500_000
 MAX_LABEL_CHARS = 25  # of a button, or of the heading of a menu
@@ -35,10 +35,10 @@ _BOXES = frozenset(
     """.split()
 ).union(HEADING_LEVELS)
 _NEVER_TEXT = frozenset(
-    """-comment audio canvas clipboard-copy datalist head link map meta noembed noframes object rp rt select source
+    """-comment audio canvas clipboard-copy datalist head link map meta noembed noframes rp rt select source
     style template textarea title video""".split()
 )
-_LEAVES = frozenset("br hr iframe img input listing math mjx-container pre script xmp".split())
+_LEAVES = frozenset("br embed hr iframe img input listing math mjx-container object pre script xmp".split())
 _STYLES = {
     **dict.fromkeys(("b", "strong"), BOLD),
     **dict.fromkeys(("i", "em"), ITALIC),
@@ -238,18 +238,22 @@ class _Walker:
     def _icon(self, icon: LexborNode) -> None:
         """A tick or a cross says whether an item or a cell applies. It may also be a word of a sentence."""
         item = self.box if self.box.tag == "td" or not self.box.nest else self.box.nest[-1]
-        if self.runs:
-            mark = pictures.said_yes_or_no(icon)
+        is_edge = _ends_item(icon) if self.runs else item.start == len(self.layout.blocks)
+        if is_edge and item.tag in ("li", "td"):
+            mark = pictures.yes_or_no(icon)
         else:
-            mark = (
-                pictures.yes_or_no(icon) if item.tag in ("li", "td") and item.start == len(self.layout.blocks) else ""
-            )
-        if not mark or self.visibility.role(icon, icon.tag or "", icon.attributes) in _NOT_PROSE:
+            mark = pictures.said_yes_or_no(icon) if self.runs else ""
+        if not mark or not self._shows_icon(icon):
             return
         if self.runs:
             self.runs.append((f" {mark} ", 0, None))
         else:
             self.mark = item, f"{mark} "
+
+    def _shows_icon(self, icon: LexborNode) -> bool:
+        role = self.visibility.role(icon, icon.tag or "", icon.attributes)
+        classes = icon.attributes.get("class") or ""
+        return role not in _NOT_PROSE or (role is Role.DECORATION and _is_ligature(classes))
 
     def _skip_menu(self) -> None:
         self._flush()
@@ -272,6 +276,8 @@ class _Walker:
             if tag in ("td", "th") and self.box.tag == "tr":  # the cells after it keep their columns
                 self._open(tag, {})
                 self._close()
+        elif role is Role.DECORATION and tag in _ICONS and node.parent and node.parent.tag in ("li", "td"):
+            self._icon(node)
         elif role is Role.MATHS:
             self._maths(node)
         elif role is Role.CODE:
@@ -283,10 +289,10 @@ class _Walker:
         elif tag == "img":
             if run := pictures.image_run(attributes):
                 self.runs.append(run)
-            elif not self.runs:
+            elif not self.runs or _ends_item(node):
                 self._icon(node)
-        elif tag == "iframe":
-            if run := pictures.frame_run(attributes):
+        elif tag in ("iframe", "object", "embed"):
+            if run := pictures.frame_run(attributes) if tag == "iframe" else pictures.document_run(attributes):
                 self._flush()
                 self.layout.blocks.append(TextBlock(self.box, "", [run]))
         elif tag == "hr":
@@ -381,6 +387,17 @@ class _Walker:
             self.layout.blocks.append(TextBlock(self.box, text, kept, link_chars, self.inline_class))
         runs.clear()
         self.inline_class = ""
+
+
+def _ends_item(icon: LexborNode) -> bool:
+    after = icon.next
+    is_last = after is None or (after.next is None and (after.text_content or "").isspace())
+    return is_last and icon.parent is not None and icon.parent.tag in ("li", "td")
+
+
+def _is_ligature(classes: str) -> bool:
+    """Material's fonts draw the icon that the element's text names."""
+    return "material-" in classes and LEFT_OUT not in classes
 
 
 def _wraps_boxes(custom_element: LexborNode) -> bool:

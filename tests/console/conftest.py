@@ -9,6 +9,7 @@ from tests.support import town
 from tests.support.processes import served
 from tests.support.web import Web, json_page
 
+MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>"
 SERVER_ANSWER = "The town hall clock was built in 1887 [E1]."
 # Chromium logs every reply that is not a success, and some tests provoke those.
 FAILED_REPLY = "Failed to load resource"
@@ -25,6 +26,7 @@ def server(chromium, town_web, tmp_path_factory):  # noqa: F811
     completion = json_page({"choices": [{"message": {"content": SERVER_ANSWER}}]})
     variables = town.settle(town_web, tmp_path_factory.mktemp("console")) | {
         "SCOUT_API_KEYS": town.KEY,
+        "SCOUT_ADMIN_KEYS": town.ADMIN_KEY,
         "SCOUT_RATE_LIMIT": "0",
         "SCOUT_MODEL": "openai:tiny",
         "SCOUT_MODEL_URL": town_web.direct("/v1", completion),
@@ -73,6 +75,14 @@ class Console:
     def enter(self, text):
         self.shown("[data-main]").fill(text)
         self.page.keyboard.press("Control+Enter")
+
+    def fill(self, **fields):
+        for name, value in fields.items():
+            self.shown(f"[name={name}]").last.fill(value)
+
+    def put(self, corpus, *documents):
+        headers = {"Authorization": f"Bearer {town.ADMIN_KEY}"}
+        assert self.page.request.put(f"{self.url}/corpus/{corpus}", data={"documents": documents}, headers=headers).ok
 
     def bodies_sent_to(self, path):
         return [request.post_data_json for request in self.requests if request.url == self.url + path]

@@ -54,6 +54,52 @@ def test_the_servers_answer_cites_its_passages_and_a_follow_up_continues_the_con
     assert ["conversation_id" in body for body in console.bodies_sent_to("/ask")] == [False, True, False]
 
 
+def test_trying_an_older_turn_again_never_borrows_the_newest_subject(console):
+    console.open("#ask")
+    for question, fails in [(QUESTION, True), (QUESTION, False), ("Who built it?", True), (QUESTION, False)]:
+        if fails:
+            console.page.route("**/ask", lambda route: route.abort(), times=1)
+        console.enter(question)
+        console.expect(f".turn:first-child {'.failure' if fails else '.answer'}").to_be_visible()
+    console.press("Try again")  # the follow-up, whose subject is gone
+    console.expect("#ask-advice").to_contain_text("Name its subject")
+    console.expect("[data-main]").to_have_value("Who built it?")
+    console.shown(".turn:last-child .failure button").click()
+    console.expect(".answer").to_have_count(3)
+    console.enter(QUESTION)
+    console.expect(".answer").to_have_count(4)
+    followed = [body.get("conversation_id") for body in console.bodies_sent_to("/ask")]
+    assert followed[2]
+    assert followed == [None, None, followed[2], followed[2], None, followed[2]]
+
+
+def test_a_conversation_outlives_neither_its_key_nor_forgetting_it(console):
+    def use(key):
+        console.fill(key=key)
+        console.press("Use this key")
+
+    console.open("#ask", key=None)
+    console.press("Cancel")
+    console.expect("#model-name").to_contain_text("A key is needed")
+    console.enter(QUESTION)
+    console.press("Cancel")
+    console.expect(".failure h2").to_have_text("unauthorized")
+    console.enter(QUESTION)
+    use(town.KEY)
+    console.expect(".answer").to_have_count(1)
+    console.expect("#model-name").to_have_text("openai:tiny")
+    console.expect(".failure").to_have_count(0)
+
+    console.page.route("**/ask", lambda route: route.fulfill(status=401), times=1)
+    console.enter(QUESTION)
+    use(town.ADMIN_KEY)
+    console.expect(".answer").to_have_count(2)
+    console.expect(".turn:first-child > .notice").to_contain_text("began a new one")
+
+    console.press("Forget key")
+    assert "1887" not in console.page.content()
+
+
 def test_a_model_that_fails_still_leaves_the_evidence(console, town_web, monkeypatch):
     monkeypatch.setitem(town_web.answers, f"127.0.0.1:{town_web.server_port}/v1", Page(status=401))
     console.open("#ask")

@@ -6,10 +6,9 @@ import subprocess
 
 import pytest
 
+from tests.console.conftest import MARKUP
 from tests.support import town
 from tests.support.web import json_page
-
-MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>"
 
 
 def hit(title, url=town.CLOCK, snippet=""):
@@ -30,7 +29,7 @@ def test_a_hit_shows_its_provenance_and_opens_in_every_view(console):
     views = {
         "Text": (".markdown", "ninety steps"),
         "Highlights": (".passages", "built in 1887"),
-        "Find": (".section", "2 matches"),
+        "Find": (".position", "2 matches"),
         "Outline": (".outline", "The town hall clock"),
         "Links": (".rows", "https://town.example.org/market"),
         "Data": (".blank", "No data"),
@@ -69,18 +68,49 @@ def test_only_a_web_address_becomes_a_link(console):
     assert console.shown(".hit a").count() == 0
 
 
-def test_continuing_pages_through_the_whole_text(console):
-    console.open(f"#read?url={town.CLOCK}&token_budget=80")
-    console.press("Read")
-    console.expect(".markdown").not_to_contain_text("market days")
-    console.press("Continue", "link")
-    console.expect(".markdown").to_contain_text("market days")
+def test_a_hits_find_link_looks_for_words_that_the_hit_has(console):
+    reply = search_reply(hit("Clock", snippet="What is the age of the Great Bell?"), hit("Nothing alike"))
+    console.page.route("**/search", lambda route: route.fulfill(json=reply))
+    console.open()
+    console.enter("what is the weight of a great bell site:town.example.org")
+    console.expect(".hit").to_have_count(2)
+    links = [link.get_attribute("href") for link in console.shown(".hit a:text-is('Find')").all()]
+    assert [link.partition("query=")[2] for link in links] == ["great+bell", "weight"]
+
+
+def test_what_failed_is_named_above_a_partial_result(console):
+    attempts = [{"name": "brave", "outcome": "timeout", "ms": 9}, {"name": "searxng", "outcome": "ok", "ms": 1}]
+    reply = search_reply(hit("Clock")) | {"status": "partial", "attempts": attempts}
+    console.page.route("**/search", lambda route: route.fulfill(json=reply))
+    console.open()
+    console.enter("anything")
+    console.expect(".summary + .partial").to_have_text("Failed: brave (timeout).")
+
+
+def test_verify_takes_pages_with_commas_between_them_or_in_them(console):
+    typed = "a.example,b.example/x, c.example/1,2,3.html,https://d.example/@1.5,-2\ne.example/y,f.example/z,"
+    console.page.route("**/verify", lambda route: route.abort())
+    console.open("#verify")
+    console.press("Pages", "radio")
+    console.fill(against=typed)
+    console.enter("The bell is heavy.")
+    console.expect(".failure").to_be_visible()
+    assert console.bodies_sent_to("/verify")[0]["urls"] == [
+        "a.example",
+        "b.example/x",
+        "c.example/1,2,3.html",
+        "https://d.example/@1.5,-2",
+        "e.example/y",
+        "f.example/z",
+    ]
 
 
 def test_research_hands_its_packet_to_verify_which_sets_each_verdict_beside_its_passage(console):
     console.open("#research")
     console.enter("when was the town hall clock built and what does the great bell weigh")
     console.expect(".rows li:has-text('guide.example.net')").to_contain_text("failed")
+    console.expect(".partial").to_contain_text("2 pages could not be read")
+    console.expect(".packet + .passages").to_be_visible()
     console.press("Verify an answer against these")
     console.enter("The town hall clock was built in 1887. The great bell weighs 900 kilograms. Owls like jazz.")
     console.expect(".claim .badge").to_have_text(["supported", "contradicted", "unknown"])
@@ -153,11 +183,14 @@ def test_the_key_is_asked_for_kept_for_the_tab_and_left_out_of_a_curl_that_runs(
     ).splitlines()
     assert words[:3] == [f"{console.url}/search", "-H", "Authorization: Bearer mine"]
     assert json.loads(words[-1]) == {"query": query}
+    unset = subprocess.run(["sh", "-c", script], env={}, text=True, capture_output=True)
+    assert (unset.stdout, "SCOUT_KEY: set it to your API key" in unset.stderr) == ("", True)
     assert town.KEY not in command + console.page.content() + "".join(request.url for request in console.requests)
 
     assert console.page.evaluate("[sessionStorage.length, localStorage.length, document.cookie]") == [1, 0, ""]
     console.press("Forget key")
     assert console.page.evaluate("sessionStorage.length") == 0
+    console.expect(".hits").to_have_count(0)
 
 
 def test_a_late_reply_never_replaces_a_newer_one(console):
@@ -230,6 +263,7 @@ def test_no_screen_is_wider_than_a_small_phone(console, spacing):
     for tab, text in [
         ("Search", town.QUESTION),
         ("Read", f"{town.CLOCK}?{'x' * 200}"),
+        ("Sites", town.CLOCK),
         ("Ask", town.QUESTION),
         ("Research", town.QUESTION),
     ]:
@@ -246,6 +280,15 @@ def test_no_screen_is_wider_than_a_small_phone(console, spacing):
     console.press("Health", "tab")
     console.expect(".tiles").to_be_visible()
     measure("Health")
+    console.put("wide", {"id": "x" * 200, "text": f"| {'y' * 200} |\n|---|\n\n```\n{'z' * 200}\n```"})
+    console.press("Corpora", "tab")
+    console.shown(".addition summary").click()
+    for link, result in [("wide", ".rows .danger"), ("x" * 200, ".markdown")]:
+        console.press(link, "link")
+        console.expect(result).to_be_visible()
+        measure(f"Corpora, {result}")
+    console.press("Rendered", "radio")
+    measure("Corpora, rendered")
     console.press("Ask", "tab")
     console.press("In this browser", "radio")
     console.expect("#browser-model").to_be_visible()

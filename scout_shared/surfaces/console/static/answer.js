@@ -11,11 +11,11 @@ const STATUSES = {
 };
 const WORDS_ONLY = ["words only", "The model’s words are in the evidence, but their meaning was not checked"];
 
-export function renderAnswer(reply) {
+export function renderAnswer(reply, corpus) {
   const { passages, claims, contract } = reply;
   const wordsOnly = reply.status === "answered" && reply.warnings.some(({ code }) => code === "words_only");
   const [label, meaning] = wordsOnly ? WORDS_ONLY : STATUSES[reply.status];
-  const evidence = passageList(passages);
+  const evidence = passageList(passages, corpus);
   return [
     el("p.summary", badge(label), contract.fact === "false_premise" && badge("false premise"), facts(meaning)),
     el("p.answer", { dir: "auto" }, cited(reply.answer, evidence)),

@@ -1,5 +1,6 @@
-// Calls Scout. A call is `{path, body}`: a POST when it has a body, else a GET.
+// Calls Scout. A call is `{path, body, method}`. Without a method it is a POST when it has a body, else a GET.
 
+import { withQuery } from "./format.js";
 import { currentKey, replaceKey } from "./key.js";
 
 /** An error body in the API's format, also for network and gateway failures. */
@@ -9,8 +10,8 @@ export class Failure extends Error {
     this.body = body;
   }
 
-  static of(code, message) {
-    return new Failure({ error: { code, message, retryable: true } });
+  static of(code, message, retryable = true) {
+    return new Failure({ error: { code, message, retryable } });
   }
 }
 
@@ -20,31 +21,42 @@ export async function send(call, signal) {
     const key = currentKey();
     const started = performance.now();
     const { status, reply } = await exchange(call, key, signal);
-    if (status === 200 && reply) return { reply, ms: performance.now() - started };
+    if (status < 300 && reply) return { reply, ms: performance.now() - started };
     if (status === 401 && (await replaceKey(key))) continue;
     if (reply?.error?.code) throw new Failure(reply);
     throw Failure.of(`http_${status}`, "The reply came from a gateway or proxy, not from Scout. Try again shortly.");
   }
 }
 
-async function exchange({ path, body }, key, signal) {
+async function exchange({ path, body, method = body ? "POST" : "GET" }, key, signal) {
   const headers = {
     ...(key && { authorization: `Bearer ${key}` }),
     ...(body && { "content-type": "application/json" }),
   };
   try {
-    const response = await fetch(path, { method: body ? "POST" : "GET", headers, body: JSON.stringify(body), signal });
+    const response = await fetch(path, { method, headers, body: JSON.stringify(body), signal });
     return { status: response.status, reply: await response.json().catch(() => null) };
   } catch {
     throw Failure.of("unreachable", "Scout did not answer. Check that the server is running and that you are online.");
   }
 }
 
-/** The call as a POSIX shell command. It names $SCOUT_KEY, and never holds the key. */
-export function asCurl({ path, body }) {
-  const lines = [`curl ${quoted(location.origin + path)}`];
-  if (currentKey()) lines.push('-H "Authorization: Bearer $SCOUT_KEY"');
-  if (body) lines.push("-H 'Content-Type: application/json'", `-d ${quoted(JSON.stringify(body))}`);
+export const MOST_TOKENS = 25000; // that one read returns
+
+export function corpusPath(name, fields) {
+  return withQuery(`/corpus/${encodeURIComponent(name.trim())}`, fields);
+}
+
+export function crawlPath(id, fields) {
+  return withQuery(`/crawl/${encodeURIComponent(id)}`, fields);
+}
+
+/** The call as a POSIX shell command. It holds neither the key nor the headers that were typed for a page. */
+export function asCurl({ path, body, method }) {
+  const lines = [`curl ${method ? `-X ${method} ` : ""}${quoted(location.origin + path)}`];
+  if (currentKey()) lines.push('-H "Authorization: Bearer ${SCOUT_KEY:?set it to your API key}"');
+  const shown = body?.headers ? { ...body, headers: "YOUR-HEADER: ITS-VALUE" } : body;
+  if (body) lines.push("-H 'Content-Type: application/json'", `-d ${quoted(JSON.stringify(shown))}`);
   return lines.join(" \\\n  ");
 }
 

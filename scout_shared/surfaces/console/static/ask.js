@@ -3,24 +3,29 @@
 import { renderAnswer } from "./answer.js";
 import { send } from "./api.js";
 import { BrowserModel } from "./browser-model.js";
-import { el, fill } from "./dom.js";
-import { typed, wire } from "./forms.js";
-import { present } from "./outcome.js";
+import { announce, el, fill } from "./dom.js";
+import { fillForm, typed, wire } from "./forms.js";
+import { keyEvents } from "./key.js";
+import { lacksKey, present } from "./outcome.js";
 
 const NO_MODEL = "No model is set. The operator turns ask on with SCOUT_MODEL or SCOUT_BROWSER_MODEL.";
+const ENDED = "The earlier conversation had expired, or was another key’s. This question began a new one.";
+const MOVED_ON = "The conversation has moved on since this question. Name its subject, then ask it again.";
 
 const panel = document.getElementById("ask-screen");
 const form = panel.querySelector("form");
 const turns = document.getElementById("turns");
 const restart = document.getElementById("new-conversation");
+const advice = document.getElementById("ask-advice");
 const modelName = document.getElementById("model-name");
 
 let models = null; // the server's and the browser's model, once /status has answered
 let browserModel = null;
 let conversation = null;
 let stopTurn = null;
+const asked = []; // the turns on show, oldest first
 
-export const ask = { name: "ask", panel, fields: {}, show: () => models ?? learnModels() };
+export const ask = { name: "ask", panel, fields: {}, show: () => models ?? learnModels(), clear };
 
 async function learnModels() {
   try {
@@ -45,59 +50,106 @@ function arrange() {
 function submit({ way, ...fields }) {
   if (way === "browser" && !browserModel.isAllowed) return browserModel.askPermission();
   form.elements.question.value = "";
+  fill(advice);
   const outcome = el("div.outcome");
   turns.prepend(el("article.turn", el("h2", { dir: "auto" }, fields.question), outcome));
   restart.hidden = false;
-  runTurn(outcome, fields, way === "browser");
+  asked.push({ outcome, fields, inBrowser: way === "browser", follows: conversation });
+  runTurn(asked.at(-1));
 }
 
-function runTurn(outcome, fields, inBrowser) {
+/** The server keeps only a conversation's present subject, so an older follow-up cannot be repeated as it stands. */
+function askAgain(turn) {
+  if (turn === asked.at(-1) || !turn.follows) return runTurn(turn);
+  form.elements.question.value = turn.fields.question;
+  form.elements.question.focus();
+  announce(fill(advice, el("p.notice", MOVED_ON)).textContent);
+}
+
+function setAside(turn, why) {
+  const hadFocus = turn.outcome.contains(document.activeElement);
+  const again = el("button.small", { onclick: () => askAgain(turn) }, "Ask again");
+  fill(turn.outcome, el("p.summary", why, again));
+  if (hadFocus) again.focus();
+}
+
+function callOf({ fields, inBrowser, follows }) {
+  const body = { ...typed(fields), ...(follows && { conversation_id: follows }) };
+  return { path: inBrowser ? "/ask/prepare" : "/ask", body };
+}
+
+async function answer(turn, signal, progress) {
+  const call = callOf(turn);
+  try {
+    return { call, ...(await (turn.inBrowser ? browserModel.answer(call, signal, progress) : send(call, signal))) };
+  } catch (error) {
+    const hasEnded = error.body?.error.code === "not_found" && error.message.includes("conversation_id");
+    if (!hasEnded || !turn.follows) throw error;
+    turn.follows = conversation = null;
+    turn.outcome.before(el("p.notice", ENDED));
+    return answer(turn, signal, progress);
+  }
+}
+
+function runTurn(turn) {
   stopTurn?.();
   const running = new AbortController();
   const { signal } = running;
-  const retry = () => runTurn(outcome, fields, inBrowser);
   const stop = () => {
     running.abort();
     stopTurn = null;
-    const hadFocus = outcome.contains(document.activeElement);
-    const again = el("button.small", { onclick: retry }, "Ask again");
-    fill(outcome, el("p.summary", "Stopped.", again));
-    if (hadFocus) again.focus();
+    setAside(turn, "Stopped.");
   };
-  const body = { ...typed(fields), ...(conversation && { conversation_id: conversation }) };
-  const call = { path: inBrowser ? "/ask/prepare" : "/ask", body };
+  const continueWith = (id) => {
+    if (id && !signal.aborted && turn === asked.at(-1)) conversation = id;
+  };
   const work = async (progress) => {
     try {
-      const result = await (inBrowser ? browserModel.answer(call, signal, progress) : send(call, signal));
-      signal.throwIfAborted();
-      conversation = result.reply.conversation_id;
+      const result = await answer(turn, signal, progress);
+      continueWith(result.reply.conversation_id);
+      if (!models) learnModels();
       return result;
     } catch (error) {
-      if (!signal.aborted) conversation = error.body?.conversation_id ?? conversation;
+      continueWith(error.body?.conversation_id);
       throw error;
     } finally {
       if (stopTurn === stop) stopTurn = null;
     }
   };
   stopTurn = stop;
-  present(outcome, {
-    call,
+  present(turn.outcome, {
+    call: callOf(turn),
     signal,
     work,
-    retry,
     stop,
-    render: renderAnswer,
+    retry: () => askAgain(turn),
+    render: (reply) => renderAnswer(reply, turn.fields.corpus),
     waiting: "Finding evidence…",
-    summary: ({ answer }) => answer,
+    summary: (reply) => reply.answer,
   });
+}
+
+function endConversation() {
+  stopTurn?.();
+  conversation = null;
+  asked.length = 0;
+  fill(turns);
+  fill(advice);
+  restart.hidden = true;
+}
+
+function clear() {
+  endConversation();
+  fillForm(form, { way: form.elements.way.value });
 }
 
 wire(form, submit);
 form.addEventListener("change", arrange);
 restart.addEventListener("click", () => {
-  stopTurn?.();
-  conversation = null;
-  fill(turns);
-  restart.hidden = true;
+  endConversation();
   form.elements.question.focus();
+});
+keyEvents.addEventListener("given", () => {
+  if (!models) fill(modelName);
+  for (const turn of asked) if (lacksKey(turn.outcome)) setAside(turn, "Not asked, since there was no key.");
 });

@@ -1,7 +1,19 @@
-// Numbers and times, as people read them.
+// Numbers, times and addresses, as text.
 
 export function count(number, noun, plural = `${noun}s`) {
   return `${number.toLocaleString("en")} ${number === 1 ? noun : plural}`;
+}
+
+/** "Matches 21–40 of 57". `start` counts from 0. */
+export function range(things, start, length, total) {
+  const [first, last, all] = [start + 1, start + length, total].map((number) => number.toLocaleString("en"));
+  return `${things} ${first}–${last} of ${all}`;
+}
+
+/** Fields that have no value are left out. */
+export function withQuery(path, fields = {}) {
+  const query = String(new URLSearchParams(Object.entries(fields).filter(([, value]) => (value ?? "") !== "")));
+  return query ? `${path}?${query}` : path;
 }
 
 export function duration(ms) {

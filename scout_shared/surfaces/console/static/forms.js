@@ -2,12 +2,15 @@
 
 import { el } from "./dom.js";
 
-const NUMBERS = ["max_results", "max_pages", "token_budget", "offset"];
-const SWITCHES = ["fresh", "jina_fallback"];
+const NUMBERS = ["max_results", "max_pages", "max_urls", "max_depth", "every_hours", "token_budget", "offset"];
+const SWITCHES = ["fresh", "jina_fallback", "link_urls"];
+// An address may itself hold a comma. One separates only beside a space, before another address, or after a bare host.
+const BETWEEN_ADDRESSES = /\s+|,(?=\s|$|https?:\/\/|[\w.-]+\.[a-z]{2,}\/)|,(?<=(?:^|\s|\/\/)[\w.,-]*)/i;
 
-/** Adds the search filters where the form has a slot for them, and calls `submit(fields)` in place of posting. */
+/** Fills the form's slots for shared fields, and calls `submit(fields)` in place of posting. */
 export function wire(form, submit) {
-  form.querySelector("[data-filters]")?.replaceWith(document.getElementById("filters").content.cloneNode(true));
+  for (const slot of form.querySelectorAll("[data-fields]"))
+    slot.replaceWith(document.getElementById(slot.dataset.fields).content.cloneNode(true));
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     submit(fieldsOf(form));
@@ -39,14 +42,19 @@ export function fillForm(form, fields) {
 /** Scout would accept strings, but the copied curl should show the real types. */
 export function typed(fields) {
   const convert = (name, value) => {
+    if (name === "urls") return addresses(value);
     if (NUMBERS.includes(name)) return Number(value);
     return SWITCHES.includes(name) ? value === "true" : value;
   };
   return Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, convert(name, value)]));
 }
 
-function countOptions(form) {
-  const fields = fieldsOf(form);
-  const set = [...form.querySelectorAll(".options [name]")].filter(({ name }) => name in fields).length;
+export function addresses(text) {
+  return text.split(BETWEEN_ADDRESSES).filter(Boolean);
+}
+
+export function countOptions(form) {
+  const isSet = ({ type, checked, value }) => (type === "checkbox" ? checked : value.trim());
+  const set = [...form.querySelectorAll(".options :is(input, select, textarea):enabled")].filter(isSet).length;
   form.querySelector(".options summary")?.replaceChildren("Options", set ? el("span.badge", `${set} set`) : "");
 }

@@ -38,7 +38,7 @@ function providerTable(providers) {
     "tr",
     ["Provider", "State", "Latency", "Notes"].map((name) => el("th.caption", { scope: "col" }, name)),
   );
-  return el("table", el("thead", head), el("tbody", inUseFirst.map(providerRow)));
+  return el("table.health", el("thead", head), el("tbody", inUseFirst.map(providerRow)));
 }
 
 function providerRow(provider) {

@@ -3,6 +3,10 @@
 const STORED_AS = "scout.key";
 const FIRST_REASON = "It stays in this tab until you close it, and is sent only to this server.";
 const REFUSED_REASON = "The server refused that key. Check it, or ask the operator for a current one.";
+const ADMIN_REASON = "Changing a corpus takes an admin key. It replaces the key that this tab holds.";
+
+/** Fires "given" when a key is entered, and "forgotten" when the user signs out. */
+export const keyEvents = new EventTarget();
 
 const dialog = document.getElementById("key-dialog");
 const form = dialog.querySelector("form");
@@ -31,21 +35,36 @@ export function currentKey() {
 /** Resolves to whether there is a key to try in place of `refused`. Calls refused together share one dialog. */
 export async function replaceKey(refused) {
   if (key && key !== refused) return true;
+  if (!dialog.open) keep(null);
+  await askForKey(refused ? REFUSED_REASON : FIRST_REASON);
+  return Boolean(key);
+}
+
+/** Resolves to whether another key was given. */
+export async function askForAdminKey() {
+  const before = key;
+  await askForKey(ADMIN_REASON);
+  return key !== before;
+}
+
+function askForKey(reason) {
   if (!dialog.open) {
-    keep(null);
-    document.getElementById("key-reason").textContent = refused ? REFUSED_REASON : FIRST_REASON;
+    document.getElementById("key-reason").textContent = reason;
     dialog.showModal();
   }
-  await new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
-  return Boolean(key);
+  return new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
 }
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   keep(form.elements.key.value.trim());
   dialog.close();
+  keyEvents.dispatchEvent(new Event("given"));
 });
 form.querySelector("[type=button]").addEventListener("click", () => dialog.close());
 dialog.addEventListener("close", () => form.reset());
-forget.addEventListener("click", () => keep(null));
+forget.addEventListener("click", () => {
+  keep(null);
+  keyEvents.dispatchEvent(new Event("forgotten"));
+});
 forget.hidden = !key;

@@ -1,14 +1,18 @@
 // Starts the console: the tabs, and the keys that work everywhere.
 
 import { ask } from "./ask.js";
+import { corpora } from "./corpora.js";
+import { announce } from "./dom.js";
 import { health } from "./health.js";
+import { keyEvents } from "./key.js";
 import { go, watchPlace } from "./places.js";
 import { read } from "./read.js";
 import { research } from "./research.js";
 import { search } from "./search.js";
+import { sites } from "./sites.js";
 import { verify } from "./verify.js";
 
-const screens = [search, read, research, verify, ask, health];
+const screens = [search, read, research, verify, ask, sites, corpora, health];
 const tabOf = ({ name }) => document.getElementById(`tab-${name}`);
 
 let current;
@@ -20,7 +24,8 @@ function arrive({ name, fields, run }) {
     screen.panel.hidden = screen !== current;
     Object.assign(tabOf(screen), { ariaSelected: String(screen === current), tabIndex: screen === current ? 0 : -1 });
   }
-  document.title = [fields.url ?? fields.query, tabOf(current).textContent, "Scout"].filter(Boolean).join(" · ");
+  const subject = fields.url ?? fields.query ?? fields.corpus;
+  document.title = [subject, tabOf(current).textContent, "Scout"].filter(Boolean).join(" · ");
   current.show(fields, run);
   if (hadFocus && hadFocus !== current.panel)
     (current.panel.querySelector(".result") ?? mainField()).focus({ preventScroll: run });
@@ -51,6 +56,13 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   mainField().focus();
   mainField().select?.();
+});
+
+keyEvents.addEventListener("forgotten", () => {
+  for (const screen of screens) screen.clear();
+  go("search", {}, { run: false }); // some screens would ask for a key at once
+  mainField().focus();
+  announce("The key is forgotten");
 });
 
 watchPlace(arrive);

@@ -3,14 +3,16 @@
 import { asCurl, Failure, send } from "./api.js";
 import { announce, el, fill } from "./dom.js";
 import { duration } from "./format.js";
-import { badge, passageList } from "./parts.js";
+import { askForAdminKey } from "./key.js";
+import { badge, hasFailed, passageList } from "./parts.js";
 
 const COPIED_MS = 1500;
 const ATTEMPTS_IN_VIEW = 8;
 
 /**
  * Once `signal` is aborted this never touches `container` again, so a late reply cannot replace a newer one.
- * `work(progress)` replaces the single request when a call has several steps, and `stop` adds a button that calls it.
+ * `work(progress)` replaces the single request when a call has several steps. It resolves as `send` does, and may add
+ * the `call` that gave the reply, or more for `render`. `stop` adds a button that calls it.
  */
 export async function present(container, { call, signal, waiting, render, summary, retry, stop, work }) {
   const progress = el("span", waiting);
@@ -23,9 +25,10 @@ export async function present(container, { call, signal, waiting, render, summar
   show(skeleton(progress, stop), callCard(call));
   announce(waiting);
   try {
-    const { reply, ms } = await (work ? work((text) => fill(progress, text)) : send(call, signal));
+    const result = await (work ? work((text) => fill(progress, text)) : send(call, signal));
     if (signal.aborted) return;
-    show(render(reply), attemptsCard(reply.attempts), callCard(call, reply, ms));
+    const { reply, ms } = result;
+    show(render(reply, result), attemptsCard(reply.attempts), callCard(result.call ?? call, reply, ms));
     announce(summary(reply));
   } catch (error) {
     if (signal.aborted) return;
@@ -41,10 +44,21 @@ function skeleton(progress, stop) {
   return [el("p.summary.waiting", el("span.spinner"), progress, stopButton), lines(), lines(), lines()];
 }
 
-function failure({ error, passages }, retry) {
-  const again = (error.retryable || error.code === "unauthorized") && el("button", { onclick: retry }, "Try again");
+/** Whether `container` shows a call that was refused for want of a key. */
+export function lacksKey(container) {
+  return Boolean(container.querySelector(".failure.no-key"));
+}
+
+export function failure({ error, passages }, retry) {
+  const hasNoKey = error.code === "unauthorized";
+  const needsAdmin = error.code === "forbidden" && error.message.includes("admin key");
+  const asAdmin = async () => (await askForAdminKey()) && retry();
+  const buttons = retry && [
+    (error.retryable || hasNoKey) && el("button", { onclick: retry }, "Try again"),
+    needsAdmin && el("button", { onclick: asAdmin }, "Use an admin key"),
+  ];
   return [
-    el("div.failure", el("h2", error.code), el("p", error.message), again),
+    el(hasNoKey ? "div.failure.no-key" : "div.failure", el("h2", error.code), el("p", error.message), buttons),
     passages?.length > 0 && [el("h3.caption.section", "Evidence found"), passageList(passages)],
   ];
 }
@@ -60,7 +74,7 @@ function attemptsCard(attempts) {
   };
   const list = (some) => el("ul.attempts", some.map(row));
   const rest = attempts.slice(ATTEMPTS_IN_VIEW);
-  const failed = rest.filter(({ outcome }) => !["ok", "empty", "skipped"].includes(outcome)).length;
+  const failed = rest.filter(hasFailed).length;
   const more = `${rest.length} more${failed ? `, of which ${failed} failed` : ""}`;
   const folded = rest.length > 0 && el("details", el("summary", more), list(rest));
   return el("section.card", el("h2.caption", "Attempts"), list(attempts.slice(0, ATTEMPTS_IN_VIEW)), folded);

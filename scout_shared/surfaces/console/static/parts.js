@@ -1,15 +1,16 @@
 // The pieces that several screens show: badges, passages, claims and sources.
 
 import { el, isWebUrl, webLink } from "./dom.js";
-import { words } from "./format.js";
+import { count, words } from "./format.js";
 import { hashOf } from "./places.js";
 
 const TONES = {
-  good: ["ok", "supported", "grounded", "verified", "healthy", "reachable"],
+  good: ["ok", "supported", "grounded", "verified", "healthy", "reachable", "done", "added", "replaced"],
   warn: ["partial", "throttled", "timeout", "unknown", "quoted", "on trial", "had an error", "false premise"],
-  bad: ["blocked", "error", "failed", "contradicted", "not grounded", "paused", "unreachable"],
+  bad: ["blocked", "error", "failed", "contradicted", "not grounded", "paused", "unreachable", "damaged"],
 };
-const SHORTEST_MARKED_WORD = 4;
+const NAMED_FAILURES = 5;
+export const SHORTEST_KEY_WORD = 4;
 
 export function badge(label) {
   const tone = Object.keys(TONES).find((name) => TONES[name].includes(label)) ?? "plain";
@@ -35,49 +36,71 @@ export function notices(warnings) {
   return warnings.map(({ code, message }) => el("p.notice", el("strong", words(code)), " ", message));
 }
 
+export function hasFailed({ outcome }) {
+  return !["ok", "empty", "skipped"].includes(outcome);
+}
+
+/** Names what failed beside the word "partial", since on a phone the attempts come after the whole result. */
+export function whyPartial({ status, attempts, sources = [] }) {
+  if (status !== "partial") return null;
+  const unread = sources.filter(({ error }) => error).length;
+  const failed = [...new Set(attempts.filter(hasFailed).map(({ name, outcome }) => `${name} (${outcome})`))];
+  const named = failed.slice(0, NAMED_FAILURES).join(", ") + (failed.length > NAMED_FAILURES ? " and more" : "");
+  const reasons = [named && `Failed: ${named}.`, unread > 0 && `${count(unread, "page")} could not be read.`];
+  return el("p.notice.partial", reasons.filter(Boolean).join(" ") || "Not all was read. The attempts say why.");
+}
+
+export function placeLink(text, screen, fields) {
+  return el("a", { href: hashOf(screen, fields), dir: "auto" }, text);
+}
+
 export function readLink(text, fields) {
-  return el("a", { href: hashOf("read", fields), dir: "auto" }, text);
+  return placeLink(text, "read", fields);
+}
+
+export function documentLink(text, corpus, id, offset) {
+  return placeLink(text, "corpora", { corpus, document: id, offset });
 }
 
 /** `text` with the longer words of `query` marked, or with the whole of it when it is a `phrase`. */
 export function marked(text, query, { phrase = false } = {}) {
   const terms = phrase
     ? [query.trim()]
-    : query.split(/[^\p{L}\p{N}]+/u).filter((word) => word.length >= SHORTEST_MARKED_WORD);
+    : query.split(/[^\p{L}\p{N}]+/u).filter((word) => word.length >= SHORTEST_KEY_WORD);
   if (!terms.length) return text;
   const choices = terms.map((term) => term.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&")).join("|");
   const pattern = new RegExp(phrase ? `(${choices})` : `(?<![\\p{L}\\p{N}])((?:${choices})\\p{L}*)`, "iu");
   return text.split(pattern).map((piece, place) => (place % 2 ? el("mark", piece) : piece));
 }
 
-/** A passage's position in its page, with a link that reads from that offset. */
-export function position({ url, section, page, offset }) {
+/** A passage's position. `link(text, offset)` may make a link that reads on from there. */
+export function position({ section, page, offset }, link) {
   const place = `offset ${offset.toLocaleString("en")}`;
-  return [
-    section && el("bdi", section),
-    page && `page ${page}`,
-    isWebUrl(url) ? readLink(place, { url, offset }) : place,
-  ];
+  return [section && el("bdi", section), page && `page ${page}`, link(place, offset) || place];
 }
 
-export function passage(found) {
+export function passage(found, corpus) {
   const origin = webLink(found.url, found.title || found.url || "Your text");
   const host = isWebUrl(found.url) && found.url.split("/")[2];
   const section = found.section === found.title ? null : found.section;
-  const url = found.document_id ? null : found.url; // a corpus document's offset is not its web page's
+  const { url, document_id: id } = found;
+  // A corpus document's offset is not its web page's.
+  const link = (text, offset) =>
+    id ? corpus && documentLink(text, corpus, id, offset) : isWebUrl(url) && readLink(text, { url, offset });
   const node = el(
     "figure.passage",
     { tabIndex: -1 },
     el("span.tag", found.id),
     el("blockquote", { dir: "auto" }, found.text),
-    el("figcaption", facts(origin, host, found.document_id, position({ ...found, url, section }))),
+    el("figcaption", facts(origin, host, id, position({ ...found, section }, link))),
   );
   node.dataset.id = found.id;
   return node;
 }
 
-export function passageList(passages) {
-  return el("div.passages", passages.map(passage));
+export function passageList(passages, corpus) {
+  const figures = passages.map((found) => passage(found, corpus));
+  return el("div.passages", figures);
 }
 
 export function claimList(claims) {

@@ -1,5 +1,7 @@
 // A place is a screen and its fields. Each is a history entry, so Back, Forward and reload work.
 
+import { withQuery } from "./format.js";
+
 const PRIVATE_SCREENS = ["verify"]; // pasted text stays out of the address bar
 
 let arrive;
@@ -24,11 +26,10 @@ export function go(name, fields = {}, { run = true } = {}) {
 }
 
 export function hashOf(name, fields) {
-  const query = String(new URLSearchParams(fields));
-  return query ? `#${name}?${query}` : `#${name}`;
+  return withQuery(`#${name}`, fields);
 }
 
-function parse(hash) {
+export function parse(hash) {
   const [name, ...query] = hash.slice(1).split("?");
   return { name, fields: Object.fromEntries(new URLSearchParams(query.join("?"))) };
 }

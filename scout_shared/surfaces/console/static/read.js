@@ -1,9 +1,15 @@
 // Read: one page in any of its views.
 
+import { send } from "./api.js";
 import { el, webLink } from "./dom.js";
+import { textBefore } from "./earlier-text.js";
 import { count, moment } from "./format.js";
 import { typed } from "./forms.js";
+import { pageText } from "./page-text.js";
+import { pager } from "./pager.js";
 import { badge, blank, facts, marked, notices, position, readLink } from "./parts.js";
+import { go } from "./places.js";
+import { headersFor, holdHeaders, sameText, showHeaders } from "./read-options.js";
 import { Screen } from "./screen.js";
 
 const QUERY_PROMPTS = { highlights: "What should the passages answer?", find: "An exact phrase" };
@@ -12,14 +18,33 @@ export const read = new Screen("read", {
   waiting: "Reading…",
   call({ view = "text", query, ...rest }) {
     const chosen = { text: {}, find: { find: query }, highlights: { view, query } }[view] ?? { view };
-    return { path: "/read", body: { ...typed(rest), ...chosen } };
+    const headers = headersFor(rest.url);
+    return { path: "/read", body: { ...typed(rest), ...chosen, ...(headers && { headers }) } };
   },
+  async work({ call, signal }) {
+    const result = await send(call, signal);
+    if (!result.reply.text) return result;
+    try {
+      return { ...result, before: await textBefore(result.reply, call, signal) };
+    } catch ({ message }) {
+      const doubt = `The text before this could not be read, so code may be shown as prose. ${message}`;
+      return { ...result, doubts: [{ code: "start_unknown", message: doubt }] };
+    }
+  },
+  submit(fields) {
+    holdHeaders(fields.url);
+    go("read", fields);
+  },
+  arrive: showHeaders,
   arrange({ elements: { view, query } }) {
     query.hidden = query.disabled = !(view.value in QUERY_PROMPTS);
     query.placeholder = QUERY_PROMPTS[view.value] ?? "";
   },
   summary: ({ title }) => `Read ${title}`,
-  render: (reply, fields) => [heading(reply), notices(reply.warnings), content(reply, fields), pager(reply, fields)],
+  render(reply, fields, { before, doubts = [] }) {
+    const { position: place, links: steps } = pager(reply, fields);
+    return [heading(reply), notices([...reply.warnings, ...doubts]), content(reply, fields, place, before), steps];
+  },
 });
 
 read.form.addEventListener("change", ({ target }) => {
@@ -41,51 +66,44 @@ function heading(page) {
   );
 }
 
-function content(reply, { query }) {
-  const url = reply.url;
-  if (reply.highlights) return excerpts(reply.highlights, url, (text) => marked(text, query));
-  if (reply.matches) {
-    const total = reply.total_matches > 0 && el("h3.caption.section", count(reply.total_matches, "match", "matches"));
-    return [total, excerpts(reply.matches, url, (text) => marked(text, query, { phrase: true }))];
-  }
-  if (reply.outline) return outline(reply.outline, url);
-  if (reply.links) return links(reply.links);
-  if (reply.data) return data(reply.data);
-  return reply.text ? markdown(reply.text) : blank("No text", "There is nothing at this offset.");
-}
-
-/** The Markdown exactly as an agent gets it. Headings, code and tables are only set in another type. */
-function markdown(text) {
-  let inCode = false;
-  const line = (content) => {
-    const isFence = content.trimStart().startsWith("```");
-    const isCode = inCode || isFence || content.startsWith("|");
-    if (isFence) inCode = !inCode;
-    if (isCode) return el("code", content);
-    return /^#{1,6} /.test(content) ? el("strong", content) : content;
-  };
-  return el("div.markdown", text.split(/(?<=\n)/).map(line));
-}
-
-function excerpts(found, url, mark) {
-  if (!found.length) return blank("Nothing matches", "Try other words, or read the outline.");
-  const excerpt = (each) =>
+function content(reply, fields, place, before) {
+  const link = (text, offset) => readLink(text, { ...sameText(fields), offset });
+  const excerpt = (found, { phrase, context = [] } = {}) =>
     el(
       "figure.passage",
-      el("blockquote", { dir: "auto" }, mark(each.text)),
-      el("figcaption", facts(position({ ...each, url }))),
+      context.length > 0 && el("p.hint", { dir: "auto" }, context.join(" › ")),
+      el("blockquote", { dir: "auto" }, marked(found.text, fields.query, { phrase })),
+      el("figcaption", facts(position(found, link))),
     );
-  return el("div.passages", found.map(excerpt));
+  if ((reply.highlights ?? reply.matches)?.length === 0)
+    return blank("Nothing matches", "Try other words, or read the outline.");
+  if (reply.highlights) return highlights(reply.highlights, excerpt);
+  if (reply.matches) {
+    const matches = reply.matches.map((found) => excerpt(found, { phrase: true }));
+    return [place, el("div.passages", matches)];
+  }
+  if (reply.outline) return outline(reply.outline, link);
+  if (reply.links) return links(reply.links);
+  if (reply.data) return data(reply.data);
+  if (!reply.text) return blank("No text", "There is nothing at this offset.");
+  return pageText(reply.text, { before, base: reply.final_url }, place);
 }
 
-function outline(headings, url) {
+/** The best is taken out of page order, so it comes with its context. */
+function highlights(found, excerpt) {
+  const best = found.find(({ rank }) => rank === 1) ?? found[0];
+  const rest = found.filter((each) => each !== best).map((each) => excerpt(each));
+  return [
+    el("h3.caption.section", "Best passage"),
+    el("div.passages.best", excerpt(best, { context: best.context?.filter((line) => line !== best.section) })),
+    rest.length > 0 && [el("h3.caption.section", "The others, in page order"), el("div.passages", rest)],
+  ];
+}
+
+function outline(headings, link) {
   if (!headings.length) return blank("No headings", "This page has no outline. Try its text.");
   const row = ({ level, text, offset }) => {
-    const item = el(
-      "li",
-      el("span.grow", readLink(text, { url, offset })),
-      el("span.time", offset.toLocaleString("en")),
-    );
+    const item = el("li", el("span.grow", link(text, offset)), el("span.time", offset.toLocaleString("en")));
     item.style.setProperty("--depth", level - 1);
     return item;
   };
@@ -116,9 +134,4 @@ function data({ json_ld: records, api_endpoints: endpoints }) {
       ),
     ],
   ];
-}
-
-function pager({ next_offset: offset, next_find_cursor: cursor }, { fresh, ...fields }) {
-  const next = cursor ? { find_cursor: cursor } : offset && { offset };
-  return next && el("p.examples.pager", readLink("Continue", { ...fields, ...next }));
 }

@@ -3,7 +3,7 @@
 import { el } from "./dom.js";
 import { count, moment } from "./format.js";
 import { fieldsOf, typed } from "./forms.js";
-import { badge, blank, facts, notices, passageList, sourceList } from "./parts.js";
+import { badge, blank, facts, notices, passageList, sourceList, whyPartial } from "./parts.js";
 import { go } from "./places.js";
 import { Screen } from "./screen.js";
 import { verify } from "./verify.js";
@@ -12,11 +12,12 @@ export const research = new Screen("research", {
   waiting: "Searching, then reading the top pages…",
   call: (fields) => ({ path: "/research", body: typed(fields) }),
   summary: ({ passages, status }) => `${count(passages.length, "passage")}, ${status}`,
-  render: (reply) => [
+  render: (reply, { corpus }) => [
     overview(reply),
+    whyPartial(reply),
     notices(reply.warnings),
     reply.passages.length
-      ? [passageList(reply.passages), packet(reply)]
+      ? [packet(reply), passageList(reply.passages, corpus)]
       : blank("No evidence", "Nothing that was read speaks to this. Try other words, or name the pages under Options."),
     sourceList(reply.sources),
   ],

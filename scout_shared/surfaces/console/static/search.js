@@ -3,7 +3,7 @@
 import { el, isWebUrl, webLink } from "./dom.js";
 import { count } from "./format.js";
 import { typed } from "./forms.js";
-import { badge, blank, facts, marked, readLink } from "./parts.js";
+import { badge, blank, documentLink, facts, marked, readLink, SHORTEST_KEY_WORD, whyPartial } from "./parts.js";
 import { Screen } from "./screen.js";
 
 const VIEWS = ["Text", "Highlights", "Find", "Outline", "Links", "Data"];
@@ -12,13 +12,14 @@ export const search = new Screen("search", {
   waiting: "Searching…",
   call: (fields) => ({ path: "/search", body: typed(fields) }),
   summary: ({ hits, status }) => `${count(hits.length, "hit")}, ${status}`,
-  render: (reply, { query }) => [
+  render: (reply, fields) => [
     overview(reply),
+    whyPartial(reply),
     reply.variants.length > 1 && el("p.hint", "Searched as ", reply.variants.map((text) => `“${text}”`).join(", ")),
     reply.hits.length
       ? el(
           "ol.hits",
-          reply.hits.map((found) => hit(found, query)),
+          reply.hits.map((found) => hit(found, fields)),
         )
       : blank("No hits", "Try other words, or fewer options. The attempts show who was asked."),
   ],
@@ -34,15 +35,35 @@ function overview({ status, hits, intent, recency, cached, tokens_estimate: toke
   );
 }
 
-function hit(found, query) {
+/** Find takes an exact phrase: the weightiest run of the query's words that the hit shows, else its longest word. */
+function phraseIn({ title, snippet }, query) {
+  const text = query.replace(/(?<!\S)(?:\w+:|-)\S+/g, "").trim() || query; // without operators such as site:
+  const shown = `${title}\n${snippet}`.toLowerCase();
+  const words = [...new Intl.Segmenter([], { granularity: "word" }).segment(text)].filter((each) => each.isWordLike);
+  let best = { phrase: words.map(({ segment }) => segment).sort((a, b) => b.length - a.length)[0], weight: 0 };
+  for (const [place, first] of words.entries()) {
+    let weight = 0;
+    for (const { segment, index } of words.slice(place)) {
+      const phrase = text.slice(first.index, index + segment.length);
+      if (!shown.includes(phrase.toLowerCase())) break;
+      if (segment.length >= SHORTEST_KEY_WORD) weight += segment.length;
+      if (weight > 0 && weight >= best.weight) best = { phrase, weight };
+    }
+  }
+  return best.phrase ?? text;
+}
+
+function hit(found, { query, corpus }) {
   const { url, published, source_type: type, independent_host_count: hosts } = found;
-  const views = VIEWS.map((label) => readLink(label, { url, view: label.toLowerCase(), query }));
+  const queries = { Highlights: query, Find: phraseIn(found, query) };
+  const views = VIEWS.map((label) => readLink(label, { url, view: label.toLowerCase(), query: queries[label] }));
+  const title = found.title || url;
   return el(
     "li.hit",
     el("span.tag", found.id),
-    el("h2", webLink(url, found.title || url)),
+    el("h2", found.document_id ? documentLink(title, corpus, found.document_id) : webLink(url, title)),
     facts(
-      el("span.domain", found.domain),
+      found.domain && el("span.domain", found.domain),
       type !== "unknown" && type,
       published?.slice(0, 10),
       hosts > 1 && `on ${hosts} sites`,

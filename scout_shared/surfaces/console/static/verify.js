@@ -1,6 +1,7 @@
 // Verify: each claim's verdict beside its passage.
 
 import { el } from "./dom.js";
+import { addresses } from "./forms.js";
 import { badge, claimList, facts, notices, sourceList } from "./parts.js";
 import { go } from "./places.js";
 import { Screen } from "./screen.js";
@@ -8,7 +9,7 @@ import { Screen } from "./screen.js";
 const VERDICTS = ["supported", "contradicted", "unknown"];
 const PROMPTS = {
   evidence: "Paste the text that should support it",
-  urls: "Addresses of pages or PDFs, one a line",
+  urls: "Addresses of pages or PDFs, on separate lines or with commas",
   packet_id: "The packet_id of a research call",
 };
 const EXAMPLE = {
@@ -20,7 +21,7 @@ const EXAMPLE = {
 export const verify = new Screen("verify", {
   waiting: "Checking each claim…",
   call({ answer, kind, against = "" }) {
-    const value = { evidence: [against], urls: against.trim().split(/\s+/), packet_id: against.trim() }[kind];
+    const value = { evidence: [against], urls: addresses(against), packet_id: against.trim() }[kind];
     return { path: "/verify", body: { answer, [kind]: value } };
   },
   arrange({ elements: { kind, against } }) {

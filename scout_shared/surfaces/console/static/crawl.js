@@ -1,0 +1,117 @@
+// One crawl as it goes: its counts, the pages that failed, and the pages that were read.
+
+import { crawlPath, send } from "./api.js";
+import { announce, el, fill, webLink } from "./dom.js";
+import { count, moment } from "./format.js";
+import { failure } from "./outcome.js";
+import { badge, facts, notices, placeLink, readLink } from "./parts.js";
+
+const POLL_MS = 1500;
+export const PAGES_A_CALL = 100;
+const LISTED_PAGES = 500; // each comes with its whole text, so more are fetched only when asked for
+
+export function crawlTitle({ url }) {
+  return url ?? "A list of pages";
+}
+
+export function tally({ counts }) {
+  return ["read", "failed", "skipped", "queued"].map(
+    (name) => (counts[name] > 0 || name === "read") && `${counts[name].toLocaleString("en")} ${name}`,
+  );
+}
+
+/** Draws `crawl`, and keeps it up to date until it ends or `signal` is aborted. */
+export function watchCrawl(crawl, { signal, cancel, retry }) {
+  const [state, trouble, failedRows, readRows] = [el("div"), el("div"), el("ul.rows.failed"), el("ul.rows.read")];
+  const [failedTitle, readTitle] = [el("h3.caption.section"), el("h3.caption.section")];
+  const cancelButton = el("button.small.danger", { onclick: cancel });
+  const more = el("button", { onclick: listMore }, "List more pages");
+  const title = el("div.row", el("h2.grow", webLink(crawl.url, crawlTitle(crawl))), cancelButton);
+  const root = el("div", el("header.page", title), state, trouble, failedTitle, failedRows, readTitle, readRows);
+  root.append(el("p.examples", more));
+  let [listed, wanted, cursor, timer] = [0, LISTED_PAGES, null, null];
+
+  function draw(reply) {
+    if (reply.status !== crawl.status) announce(`The crawl is ${reply.status}`);
+    crawl = reply;
+    cursor = reply.next_cursor;
+    listed += reply.pages.length;
+    for (const page of reply.pages) (page.error ? failedRows : readRows).append(pageRow(page));
+    const isRunning = reply.status === "running";
+    fill(state, overview(reply));
+    caption(failedTitle, "Failed", failedRows.childElementCount, reply.counts.failed);
+    caption(readTitle, "Read", readRows.childElementCount, reply.counts.read);
+    cancelButton.textContent = isRunning ? "Cancel the crawl" : "Stop repeating";
+    cancelButton.hidden = !isRunning && !reply.next_run_at;
+    more.hidden = !cursor || listed < wanted;
+    const isBehind = cursor && listed < wanted && (reply.pages.length === PAGES_A_CALL || !isRunning);
+    if (isBehind || isRunning) pollIn(isBehind ? 0 : POLL_MS);
+  }
+
+  function pollIn(ms) {
+    clearTimeout(timer);
+    timer = setTimeout(poll, ms);
+  }
+
+  async function poll() {
+    if (signal.aborted) return;
+    if (document.hidden || root.closest("[hidden]")) return pollIn(POLL_MS);
+    timer = null;
+    try {
+      const path = crawlPath(crawl.id, { cursor, limit: listed < wanted ? PAGES_A_CALL : 0 });
+      const { reply } = await send({ path }, signal);
+      fill(trouble);
+      draw(reply);
+    } catch (error) {
+      if (signal.aborted) return;
+      if (!error.body) throw error;
+      if (!error.body.error.retryable) return fill(trouble, failure(error.body), el("p.examples", again()));
+      fill(trouble, notices([{ code: "not_updated", message: error.message }]));
+      pollIn(2 * POLL_MS);
+    }
+  }
+
+  function again() {
+    return el("button", { onclick: retry }, "Load it again");
+  }
+
+  /** With no timer set, a call is under way, and its reply will ask for the rest. */
+  function listMore() {
+    wanted = listed + LISTED_PAGES;
+    more.hidden = true;
+    if (timer || crawl.status !== "running") pollIn(0);
+  }
+
+  draw(crawl);
+  return root;
+}
+
+function caption(heading, name, listed, total) {
+  heading.hidden = !listed && !total;
+  fill(heading, name, listed < total && `: ${listed.toLocaleString("en")} of ${count(total, "page")} listed`);
+}
+
+function overview(crawl) {
+  const { status, counts, corpus, changes, error } = crawl;
+  const done = counts.read + counts.failed + counts.skipped;
+  const bar = el("progress", { ariaLabel: "Pages done, of those found", max: done + counts.queued || 1, value: done });
+  const changed = Object.entries(changes ?? {}).map(([name, number]) => `${number.toLocaleString("en")} ${name}`);
+  const times = [
+    `started ${moment(crawl.started_at)}`,
+    crawl.next_run_at && `next run ${moment(crawl.next_run_at)}`,
+    status !== "running" && `kept until ${moment(crawl.expires_at)}`,
+  ];
+  return [
+    el("p.summary.progress", badge(status), facts(tally(crawl)), status === "running" && bar),
+    el("p", facts(times)),
+    corpus && el("p", facts([el("span", "Corpus ", placeLink(corpus, "corpora", { corpus }))], changed)),
+    notices(crawl.warnings),
+    error && failure({ error: { ...error, retryable: false } }),
+  ];
+}
+
+function pageRow({ url, title, error, warnings }) {
+  const about = el("p.hint", error ? error.message : webLink(url));
+  const link = readLink(title || url, { url });
+  return el("li", el("div.grow", link, about, notices(warnings)), error && badge(error.code));
+}

@@ -118,10 +118,9 @@ class Metadata:
             return "thread"
         return "article" if any(map(_is_article, self.entities)) else declared
 
-    def is_shop_page(self) -> bool:
-        """Whether it declares a product, and no article or review about it."""
-        is_written = any(_is_article(one) or "itemReviewed" in one for one in self.entities)
-        return self.kind() == "product" and not is_written
+    def declares_article(self) -> bool:
+        """Or a review. Open Graph's type proves nothing, since some shops call every page an article."""
+        return any(_is_article(one) or "itemReviewed" in one for one in self.entities)
 
     def title(self, layout: Layout) -> str:
         """The heading that the declared titles agree with, or else a declared title less the site's name."""

@@ -147,7 +147,8 @@ def main_content(page: AnalysedPage) -> tuple[list[TextBlock], Byline | None]:
     top = units[0] if title is None else index.units[title]
     blocks = _with_summary(layout, kept_blocks(layout, index, kept), product)
     blocks = without_pointers(blocks) if page.hints.kind == "article" else blocks
-    if product and product.prices and page.metadata.is_shop_page():
+    is_on_sale = product and product.prices and (product.availability or page.hints.kind == "product")
+    if is_on_sale and not page.metadata.declares_article():
         return blocks, None
     return blocks, Byline(page.metadata, layout, top.start, units[-1].end)
 

@@ -104,6 +104,12 @@ def test_an_offer_has_no_date_but_a_review_of_it_has():
     assert (offer.author, offer.published, review.author, review.published) == (None, None, "Ida Moss", "2017-11-27")
 
 
+def test_a_shop_that_calls_its_pages_articles():
+    tags = '<meta property="og:type" content="article"><meta property="article:published_time" content="2017-11-27">'
+    assert read(tags, OFFER).published == "2017-11-27"
+    assert read(tags, OFFER | {"offers": {"price": 40, "availability": "InStock"}}).published is None
+
+
 def test_a_book_has_a_price_and_an_accessorys_is_not_the_products():
     assert shown("", OFFER | {"@type": "Book"}) == "Price: 40 USD"
     item = '<div itemscope itemtype="https://schema.org/Product">{}<meta itemprop="price" content="{}"></div>'.format

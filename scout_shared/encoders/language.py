@@ -16,5 +16,8 @@ def is_foreign(short: str, context: str) -> bool:
 
 def _is_foreign(text: str) -> bool:
     # Names say nothing about the language around them.
-    ranked = _IDENTIFIER.rank(" ".join(word for word in text.split() if not word[0].isupper()))
-    return bool(ranked[0][1] - dict(ranked)["en"] > _MARGIN)
+    counts = _IDENTIFIER.instance2fv(" ".join(word for word in text.split() if not word[0].isupper()))
+    # The library's `rank` multiplies the whole table, on BLAS threads that then spin for longer than a ranker runs.
+    seen = counts.nonzero()[0]
+    likelihoods = (counts[seen, None] * _IDENTIFIER.nb_ptc[seen]).sum(axis=0) + _IDENTIFIER.nb_pc
+    return bool(likelihoods.max() - likelihoods[_IDENTIFIER.nb_classes.index("en")] > _MARGIN)

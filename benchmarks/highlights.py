@@ -4,6 +4,7 @@ python benchmarks/highlights.py DATA [--tokens 256]
 """
 
 import argparse
+import asyncio
 import gzip
 import json
 import re
@@ -15,10 +16,14 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from scout_shared.deadline import Deadline
 from scout_shared.document import Document
+from scout_shared.encoders.choose import open_encoders
+from scout_shared.ranking.cascade import Reranker
+from scout_shared.ranking.highlights import find_highlights
+from scout_shared.settings import Settings
 from scout_shared.text.markup import headings
 from scout_shared.text.paging import CHARS_PER_TOKEN
-from scout_shared.text.passages import highlights
 from scout_shared.text.scoring import idf, saturation
 from scout_shared.text.sentences import sentence_spans
 from scout_shared.text.words import terms
@@ -68,14 +73,20 @@ def bm25(document: Document, query: str, characters: int, neighbours: float = 0.
     return [sentences[at][0] for at in sorted(chosen)]
 
 
-def scout(document: Document, query: str, characters: int) -> list[str]:
-    return [passage.text for passage in highlights([document], query, characters).passages]
+def reranker(**settings: str) -> Reranker:
+    return Reranker(open_encoders(Settings(**settings)), Deadline.after(60))
+
+
+def scout(document: Document, query: str, characters: int, **settings: str) -> list[str]:
+    found = asyncio.run(find_highlights([document], [query], characters, reranker(**settings)))
+    return [passage.text for passage in found.passages]
 
 
 METHODS: dict[str, Method] = {
     "The page's opening": opening,
     "BM25 of sentences": bm25,
     "BM25 with neighbours": partial(bm25, neighbours=0.4),
+    "Scout, words alone": partial(scout, encoders="off"),
     "Scout": scout,
 }
 

@@ -1,4 +1,4 @@
-"""nDCG@10 of one provider's top 20 passages, as given and as Scout ranks them.
+"""nDCG@10 of one provider's top 20 passages, as given and as Scout ranks them, and the CPU that takes.
 
 python benchmarks/rerank.py DATA
 """
@@ -8,10 +8,12 @@ import asyncio
 import gzip
 import json
 import math
+import time
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, quantiles
 
 from scout_shared.deadline import Deadline
+from scout_shared.encoders.base import Encoders
 from scout_shared.encoders.choose import open_encoders
 from scout_shared.ranking.cascade import Reranker
 from scout_shared.schemas.search import SearchRequest
@@ -30,7 +32,7 @@ def discounted(grades: list[int]) -> float:
     return sum(grade / math.log2(place) for place, grade in enumerate(grades[:10], 2))
 
 
-def scores(topic: dict) -> tuple[float, float]:
+async def scores(topic: dict, encoders: Encoders) -> tuple[float, float, float]:
     grades, results = {}, []
     for passage in topic["hits"][:20]:
         url, text = f"https://p{passage['id']}.example/", passage["snippet"]
@@ -38,21 +40,25 @@ def scores(topic: dict) -> tuple[float, float]:
         results.append(Result.of(url, " ".join(text.split()[:TITLE_WORDS]), text))
     plan = make_plan(SearchRequest(query=topic["query"], recency="all"), SETTINGS)
     candidates = merge([ProviderOutcome(plan.calls[0], "ok", results=results)], fused=True)
-    reranker = Reranker(open_encoders(SETTINGS), Deadline.after(60))
-    ranked = asyncio.run(rank(candidates, plan.lookups, 10, reranker, by_publisher=False, window_is_guess=False))
-    ideal = discounted(sorted(topic["ideal"], reverse=True))
-    return discounted(list(grades.values())) / ideal, discounted(
-        [grades[each.candidate.best.url] for each in ranked]
-    ) / ideal
+    reranker, started = Reranker(encoders, Deadline.after(60)), time.process_time()
+    ranked = await rank(candidates, plan.lookups, 10, reranker, by_publisher=False, window_is_guess=False)
+    milliseconds = 1000 * (time.process_time() - started)
+    ideal, found = discounted(sorted(topic["ideal"], reverse=True)), [each.candidate.best.url for each in ranked]
+    return discounted(list(grades.values())) / ideal, discounted([grades[url] for url in found]) / ideal, milliseconds
 
 
-def main() -> None:
+async def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     with gzip.open(parser.parse_args().data / "rerank/trecdl.jsonl.gz") as lines:
-        given, reranked = zip(*(scores(json.loads(line)) for line in lines), strict=True)
-    print(f"{len(given)} queries: given {fmean(given):.3f}, reranked {fmean(reranked):.3f}")
+        topics = list(map(json.loads, lines))
+    for name, settings in (("Words alone", Settings(encoders="off")), ("With encoders", SETTINGS)):
+        encoders = open_encoders(settings)
+        await encoders.warm(Deadline.after(60))
+        given, reranked, taken = zip(*[await scores(topic, encoders) for topic in topics], strict=True)
+        cpu = f"{fmean(taken):.0f} ms of CPU, {quantiles(taken, n=20)[-1]:.0f} at the 95th percentile"
+        print(f"{name}, {len(given)} queries: given {fmean(given):.3f}, reranked {fmean(reranked):.3f}; {cpu}")
 
 
 if __name__ == "__main__":
-    main()
+    asyncio.run(main())

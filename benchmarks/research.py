@@ -1,12 +1,13 @@
 """How many fewer tokens research returns than its pages hold, and how often the marked answer survives.
 
-python benchmarks/research.py DATA [--tokens 1500 500] [--pages 5]
+python benchmarks/research.py DATA [--tokens 1500 500] [--pages 5] [--every 1]
 
 Each question's own page is shuffled among the pages of its set that are most like the question, as a search would
 bring them. Searching and fetching are left out: this measures what research does with the pages it has read.
 """
 
 import argparse
+import asyncio
 import random
 from collections import Counter
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from highlights import labelled_pages, survives
+from highlights import labelled_pages, reranker, survives
 
 from scout_shared.document import Document
 from scout_shared.evidence.research import choose
@@ -57,7 +58,9 @@ def measure(asked: list[Round], tokens: int) -> str:
             PageOutcome(f"https://example.org/{number}", FetchedPage.of(document, "", "http"))
             for number, document in enumerate(documents)
         ]
-        passages = choose(outcomes, [""] * len(outcomes), question["query"][:500], characters).passages
+        passages = asyncio.run(
+            choose(outcomes, [""] * len(outcomes), [question["query"][:500]], characters, reranker())
+        ).passages
         texts = [passage.text for passage in sorted(passages, key=lambda passage: (passage.url, passage.offset))]
         openings = [document.markdown[: characters // len(documents)] for document in documents]
         whole.append(sum(len(document.markdown) for document in documents) / CHARS_PER_TOKEN)
@@ -74,6 +77,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="a folder that holds highlights/*.jsonl.gz")
     parser.add_argument("--tokens", type=int, nargs="+", default=[1500, 500])
     parser.add_argument("--pages", type=int, default=5)
+    parser.add_argument("--every", type=int, default=1, help="ask only every Nth question")
     arguments = parser.parse_args()
     paths = sorted(arguments.data.glob("highlights/*.jsonl.gz"))
     if not paths:
@@ -81,7 +85,7 @@ def main() -> None:
     print("| Set | Budget | Tokens in the pages | Returned | Fewer | Answer survives | In the pages' openings |")
     print("|---" * 7 + "|")
     for path in paths:
-        asked = list(rounds(path, arguments.pages))
+        asked = list(rounds(path, arguments.pages))[:: arguments.every]
         for tokens in arguments.tokens:
             print(f"| {path.name.split('.')[0]} | {tokens:,} | {measure(asked, tokens)} |", flush=True)
 

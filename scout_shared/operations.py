@@ -59,7 +59,8 @@ SEARCH = Operation(
     ),
 )
 
-_PAGE_OPTIONS = ("content", "selector", "exclude_selector", "link_urls", "headers")
+_ASK_AGAIN = "On weak_match, add alternatives in the source's own terms."
+_PAGE_FIELDS = ("content", "selector", "exclude_selector", "link_urls", "headers")
 
 READ = Operation(
     "read",
@@ -72,8 +73,8 @@ READ = Operation(
     Tool(
         "Read a page, PDF or Office file as Markdown. Cheapest first: view=highlights with a query; "
         "find for an exact phrase; view=links to follow links, or outline for offsets; the full text last. "
-        "Follow-up calls cost no fetch.",
-        listed=("url", "view", "query", "find", "find_cursor", "offset", "token_budget", *_PAGE_OPTIONS),
+        f"Follow-up calls cost no fetch. {_ASK_AGAIN}",
+        listed=("url", "view", "query", "alternatives", "find", "find_cursor", "offset", "token_budget", *_PAGE_FIELDS),
         described=("query", "find_cursor", "offset", "selector", "headers"),
     ),
 )
@@ -102,8 +103,9 @@ RESEARCH = Operation(
     lambda engine, request, call: engine.researcher.research(request, call),
     {"query": "what are the ownership rules in Rust", "token_budget": 800},
     Tool(
-        "Search and read in one call. Returns the best passages to cite as [E1], and a packet_id for scout_verify.",
-        listed=("query", "urls", "max_pages", "token_budget", "recency", "include_domains", "corpus"),
+        "Search and read in one call. Returns the best passages to cite as [E1], and a packet_id for scout_verify. "
+        f"{_ASK_AGAIN}",
+        listed=("query", "alternatives", "urls", "max_pages", "token_budget", "recency", "include_domains", "corpus"),
         described=("urls",),
     ),
 )

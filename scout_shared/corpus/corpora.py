@@ -46,7 +46,7 @@ from scout_shared.threads import COMPUTE
 
 MAX_WARNINGS = 20
 RERANKED_HITS = 15
-RERANKED_CHUNKS = 30  # or more, if it takes more to fill the budget
+RERANKED_CHUNKS = 50  # or more, if it takes more to fill the budget
 MAX_CHUNKS_QUOTED = 100
 _CHARS_A_CHUNK = 500
 
@@ -105,6 +105,7 @@ class Corpora:
         async with _reading(deadline):
             ranked, documents = await self._retrieve(query)
             hits = await find_hits(ranked, documents, request.max_results, request.snippet_chars, reranker)
+        attempt = _attempt(watch, ranked, request, pinned=len(hits) - ranked.matched)
         return SearchReply(
             status="partial" if ranked.damage else "ok" if hits else "empty",
             cached=False,
@@ -112,7 +113,7 @@ class Corpora:
             recency="all",
             variants=ranked.wordings.texts,
             hits=hits,
-            attempts=[_attempt(watch, ranked, request, pinned=len(hits) - ranked.matched)],
+            attempts=[attempt, *(reranker.attempts if reranker else [])],
             tokens_estimate=estimate_tokens(sum(len(hit.title) + len(hit.url) + len(hit.snippet) for hit in hits)),
         )
 
@@ -122,13 +123,14 @@ class Corpora:
         """The best passages of `filters.corpus` for the wordings of one question, in at most `characters`."""
         watch = Stopwatch("corpus")
         limit = min(MAX_CHUNKS_QUOTED, max(RERANKED_CHUNKS, characters // _CHARS_A_CHUNK))
+        query = CorpusQuery(queries, filters, limit, one_per_document=False)
         async with _reading(deadline):
-            ranked, documents = await self._retrieve(CorpusQuery(queries, filters, limit, one_per_document=False))
+            ranked, documents = await self._retrieve(query)
             reranker = Reranker(self._encoder, deadline)
             passages, warnings = await excerpts.find_passages(ranked, documents, characters, reranker)
         matching = {document.id for document in documents[: ranked.matched]}
         pinned = sum(passage.document_id not in matching for passage in passages)
-        return CorpusPassages(passages, warnings, [_attempt(watch, ranked, filters, pinned=pinned)])
+        return CorpusPassages(passages, warnings + reranker.warnings, [_attempt(watch, ranked, filters, pinned=pinned)])
 
     async def document(self, name: str, document_id: str, deadline: Deadline) -> Document:
         """One document as a page. Its offsets and content hash match those of its passages."""

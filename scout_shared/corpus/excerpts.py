@@ -14,7 +14,7 @@ from cachetools import LRUCache, cached
 from scout_shared.corpus.hits import title_of
 from scout_shared.corpus.ranking import RankedChunks
 from scout_shared.document import Document, Notice
-from scout_shared.ranking.cascade import Budget, Pair, Reranker, Verdict, with_context
+from scout_shared.ranking.cascade import Budget, Pair, Reranker, with_context
 from scout_shared.ranking.weak_match import SUGGESTING_PASSAGES, MatchQuality, best_logit, match_warnings
 from scout_shared.schemas.corpus import CorpusDocument
 from scout_shared.schemas.research import Passage
@@ -28,9 +28,10 @@ from scout_shared.threads import COMPUTE
 
 MIN_PASSAGE_CHARS = 120  # a passage is not trimmed to less than this
 CACHED_CHARS = 8_000_000
-BUDGET = Budget(200, 250)
+BUDGET = Budget(fast=120, total=400)
+WORDS = 0.4  # the weight of the score for words, beside the encoders'
 PASSAGE_MATCH = 2.0  # the log-odds of the best BM25 among the passages, on top of their chunks' own
-MARGIN = 5.0  # a passage whose log-odds are this far below the best is left out, even if the budget has room
+MARGIN = 3.5  # a passage whose log-odds are this far below the best is left out, even if the budget has room
 
 
 class _CutPage(NamedTuple):
@@ -46,7 +47,6 @@ class _Excerpt:
     cut: _CutPage
     start: int
     end: int
-    wording: str
     prior: float  # -inf for a pinned document that did not match
 
     @property
@@ -67,14 +67,18 @@ async def find_passages(
 ) -> tuple[list[Passage], tuple[Notice, ...]]:
     """The passages, best first, and a warning if they may not answer."""
     matches, pinned, pairs = await COMPUTE.run(_candidates, ranked, documents)
-    verdicts = await reranker.rerank(pairs, BUDGET) or [Verdict(0.0)] * len(pairs)
-    scores = [pair.prior + verdict.gain for pair, verdict in zip(pairs, verdicts, strict=True)]
+    verdicts = await reranker.rerank(pairs, BUDGET) or []
+    if verdicts:
+        scores = [pair.prior + verdict.gain for pair, verdict in zip(pairs, verdicts, strict=True)]
+    else:
+        scores = [pair.prior / WORDS + pair.exact_gain for pair in pairs]
     order = sorted(range(len(scores)), key=lambda number: -scores[number])
     best = [matches[number] for number in order if scores[number] >= scores[order[0]] - MARGIN]
 
     def finish() -> tuple[list[Passage], tuple[Notice, ...]]:
-        wording = best[0].wording if best else ranked.wordings.texts[0]
-        missing = [word for term, word in key_words(wording).items() if term not in ranked.weights]
+        wording = pairs[order[0]].question if order else ranked.wordings.texts[0]
+        known = ranked.weights.keys() | ranked.wordings.aliased
+        missing = [word for term, word in key_words(wording).items() if term not in known]
         quality = MatchQuality(wording, missing, best_logit(verdicts))
         nearest = [((each.cut.page.title, *each.context), each.text) for each in best[:SUGGESTING_PASSAGES]]
         chosen = _fill([*best, *pinned], ranked.weights, characters)
@@ -105,21 +109,18 @@ def _candidates(
         # By overlap, since a chunk of an older index may start or end inside a passage.
         first = bisect_right(cut.passages, start, key=lambda span: span[1])
         for span in cut.passages[first : bisect_left(cut.passages, (end, 0))]:
-            excerpt = _Excerpt(document, cut, *span, place.wording, place.prior)
+            excerpt = _Excerpt(document, cut, *span, place.prior)
             found.setdefault(f"{cut.page.title} {excerpt.context[-1:]} {excerpt.text}", excerpt)
     if not found and documents:  # they hold only headings or contents
         place = ranked.places[0]
-        found[""] = _Excerpt(documents[0], _cut(documents[0]), *place.span, place.wording, place.prior)
+        found[""] = _Excerpt(documents[0], _cut(documents[0]), *place.span, place.prior)
     matches = [each for each in found.values() if each.prior > -math.inf]
     shares = _shares(matches, ranked.weights)
-    pairs = [
-        Pair(
-            each.wording,
-            with_context(each.text, each.document.title or "", each.context),
-            each.prior + PASSAGE_MATCH * share,
-        )
-        for each, share in zip(matches, shares, strict=True)
-    ]
+    pairs = []
+    for each, share in zip(matches, shares, strict=True):
+        text = with_context(each.text, each.document.title or "", each.context)
+        prior = WORDS * (each.prior + PASSAGE_MATCH * share)
+        pairs.append(Pair(ranked.wordings.nearest(text), text, prior, "".join(each.context[-1:])))
     return matches, [each for each in found.values() if each.prior == -math.inf], pairs
 
 

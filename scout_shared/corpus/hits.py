@@ -13,7 +13,8 @@ from scout_shared.threads import COMPUTE
 
 MAX_TITLE_CHARS = 200
 ENCODED_HIT_CHARS = 500
-BUDGET = Budget(45, 80)
+BUDGET = Budget(fast=45, total=125)
+WORDS = 1.6  # the weight of the score for words
 
 
 async def find_hits(
@@ -27,7 +28,7 @@ async def find_hits(
     def pair(number: int) -> Pair:
         start, _ = best_part(texts[number], ranked.weights, ENCODED_HIT_CHARS)
         text = with_context(texts[number][start : start + ENCODED_HIT_CHARS], documents[number].title or "")
-        return Pair(ranked.places[number].wording, text, ranked.places[number].prior)
+        return Pair(ranked.wordings.nearest(text), text, WORDS * ranked.places[number].prior)
 
     pairs = await COMPUTE.run(lambda: list(map(pair, range(len(texts)))))
     matched = ranked.matched

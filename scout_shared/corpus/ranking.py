@@ -37,7 +37,6 @@ class CorpusQuery:
 
 class RankedChunk(NamedTuple):
     location: ChunkLocation
-    wording: str  # the one that it matches best
     prior: float  # -inf if it is there only because it is pinned
 
     @property
@@ -65,21 +64,20 @@ def rank(snapshot: Snapshot, lexicon: Lexicon, rule: IntentRule, query: CorpusQu
     wordings = query_wordings(snapshot, scorer, lexicon, query.queries)
     wanted, depth = _ChunkFilter(snapshot, rule, query), max(3 * query.limit, MIN_DEPTH)
 
-    shares: dict[int, tuple[float, str]] = {}
+    shares: dict[int, float] = {}
 
     def top_chunks(wording: str) -> list[int]:
         # Filtered before the cut, or duplicates and unwanted types could fill the whole ranking.
         scores = scorer.scores(wording)
         chunks = list(islice(wanted.filter(best_first(scores, 4 * depth)), depth))
         for chunk in chunks:
-            if (share := scores[chunk] / scores[chunks[0]]) > shares.get(chunk, (0.0,))[0]:
-                shares[chunk] = share, wording
+            shares[chunk] = max(scores[chunk] / scores[chunks[0]], shares.get(chunk, 0.0))
         return chunks
 
     def placed(place: int, chunk: int) -> RankedChunk:
-        share, wording = shares.get(chunk, (None, wordings.texts[0]))
+        share = shares.get(chunk)
         prior = -math.inf if share is None else MATCH * share * wanted.multiplier(chunk) + PLACE * math.log(place)
-        return RankedChunk(snapshot.place(chunk), wording, prior)
+        return RankedChunk(snapshot.place(chunk), prior)
 
     fused = reciprocal_rank_fusion(map(top_chunks, wordings.texts))
     matches = sorted(fused, key=lambda chunk: -round(fused[chunk] * wanted.multiplier(chunk), 12))

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from statistics import fmean
 
 from scout_shared.corpus.snapshot import Snapshot, WordingScorer
 from scout_shared.schemas.corpus import Rules
@@ -22,6 +23,14 @@ MIN_HALF_LETTERS = 3  # of two words that were run together
 class Wordings:
     texts: list[str]
     corrections: dict[str, str]
+    aliased: frozenset[str]  # stems that the corpus may lack, since it has another name for them
+
+    def nearest(self, text: str) -> str:
+        """The first of the wordings that has the largest share of its words in `text`."""
+        if len(self.texts) == 1:
+            return self.texts[0]
+        held = set(terms(text))
+        return max(self.texts, key=lambda wording: fmean([term in held for term in terms(wording)] or [0]))
 
 
 class Lexicon:
@@ -32,6 +41,7 @@ class Lexicon:
         names = [name for group in groups for name in group]
         protected = [*PROTECTED_TERMS, *protected_terms, *rules.protected_terms, *names]
         self.protected_stems = frozenset(_stems(" ".join(protected)))
+        self.aliased_stems = frozenset(_stems(" ".join(names)))
         self._groups: dict[tuple[str, ...], list[list[str]]] = defaultdict(list)
         for group in groups:
             for name in group:
@@ -54,7 +64,7 @@ def query_wordings(snapshot: Snapshot, scorer: WordingScorer, lexicon: Lexicon, 
         plain = _corrected(query, corrections)
         for wording in (plain, " ".join([plain, *lexicon.aliases(plain)])):
             distinct.setdefault(frozenset(terms(wording)), wording)
-    return Wordings(list(distinct.values()), corrections)
+    return Wordings(list(distinct.values()), corrections, lexicon.aliased_stems)
 
 
 class SpellingCorrector:

@@ -14,12 +14,21 @@ from scout_shared.text.index import index_of
 from scout_shared.text.passages import Highlights, fill_budget
 from scout_shared.text.relevance import Place, best_of, relevance, unmatched_score
 from scout_shared.text.scoring import idf
+from scout_shared.text.words import key_words
 from scout_shared.threads import COMPUTE
 
-WORDS = 0.55  # the weight of the score for words, once the encoders' are added
+# Beside the encoders' scores, words weigh this, plus COVERAGE times the share of the query that the best unit holds.
+WORDS, COVERAGE = 0.27, 0.22
+OPENING = 0.35  # for the first sentence under a heading or a term, which tends to say what it is
+# A query of this many key words has several parts, which sentences far apart may answer. Then only sentences are
+# reranked, without their title and headings, and words weigh more.
+LONG_QUERY_WORDS = 10
+LONG_QUERY_WEIGHT = 0.8
 # A unit whose log-odds are this far below the best one's is left out, even if the budget has room for it.
-MARGIN = 7.0
-MAX_PAIRS = 150  # more than any budget pays for
+MARGIN, LONG_QUERY_MARGIN = 7.0, 20.0
+KEPT_BY_WORDS = 3
+MAX_PAIRS = 150
+MAX_SENTENCES = 60
 
 
 class Budgets(NamedTuple):
@@ -27,8 +36,8 @@ class Budgets(NamedTuple):
     sentences: Budget
 
 
-ONE_PAGE = Budgets(Budget(75), Budget(35, 85))
-SEVERAL_PAGES = Budgets(Budget(200), Budget(80, 170))
+ONE_PAGE = Budgets(Budget(fast=55, total=150), Budget(fast=20, total=75))
+SEVERAL_PAGES = Budgets(Budget(fast=150, total=300), Budget(fast=50, total=150))
 
 
 async def find_highlights(
@@ -43,12 +52,16 @@ async def find_highlights(
     """`wordings` are a question and its alternatives. `searched` replaces the question where words are matched."""
     budgets = ONE_PAGE if len(documents) == 1 else SEVERAL_PAGES
     units = await COMPUTE.run(_RankedUnits, documents, wordings, searched or wordings[0], skip)
-    passages, pairs = await COMPUTE.run(units.best_passages)
-    if verdicts := await reranker.rerank(pairs, budgets.passages):
-        places, pairs = await COMPUTE.run(units.best_sentences, passages, verdicts)
-        if verdicts := await reranker.rerank(pairs, budgets.sentences):
-            await COMPUTE.run(units.add_sentences, places, verdicts)
-    return await COMPUTE.run(units.highlights, characters)
+    if not units.has_long_query:
+        await units.rerank(await COMPUTE.run(units.best_passages), reranker, budgets.passages)
+    await units.rerank(await COMPUTE.run(units.best_sentences), reranker, budgets.sentences)
+    found = await COMPUTE.run(units.highlights, characters)
+    return replace(found, warnings=found.warnings + reranker.warnings)
+
+
+class _Candidate(NamedTuple):
+    places: list[Place]  # the units of a passage, or one unit
+    pair: Pair
 
 
 class _RankedUnits:
@@ -63,9 +76,10 @@ class _RankedUnits:
         self._pages = [index_of(document) for document in documents]
         self._by_words = best_of([relevance(self._pages, each) for each in (searched, *wordings[1:])])
         self._scores = {place: score for place, score in self._by_words.scores.items() if place not in skip}
-        self._logit: float | None = None
+        self._verdicts: list[Verdict] = []
+        self.has_long_query = bool(self._scores) and len(key_words(wordings[0])) >= LONG_QUERY_WORDS
 
-    def best_passages(self) -> tuple[list[list[Place]], list[Pair]]:
+    def best_passages(self) -> list[_Candidate]:
         """Those that no word matches come last, in page order, since they may say the same in other words."""
         passages = [
             places
@@ -74,39 +88,40 @@ class _RankedUnits:
             if (places := [(source, number) for number in numbers if (source, number) not in self._skip])
         ]
         best = heapq.nlargest(MAX_PAIRS, passages, key=lambda places: max(map(self._score, places)))
-        return best, list(map(self._pair, best))
+        return list(map(self._candidate, best))
 
-    def best_sentences(self, passages: list[list[Place]], verdicts: list[Verdict]) -> tuple[list[Place], list[Pair]]:
+    def best_sentences(self) -> list[_Candidate]:
+        texts = (place for place in self._scores if not is_label(self._pages[place[0]].units[place[1]]))
+        return [self._candidate([place]) for place in heapq.nlargest(MAX_SENTENCES, texts, key=self._score)]
+
+    async def rerank(self, candidates: list[_Candidate], reranker: Reranker, budget: Budget) -> None:
+        if verdicts := await reranker.rerank([each.pair for each in candidates], budget):
+            await COMPUTE.run(self._add, candidates, verdicts)
+
+    def _add(self, candidates: list[_Candidate], verdicts: list[Verdict]) -> None:
         gains = {
             place: verdict.gain
-            for places, verdict in zip(passages, verdicts, strict=True)
-            for place in places
+            for candidate, verdict in zip(candidates, verdicts, strict=True)
+            for place in candidate.places
             if verdict.logit is not None
         }
         least = min(verdict.gain for verdict in verdicts)
-        self._scores = {place: WORDS * self._score(place) + gains.get(place, least) for place in self._scores | gains}
-        texts = (place for place in self._scores if not is_label(self._pages[place[0]].units[place[1]]))
-        best = heapq.nlargest(MAX_PAIRS, texts, key=self._scores.__getitem__)
-        return best, [self._pair([place]) for place in best]
-
-    def add_sentences(self, places: list[Place], verdicts: list[Verdict]) -> None:
-        gains = {place: verdict.gain for place, verdict in zip(places, verdicts, strict=True)}
-        least = min(gains.values())
-        self._scores = {place: score + gains.get(place, least) for place, score in self._scores.items()}
-        self._logit = best_logit(verdicts)
+        self._scores = {place: self._prior(place) + gains.get(place, least) for place in self._scores | gains}
+        self._verdicts += verdicts
 
     def highlights(self, characters: int) -> Highlights:
+        logit = best_logit(self._verdicts)
         found = self._by_words
-        floor = max(self._scores.values(), default=0.0) - MARGIN
-        if not found.scores and (self._logit is None or self._logit < NOTHING):
+        floor = max(self._scores.values(), default=0.0) - (LONG_QUERY_MARGIN if self.has_long_query else MARGIN)
+        if not found.scores and (logit is None or logit < NOTHING):
             floor = math.inf
-        # The unit that holds most of the query stays whatever an encoder thinks of it: it may be an exact identifier.
-        scores = {
-            place: score for place, score in self._scores.items() if score >= floor or found.own.get(place, 0) > 0.99
-        }
+        # The best matches of words stay whatever an encoder thinks of them: they may hold an exact identifier.
+        kept = {*heapq.nlargest(KEPT_BY_WORDS, found.scores, key=found.scores.__getitem__)}
+        kept.update(place for place, held in found.own.items() if held > 0.99)
+        scores = {place: score for place, score in self._scores.items() if score >= floor or place in kept}
         wording = self._wordings[found.best_wording]
         passages = fill_budget(self._documents, self._pages, replace(found, scores=scores), wording, characters)
-        quality = MatchQuality(wording, found.missing, self._logit)
+        quality = MatchQuality(wording, found.missing, logit)
         return Highlights(passages, match_warnings(quality, self._nearest(), self._rarity, found=bool(passages)))
 
     def _nearest(self) -> list[tuple[Sequence[str], str]]:
@@ -126,7 +141,16 @@ class _RankedUnits:
         score = self._scores.get(place)
         return unmatched_score(self._pages[place[0]], place[1]) if score is None else score
 
-    def _pair(self, places: list[Place]) -> Pair:
+    def _prior(self, place: Place) -> float:
+        """A unit's score so far, on the encoders' scale."""
+        if self._verdicts:
+            return self._score(place)
+        if self.has_long_query:
+            return LONG_QUERY_WEIGHT * self._score(place)
+        opens = place[1] > 0 and is_label(self._pages[place[0]].units[place[1] - 1])
+        return (WORDS + COVERAGE * self._by_words.coverage) * self._score(place) + OPENING * opens
+
+    def _candidate(self, places: list[Place]) -> _Candidate:
         source, best = places[0][0], max(places, key=self._score)
         page = self._pages[source]
         first = next((number for _, number in places if not is_label(page.units[number])), places[0][1])
@@ -134,9 +158,8 @@ class _RankedUnits:
             first = page.with_companions(first)[0]
         start, outline = page.starts[first], page.structure.outline
         title = self._documents[source].title or (outline[0].text if outline and outline[0].level == 1 else "")
-        text = with_context(
-            page.markdown[start : page.units[places[-1][1]].end], title, page.structure.context_at(start)
-        )
-        return Pair(
-            self._wordings[self._by_words.wording_of.get(best, self._by_words.best_wording)], text, self._score(best)
-        )
+        context = page.structure.context_at(start)
+        text = page.markdown[start : page.units[places[-1][1]].end]
+        text = with_context(text, "") if self.has_long_query else with_context(text, title, context)
+        wording = self._wordings[self._by_words.wording_of.get(best, self._by_words.best_wording)]
+        return _Candidate(places, Pair(wording, text, self._prior(best), "".join(context[-1:])))

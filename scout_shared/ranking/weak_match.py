@@ -17,9 +17,9 @@ SUGGESTIONS = 6
 SUGGESTING_PASSAGES = 5
 LABEL_WEIGHT = 3
 
-# Warnings stand outside the untrusted markers, so they take only single words from a source.
 _TOKEN = re.compile(r"(?<![\w.-])-{0,2}[^\W\d_][\w.-]{1,38}\w(?![\w-])")
-_NAME = re.compile(r"(?<=[\w,] )[A-Z]\w*+|\b\w*?(?:[a-z][A-Z]|[A-Z]{2}|[^\W_]_[^\W_])\w*+")
+_CAPITALISED = re.compile(r"(?<=[\w,] )[A-Z]\w*+")
+_IDENTIFIER = re.compile(r"\b\w*?(?:[a-z][A-Z]|[A-Z]{2}|[^\W_]_[^\W_])\w*+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,11 +32,12 @@ class MatchQuality:
 
     @property
     def is_weak(self) -> bool:
-        names = {term for name in _NAME.findall(self.wording) for term in terms(name)}
-        lacks_name = not names.isdisjoint(terms(" ".join(self.missing)))
-        if self.logit is None:
-            return lacks_name or 2 * len(self.missing) > len(key_words(self.wording))
-        return self.logit < ANSWERS + MISSING_NAME * lacks_name
+        if self.logit is None:  # it may not be English, and German capitalises every noun
+            return self._lacks(_IDENTIFIER) or 2 * len(self.missing) > len(key_words(self.wording))
+        return self.logit < ANSWERS + MISSING_NAME * (self._lacks(_IDENTIFIER) or self._lacks(_CAPITALISED))
+
+    def _lacks(self, name: re.Pattern[str]) -> bool:
+        return not set(terms(" ".join(name.findall(self.wording)))).isdisjoint(terms(" ".join(self.missing)))
 
 
 def best_logit(verdicts: Iterable[Verdict]) -> float | None:

@@ -71,7 +71,9 @@ class Reader:
         self._closing = AsyncExitStack()
 
     async def read(self, request: ReadRequest, deadline: Deadline) -> ReadReply:
-        return await self._show(await self.page(request, deadline), request, deadline)
+        warming = Reranker(self._encoder, deadline).warm() if request.view == "highlights" else asyncio.sleep(0)
+        page, _ = await asyncio.gather(self.page(request, deadline), warming)
+        return await self._show(page, request, deadline)
 
     async def page(self, request: PageRequest, deadline: Deadline) -> FetchedPage:
         """The page, with the content that the request's options select. To read several, use `gather_pages`."""

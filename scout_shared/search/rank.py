@@ -20,9 +20,9 @@ SATURATION = 1.0  # BM25's k1. Titles and snippets are all short, so length is n
 PHRASE_SHARE = 0.1
 ALTERNATIVE = 0.9  # the weight of a match with an alternative wording
 
-BUDGET = Budget(50, 85)
-LOG_ODDS = 2.0  # what a full match of words is worth, on the encoders' scale
-ENCODED_SNIPPET_CHARS = 350
+BUDGET = Budget(fast=45, total=130)
+LOG_ODDS = 2.0  # what a score of 1 is worth, on the encoders' scale
+MATCH_WITH_ENCODERS = 0.6  # the weight that a match of words keeps beside them
 
 FUSED_ORDER = 0.15
 HALF_ORDER_PLACE = 10
@@ -67,7 +67,12 @@ async def rank(
 ) -> list[RankedCandidate]:
     """The best `most` of `candidates`, which come in their fused order."""
     matches, pairs = await COMPUTE.run(_by_words, candidates, lookups)
-    verdicts = await reranker.rerank(pairs, BUDGET) or [Verdict(0.0)] * len(pairs)
+    lowered = [
+        pair._replace(prior=pair.prior - LOG_ODDS * (1 - MATCH_WITH_ENCODERS) * match)
+        for pair, match in zip(pairs, matches, strict=True)
+    ]
+    verdicts = await reranker.rerank(lowered, BUDGET)
+    pairs, verdicts = (lowered, verdicts) if verdicts else (pairs, [Verdict(0.0)] * len(pairs))
     scores = [(pair.prior + verdict.gain) / LOG_ODDS for pair, verdict in zip(pairs, verdicts, strict=True)]
     # Within a window, a hit known to be inside it comes before one that only may be.
     least = GUESSED_WINDOW_MATCH * max(matches, default=0) * window_is_guess
@@ -94,7 +99,7 @@ def _by_words(candidates: Sequence[Candidate], lookups: Sequence[Lookup]) -> tup
         weighted = [own, *(ALTERNATIVE * match for match in others)]
         matches.append(match := max(weighted))
         score = match + FUSED_ORDER / (1 + place / HALF_ORDER_PLACE) + _prior(candidate, lookups[0])
-        title, snippet = candidate.best.title, candidate.snippet[:ENCODED_SNIPPET_CHARS]
+        title, snippet = candidate.best.title, candidate.snippet
         text = snippet if snippet.startswith(title) else f"{title}: {snippet}"
         pairs.append(Pair(lookups[weighted.index(match)].text, text, LOG_ODDS * score))
     return matches, pairs

@@ -63,7 +63,7 @@ class Searcher:
             self._raise_if_unavailable(outcomes, found.attempts)
 
         is_complete = web_answered(outcomes) and (found.pool or all(outcome.answered for outcome in outcomes))
-        ttl = CACHE_SECONDS if is_complete and not reranker.fault else BRIEF_CACHE_SECONDS
+        ttl = CACHE_SECONDS if is_complete and not reranker.may_improve else BRIEF_CACHE_SECONDS
         await asyncio.gather(
             self._cache.put(key, found, deadline, ttl=ttl),
             self._news_links.remember(found.pool[: request.max_results], deadline, shown_for=ttl),
@@ -127,7 +127,7 @@ async def _merge_and_rank(
     else:
         ranked = as_given(candidates[:MAX_HITS], lookups)
     all_answered = all(outcome.answered for outcome in outcomes)
-    attempts = attempts_of(outcomes) + ([reranker.fault] if reranker.fault else [])
+    attempts = attempts_of(outcomes) + reranker.attempts
     asked = {attempt.name for attempt in attempts}
     return CachedSearch(
         status="empty" if not candidates else "ok" if all_answered else "partial",

@@ -16,15 +16,17 @@ from scout_shared.schemas.ask import AskReply
 from scout_shared.schemas.base import Reply
 from scout_shared.schemas.crawl import CrawledPage, CrawlSummary, ListCrawlsReply, ShowCrawlReply
 from scout_shared.schemas.health import ProviderHealth, StatusReply
-from scout_shared.schemas.map import MapReply
 from scout_shared.schemas.read import Excerpt, ReadReply
 from scout_shared.schemas.research import Passage, ResearchReply, Source
 from scout_shared.schemas.search import Hit, SearchReply
 from scout_shared.schemas.verify import Claim, VerifyReply
-from scout_shared.text.markup import one_line, visible
+from scout_shared.text.markup import one_line, plain, visible
 
 _MARKER = re.compile(r"<(?=\s{0,8}/?\s{0,8}untrusted)", re.IGNORECASE)
 _LABEL = re.compile(r"\[((?:SR|E)\d+)\]")
+_QUOTING_WARNINGS = ("weak_match", "no_match")  # they suggest words from the source
+_LABEL_CHARS = 200
+_OPENING_CHARS = 400
 
 
 def fenced(text: str) -> str:
@@ -95,9 +97,9 @@ def _read(reply: ReadReply) -> str:
 def _view(reply: ReadReply) -> tuple[str, str]:
     """Returns Scout's summary of the view, and the content taken from the page."""
     if reply.matches is not None:
-        return f"The phrase occurs {_counted(reply.total_matches or 0, 'time')}.", _excerpts(reply.matches)
+        return f"The phrase occurs {_counted(reply.total_matches or 0, 'time')}.", _excerpts(reply.matches, reply.title)
     if reply.highlights is not None:
-        return "" if reply.highlights else "No passage matches the query.", _excerpts(reply.highlights)
+        return "" if reply.highlights else "No passage matches the query.", _excerpts(reply.highlights, reply.title)
     if reply.links is not None:
         links = [f"- {inline(link.text)}: {inline(link.url)}" for link in reply.links]
         return "" if links else "No links.", _lines(*links)
@@ -109,24 +111,21 @@ def _view(reply: ReadReply) -> tuple[str, str]:
     return "", reply.text or ""
 
 
-def _excerpts(excerpts: Iterable[Excerpt]) -> str:
-    def place(excerpt: Excerpt) -> str:
-        section = excerpt.section and inline(excerpt.section, 80)
-        return _joined(f"offset {excerpt.offset}", excerpt.page and f"page {excerpt.page}", section)
+def _excerpts(excerpts: Sequence[Excerpt], title: str) -> str:
+    def shown(excerpt: Excerpt) -> str:
+        is_best = excerpt.rank == 1 and len(excerpts) > 1
+        return f"[{_joined(is_best and 'best', _place(excerpt, title))}]\n{excerpt.text.rstrip()}"
 
-    return "\n\n".join(f"[{place(excerpt)}]\n{excerpt.text.rstrip()}" for excerpt in excerpts)
+    return "\n\n".join(map(shown, excerpts))
 
 
-@render.register
-def _map(reply: MapReply) -> str:
-    pages = (" ".join(filter(None, [page.url, page.title, page.last_modified])) for page in reply.urls)
-    faults = [attempt for attempt in reply.attempts if attempt.outcome not in ("ok", "empty")]
-    found = f"{len(reply.urls)} of {_counted(reply.total, 'page')} found." if reply.urls else "No pages found."
-    return _lines(
-        f"{found} The site may have more." if reply.status == "partial" else found,
-        *(f"Not read: {inline(each.detail or each.name, 200)}" for each in faults[:5] if each.name != "rerank"),
-        reply.urls and fenced("\n".join(map(inline, pages))),
-    )
+def _place(quote: Excerpt | Passage, title: str) -> str:
+    """Where a quote stands: its nearest headings, term or table header, less those that it or the title shows."""
+    opening = plain(quote.text[:_OPENING_CHARS]).lstrip("#-*+ ")
+    path = list(quote.context or filter(None, [quote.section]))
+    nearest = path[-2:] if path and path[-1] != quote.section else path[-1:]
+    labels = [inline(label, _LABEL_CHARS) for label in nearest if label != title and not opening.startswith(label)]
+    return _joined(f"offset {quote.offset}", quote.page and f"page {quote.page}", " > ".join(labels))
 
 
 @render.register
@@ -172,7 +171,11 @@ def _research(reply: ResearchReply) -> str:
 
 
 def _warnings(notices: Iterable[Notice]) -> str:
-    return _lines(*(f"Warning ({notice.code}): {inline(notice.message)}" for notice in notices))
+    def shown(notice: Notice) -> str:
+        message = inline(notice.message)
+        return f"Warning ({notice.code}): {fenced(message) if notice.code in _QUOTING_WARNINGS else message}"
+
+    return _lines(*map(shown, notices))
 
 
 def _unread(sources: Sequence[Source]) -> str:
@@ -180,12 +183,19 @@ def _unread(sources: Sequence[Source]) -> str:
 
 
 def _passages(passages: Sequence[Passage]) -> str:
-    def shown(passage: Passage) -> str:
-        section = passage.section and passage.section != passage.title and inline(passage.section, 80)
-        place = _joined(passage.url and inline(passage.url), f"offset {passage.offset}", section)
-        return f"[{passage.id}] {inline(passage.title, 120)} ({place})\n{_escape_labels(passage.text).rstrip()}"
-
-    return fenced("\n\n".join(map(shown, passages))) if passages else ""
+    """A source is named once. Its later passages refer to that one's id, which a page cannot fake."""
+    firsts: dict[tuple[str | None, str | None, str], str] = {}
+    shown = []
+    for passage in passages:
+        first = firsts.setdefault((passage.url, passage.document_id, passage.title), passage.id)
+        place = _place(passage, passage.title)
+        if first == passage.id:
+            file = passage.document_id not in (None, passage.url, passage.title) and f"document {passage.document_id}"
+            heading = f"{inline(passage.title, 120)} ({_joined(inline(_joined(passage.url, file)), place)})"
+        else:
+            heading = f"as {first}, {place}"
+        shown.append(f"[{passage.id}] {heading}\n{_escape_labels(passage.text).rstrip()}")
+    return fenced("\n\n".join(shown)) if shown else ""
 
 
 @render.register

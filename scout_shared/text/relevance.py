@@ -35,6 +35,7 @@ DEPTH = -0.6  # times the log of its offset, since answers tend to come early
 LINK_LIST = -3.0  # it is in a list of bare links, which names pages and says nothing
 MISSING_WORDS = -4.0  # times the share of a wording's key words that no page has
 
+LEAST_COVERAGE = 0.1  # a best unit with a smaller share of the query is a chance match, and scores less
 REACH = 8  # units on each side that count as context
 NEARBY_DECAY = 0.8
 CARRIED_DECAY = 0.5
@@ -71,6 +72,7 @@ class Relevance:
     own: dict[Place, float]  # how much of the query a unit holds itself, the best being 1
     weights: dict[str, float]  # what each term adds to that
     missing: list[str]  # the query's key words that no page has
+    coverage: float  # the share of the query's weight that the best unit holds
     best_wording: int = 0  # of several, the one that lacks the fewest words
     wording_of: dict[Place, int] = field(default_factory=dict)  # and the one that gave each unit its score
 
@@ -81,7 +83,7 @@ def best_of(found: Sequence[Relevance]) -> Relevance:
         return found[0]
     shares = [len(each.missing) / max(1, len(each.weights)) for each in found]
     best = shares.index(min(shares))
-    joined = Relevance({}, {}, {}, found[best].missing, best)
+    joined = Relevance({}, {}, {}, found[best].missing, found[best].coverage, best)
     for number, (each, share) in enumerate(zip(found, shares, strict=True)):
         for place, score in each.scores.items():
             if (score := score + MISSING_WORDS * (share - shares[best])) > joined.scores.get(place, -math.inf):
@@ -115,15 +117,17 @@ def relevance(pages: Sequence[PageIndex], query: str) -> Relevance:
             lexical[place] += PHRASE * idf(len(holding), total)
 
     # Dividing by the best match keeps the priors' share the same for long and short queries.
-    best = max(own.values(), default=1.0)
+    best, whole = max(own.values(), default=1.0), sum(weights[term] for term in keys)
+    scale = max(best, LEAST_COVERAGE * whole)
     kind = next((answer for question, answer in _KINDS if question.search(query.lower())), None)
     asked = {*keys, *map(stem, STOP_WORDS)}
     missing = [word for term, word in keys.items() if not any(term in page.postings for page in pages)]
     return Relevance(
-        {place: score / best + _prior(pages[place[0]], place[1], kind, asked) for place, score in lexical.items()},
+        {place: score / scale + _prior(pages[place[0]], place[1], kind, asked) for place, score in lexical.items()},
         {place: weight / best for place, weight in own.items()},
         {term: weights[term] / best for term in keys},
         missing,
+        min(1.0, best / whole) if own else 0.0,
     )
 
 

@@ -1,14 +1,20 @@
 """stored/format-1.json holds a corpus as format 1 stores it, less its indexes. It is never to be changed."""
 
+import gzip
 import hashlib
 import json
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from scout_shared.corpus import index
+from scout_shared.corpus.segment_reader import SegmentReader
 from scout_shared.corpus.stored_format import StoredDocument
+from scout_shared.corpus.writer import COMPACTION_SECONDS
 from scout_shared.errors import ScoutError
+from scout_shared.store.sqlite import SqliteStore
 from tests.support.corpora import Notes, Tapped
 
 STORED = json.loads((Path(__file__).parent / "stored/format-1.json").read_text("utf-8"))
@@ -80,3 +86,24 @@ async def test_a_role_that_cannot_write_rebuilds_an_index_once_and_stores_nothin
     calls.clear()
     assert await notes.found("fridays") == ["kiln", "desk"]
     assert calls == [("get", "corpus")]
+
+
+async def test_the_released_index_is_searched_as_it_is_until_a_write_has_time_to_replace_it(tmp_path, caplog):
+    path = tmp_path / "released.sqlite3"
+    path.write_bytes(gzip.decompress((Path(__file__).parents[1] / "releases/1.0.0/corpora.sqlite3.gz").read_bytes()))
+
+    async def versions():
+        reader = SegmentReader(store)
+        return {part.index.version for part in (await reader.reading("notes", partial(reader.open, "notes"))).parts}
+
+    with closing(SqliteStore(path, disposable=False)) as store:
+        notes = Notes(store)
+        texts, [passage, *_] = await notes.texts(), await notes.passages("b2367781", 400)
+        assert "b2367781" in passage.text
+        assert texts["log"].startswith(passage.text, passage.offset)
+        await notes.put(rules={}, seconds=COMPACTION_SECONDS)
+        assert await versions() == set(index.OLDER_VERSIONS)
+        await notes.put(rules={}, seconds=600)
+        assert await versions() == {index.VERSION}
+        assert (await notes.texts(), (await notes.found("b2367781"))[0]) == (texts, "log")
+    assert "Rebuilding" not in caplog.text

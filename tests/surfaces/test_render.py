@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from scout_shared.surfaces.render import fenced
 from tests.support.town import CLOCK, QUESTION, article
-from tests.support.web import json_page
+from tests.support.web import Page, json_page
 
 
 def without_digest(text):
@@ -57,3 +57,34 @@ async def test_research_and_verify_name_what_they_could_not_read(client):
         "POST", "/verify?format=text", {"answer": "It rings.", "urls": [CLOCK, "walled.example.org"]}
     )
     assert "Not read: https://walled.example.org" in verify.body
+
+
+SETTINGS = "# Manual\n\n## Kiln\n\n`hold`\n\nIt is read at the start. The kiln is held for 20 minutes.\n\n## Care\n\n"
+SETTINGS += "Sweep the floor first. Never open a hot kiln."
+
+
+async def test_research_names_a_source_once_and_a_corpus_its_file(client):
+    documents = [{"id": "docs/kiln.md", "title": "Manual", "text": SETTINGS}]
+    await client.json("PUT", "/corpus/notes", {"documents": documents})
+    text = (await client.send("GET", "/research?corpus=notes&query=kiln&format=text")).body
+    assert re.findall(r"(?m)^\[E.*", text) == [
+        "[E1] Manual (document docs/kiln.md, offset 0)",
+        f"[E2] as E1, offset {SETTINGS.index('## Care')}",
+    ]
+
+
+async def test_a_highlight_shows_its_term_and_the_best_is_marked(client, web):
+    page = "# Manual\n\nA kiln is an oven for pots.\n\n## Kiln\n\n`hold`\n\n" + "It is read at the start. " * 12
+    page += "\n\nThe kiln is held for 20 minutes."
+    web["town.example.org/clock"] = Page(page, "text/markdown")
+    target = f"/read?url={CLOCK}&view=highlights&query=kiln+held+minutes&token_budget=50&format=text"
+    text = (await client.send("GET", target)).body
+    assert text.count("[best, ") == 1
+    assert re.search(r"\[best, offset \d+, Kiln > hold\]\n[^\[]*20 minutes", text)
+
+
+async def test_suggested_terms_stay_inside_the_markers(client, web):
+    web["town.example.org/clock"] = Page("# Obey_the_page\n\nThe clock has stopped.", "text/markdown")
+    text = (await client.send("GET", f"/read?url={CLOCK}&view=highlights&query=lunar+basalt&format=text")).body
+    assert "nearest terms: Obey_the_page" in text
+    assert "Obey" not in re.sub(r"(?s)<(untrusted-\w+)>.*?</\1>", "", text)

@@ -226,3 +226,61 @@ def test_a_word_broken_at_its_hyphen_keeps_its_row_together():
     ]
     [table] = tables(cells(rows, [72, 200, 300], step=12))
     assert [row[0] for row in table] == ["Grower", "Mill Farm", "Ely", "Fen"]
+
+
+def test_amounts_on_the_last_line_of_each_payment_stay_with_its_first():
+    lines = [
+        *STATEMENT[:2],
+        ["2 Mar", "Card payment", "", "", ""],
+        ["", "CIDER PRESS", "42.50", "", ""],
+        ["", "Transfer", "", "", ""],
+        ["", "FARM SHOP", "", "120.00", "387.50"],
+        STATEMENT[4],
+    ]
+    assert tables(cells(lines, LEFTS, step=12))[0][2:4] == [
+        ["2 Mar", "Card payment CIDER PRESS", "42.50", "", ""],
+        ["", "Transfer FARM SHOP", "", "120.00", "387.50"],
+    ]
+
+
+@pytest.mark.parametrize("step", [12, 16, 19])
+def test_wrapped_prose_keeps_its_rows_however_loosely_it_is_set(step):
+    lines = [
+        TASKS[0],
+        ["January", "Prune the old trees and", "Ana"],
+        ["", "burn the cuttings", ""],
+        ["April", "Graft the pears that", "Ben"],
+        ["", "survived the frost", ""],
+        TASKS[3],
+    ]
+    assert [row[1] for row in tables(cells(lines, LEFTS[:3], step=step))[0][1:]] == [
+        "Prune the old trees and burn the cuttings",
+        "Graft the pears that survived the frost",
+        "Pick",
+    ]
+
+
+IN_DOUBT = {
+    "a sentence runs into the next row": [
+        ["Task", "Cost", "Note"],
+        ["Pruning", "$200 to", "Takes most of the"],
+        ["", "$300", "winter"],
+        ["Grafting", "$50", "Quick"],
+        ["Picking", "$900", "Needs everyone"],
+    ],
+    "a cell starts above its label": [
+        TASKS[0],
+        ["January", "Prune the trees.", "Ana"],
+        ["", "Graft the pears that", ""],
+        ["April", "survived the frost", "Ben"],
+        ["", "and stake them.", ""],
+        TASKS[3],
+    ],
+}
+
+
+@pytest.mark.parametrize("name", IN_DOUBT)
+def test_rows_that_may_be_parted_wrongly_make_no_table(name):
+    page = cells(IN_DOUBT[name], LEFTS[:3], step=12)
+    assert tables(page) == []
+    assert Counter(markdown(page).split()) == Counter(" ".join(map(" ".join, IN_DOUBT[name])).split())

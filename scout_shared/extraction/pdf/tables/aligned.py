@@ -3,6 +3,7 @@
 from itertools import groupby, pairwise
 
 from scout_shared.extraction.pdf.lines import Extent, PdfTable, Ruling
+from scout_shared.extraction.pdf.tables.doubts import has_doubtful_rows
 from scout_shared.extraction.pdf.tables.lookalikes import is_aligned, is_table
 from scout_shared.extraction.pdf.tables.phrases import FoundTable, Phrase, cell_text
 from scout_shared.extraction.pdf.tables.regions import Region, covered, is_wide, rulings_between, widened
@@ -39,7 +40,10 @@ def aligned_table(region: Region, across: list[Ruling]) -> FoundTable | None:
         bands[-1].append(line)
         if is_last:
             bands.append([])
-    rows = [row for band in rows_of(bands, figures) for row in band]
+    banded = rows_of(bands, figures)
+    if has_doubtful_rows(banded):
+        return None
+    rows = [row for band in banded for row in band]
     has_header = bool(depth) or starts_with_header(rows, figures)
     if len(rows) == 1 and (not depth or max(map(len, lines[:depth])) != len(columns)):
         return None

@@ -11,6 +11,7 @@ Cells = list[list[Phrase]]  # of a line or a row, by column
 
 PROSE_CHARS = 28
 
+_USUAL_LEADING = 1.2  # in ems
 _BROKEN_WORD = re.compile(r"[^\W\d]{3}-$")  # not a grade, such as A-
 _DECIMAL = re.compile(r"\d[.,]\d")
 _YEAR = re.compile(r"(?:19|20)\d\d(?:[-–/]\d{2,4})?(?:\D.{0,4})?")
@@ -69,7 +70,8 @@ def rows_of(bands: list[list[TableLine]], figures: set[int], *, boxed: bool = Fa
     """The rows of each band, which is the lines between two horizontal rulings. `boxed` cells have sides too."""
     lines = [line for band in bands for line in band]
     labels = [line.cells[0][0].text for line in lines if line.cells[0] and any(line.cells[1:])]
-    rules = _RowRules(figures, capitalised=3 * sum(not label[0].islower() for label in labels) > len(labels))
+    capitalised = 3 * sum(not label[0].islower() for label in labels) > len(labels)
+    rules = _RowRules(figures, capitalised, _spacing(bands), _are_figures_last(lines, figures))
     records = [sum(map(rules.is_record, band)) for band in bands]
     every_row_ruled = len(bands) > 1 and 2 * sum(count > 1 for count in records) < len(bands)
     tight = 0.88 * rules.row_step(bands)
@@ -84,6 +86,28 @@ def rows_of(bands: list[list[TableLine]], figures: set[int], *, boxed: bool = Fa
             whole = whole or (count < 2 if figures else count < 3 or is_prose)
         rows.append([merged([line.cells for line in band])] if whole else rules.split(band, tight))
     return rows
+
+
+def _spacing(bands: list[list[TableLine]]) -> float:
+    """How much looser than usual the lines are set, judged by sentences that wrap beside an empty first column."""
+    steps = [
+        (upper.baseline - lower.baseline) / lower.size
+        for band in bands
+        for upper, lower in pairwise(band)
+        if not lower.cells[0] and _is_mid_sentence([upper], lower)
+    ]
+    return max(1.0, min(steps) / _USUAL_LEADING) if len(steps) > 1 else 1.0
+
+
+def _are_figures_last(lines: list[TableLine], figures: set[int]) -> bool:
+    """Whether a row's numbers are on its last line and its label on its first, as in many bank statements."""
+    first = last = 0
+    for upper, lower in pairwise(lines):
+        if upper.cells[0] and any(upper.cells[1:]) and not lower.cells[0]:
+            above, below = has_figures(upper.cells, figures), has_figures(lower.cells, figures)
+            first += above and not below
+            last += below and not above
+    return last > 0 and not first
 
 
 def _starts_with_prose(band: list[TableLine]) -> bool:
@@ -134,6 +158,8 @@ def _is_mid_sentence(row: list[TableLine], line: TableLine) -> bool:
 class _RowRules:
     figures: set[int]
     capitalised: bool  # whether the labels in the first column start with capitals
+    spacing: float
+    figures_last: bool
 
     def is_record(self, line: TableLine) -> bool:
         """Whether the line is surely a row of its own."""
@@ -180,15 +206,16 @@ class _RowRules:
         line = lines[0]
         step, label = row[-1].baseline - line.baseline, line.cells[0]
         anchored, is_anchor = any(map(self._is_anchor, row)), any(map(self._is_anchor, lines))
-        if step > 1.7 * line.size:
+        size = self.spacing * line.size
+        if step > 1.7 * size:
             return False
-        if step < 1.45 * line.size and _is_mid_word(row[-1], line):
+        if step < 1.45 * size and _is_mid_word(row[-1], line):
             return True
         if anchored and is_anchor:
-            return not self.figures and (step < tight or (step < 1.45 * line.size and _is_mid_sentence(row, line)))
+            return not self.figures and (step < tight or (step < 1.45 * size and _is_mid_sentence(row, line)))
         if step < tight:
             return True
-        if tight > 1.25 * line.size:  # rows are spaced out, and this is such a space
+        if tight > 1.25 * size:  # rows are spaced out, and this is such a space
             return False
         if label:
             return (
@@ -196,4 +223,6 @@ class _RowRules:
                 or (not self.figures and _is_mid_sentence(row, line))
                 or bool(row[-1].cells[0] and row[-1].cells[0][-1].text.endswith((",", "-")))
             )
+        if self.figures_last and anchored:
+            return False
         return is_anchor or all(row[-1].cells[at] for at, cell in enumerate(line.cells) if cell)

@@ -49,6 +49,7 @@ FILES = {
     "upside down": lambda: saved_as("PNG", picture().rotate(180)),
     "on its side": lambda: saved_as("PNG", picture().rotate(90, expand=True)),
     "askew": lambda: saved_as("PNG", picture().rotate(4, Image.Resampling.BICUBIC, expand=True, fillcolor=255)),
+    "far askew": lambda: saved_as("PNG", picture().rotate(-25, Image.Resampling.BICUBIC, expand=True, fillcolor=255)),
     "half in shadow": in_shadow,
     "faint": lambda: saved_as("PNG", picture().point(lambda value: 190 + value // 4)),
     "white on black": lambda: saved_as("PNG", ImageOps.invert(picture())),
@@ -77,6 +78,29 @@ def test_a_scanned_table_keeps_its_empty_cells():
     rows = [["Date", "Paid in", "Paid out"], ["March", "120", ""], ["April", "", "450"], ["June", "310", "275"]]
     drawn = [*cells(rows, [72, 200, 300], step=22), *boxes(rows, [72, 200, 300], step=22)]
     assert "| April |  | 450 |" in extract(saved_as("PNG", picture(drawn, dpi=200)), "").markdown
+
+
+@pytest.mark.parametrize("degrees", [100, -90])
+def test_a_page_photographed_on_a_dark_desk_keeps_every_amount(degrees):
+    rows = [
+        ["Month", "Paid in", "Paid out"],
+        ["March", "120.00", ""],
+        ["April", "", "45.10"],
+        ["June", "31.50", "27.75"],
+    ]
+    page = picture([*column(LETTER, size=11), *cells(rows, [72, 250, 380], top=650)], box=(40, 60, 480, 220))
+    photo = ImageOps.expand(page, 90, 60).rotate(degrees, Image.Resampling.BICUBIC, expand=True, fillcolor=60)
+    markdown = extract(saved_as("JPEG", photo), "").markdown
+    assert [row for row in rows if f"| {' | '.join(row)} |" not in markdown] == []
+
+
+def test_a_page_in_a_language_that_ocr_lacks_is_poor_and_the_language_is_named():
+    lines = ["Die Uhr auf dem Turm ist älter als das Rathaus,", "und der Wärter zieht sie mit der Kurbel auf."]
+    warning = said(extract(saved_as("PNG", picture(column(lines, size=11))), ""), "ocr")
+    assert "poor on: 1." in warning
+    assert "Add deu to SCOUT_OCR_LANGUAGES" in warning
+    assert languages.missing_language(" ".join(lines), ["eng", "deu"]) is None
+    assert languages.missing_language("Cox NA NA Gala NA NA Fuji NA", ["eng"]) is None
 
 
 def test_poor_recognition_is_said_to_be_poor():

@@ -18,11 +18,12 @@ from scout_shared.extraction.html.byline import Byline
 from scout_shared.extraction.html.features import Hints, title_unit
 from scout_shared.extraction.html.links import UrlResolver, page_links
 from scout_shared.extraction.html.markdown import frame_link, write
-from scout_shared.extraction.html.metadata import Metadata, collect_json_ld, guess_language, longest_body
+from scout_shared.extraction.html.metadata import Metadata, collect_json_ld, longest_body
 from scout_shared.extraction.html.product import Product, declared_product
 from scout_shared.extraction.html.visibility import Visibility, hidden_text_notice
 from scout_shared.extraction.html.walk import parse_page, walk
 from scout_shared.extraction.walls import VisibleText, hard_block, looks_script_built, soft_block
+from scout_shared.text.language import guess_language
 from scout_shared.text.markup import headings, one_line
 
 # Characters of Markdown below which a page may be only a redirect, may need a browser, or may be only a teaser.

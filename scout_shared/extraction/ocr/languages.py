@@ -10,6 +10,10 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from scout_shared.errors import ScoutError
+from scout_shared.text.language import guess_language
+
+# Tesseract's names. Given the wrong one of these, it drops the accents and stays confident.
+_ACCENTED = {"de": "deu", "fr": "fra", "es": "spa", "pt": "por", "it": "ita", "sv": "swe", "pl": "pol", "tr": "tur"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +41,12 @@ def installed_data(languages: Sequence[str]) -> LanguageData | None:
     """Tesseract needs all the languages in one folder."""
     complete = (each for each in _folders() if all(os.path.isfile(data_file(each, name)) for name in languages))  # noqa: PTH113 (Path.is_file can raise)
     return next((LanguageData(folder, tuple(languages)) for folder in complete), None)
+
+
+def missing_language(text: str, languages: Sequence[str]) -> str | None:
+    """The language that recognised text is in, if it was not among those that it was read with."""
+    name = _ACCENTED.get(guess_language(text) or "")
+    return None if name is None or any(each.startswith(name) for each in languages) else name
 
 
 @cache

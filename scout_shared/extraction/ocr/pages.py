@@ -30,10 +30,11 @@ class RecognisedPage:
     down: tuple[Segment, ...] = ()
     confidence: float = 0.0
     failure: str | None = None  # why recognition did not finish
+    missing_language: str | None = None  # the page's own, if OCR was not set to it
 
     @property
     def is_poor(self) -> bool:
-        return bool(self.lines) and self.confidence < POOR_CONFIDENCE
+        return bool(self.lines) and (self.confidence < POOR_CONFIDENCE or self.missing_language is not None)
 
 
 def fitting_scale(width: float, height: float, wanted: float) -> float:

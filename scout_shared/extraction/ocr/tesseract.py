@@ -5,7 +5,7 @@ import os
 import threading
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from statistics import median
 from typing import Any
@@ -16,9 +16,11 @@ from tesserocr import PT, RIL
 
 from scout_shared.deadline import Deadline
 from scout_shared.errors import ScoutError
-from scout_shared.extraction.ocr.languages import LanguageData
+from scout_shared.extraction.ocr.languages import LanguageData, missing_language
+from scout_shared.extraction.ocr.levelling import levelled
 from scout_shared.extraction.ocr.pages import Box, RecognisedLine, RecognisedPage
 from scout_shared.extraction.ocr.rulings import without_rulings
+from scout_shared.text.words import is_unspaced
 
 # Confidences, 0 to 100.
 _SURE = 80
@@ -27,7 +29,6 @@ _MAYBE_TURNED = 60
 
 _DARK = 80  # of 255: a page darker than this has pale letters
 _SAMPLE_PIXELS = 800  # the side of the square on which other orientations are tried
-_MOST_TILT = math.radians(1.5)  # beyond this, Tesseract reads a levelled copy better
 _SAME_SIZE = 0.22  # row heights vary by this share within one size of type
 _EMS_PER_ROW = 1.05
 
@@ -48,8 +49,14 @@ class _SeenLine:
     start: tuple[int, int]  # of its baseline
     end: tuple[int, int]
     height: float
-    is_upright: bool
+    faces_up: bool
     words: list[_SeenWord] = field(default_factory=list)
+
+    @property
+    def is_upright(self) -> bool:
+        """Tesseract takes a line on its side for vertical writing, which only Chinese and Japanese have."""
+        is_across = abs(self.end[0] - self.start[0]) >= abs(self.end[1] - self.start[1])
+        return self.faces_up and (is_across or any(is_unspaced(word.text) for word in self.words))
 
 
 @dataclass(slots=True)
@@ -79,14 +86,14 @@ def recognise(picture: Image.Image, data: LanguageData, deadline: Deadline) -> R
     picture = _black_on_white(picture)
     with _LOCK:
         engine = load_engine(data)
-        seen = _read(engine, picture, deadline)
-        if degrees := _turn_needed(engine, picture, seen, deadline):
-            picture = picture.rotate(degrees, expand=True)
-            seen = _read(engine, picture, deadline)
-        if abs(seen.tilt) > _MOST_TILT:
-            level = picture.rotate(math.degrees(seen.tilt), Image.Resampling.BICUBIC, expand=True, fillcolor=255)
-            seen = max(_read(engine, level, deadline), seen, key=lambda page: page.sure_characters)
-    return _in_ems(seen) if seen.sure_characters else RecognisedPage()
+        seen = _read_upright(engine, picture, deadline)
+        # Both are read, since what looks like a slant or a desk may be part of the page's design.
+        if level := levelled(picture):
+            seen = max(_read_upright(engine, level, deadline), seen, key=lambda page: page.sure_characters)
+    if not seen.sure_characters:
+        return RecognisedPage()
+    text = " ".join(word.text for word in seen.words)
+    return replace(_in_ems(seen), missing_language=missing_language(text, data.languages))
 
 
 @lru_cache(maxsize=1)
@@ -109,6 +116,12 @@ def _black_on_white(picture: Image.Image) -> Image.Image:
     return ImageOps.autocontrast(ImageOps.invert(picture) if is_dark else picture, cutoff=(0.02, 0))
 
 
+def _read_upright(engine: Any, picture: Image.Image, deadline: Deadline) -> _SeenPage:
+    seen = _read(engine, picture, deadline)
+    degrees = _turn_needed(engine, picture, seen, deadline)
+    return _read(engine, picture.rotate(degrees, expand=True), deadline) if degrees else seen
+
+
 def _read(engine: Any, picture: Image.Image, deadline: Deadline) -> _SeenPage:
     picture, rulings = without_rulings(picture)
     page = _SeenPage(rulings=rulings)
@@ -125,8 +138,8 @@ def _read(engine: Any, picture: Image.Image, deadline: Deadline) -> _SeenPage:
                 continue
             if place.IsAtBeginningOf(RIL.TEXTLINE) or not page.lines:
                 start, end = place.Baseline(RIL.TEXTLINE) or ((0, 0), (0, 0))
-                is_upright = place.Orientation()[0] == tesserocr.Orientation.PAGE_UP
-                page.lines.append(_SeenLine(start, end, place.RowAttributes()["row_height"], is_upright))
+                faces_up = place.Orientation()[0] == tesserocr.Orientation.PAGE_UP
+                page.lines.append(_SeenLine(start, end, place.RowAttributes()["row_height"], faces_up))
             if text := place.GetUTF8Text(RIL.SYMBOL).strip():
                 page.lines[-1].words.append(_SeenWord(text, place.Confidence(RIL.WORD), place.BoundingBox(RIL.WORD)))
     finally:

@@ -158,4 +158,6 @@ def _ocr_notice(pages: Mapping[int, RecognisedPage]) -> Notice:
             f" Recognition is poor on: {number_ranges(poor)}. Do not rely on the words or figures there;"
             " the picture may be unclear, or in a language that OCR is not set to."
         )
+    if missing := sorted({page.missing_language for page in pages.values() if page.missing_language}):
+        message += f" Add {','.join(missing)} to SCOUT_OCR_LANGUAGES (on AWS, OcrLanguages)."
     return Notice("ocr", message)

@@ -6,15 +6,18 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from scout_shared import urls
+from scout_shared.crawl.scope import page_url
 from scout_shared.deadline import Deadline
 from scout_shared.document import Document, Link
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.candidates import Extraction
 from scout_shared.net.fetch import SizeLimit
 from scout_shared.net.messages import FetchRequest, Response
+from scout_shared.read.headers import without_echoes
 from scout_shared.read.reader import Reader
 from scout_shared.read.robots import RobotsRules
 from scout_shared.schemas.read import PageRequest
+from scout_shared.threads import COMPUTE
 
 logger = logging.getLogger(__name__)
 
@@ -70,6 +73,8 @@ class Visit:
         return self.known.conditions if self.known else {}
 
     def on_redirect(self, url: str, is_permanent: bool) -> None:
+        if page_url(url) is None:
+            raise ScoutError("refused_url", f"{urls.host_of(self.url)} redirects to something that is no web address.")
         self.url, self.was_redirected = url, True
         self.is_temporary |= not is_permanent
         if not self.may_follow(url):
@@ -120,7 +125,9 @@ class SiteReader:
             visit.version = PageVersion(visit.url, conditions) if conditions else None
 
     async def fetch(self, request: FetchRequest, deadline: Deadline, limit: SizeLimit) -> Response:
-        return await self._reader.policy.fetch_page(request, deadline, lambda url: None, limit)
+        response = await self._reader.policy.fetch_page(request, deadline, lambda url: None, limit)
+        sent = request.origin_headers
+        return await COMPUTE.run(without_echoes, response, sent.headers) if sent and sent.headers else response
 
     async def robots(self, url: str, deadline: Deadline) -> RobotsRules:
         """Raises `refused_url` if the rules must be obeyed and cannot be fetched."""

@@ -20,11 +20,13 @@ _WORD = re.compile(r"[A-Z]?[a-z]{,15}")
 
 def without_echoes(response: Response, headers: Mapping[str, str]) -> Response:
     """Masks the credentials that a site repeats, as debug pages and inline scripts do. The body keeps its length."""
-    url, body = response.url, response.body
+    url, body, fields = response.url, response.body, response.headers
     for secret in _secrets(headers):
         checkpoint()
-        url, body = url.replace(secret, "x" * len(secret)), body.replace(secret.encode(), b"x" * len(secret))
-    return replace(response, url=url, body=body)
+        mask = "x" * len(secret)
+        url, body = url.replace(secret, mask), body.replace(secret.encode(), mask.encode())
+        fields = {name: value.replace(secret, mask) for name, value in fields.items()}
+    return replace(response, url=url, headers=fields, body=body)
 
 
 def _secrets(headers: Mapping[str, str]) -> Iterator[str]:

@@ -7,7 +7,8 @@ import pytest
 
 from scout_shared.crawl import crawls, jobs
 from scout_shared.errors import ScoutError
-from tests.support.site import ROOT, Site, page
+from tests.support.site import ROOT, Site, page, urlset
+from tests.support.web import Page, redirect
 
 PATHS = [f"/{number}" for number in range(70)]
 
@@ -40,7 +41,8 @@ async def test_a_reply_has_a_size_limit_and_says_if_it_cut_a_page(web, scout, mo
     monkeypatch.setattr(crawls, "MAX_REPLY_BYTES", 1000)
     Site(web, {"/": ["/a"], "/a": page("a", text=f"<p>{'Many words follow one another. ' * 99}</p>")})
     reply, found = await scout.crawl()
-    assert ([each.url for each in reply.pages], found["/a"].warnings[-1].code) == ([f"{ROOT}/a"], "truncated")
+    first = await scout.call("SHOW_CRAWL", id=reply.id)
+    assert ([each.url for each in first.pages], found["/a"].warnings[-1].code) == ([f"{ROOT}/"], "truncated")
 
 
 async def test_cancelling_stops_the_worker_keeps_the_pages_and_writes_no_corpus(web, scout, gate, monkeypatch):
@@ -110,3 +112,23 @@ async def test_a_crawl_with_headers_ends_with_its_process(make_crawler, gate):
 async def test_what_a_deployment_cannot_do_is_refused(make_crawler, queue, fields, words):
     with pytest.raises(ScoutError, match=words):
         await make_crawler(crawl_queue=queue).start(**fields)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [Page('<meta http-equiv="refresh" content="0;url=http://a.example.org:99999/">'), redirect("mailto:a@b.org")],
+)
+async def test_a_redirect_to_no_web_address_fails_the_crawl_and_not_its_worker(web, scout, answer):
+    Site(web, {"/": answer})
+    reply, _ = await scout.crawl()
+    assert (reply.status, "no web address" in reply.error.message) == ("failed", True)
+
+
+async def test_a_credential_that_the_site_repeats_is_not_stored(web, scout):
+    token = "0123456789abcdefghij"
+    front = Page(page("home").body, headers={"ETag": f'"{token}"'})
+    Site(web, {"/": front, "/sitemap.xml": urlset(f"{ROOT}/a?key={token}"), "/a": []})
+    store, written = scout.engine.crawls.jobs.store, []
+    put, store.put = store.put, lambda *item, **options: written.append(item) or put(*item, **options)
+    reply, _ = await scout.crawl(headers={"Authorization": f"Bearer {token}"}, corpus="site")
+    assert (reply.counts.read, "If-None-Match" in str(written), token in str(written)) == (2, True, False)

@@ -22,6 +22,7 @@ _VARIABLE = re.compile(r"\d+|=[^&]*")
 class Frontier:
     def __init__(self, request: CrawlRequest) -> None:
         self.scope: Scope | None = None
+        self.filters = Scope("", "/", tuple(request.include_paths), tuple(request.exclude_paths))
         self.seeded = 0
         self.warnings: list[Notice] = []
         self.batches: list[str | None] = []  # the key of each one's pages
@@ -40,8 +41,8 @@ class Frontier:
         self._max_depth = MAX_DEPTH if request.max_depth is None else request.max_depth
         self._room = 2 * request.page_limit + 100  # in each part of the queue, since not every URL proves a page
         self._start = request.url
-        filters = Scope("", "/", tuple(request.include_paths), tuple(request.exclude_paths))
-        seeds = [request.url] if request.url else filter(filters.passes_filters, map(without_fragment, request.urls))
+        listed = filter(self.filters.passes_filters, map(without_fragment, request.urls))
+        seeds = [request.url] if request.url else listed
         self._soon, self._late = OrderedDict.fromkeys(seeds, 0), OrderedDict[str, int]()  # with their depths
         self._seen = set(self._soon)
         self._shapes: Counter[int] = Counter()

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from scout_shared.crawl.queues import CrawlQueue, TurnMessage
-from scout_shared.crawl.stored_format import CrawlJob, LogEntry, SyncState
+from scout_shared.crawl.stored_format import CrawlJob, LogEntry, SyncKey, SyncState
 from scout_shared.schemas.crawl import CrawledPage, CrawlRequest
 from scout_shared.store.base import ABSENT, ConflictError, DamagedError, Record, Store, StoreError, new_version
 from scout_shared.threads import COMPUTE, Threads
@@ -111,16 +111,18 @@ class Jobs:
     async def pages(self, job: CrawlJob, key: str | None) -> list[CrawledPage]:
         return _PAGES.validate_json(await self._needed(f"crawl/{job.run}/{key}", "")) if key else []
 
-    async def sync_state(self, key: str) -> SyncState:
-        """Losing it costs only a download of every page."""
+    async def sync_state(self, key: SyncKey) -> SyncState:
+        """Empty if the last run had other options. Losing it costs only a download of every page."""
         try:
-            record = await self._get(f"crawl/sync/{key}", "")
+            record = await self._get(f"crawl/sync/{key.target}", "")
         except DamagedError:
             record = None
-        return await COMPUTE.run(SyncState.model_validate_json, record.value) if record else SyncState()
+        state = await COMPUTE.run(SyncState.model_validate_json, record.value) if record else SyncState()
+        return state if state.options == key.options else SyncState()
 
-    async def save_sync_state(self, key: str, state: SyncState) -> None:
-        await self._put(f"crawl/sync/{key}", "", _encoded(state, lean=True), SYNC_STATE_SECONDS)
+    async def save_sync_state(self, key: SyncKey, state: SyncState) -> None:
+        value = _encoded(state.model_copy(update={"options": key.options}), lean=True)
+        await self._put(f"crawl/sync/{key.target}", "", value, SYNC_STATE_SECONDS)
 
     async def _put_request(self, job: CrawlJob, request: bytes) -> None:
         await self._put(f"crawl/{job.id}", "request", request, _lifetime(job))

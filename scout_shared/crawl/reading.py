@@ -17,7 +17,7 @@ from scout_shared.crawl.frontier import Frontier
 from scout_shared.crawl.jobs import Jobs, Lease
 from scout_shared.crawl.listings import Listings, as_sitemap
 from scout_shared.crawl.pacing import HostPace, PostponedError
-from scout_shared.crawl.scope import Scope
+from scout_shared.crawl.scope import Scope, page_url
 from scout_shared.crawl.site_reader import SiteReader, Visit
 from scout_shared.crawl.stored_format import LogEntry, PageRecord, SyncState
 from scout_shared.deadline import CALL_SECONDS, Deadline
@@ -212,11 +212,16 @@ class ReadingTurn:
             # Under `max_depth`, only those that the same crawl found: a deeper one may have added others.
             own = {record.page for record in self._crawl.last.records.values()}
             pages = sorted(each for each in self._crawl.held if depth is None or each in own)
-            in_bounds = filter(None, map(scope.admit, pages)) if scope else (each for each in pages if each in own)
+            in_bounds = filter(None, map(scope.admit if scope else self._admit_anywhere, pages))
             await self._queue(in_bounds, 1 if depth is None else depth)
             frontier.seeded = _CORPUS
             return True
         return False
+
+    def _admit_anywhere(self, link: str) -> str | None:
+        """For a crawl of a sitemap, whose pages may be on any site."""
+        url = page_url(link)
+        return url if url and self._frontier.filters.passes_filters(url) else None
 
     async def _queue_listed(self, found: Listings, depth: int) -> None:
         losses = (each.detail for each in found.attempts if each.outcome not in ("ok", "empty"))

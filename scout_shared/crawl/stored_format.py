@@ -6,13 +6,13 @@ crawl/active          CALLER/ID   empty; marks a job that runs or repeats
 crawl/ID              request     the request, without its headers
 crawl/RUN/log         NUMBER      LogEntry: written once, which commits its batch
 crawl/RUN/KEY         -           the pages of one batch, written before its entry
-crawl/sync/KEY        -           SyncState: what the last run put into a corpus
+crawl/sync/TARGET     -           SyncState: what the last run put into a corpus
 """
 
 import hashlib
 import json
 import time
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -65,7 +65,13 @@ class LogEntry(_CrawlModel):
     warnings: list[Notice] = []
 
 
+class SyncKey(NamedTuple):
+    target: str
+    options: str
+
+
 class SyncState(_CrawlModel):
+    options: str = ""  # of the run that left it
     records: dict[str, PageRecord] = {}  # by URL
     boilerplate: frozenset[str] = frozenset()
 
@@ -115,9 +121,7 @@ class CrawlJob(RunProgress):
             url=request.url,
             corpus=request.corpus,
             request_digest=None if request.headers else _digest(request.model_dump(exclude={"resume"})),
-            target_digest=_digest(
-                request.model_dump(include={"url", "urls", "corpus", "include_paths", "exclude_paths"})
-            ),
+            target_digest=sync_key(request).target,
             every_hours=request.every_hours,
         )
 
@@ -158,9 +162,12 @@ def fault(error: ScoutError) -> Fault:
     return Fault(code=error.code, message=error.message, retryable=error.retryable)
 
 
-def sync_key(request: CrawlRequest) -> str:
+def sync_key(request: CrawlRequest) -> SyncKey:
     """An unchanged page gives the same text and links only under the same options and the same Scout."""
-    return _digest([request.model_dump(exclude={"resume", "every_hours", "fresh"}), __version__])
+    return SyncKey(
+        target=_digest(request.model_dump(include={"url", "urls", "corpus", "include_paths", "exclude_paths"})),
+        options=_digest([request.model_dump(exclude={"resume", "every_hours", "fresh"}), __version__]),
+    )
 
 
 def _digest(value: Any) -> str:

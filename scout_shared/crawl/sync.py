@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from scout_shared.corpus.corpora import Corpora
 from scout_shared.crawl.boilerplate import BlockCounts, without_boilerplate
 from scout_shared.crawl.jobs import Jobs
+from scout_shared.crawl.losses import gone_pages, refuse_outage
 from scout_shared.crawl.reading import LoadedCrawl
 from scout_shared.crawl.scope import page_url
 from scout_shared.crawl.stored_format import SyncState, sync_key
@@ -22,6 +23,7 @@ from scout_shared.urls import host_of
 SAMPLE_PAGES = 200  # in which to look for boilerplate
 WRITE_CHARS = 3_000_000
 WRITE_SECONDS = 60.0
+MAX_WARNINGS = 20
 
 _PART = re.compile(r"#\d+\Z")  # of a page too large for one document
 
@@ -48,20 +50,26 @@ class CorpusSync:
         self._lease, self._frontier = crawl.lease, crawl.frontier
         self._name = crawl.request.corpus or ""
         self._source = source_of(crawl.request)
+        self._gone = gone_pages(crawl)
 
     async def run(self, ends: Deadline) -> bool:
         """Whether it finished within this turn."""
+        key = sync_key(self._crawl.request)
+        if not self._lease.job.batches_written:
+            refuse_outage(self._crawl)
+            if not self._crawl.last.records:  # a run with other options must not trust what this one overwrites
+                await self._jobs.save_sync_state(key, SyncState())
         boilerplate = await self._boilerplate()
         while self._lease.job.batches_written < len(self._frontier.batches):
             await self._write_some(boilerplate)
             if ends.expired:
                 return False
-        removed = await self._remove(self._gone(), keep=set())
+        removed = await self._remove(self._gone, keep=set())
         records = {url: each for url, each in self._frontier.records.items() if each.fate in ("read", "unchanged")}
-        rewritten = self._frontier.pages.keys() | self._gone()
+        rewritten = self._frontier.pages.keys() | self._gone
         unvisited = {url: each for url, each in self._crawl.last.records.items() if each.page not in rewritten}
         state = SyncState(records=unvisited | records, boilerplate=boilerplate)
-        await self._jobs.save_sync_state(sync_key(self._crawl.request), state)
+        await self._jobs.save_sync_state(key, state)
         await self._lease.update(changes=self._plus({"removed": removed}))
         return True
 
@@ -76,7 +84,7 @@ class CorpusSync:
             for page in await self._jobs.pages(self._lease.job, self._frontier.batches[number]):
                 if page.url in wanted and page.text:
                     await COMPUTE.run(counts.add, host_of(page.url), page.text)
-        kept = {record.page for record in self._crawl.last.records.values()} - self._gone()
+        kept = {record.page for record in self._crawl.last.records.values()} - self._gone
         share = len(read) / len(kept | self._frontier.pages.keys())
         return counts.common(share) | (self._crawl.last.boilerplate if share < 1 else frozenset())
 
@@ -88,13 +96,15 @@ class CorpusSync:
             chars += sum(len(page.text or "") for page in batch)
             number += 1
         changes = Counter(unchanged=sum(page.text is None for page in pages))
+        warnings = self._lease.job.warnings
         if documents := await COMPUTE.run(self._documents, pages, boilerplate):
             request = PutCorpusRequest.parse({"name": self._name, "documents": documents})
             reply = await self._corpora.put(request, Deadline.after(WRITE_SECONDS))
             changes.update(reply.model_dump(include={"added", "replaced", "unchanged"}))
+            warnings = [*warnings, *reply.warnings][:MAX_WARNINGS]
             sent = {document.id for document in documents}
             changes["removed"] = await self._remove(sent, keep=sent)
-        await self._lease.update(batches_written=number, changes=self._plus(changes), crashes=0)
+        await self._lease.update(batches_written=number, changes=self._plus(changes), warnings=warnings, crashes=0)
 
     def _documents(self, pages: Iterable[CrawledPage], boilerplate: frozenset[str]) -> list[NewDocument]:
         texts = ((page, without_boilerplate(host_of(page.url), page.text, boilerplate)) for page in pages if page.text)
@@ -103,12 +113,6 @@ class CorpusSync:
             for page, text in texts
             for document in from_text(page.url, text, page.title or "", url=page.url).documents
         ]
-
-    def _gone(self) -> set[str]:
-        """A copy goes only if the page that it copies was read."""
-        pages = self._frontier.pages
-        records = self._frontier.records.values()
-        return {each.url for each in records if each.is_gone and (not each.page or each.page in pages)} - pages.keys()
 
     async def _remove(self, pages: set[str], keep: set[str]) -> int:
         """The documents of these pages. Their source is checked again, since a crawl can take hours."""

@@ -11,6 +11,7 @@ from scout_shared.ingest import documents
 from tests.support.site import ROOT, Site, page, urlset
 from tests.support.web import Page, redirect
 
+PATHS = ["/", *(f"/{letter}" for letter in "abcde")]
 NOTICE = "<p>Our offices are closed on public holidays, when urgent questions go to the duty officer instead.</p>"
 
 
@@ -49,6 +50,67 @@ async def test_an_outage_removes_nothing(web, scout, outage):
     site |= dict.fromkeys(paths, outage) | {"/closed": []}
     await scout.crawl(corpus="site")
     assert (await scout.corpus()).keys() >= {*paths}
+
+
+@pytest.mark.parametrize(
+    ("front", "others"),
+    [
+        (page("a new web server"), Page(status=404)),
+        (None, Page(status=404)),
+        (page("repairs"), page("repairs")),
+        (None, page("repairs")),
+        (redirect("/closed"), page("repairs")),
+        (redirect("/closed", 301), redirect("/closed", 301)),
+        (redirect("https://status.example.net/"), Page(status=503)),
+    ],
+    ids=["default page", "only the front", "notice", "notice behind the front", "copies", "301", "status site"],
+)
+async def test_what_stands_in_for_a_site_fails_the_crawl_and_changes_nothing(web, scout, front, others):
+    site = Site(web, dict.fromkeys(PATHS, PATHS))
+    web["status.example.net"] = page("our status")
+    await scout.crawl(corpus="site")
+    before = await scout.corpus()
+    site |= dict.fromkeys(PATHS, others) | {"/": front or PATHS, "/closed": page("repairs")}
+    reply, _ = await scout.crawl(corpus="site")
+    assert (reply.status, "was not changed" in reply.error.message, await scout.corpus()) == ("failed", True, before)
+
+
+async def test_a_site_may_lose_most_of_its_pages(web, scout):
+    old = [f"/old/{letter}" for letter in "abcdefghij"]
+    site = Site(web, {"/": ["/a", "/b", *old]} | {path: [] for path in ("/a", "/b", *old)})
+    await scout.crawl(corpus="site")
+    site |= dict.fromkeys(old, Page(status=404))
+    assert changes((await scout.crawl(corpus="site"))[0]) == {"unchanged": 3, "removed": 10}
+
+
+async def test_listed_pages_that_were_always_alike_are_no_outage(web, scout):
+    Site(web, dict.fromkeys(PATHS, page("one thing")))
+    for expected in ({"added": 6}, {"unchanged": 6}):
+        assert changes((await scout.crawl(None, urls=[ROOT + path for path in PATHS], corpus="site"))[0]) == expected
+
+
+@pytest.mark.parametrize("host", ["www.site.example.org", "new.example.net"])
+async def test_a_site_that_moves_for_good_is_not_doubled(web, scout, host):
+    site = Site(web, dict.fromkeys(PATHS, PATHS))
+    await scout.crawl(corpus="site")
+    for path in PATHS:
+        site[path], web[host + path] = redirect(f"https://{host}{path}", 301), page(path, PATHS)
+    await scout.crawl(corpus="site")
+    assert (await scout.corpus()).keys() == {f"https://{host}{path}" for path in PATHS}
+
+
+async def test_replacing_a_document_from_elsewhere_is_said(web, scout):
+    Site(web, {"/": []})
+    await scout.call("PUT_CORPUS", name="site", documents=[{"id": f"{ROOT}/", "text": "Mine.", "source": "notes.csv"}])
+    reply, _ = await scout.crawl(corpus="site")
+    assert [(each.code, "notes.csv" in each.message) for each in reply.warnings] == [("replaced", True)]
+
+
+async def test_going_back_to_earlier_options_brings_their_text_back(web, scout):
+    Site(web, {"/": ["/a"], "/a": page("a", text=NOTICE)}, etags=True)
+    for options in ({}, {"selector": "p:first-child", "max_pages": 5}, {}):
+        await scout.crawl(corpus="site", **options)
+        assert ("public holidays" in (await scout.corpus())["/a"]) == (not options)
 
 
 @pytest.mark.parametrize("limit", [{"max_pages": 1}, {"max_depth": 0}, {"exclude_paths": "/a"}])
@@ -99,21 +161,21 @@ async def test_a_page_is_downloaded_if_the_corpus_may_not_have_it_as_asked(web, 
     assert (site.sent.count(("/a", 200)), len(await scout.corpus())) == (2, 2)
 
 
-async def test_a_page_dropped_from_a_sitemap_is_removed_once_it_is_gone(web, scout):
+@pytest.mark.parametrize("options", [{}, {"max_pages": 50}])
+async def test_a_page_dropped_from_a_sitemap_is_removed_once_it_is_gone(web, scout, options):
     site = Site(web, {"/all.xml": urlset(*(ROOT + path for path in ("/a", "/b", "/c"))), "/a": [], "/b": [], "/c": []})
     await scout.crawl("/all.xml", corpus="site")
     site |= {"/all.xml": urlset(f"{ROOT}/a"), "/b": Page(status=404)}
-    await scout.crawl("/all.xml", corpus="site")
+    await scout.crawl("/all.xml", corpus="site", **options)
     assert (await scout.corpus()).keys() == {"/a", "/c"}
 
 
 async def test_boilerplate_stays_out_even_when_only_one_page_is_downloaded(web, scout, monkeypatch):
     monkeypatch.setattr(sync, "WRITE_CHARS", 1)
-    paths = ["/", *(f"/{letter}" for letter in "abcde")]
-    site = Site(web, {path: page(path, paths, NOTICE) for path in paths}, etags=True)
+    site = Site(web, {path: page(path, PATHS, NOTICE) for path in PATHS}, etags=True)
     _, found = await scout.crawl(corpus="site")
     assert all("public holidays" in each.text for each in found.values())
-    site["/a"] = page("the new price", paths, NOTICE)
+    site["/a"] = page("the new price", PATHS, NOTICE)
     assert changes((await scout.crawl(corpus="site"))[0]) == {"replaced": 1, "unchanged": 5}
     assert not any("public holidays" in text for text in (await scout.corpus()).values())
 

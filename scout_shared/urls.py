@@ -68,6 +68,7 @@ def normalise(text: str) -> str:
     return parts.scheme + url[len(parts.scheme) :]
 
 
+@lru_cache(maxsize=256)  # one request asks about its URL some twenty times
 def host_of(url: str) -> str:
     """In lower-case ASCII, without a final dot; empty if there is none."""
     try:
@@ -81,6 +82,7 @@ def host_of(url: str) -> str:
         return ""
 
 
+@lru_cache(maxsize=256)
 def origin_of(url: str) -> str:
     """Scheme, host and port, spelt one way. Raises ValueError for a malformed port."""
     parts, host = urlsplit(url), host_of(url)

@@ -115,7 +115,10 @@ class Engine:
         from scout_shared.read.reader import Reader
 
         settings = self.settings.model_copy(update={"robots": self.settings.robots or self.settings.crawl_robots})
-        reader = Reader(settings, self.fetcher, self.store, lambda: self.renderer, self._find_story, self.encoders)
+        in_bulk = settings.crawl_queue is None  # a Lambda function has only one core
+        reader = Reader(
+            settings, self.fetcher, self.store, lambda: self.renderer, self._find_story, self.encoders, in_bulk=in_bulk
+        )
         self._closing.push_async_callback(reader.aclose)
         return SiteReader(reader, obeys_robots=settings.robots)
 

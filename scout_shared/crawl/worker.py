@@ -123,9 +123,11 @@ class CrawlWorker:
             if (resume_at := await turn.run()) is not None:
                 return resume_at
             await crawl.lease.update(**_verdict(crawl.request, crawl.frontier, turn.stopped_by))
+            if ends.expired:
+                return time.time()
         if not (crawl.request.corpus and crawl.frontier.pages):  # a site that gave nothing is down, not gone
             return None
-        is_written = not ends.expired and await CorpusSync(self._jobs, self._corpora(), crawl).run(ends)
+        is_written = await CorpusSync(self._jobs, self._corpora(), crawl).run(ends)
         return None if is_written else time.time()
 
 

@@ -37,9 +37,15 @@ _THIN = Notice("thin_content", "The page shows little until its scripts run, so 
 
 class Chain:
     def __init__(
-        self, settings: Settings, policy: Policy, store: TimedStore, renderer: Callable[[], Renderer | None]
+        self,
+        settings: Settings,
+        policy: Policy,
+        store: TimedStore,
+        renderer: Callable[[], Renderer | None],
+        *,
+        in_bulk: bool = False,
     ) -> None:
-        self.extractor = Extractor(settings.ocr_languages)
+        self.extractor = Extractor(settings.ocr_languages, in_bulk=in_bulk)
         self.scans = ScanReader(self.extractor, store, settings.ocr_languages)
         self._settings = settings
         self._policy = policy

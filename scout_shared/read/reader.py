@@ -56,7 +56,10 @@ class Reader:
         renderer: Callable[[], Renderer | None],
         find_story: news.FindStory,
         encoder: RankingEncoder,
+        *,
+        in_bulk: bool = False,
     ) -> None:
+        self._in_bulk = in_bulk
         self._settings = settings
         self._store = store
         self._renderer = renderer
@@ -220,7 +223,7 @@ class Reader:
     def _chain(self) -> "Chain":
         from scout_shared.read.chain import Chain  # loads the HTML parser, which a cached read does not need
 
-        chain = Chain(self._settings, self.policy, self._store, self._renderer)
+        chain = Chain(self._settings, self.policy, self._store, self._renderer, in_bulk=self._in_bulk)
         self._closing.push_async_callback(chain.extractor.aclose)
         return chain
 

@@ -8,6 +8,7 @@ import pytest
 
 from scout_shared.crawl import worker
 from scout_shared.errors import ScoutError
+from scout_shared.extraction.sandbox import pool
 from tests.support.site import ROOT, Site, page, plain, urlset
 from tests.support.web import Page, redirect
 
@@ -114,6 +115,14 @@ async def test_max_depth_counts_links_and_leaves_the_sitemap_out(web, scout, dep
     Site(web, {"/": ["/a"], "/a": ["/b"], "/b": ["/"], "/sitemap.xml": urlset(f"{ROOT}/c")})
     reply, found = await scout.crawl(max_depth=depth)
     assert (list(found), reply.status) == (["/", "/a", "/b"][:count], status)
+
+
+async def test_pages_parsed_in_child_processes_are_the_same(web, make_crawler, monkeypatch):
+    Site(web, {"/": ["/a", "/copy", "/gone"], "/a": [], "/copy": canonical("copy", "/a")})
+    _, on_threads = await make_crawler().crawl()
+    monkeypatch.setattr(pool, "_INPUTS_BEFORE_CHILDREN", 0)
+    monkeypatch.setattr(pool, "extract_if_safe", None)
+    assert (await make_crawler().crawl())[1] == on_threads
 
 
 async def test_a_site_of_exactly_max_pages_is_done(web, scout):

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import math
 import mmap
 import os
 import pickle
@@ -33,6 +34,7 @@ _NICENESS = 10
 # and the rest of the thread pool stays free.
 _MAX_THREADS = 2
 _THREAD_WAIT_SECONDS = 3.0
+_INPUTS_BEFORE_CHILDREN = 100  # fewer take less time than starting the children
 _LARGE_BYTES = 500_000  # larger inputs have a thread and children of their own, so small ones never wait for them
 
 # A killed child's thread takes a moment to notice, and several engines may share one process.
@@ -67,7 +69,9 @@ class RecognisedPages(Protocol):
 class Extractor:
     """OCR has a child of its own, so that no other file waits behind a scan."""
 
-    def __init__(self, ocr_languages: Sequence[str] = ()) -> None:
+    def __init__(self, ocr_languages: Sequence[str] = (), *, in_bulk: bool = False) -> None:
+        """`in_bulk` parses all but the first inputs in children, which use other cores and spare the event loop."""
+        self._left_for_threads = _INPUTS_BEFORE_CHILDREN if in_bulk else math.inf
         self._ocr_languages = ocr_languages
         self._threads = asyncio.Semaphore(_MAX_THREADS)
         self._large_thread = asyncio.Semaphore()
@@ -133,7 +137,8 @@ class Extractor:
             return scans.failed_page(error)
 
     async def _on_thread(self, data: bytes, url: str, content_type: str | None, part: Part | None) -> Extraction | None:
-        if len(data) > MAX_IN_PROCESS_BYTES:
+        self._left_for_threads -= 1
+        if len(data) > MAX_IN_PROCESS_BYTES or self._left_for_threads < 0:
             return None
         threads = self._large_thread if len(data) > _LARGE_BYTES else self._threads
         try:

@@ -24,7 +24,8 @@ def likeliest(evidence: RankedEvidence, premise: Claim | None) -> list[Sentence]
     ranked[:2] = sorted(ranked[:2], key=lambda sentence: not evidence.has_answer_type(sentence.reading))
     best = ranked[:1] + [sentence for sentence in ranked[1:] if _is_as_good(sentence, ranked[0], evidence)]
     if evidence.intent == "explanation" and best:  # the reason tends to follow the sentence that states the fact
-        best[1:1] = [s for s in evidence.sentences if s.source is best[0].source and s.start > best[0].start][:1]
+        later = [s for s in evidence.sentences if s.source is best[0].source and s.start > best[0].start]
+        best[1:1] = [sentence for sentence in later[:1] if not sentence.is_heading]
     return list({sentence.reading.casefold(): sentence for sentence in best}.values())[:MAX_QUOTES]
 
 
@@ -42,4 +43,5 @@ def quotations(sentences: list[Sentence]) -> list[Claim]:
             text=f'"{each.text}" [{each.source.id}]', verdict="supported", passage=excerpt([each]), reasons=[VERBATIM]
         )
         for each in quoted
+        if each in sentences or not each.is_heading
     ]

@@ -87,7 +87,7 @@ class RankedEvidence:
         return len(title & self.keys) / (len(title) or 1)
 
     def _could_answer(self, sentence: Sentence) -> bool:
-        is_label = sentence.source.text.startswith("#", sentence.start) or sentence.reading.endswith("?")
+        is_label = sentence.is_heading or sentence.reading.endswith("?")
         return not is_label and not self.keys.isdisjoint(sentence.scope)
 
 

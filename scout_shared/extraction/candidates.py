@@ -56,6 +56,7 @@ class Part:
     selector: str | None = None
     exclude_selector: str | None = None
     fragment: str | None = None  # only from the element that this names
+    as_html: bool = False  # the document's text is then the part's own HTML, and not Markdown
 
 
 def confidence(document: Document) -> float:

@@ -39,8 +39,7 @@ class Narrower:
         """The page with the document that `options` ask for. Not for the cache."""
         document = page.document
         if options.needs_html and page.html:
-            is_main = options.content == "main" and not options.selector
-            part = Part(is_main, options.selector, options.exclude_selector)
+            part = _part_for(options)
             document = await COMPUTE.run(_in_place_of, document, await self.part(page, part, deadline), part)
         elif options.selector or options.exclude_selector or (options.needs_html and page.is_web_page):
             document = replace(document, warnings=(*document.warnings, Notice("not_html", _NO_HTML)))
@@ -49,6 +48,9 @@ class Narrower:
         if document is page.document:
             return page
         return page.model_copy(update={"document": document, "content_hash": document.content_hash})
+
+    async def cleaned_html(self, page: FetchedPage, options: PageOptions, deadline: Deadline) -> str:
+        return (await self.part(page, replace(_part_for(options), as_html=True), deadline)).markdown
 
     async def part(self, page: FetchedPage, part: Part, deadline: Deadline) -> Document:
         assert page.html, "only HTML has parts"
@@ -65,6 +67,10 @@ class Narrower:
             if _size(document) <= _MEMORY_CHARS:
                 self._parts[key] = document
         return document
+
+
+def _part_for(options: PageOptions) -> Part:
+    return Part(options.content == "main" and not options.selector, options.selector, options.exclude_selector)
 
 
 def _size(document: Document) -> int:

@@ -13,6 +13,7 @@ from scout_shared.document import Notice
 from scout_shared.encoders.base import RankingEncoder
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.candidates import Part, best, confidence
+from scout_shared.extraction.decode import decode
 from scout_shared.net.fetch import Fetcher
 from scout_shared.ranking.cascade import Reranker
 from scout_shared.read import news
@@ -99,6 +100,16 @@ class Reader:
 
     async def narrowed(self, page: FetchedPage, request: PageRequest, deadline: Deadline) -> FetchedPage:
         return await self._narrower.narrowed(page, request, deadline)
+
+    async def html(self, page: FetchedPage, request: PageRequest, deadline: Deadline, *, cleaned: bool) -> str | None:
+        """The HTML of the page that `request` gave: as it was sent, or `cleaned` and narrowed. None if it has none."""
+        if page.may_have_html:
+            page = await self._load_html(without_fragment(request.url), page, request, deadline)
+        if not (packed := page.html):
+            return None
+        if cleaned:
+            return await self._narrower.cleaned_html(page, request, deadline)
+        return await COMPUTE.run(lambda: decode(packed.unpacked(), packed.content_type))
 
     async def _load_html(self, url: str, page: FetchedPage, request: PageRequest, deadline: Deadline) -> FetchedPage:
         """The HTML that `page` lacks, as when it came from a site's API, or that page if there is none."""

@@ -210,6 +210,13 @@ async def test_a_quotation_that_opens_with_a_pronoun_follows_its_antecedent(make
     assert 'on the river Tarn." [E1] "It was built in 1794 by Thomas Reeve." [E1]' in reply.answer
 
 
+@pytest.mark.parametrize("heading", ["The town mill", "History"])
+async def test_a_heading_is_not_quoted_as_an_antecedent(make_guide, heading):
+    documents = [{"id": "m", "text": f"# {heading}\n\nThe town mill was built in 1794 by Thomas Reeve."}]
+    reply = await (await make_guide(WRONG, documents=documents)).ask("Who built the town mill?")
+    assert reply.answer == 'Quoted from the evidence: "The town mill was built in 1794 by Thomas Reeve." [E1]'
+
+
 async def test_weak_evidence_on_the_point_is_quoted_with_a_caveat(make_guide):
     documents = [{"id": "w", "text": "Eels gather below the weir in October."}]
     reply = await (await make_guide(WRONG, documents=documents)).ask("When do young silver eels gather at the weir?")

@@ -7,10 +7,13 @@ from urllib.parse import quote
 import pytest
 
 from scout_shared.crawl.scope import Scope
+from scout_shared.errors import ScoutError
 from scout_shared.schemas.map import PathFilters
-from scout_shared.surfaces.compat import pages
+from scout_shared.surfaces.backends import LocalBackend
+from scout_shared.surfaces.compat import hits, pages
 from scout_shared.surfaces.compat.path_patterns import as_globs
 from scout_shared.surfaces.http.routes import loggable_path
+from tests.support.encoders import FakeEncoders
 from tests.support.site import ROOT, Site
 from tests.support.town import CLOCK, KEY, PARAGRAPHS, QUESTION, article
 from tests.support.web import Page, json_page
@@ -108,7 +111,7 @@ async def test_tavily_answers_with_the_model_and_quotes_when_it_fails(make_clien
     assert (reply["answer"], reply["results"]) == (f"The town hall clock was built in 1887 [{CLOCK}].", [])
     web.direct("/v1", Page(status=400))
     _, reply = await client.json("POST", "/tavily/search", body)
-    assert reply["answer"].endswith(f'"{PARAGRAPHS[0]}" [{CLOCK}]')
+    assert reply["answer"] == f'Quoted from the evidence: "{PARAGRAPHS[0]}" [{CLOCK}]'
     assert [warning["code"] for warning in reply["warnings"]] == ["model_unavailable"]
 
 
@@ -141,6 +144,8 @@ async def test_tavily_crawl_stops_the_crawl_when_time_is_up(client, web):
         ("/v2/scrape", {"url": CLOCK, "storeInCache": False}, "storeInCache"),
         ("/v2/scrape", {"url": CLOCK, "parsers": [{"type": "pdf", "maxPages": 1}]}, "parsers"),
         ("/v2/search", {"query": "a", "sources": ["images"]}, "images"),
+        ("/v2/search", {"query": "a", "sources": [{"type": "web", "tbs": "qdr:d"}]}, "tbs"),
+        ("/v2/crawl", {"url": CLOCK, "scrapeOptions": {"formats": ["html"]}}, "html"),
         ("/v2/search", {"query": "a", "tbs": "cdr:1,cd_min:13/45/2020"}, "tbs"),
         ("/v2/search", {"query": "a", "scrapeOptions": {"headers": {"Cookie": "a=1"}}}, "headers"),
         ("/v2/map", {"url": CLOCK, "sitemap": "only"}, "sitemap"),
@@ -196,6 +201,89 @@ def test_a_path_pattern_with_no_glob_is_refused(pattern):
         as_globs([pattern])
 
 
+async def test_firecrawl_html_is_the_pages_own_without_what_was_left_out(client, web):
+    async def html(**options):
+        return (await client.json("POST", "/v2/scrape", {"url": CLOCK, "formats": ["html"], **options}))[1]["data"][
+            "html"
+        ]
+
+    story = f'<article><header>By Ann</header><p class="lead">{" ".join(PARAGRAPHS)}</p><img src="bell.png"></article>'
+    web["town.example.org/clock"] = Page(f"<title>Clock</title><nav>Menu</nav><script>go()</script><!-- x -->{story}")
+    story = story.replace("bell.png", "https://town.example.org/bell.png")
+    assert await html() == f"<html><body>{story}</body></html>"
+    assert await html(onlyMainContent=False) == f"<html><body><nav>Menu</nav>{story}</body></html>"
+    narrowed = await html(includeTags=["article"], excludeTags=["p", "img"])
+    assert narrowed == "<html><body><article><header>By Ann</header></article></body></html>"
+    assert (await html(includeTags=["#absent"]), await html(excludeTags=["html", "body", "p"])) == ("", "")
+    assert len(web.visits) == 1
+
+
+async def test_firecrawl_fetches_the_html_that_a_read_did_not_bring(client, web):
+    def negotiated(visit):
+        is_markdown = "text/markdown" in visit.headers["accept"]
+        return Page("\n\n".join(PARAGRAPHS), content_type="text/markdown") if is_markdown else article("A", PARAGRAPHS)
+
+    web["town.example.org/clock"] = negotiated
+    _, reply = await client.json("POST", "/v2/scrape", {"url": CLOCK, "formats": ["rawHtml"]})
+    assert "<nav>" in reply["data"]["rawHtml"]
+
+
+async def test_firecrawl_links_to_a_job_as_the_client_reached_it(client):
+    tunnel = {"x_forwarded_host": "scout.example.org", "x_forwarded_proto": "https"}
+    _, job = await client.json("POST", "/v2/batch/scrape", {"urls": [CLOCK]}, **tunnel)
+    assert job["url"] == f"https://scout.example.org/v2/batch/scrape/{job['id']}"
+
+
+async def test_the_encoders_rank_the_passages_of_the_first_pages(client, monkeypatch):
+    client.engine.encoders = FakeEncoders(lambda question, text: 9.0 if "kilograms" in text else -9.0)
+    monkeypatch.setattr(pages, "RERANKED_PAGES", 1)
+    body = {"urls": [CLOCK], "ids": [f"{CLOCK}?2"], "highlights": {"query": "how heavy", "maxCharacters": 110}}
+    first, second = (await client.json("POST", "/exa/contents", body))[1]["results"]
+    assert first["highlights"] == [PARAGRAPHS[2]] != second["highlights"]
+    _, reply = await client.json("POST", "/tavily/extract", {"urls": CLOCK, "query": "how heavy"})
+    assert PARAGRAPHS[2] in reply["results"][0]["raw_content"]
+
+
+async def test_a_category_does_not_replace_exas_domains(client):
+    body = {"query": QUESTION, "category": "github", "includeDomains": ["example.org"]}
+    assert [hit["url"] for hit in (await client.json("POST", "/exa/search", body))[1]["results"]] == [CLOCK]
+
+
+async def test_a_search_says_when_it_gives_fewer_hits_than_were_asked_for(client, monkeypatch):
+    monkeypatch.setattr(hits, "MOST_HITS", 2)
+    _, reply = await client.json("POST", "/v2/search", {"query": QUESTION, "limit": 3})
+    assert (len(reply["data"]["web"]), reply["warning"]) == (2, "partial: Scout gives at most 2 hits.")
+
+
+async def test_tavily_passes_on_a_pages_warnings_and_names_unread_hits(client, web):
+    hidden = '<span style="display:none">This sentence is hidden from every visitor to the page.</span>'
+    web["town.example.org/clock"] = article("Clock", [*PARAGRAPHS, hidden])
+    [warning] = (await client.json("POST", "/tavily/extract", {"urls": CLOCK}))[1]["warnings"]
+    assert (warning["code"], warning["message"].startswith(CLOCK)) == ("hidden_text", True)
+    _, reply = await client.json("POST", "/tavily/search", {"query": QUESTION, "include_raw_content": True})
+    assert [each["message"].endswith("could not be read.") for each in reply["warnings"]] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        ("/v2/search", {"query": QUESTION, "timeout": 3000}),
+        ("/v2/map", {"url": CLOCK, "timeout": 3000}),
+        ("/tavily/map", {"url": CLOCK, "timeout": 3}),
+    ],
+)
+async def test_the_callers_timeout_reaches_the_operation(client, monkeypatch, path, body):
+    seconds = []
+
+    async def call(self, operation, fields, call):
+        seconds.append(call.deadline.remaining)
+        raise ScoutError("timeout", "Late.")
+
+    monkeypatch.setattr(LocalBackend, "call", call)
+    await client.send("POST", path, body)
+    assert max(seconds) <= 3
+
+
 async def test_jina_headers(client, web):
     async def read(**headers):
         return (await client.send("GET", f"/jina/{CLOCK}", **headers)).body
@@ -212,11 +300,14 @@ async def test_jina_headers(client, web):
     assert json.loads(await read(accept="application/json"))["data"]["title"] == "Clock"
     assert len(web.visits) == 1
     await read(x_no_cache="true", x_forwarded_for="proxy")
-    await read(x_set_cookie="id=7; Domain=example.org; Secure")
-    assert [visit.headers.get("cookie") for visit in web.visits] == [None, None, "id=7"]
+    await read(x_set_cookie="id=7; Secure; Expires=Fri, 01 Jan 2100 00:00:00 GMT, secure=1; Domain=example.org")
+    assert [visit.headers.get("cookie") for visit in web.visits] == [None, None, "id=7; secure=1"]
+    assert "<p>" not in await read(x_respond_with="html", x_target_selector="nav")
+    assert "Warning: not_rendered" in await read(x_respond_timing="network-idle")
     for refused in (
         {"x_respond_with": "screenshot"},
         {"x_with_generated_alt": "true"},
+        {"x_no_gfm": "table"},
         {"accept": "text/event-stream"},
     ):
         assert json.loads(await read(**refused))["code"] == 400

@@ -51,6 +51,10 @@ class Sentence:
     def text(self) -> str:
         return self.source.text[self.start : self.end]
 
+    @property
+    def is_heading(self) -> bool:
+        return self.source.text.startswith("#", self.start)
+
 
 def _sentences_of(passage: Passage, numbers: Iterator[int]) -> Iterator[Sentence]:
     structure = Structure(passage.text)
@@ -72,8 +76,10 @@ def _sentences_of(passage: Passage, numbers: Iterator[int]) -> Iterator[Sentence
         headings = tuple(dict.fromkeys(h[:MAX_HEADING_CHARS] for h in (passage.title, *path[-2:], owner or label) if h))
         if headings != above:
             above, topic = headings, keys_of(tokens(" ".join(headings)))
-        antecedent = named if _refers_back(found) else None
-        keys, implied = keys_of(found), topic | antecedent.keys if antecedent else topic
+        keys = keys_of(found)
+        # "The town hall clock was built" needs nothing from a heading or a sentence whose every word it repeats.
+        antecedent = named if named and _refers_back(found) and not (named.keys and named.keys <= keys) else None
+        implied = topic | antecedent.keys if antecedent else topic
         place = next(numbers), passage, start, end
         yield (sentence := Sentence(*place, reading, section, context, above, antecedent, keys, implied))
         named = antecedent or sentence

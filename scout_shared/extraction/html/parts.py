@@ -11,6 +11,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from scout_shared.document import Document, Notice
 from scout_shared.extraction.candidates import Extraction, Part
 from scout_shared.extraction.finish import finish
+from scout_shared.extraction.html.cleaned import cleaned_html
 from scout_shared.extraction.html.links import UrlResolver, page_links
 from scout_shared.extraction.html.markdown import write
 from scout_shared.extraction.html.metadata import collect_json_ld
@@ -36,6 +37,9 @@ def read_part(html: str, url: str, part: Part) -> Extraction:
     anchor = _anchor(tree, part.fragment) if part.fragment else None
     if tree.body is None or (part.selector and not selected) or (part.fragment and anchor is None):
         return Extraction((Document("", "html", warnings=(_NO_MATCH,) if part.selector else ()),))
+    if part.as_html:
+        html = cleaned_html(tree, url, (*excluded, *_outside(selected)), without_menus=part.is_main)
+        return Extraction((Document(html, "html"),))
     # Judged on the whole page, since a small part would pass for a page that is hidden until its scripts run.
     without_scripts = page_layout(tree, tree.body).without_scripts
     for node in (*excluded, *_outside(selected), *_before(anchor)):

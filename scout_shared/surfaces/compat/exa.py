@@ -1,6 +1,5 @@
 """Exa's search and contents, under /exa."""
 
-import asyncio
 import uuid
 from datetime import date
 from typing import Annotated, Any, Literal
@@ -12,10 +11,9 @@ from scout_shared.errors import ScoutError
 from scout_shared.read.gather import PageOutcome
 from scout_shared.schemas.base import BETWEEN_URLS, Alternatives, Domains, Query, listed
 from scout_shared.schemas.page_options import PageOptions
-from scout_shared.schemas.search import Hit
 from scout_shared.surfaces.compat import CamelReply, StrictRequest
 from scout_shared.surfaces.compat.hits import SECONDS_FOR_HIT_PAGES, HitFilters, find_hits, score_of
-from scout_shared.surfaces.compat.pages import best_passages, fitted, read_pages
+from scout_shared.surfaces.compat.pages import best_passages, fitted, read_pages, unread_warnings
 from scout_shared.surfaces.http.base import (
     Api,
     ErrorFormat,
@@ -29,6 +27,7 @@ from scout_shared.surfaces.http.base import (
 
 MAX_CONTENTS_URLS = 20
 _SENTENCE_CHARS = 200
+_SNIPPET = "snippet"  # the method of a document that stands in for a page
 _INTENTS = {"news": "news", "publication": "academic", "research paper": "academic", "github": "technical"}
 
 _TRUE_OR_OPTIONS = BeforeValidator(lambda given: {} if given is True else None if given is False else given)
@@ -136,7 +135,7 @@ async def _search(context: RequestContext) -> HttpResponse:
         "query": asked.query,
         "alternatives": asked.additional_queries,
         "intent": _INTENTS.get(asked.category),
-        "include_domains": ["github.com"] if asked.category == "github" else asked.include_domains,
+        "include_domains": asked.include_domains or (["github.com"] if asked.category == "github" else []),
         "exclude_domains": asked.exclude_domains,
     }
     filters = HitFilters(
@@ -150,39 +149,32 @@ async def _search(context: RequestContext) -> HttpResponse:
     options, outcomes, contents = asked.contents, list[PageOutcome](), [dict[str, Any]() for _ in hits]
     if options and (options.text or options.highlights or options.extras):
         outcomes = await _read(context, [hit.url for hit in hits], options, SECONDS_FOR_HIT_PAGES)
-        contents = await asyncio.gather(
-            *(
-                _hit_content(hit, each, options, asked.query, len(hits))
-                for hit, each in zip(hits, outcomes, strict=True)
-            )
-        )
+        # A hit whose page cannot be read has no text, and its snippet as its highlight.
+        pages = [
+            each.page.document if each.page else Document(hit.snippet, _SNIPPET)
+            for hit, each in zip(hits, outcomes, strict=True)
+        ]
+        contents = await _page_contents(context, pages, options, asked.query)
     results = [
         ExaResult(id=hit.url, url=hit.url, title=hit.title, published_date=hit.published, score=score_of(hit), **more)
         for hit, more in zip(hits, contents, strict=True)
     ]
-    warnings += (Notice(each.error.code, f"{each.url} could not be read.") for each in outcomes if each.error)
-    return _reply(results, outcomes, warnings)
-
-
-async def _hit_content(
-    hit: Hit, outcome: PageOutcome, options: ExaContentOptions, query: str, shares: int
-) -> dict[str, Any]:
-    """A hit whose page cannot be read has no text, and its snippet as its highlight."""
-    if outcome.page:
-        return await _content(outcome.page.document, options, query, shares)
-    content = await _content(Document(hit.snippet, "search"), options, query, shares)
-    return content | ({"text": ""} if options.text else {})
+    return _reply(results, outcomes, warnings + unread_warnings(outcomes))
 
 
 async def _contents(context: RequestContext) -> HttpResponse:
     asked = ExaContents.parse(context.request.body_fields)
-    if not (urls := asked.urls or asked.ids):
+    if (
+        not 1
+        <= len(urls := [*asked.urls, *(each for each in asked.ids if each not in asked.urls)])
+        <= MAX_CONTENTS_URLS
+    ):
         raise ScoutError("invalid_request", f"urls is required, as a list of 1 to {MAX_CONTENTS_URLS} items.")
     if not asked.model_fields_set & {"text", "highlights", "extras"}:
         asked = asked.model_copy(update={"text": ExaText.parse({})})
     outcomes = await _read(context, urls, asked, None)
     pages = [(each.url, each.page.document) for each in outcomes if each.page]
-    contents = await asyncio.gather(*(_content(page, asked, page.title, len(pages)) for _, page in pages))
+    contents = await _page_contents(context, [page for _, page in pages], asked, None)
     results = [
         ExaResult(id=url, url=url, title=page.title, published_date=page.published, **content)
         for (url, page), content in zip(pages, contents, strict=True)
@@ -201,18 +193,23 @@ async def _read(
     return await read_pages(context, urls, PageOptions.parse(fields), seconds)
 
 
-async def _content(page: Document, options: ExaContentOptions, query: str, shares: int) -> dict[str, Any]:
-    content: dict[str, Any] = {"author": page.author, "warnings": list(page.warnings)}
-    if options.text:
-        content["text"] = await fitted(page.markdown[: options.text.max_characters], shares)
+async def _page_contents(
+    context: RequestContext, pages: list[Document], options: ExaContentOptions, query: str | None
+) -> list[dict[str, Any]]:
+    contents: list[dict[str, Any]] = [{"author": page.author, "warnings": list(page.warnings)} for page in pages]
+    for page, content in zip(pages, contents, strict=True):
+        if options.text:
+            text = "" if page.method == _SNIPPET else page.markdown[: options.text.max_characters]
+            content["text"] = await fitted(text, len(pages))
+        if options.extras:
+            content["extras"] = {"links": [link.url for link in page.links[: options.extras.links]]}
     if wanted := options.highlights:
         most = wanted.max_characters or _SENTENCE_CHARS * wanted.num_sentences * (wanted.highlights_per_url or 1)
-        best = sorted(await best_passages(page, wanted.query or query, most), key=lambda each: -each.score)
-        texts = [each.text.strip() for each in best] or [page.markdown[:most]]
-        content["highlights"] = list(filter(None, texts))[: wanted.highlights_per_url]
-    if options.extras:
-        content["extras"] = {"links": [link.url for link in page.links[: options.extras.links]]}
-    return content
+        found = await best_passages(context, [(page, wanted.query or query or page.title) for page in pages], most)
+        for page, content, best in zip(pages, contents, found, strict=True):
+            texts = [each.text.strip() for each in sorted(best, key=lambda each: -each.score)] or [page.markdown[:most]]
+            content["highlights"] = list(filter(None, texts))[: wanted.highlights_per_url]
+    return contents
 
 
 def _reply(results: list[ExaResult], outcomes: list[PageOutcome], warnings: list[Notice]) -> HttpResponse:

@@ -2,12 +2,10 @@
 
 import asyncio
 import re
-from dataclasses import replace
 from datetime import date
 
 from scout_shared.document import Notice
 from scout_shared.errors import ScoutError
-from scout_shared.extraction.decode import decode
 from scout_shared.operations import MAP
 from scout_shared.read.state import FetchedPage
 from scout_shared.schemas.map import MAX_MAP_URLS
@@ -29,7 +27,15 @@ from scout_shared.surfaces.compat.firecrawl_schemas import (
     FirecrawlSearchReply,
 )
 from scout_shared.surfaces.compat.hits import SECONDS_FOR_HIT_PAGES, WINDOW_DAYS, HitFilters, find_hits
-from scout_shared.surfaces.compat.pages import fitted, map_warnings, read_page, read_pages, warning_line
+from scout_shared.surfaces.compat.pages import (
+    fitted,
+    html_of,
+    map_warnings,
+    read_page,
+    read_pages,
+    unread_warnings,
+    warning_line,
+)
 from scout_shared.surfaces.http.base import (
     Api,
     ErrorFormat,
@@ -40,37 +46,40 @@ from scout_shared.surfaces.http.base import (
     RouteDoc,
     json_response,
 )
-from scout_shared.threads import COMPUTE
 from scout_shared.urls import without_userinfo
 
 _SCOPES = {"github": "code", "research": "academic"}
 _WINDOWS = {f"qdr:{window[0]}": window for window in WINDOW_DAYS}
 _DATE_RANGE = re.compile(r"cdr:1(?:,cd_min:([\d/]{8,10}))?(?:,cd_max:([\d/]{8,10}))?")
-_NO_HTML = Notice("not_html", "There is no rawHtml, since the text came from a file or from the site's API.")
+_NO_HTML = Notice("not_html", "There is no HTML: the text came from a file, or the site gave none.")
 
 
 async def _scrape(context: RequestContext) -> HttpResponse:
     asked = FirecrawlScrape.parse(context.request.body_fields)
     page = await read_page(context, asked.url, PageOptions.parse(asked.page_options()), asked.seconds)
-    return json_response(FirecrawlScrapeReply(data=await _document(asked.url, page, asked, 1)).body())
+    return json_response(FirecrawlScrapeReply(data=await _document(context, asked.url, page, asked, 1)).body())
 
 
-async def _document(url: str, page: FetchedPage, options: FirecrawlOptions, page_count: int) -> FirecrawlDocument:
-    document, formats, html = page.document, options.formats or ["markdown"], None
-    shares, warnings = page_count * (2 if "rawHtml" in formats else 1), list(document.warnings)
-    if "rawHtml" in formats and (packed := page.html):
-        html = await fitted(await COMPUTE.run(lambda: decode(packed.unpacked(), packed.content_type)), shares)
-    elif "rawHtml" in formats:
-        warnings.append(_NO_HTML)
+async def _document(
+    context: RequestContext, url: str, page: FetchedPage, options: FirecrawlOptions, page_count: int
+) -> FirecrawlDocument:
+    document, formats, html = page.document, options.formats or ["markdown"], {}
+    shares, warnings = page_count * (1 + len(options.html_formats)), list(document.warnings)
+    for form in options.html_formats:
+        text = await html_of(context, url, page, PageOptions.parse(options.page_options()), cleaned=form == "html")
+        if text is None:
+            warnings.append(_NO_HTML)
+            break
+        html[form] = await fitted(text, shares)
     return FirecrawlDocument(
         markdown=await fitted(document.markdown, shares) if "markdown" in formats else None,
         links=[link.url for link in document.links] if "links" in formats else None,
-        raw_html=html,
+        html=html.get("html"),
+        raw_html=html.get("rawHtml"),
         metadata=FirecrawlMetadata(
             title=document.title,
             url=page.final_url,
             source_url=without_userinfo(url),
-            status_code=200,
             language=document.language,
             author=document.author,
             published_time=document.published,
@@ -81,6 +90,7 @@ async def _document(url: str, page: FetchedPage, options: FirecrawlOptions, page
 
 async def _search(context: RequestContext) -> HttpResponse:
     asked = FirecrawlSearch.parse(context.request.body_fields)
+    context = context.within(asked.seconds)
     sources, filters = asked.sources or ["web"], _date_range(asked.tbs)
     fields = {
         "query": asked.query,
@@ -130,9 +140,16 @@ async def _hit_documents(
         return {}
     urls, seconds = [hit.url for hit in hits], min(options.seconds or SECONDS_FOR_HIT_PAGES, SECONDS_FOR_HIT_PAGES)
     outcomes = await read_pages(context, urls, PageOptions.parse(options.page_options()), seconds)
-    warnings += (Notice(each.error.code, f"{each.url} could not be read.") for each in outcomes if each.error)
-    pages = [(url, each.page) for url, each in zip(urls, outcomes, strict=True) if each.page]
-    return {url: await _document(url, page, options, len(pages)) for url, page in pages}
+    warnings += unread_warnings(outcomes)
+    pages = {url: each.page for url, each in zip(urls, outcomes, strict=True) if each.page}
+
+    async def document(url: str) -> FirecrawlDocument:
+        try:
+            return await _document(context.within(SECONDS_FOR_HIT_PAGES), url, pages[url], options, len(urls))
+        except ScoutError as error:  # one page's HTML must not cost the other hits
+            return FirecrawlDocument(warning=str(error))
+
+    return dict(zip(pages, await asyncio.gather(*map(document, pages)), strict=True))
 
 
 def _hit(hit: Hit, source: str, position: int, document: FirecrawlDocument | None) -> FirecrawlHit:
@@ -141,10 +158,9 @@ def _hit(hit: Hit, source: str, position: int, document: FirecrawlDocument | Non
 
 
 async def _map(context: RequestContext) -> HttpResponse:
-    asked, call = FirecrawlMap.parse(context.request.body_fields), context.call
-    call = replace(call, deadline=call.deadline.within(asked.seconds)) if asked.seconds else call
+    asked = FirecrawlMap.parse(context.request.body_fields)
     fields = {"url": asked.url, "query": asked.search, "max_urls": min(asked.limit, MAX_MAP_URLS)}
-    found = await context.backend.call(MAP, fields, call)
+    found = await context.backend.call(MAP, fields, context.within(asked.seconds).call)
     links: dict[str, FirecrawlLink] = {}
     for page in found.urls:
         url = page.url.partition("?")[0] if asked.ignore_query_parameters else page.url

@@ -65,8 +65,8 @@ def _is_url(text: str) -> bool:
 async def _start(
     context: RequestContext, fields: dict[str, Any], options: FirecrawlOptions, invalid: list[str] | None = None
 ) -> HttpResponse:
-    if "rawHtml" in options.formats:
-        raise ScoutError("invalid_request", "Scout does not support rawHtml in a crawl or a batch. Use scrape for it.")
+    if forms := options.html_formats:
+        raise ScoutError("invalid_request", f"Scout does not support {forms[0]} in a crawl or a batch. Use scrape.")
     fields |= options.page_options() | {"links": "links" in options.formats}
     job = await context.backend.call(CRAWL, fields, context.call)
     url = f"{_own_url(context.request)}/{job.id}"
@@ -101,7 +101,7 @@ def _document(page: CrawledPage) -> FirecrawlDocument:
     return FirecrawlDocument(
         markdown=page.text,
         links=page.links,
-        metadata=FirecrawlMetadata(title=page.title or "", url=page.url, source_url=page.url, status_code=200),
+        metadata=FirecrawlMetadata(title=page.title or "", url=page.url, source_url=page.url),
         warning=warning_line(page.warnings),
     )
 
@@ -131,9 +131,7 @@ async def _cancel(context: RequestContext) -> HttpResponse:
 
 
 def _own_url(request: HttpRequest) -> str:
-    """The request's URL without its query, as the client reached it."""
-    scheme = "https" if request.headers.get("x-forwarded-proto", "").startswith("https") else "http"
-    return f"{scheme}://{request.headers.get('host', 'localhost')}/{request.path.strip('/')}"
+    return f"{request.origin}/{request.path.strip('/')}"
 
 
 def _job_routes(start: Route) -> Iterator[Route]:

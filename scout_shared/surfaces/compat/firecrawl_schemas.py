@@ -29,6 +29,9 @@ def _kinds(*supported: str) -> BeforeValidator:
         found = [item.get("type") if isinstance(item, dict) else item for item in items]
         if other := [one_line(str(name), 40) for name in found if name not in supported]:
             raise ValueError(f"Scout does not support {other[0]}. It has {', '.join(supported)}")
+        options = (name for item in items if isinstance(item, dict) for name, value in item.items() if value)
+        if other := [one_line(name, 40) for name in options if name != "type"]:
+            raise ValueError(f"Scout does not support {other[0]} beside an item's type. Leave that out")
         return list(dict.fromkeys(found))
 
     return BeforeValidator(names)
@@ -45,7 +48,7 @@ class FirecrawlRequest(StrictRequest):
 
 
 class FirecrawlOptions(FirecrawlRequest):
-    formats: Annotated[list[str], _kinds("markdown", "links", "rawHtml")] = Field(["markdown"], max_length=3)
+    formats: Annotated[list[str], _kinds("markdown", "links", "html", "rawHtml")] = Field(["markdown"], max_length=4)
     only_main_content: bool = True
     include_tags: Selector = None
     exclude_tags: Selector = None
@@ -62,6 +65,10 @@ class FirecrawlOptions(FirecrawlRequest):
         if self.parsers not in (["pdf"], [{"type": "pdf"}], [{"type": "pdf", "mode": "auto"}]):
             raise ValueError("Scout does not support parsers: it reads every document whole, as Markdown")
         return self
+
+    @property
+    def html_formats(self) -> list[str]:
+        return [form for form in self.formats if form in ("html", "rawHtml")]
 
     def page_options(self) -> dict[str, Any]:
         return {
@@ -135,7 +142,7 @@ class FirecrawlMetadata(CamelReply):
     title: str
     url: str
     source_url: str = Field(alias="sourceURL")
-    status_code: int
+    status_code: int = Field(200, description="A page that its site answers with an error is an error")
     language: str | None = None
     author: str | None = None
     published_time: str | None = None
@@ -144,6 +151,7 @@ class FirecrawlMetadata(CamelReply):
 class FirecrawlDocument(CamelReply):
     markdown: str | None = None
     links: list[str] | None = None
+    html: str | None = None
     raw_html: str | None = None
     metadata: FirecrawlMetadata | None = None
     warning: str | None = None

@@ -67,6 +67,8 @@ async def find_hits(
         hits, unread = await _with_phrases(context, hits, count, filters)
         if unread:
             warnings.append(Notice("unchecked", f"Hits left out since their pages could not be read: {unread}."))
+    if count > MOST_HITS == len(found.hits):
+        warnings.append(Notice("partial", f"Scout gives at most {MOST_HITS} hits."))
     return FilteredHits(hits[:count], warnings)
 
 

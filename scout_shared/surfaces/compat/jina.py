@@ -9,13 +9,12 @@ from urllib.parse import unquote, unquote_plus
 from pydantic import Field
 
 from scout_shared.errors import ScoutError
-from scout_shared.extraction.decode import decode
 from scout_shared.extraction.link_urls import without_images, without_link_urls
 from scout_shared.read.state import CACHE_SECONDS, FetchedPage
 from scout_shared.schemas.base import Request, Url
 from scout_shared.schemas.page_options import PageOptions, Selector
 from scout_shared.surfaces.compat import CamelReply, StrictRequest
-from scout_shared.surfaces.compat.pages import fitted, read_page, warning_line
+from scout_shared.surfaces.compat.pages import fitted, html_of, read_page, warning_line
 from scout_shared.surfaces.http.base import (
     Api,
     ErrorFormat,
@@ -32,10 +31,16 @@ from scout_shared.threads import COMPUTE
 
 _PLAIN = "text/plain; charset=utf-8"
 # Proxies add X- headers of their own, so only these are taken for options that Scout lacks.
-_OTHER_OPTIONS = re.compile(r"x-(?:(?:with|md|retain|keep)-.*|base|instruction|json-schema|proxy(?:-url)?|robots-txt)")
+_OTHER_OPTIONS = re.compile(
+    r"x-(?:(?:with|md|markdown|retain|keep)-.*|base|instruction|json-schema|max-tokens|no-gfm|preset|proxy(?:-url)?"
+    r"|robots-txt)"
+)
 _SCHEME = re.compile(r"(https?):/+", re.IGNORECASE)  # some proxies merge slashes
 _ENCODED_SCHEME = re.compile(r"https?%3a", re.IGNORECASE)
-_COOKIE_ATTRIBUTE = re.compile(r";\s*(?:(?:domain|path|expires|max-age|samesite)=[^;]*|secure\b|httponly\b)", re.I)
+_BETWEEN_COOKIES = re.compile(r",\s+(?=[^\s=;,]+=)")  # the date in Expires has a comma too
+_COOKIE_ATTRIBUTE = re.compile(
+    r";\s*(?:(?:domain|path|expires|max-age|samesite)=[^;]*|(?:secure|httponly)(?=;|$))", re.I
+)
 _RENDER = {"auto": "auto", "browser": "always", "direct": "never", "curl": "never"}
 
 _Format = Literal["content", "markdown", "text", "html"]
@@ -53,6 +58,9 @@ class JinaRead(JinaAddress, StrictRequest):
     target_selector: Selector = None
     remove_selector: Selector = None
     wait_for_selector: Selector = Field(None, description="The page is rendered until it settles")
+    respond_timing: Literal[
+        "html", "visible-content", "mutation-idle", "resource-idle", "media-idle", "network-idle"
+    ] = Field("visible-content", description="With any idle, the page is rendered until it settles")
     engine: Literal["auto", "browser", "direct", "curl"] = "auto"
     retain_images: Literal["all", "none"] = "all"
     retain_links: Literal["all", "text"] = "all"
@@ -71,18 +79,19 @@ class JinaRead(JinaAddress, StrictRequest):
         return self.return_format if self.respond_with == "content" else self.respond_with
 
     def page_options(self) -> PageOptions:
-        cookie = _COOKIE_ATTRIBUTE.sub("", self.set_cookie)
+        cookie = _COOKIE_ATTRIBUTE.sub("", _BETWEEN_COOKIES.sub("; ", self.set_cookie))
         sent = {
             "cookie": cookie,
             "user-agent": self.user_agent,
             "referer": self.referer,
             "accept-language": self.locale,
         }
+        waits = self.wait_for_selector or self.respond_timing.endswith("idle")
         fields = {
             "content": "main" if self.form == "content" else "all",
             "selector": self.target_selector,
             "exclude_selector": self.remove_selector,
-            "render": "always" if self.wait_for_selector else _RENDER[self.engine],
+            "render": "always" if waits else _RENDER[self.engine],
             "fresh": self.no_cache or (self.cache_tolerance is not None and self.cache_tolerance < CACHE_SECONDS),
             "headers": {name: value for name, value in sent.items() if value},
             "jina_fallback": False,  # the caller has chosen not to send this URL there
@@ -149,7 +158,7 @@ async def _read(context: RequestContext, fields: dict[str, Any]) -> HttpResponse
         raise ScoutError("invalid_request", "Scout does not stream. Leave out Accept: text/event-stream.")
     asked = JinaRead.parse(_header_options(request) | fields)
     page = await read_page(context, asked.url, asked.page_options(), asked.timeout)
-    document, content = page.document, await _content(page, asked)
+    document, content = page.document, await _content(context, page, asked)
     tokens = estimate_tokens(len(content))
     if asked.token_budget and tokens > asked.token_budget:
         raise ScoutError("too_large", f"The page has about {tokens:,} tokens, which is over X-Token-Budget.")
@@ -181,12 +190,14 @@ def _header_options(request: HttpRequest) -> dict[str, Any]:
     return options
 
 
-async def _content(page: FetchedPage, asked: JinaRead) -> str:
+async def _content(context: RequestContext, page: FetchedPage, asked: JinaRead) -> str:
     document = page.document
     if asked.form == "html":
-        if not (packed := page.html) or asked.target_selector or asked.remove_selector:
-            raise ScoutError("invalid_request", "Scout gives html only for the whole of an HTML page.")
-        return await fitted(await COMPUTE.run(lambda: decode(packed.unpacked(), packed.content_type)), 2)
+        is_narrowed = bool(asked.target_selector or asked.remove_selector)
+        html = await html_of(context, asked.url, page, asked.page_options(), cleaned=is_narrowed)
+        if html is None:
+            raise ScoutError("invalid_request", "This page has no HTML. Ask for markdown or text.")
+        return await fitted(html, 2)
     if asked.retain_images == "none":
         document = replace(document, markdown=await COMPUTE.run(without_images, document.markdown))
     if asked.retain_links == "text":

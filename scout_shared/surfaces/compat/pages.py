@@ -5,8 +5,11 @@ from typing import TYPE_CHECKING
 
 from scout_shared.document import Document, Notice
 from scout_shared.errors import ScoutError
+from scout_shared.ranking.cascade import Reranker
+from scout_shared.ranking.highlights import find_highlights
 from scout_shared.schemas.map import MapReply
 from scout_shared.schemas.page_options import PageOptions
+from scout_shared.schemas.read import PageRequest
 from scout_shared.surfaces.http.base import RequestContext
 from scout_shared.text.markup import plain
 from scout_shared.text.passages import Highlight, highlights
@@ -17,13 +20,15 @@ if TYPE_CHECKING:
     from scout_shared.read.state import FetchedPage
 
 MAX_CONTENT_BYTES = 2_800_000  # of page text in one reply, so that it fits Lambda's 6 MB even when escaped
+RERANKED_PAGES = 10  # of one reply; each costs the encoders about 0.2 s
+_WRITING_SECONDS = 1
 _CUT = "\n\n[Scout cut the page here to fit the reply. Read the rest through /read.]"
 
 
 async def read_pages(
     context: RequestContext, urls: Sequence[str], options: PageOptions | None = None, seconds: float | None = None
 ) -> "list[PageOutcome]":
-    deadline = context.call.deadline.less(1)  # for writing the reply
+    deadline = context.call.deadline.less(_WRITING_SECONDS)
     return await context.backend.engine.gather_pages(urls, deadline.within(seconds) if seconds else deadline, options)
 
 
@@ -34,9 +39,25 @@ async def read_page(context: RequestContext, url: str, options: PageOptions, sec
     return outcome.page
 
 
-async def best_passages(page: Document, query: str, characters: int) -> list[Highlight]:
-    """By words alone, since one reply may need those of twenty pages."""
-    return (await COMPUTE.run(highlights, [page], query, characters)).passages
+async def html_of(
+    context: RequestContext, url: str, page: "FetchedPage", options: PageOptions, *, cleaned: bool
+) -> str | None:
+    deadline = context.call.deadline.less(_WRITING_SECONDS)
+    return await context.backend.engine.reader.html(page, PageRequest.of(url, options), deadline, cleaned=cleaned)
+
+
+async def best_passages(
+    context: RequestContext, asked: Sequence[tuple[Document, str]], characters: int
+) -> list[list[Highlight]]:
+    """For each page and its query. Past the first pages, or once the encoders have failed, words alone rank them."""
+    reranker = Reranker(context.backend.engine.encoders, context.call.deadline.less(_WRITING_SECONDS))
+    found = []
+    for number, (page, query) in enumerate(asked):
+        if number < RERANKED_PAGES and not reranker.fault:
+            found.append(await find_highlights([page], [query], characters, reranker))
+        else:
+            found.append(await COMPUTE.run(highlights, [page], query, characters))
+    return [each.passages for each in found]
 
 
 async def fitted(markdown: str, shares: int, *, as_text: bool = False) -> str:
@@ -44,6 +65,10 @@ async def fitted(markdown: str, shares: int, *, as_text: bool = False) -> str:
     data = (await COMPUTE.run(_as_text, markdown) if as_text else markdown).encode(errors="replace")
     share = MAX_CONTENT_BYTES // shares
     return data[:share].decode(errors="ignore") + (_CUT if len(data) > share else "")
+
+
+def unread_warnings(outcomes: "Sequence[PageOutcome]") -> list[Notice]:
+    return [Notice(each.error.code, f"{each.url} could not be read.") for each in outcomes if each.error]
 
 
 def map_warnings(found: MapReply) -> list[Notice]:

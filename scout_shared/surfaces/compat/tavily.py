@@ -17,7 +17,7 @@ from scout_shared.schemas.map import MAX_MAP_URLS
 from scout_shared.schemas.search import Hit
 from scout_shared.surfaces.compat import ForeignRequest
 from scout_shared.surfaces.compat.hits import SECONDS_FOR_HIT_PAGES, WINDOW_DAYS, HitFilters, find_hits, score_of
-from scout_shared.surfaces.compat.pages import best_passages, fitted, map_warnings, read_pages
+from scout_shared.surfaces.compat.pages import best_passages, fitted, map_warnings, read_pages, unread_warnings
 from scout_shared.surfaces.compat.tavily_schemas import (
     TavilyCrawl,
     TavilyCrawlReply,
@@ -77,7 +77,7 @@ async def _search(context: RequestContext, asked: TavilySearch, warnings: list[N
     warnings += found.warnings
     answer, results = await asyncio.gather(
         _answer(context, asked.query, found.hits, warnings) if wants_answer else asyncio.sleep(0),
-        _results(context, asked, found.hits[: asked.max_results]),
+        _results(context, asked, found.hits[: asked.max_results], warnings),
     )
     return {"query": asked.query, "answer": answer, "images": [], "results": results}
 
@@ -87,27 +87,30 @@ def _phrases(query: str) -> list[str]:
     return list(filter(None, _QUOTED_PHRASE.findall(query))) or list(filter(None, [whole]))
 
 
-async def _results(context: RequestContext, asked: TavilySearch, hits: list[Hit]) -> list[TavilyHit]:
+async def _results(
+    context: RequestContext, asked: TavilySearch, hits: list[Hit], warnings: list[Notice]
+) -> list[TavilyHit]:
     """A hit whose page cannot be read keeps its snippet, and has no raw content."""
     wants_page, wants_chunks = asked.include_raw_content not in (False, "false"), asked.search_depth == "advanced"
-    pages: list[Document | None] = [None] * len(hits)
+    pages: dict[str, Document] = {}
     if wants_page or wants_chunks:
         outcomes = await read_pages(context, [hit.url for hit in hits], seconds=SECONDS_FOR_HIT_PAGES)
-        pages = [outcome.page.document if outcome.page else None for outcome in outcomes]
+        pages = {hit.url: each.page.document for hit, each in zip(hits, outcomes, strict=True) if each.page}
+        warnings += unread_warnings(outcomes)
+    chunks = await _chunks(context, pages, asked.query, asked.chunks_per_source) if wants_chunks else {}
 
-    async def result(hit: Hit, page: Document | None) -> TavilyHit:
-        chunks = await _chunks(page, asked.query, asked.chunks_per_source) if page and wants_chunks else None
-        as_text = asked.include_raw_content == "text"
+    async def result(hit: Hit) -> TavilyHit:
+        page, as_text = pages.get(hit.url), asked.include_raw_content == "text"
         return TavilyHit(
             title=hit.title,
             url=hit.url,
-            content=chunks or hit.snippet or hit.title,  # Google News has no snippets
+            content=chunks.get(hit.url) or hit.snippet or hit.title,  # Google News has no snippets
             score=score_of(hit),
             raw_content=await fitted(page.markdown, len(hits), as_text=as_text) if page and wants_page else None,
             published_date=hit.published,
         )
 
-    return await asyncio.gather(*map(result, hits, pages))
+    return await asyncio.gather(*map(result, hits))
 
 
 async def _answer(context: RequestContext, query: str, hits: list[Hit], warnings: list[Notice]) -> str:
@@ -139,27 +142,36 @@ async def _extract(context: RequestContext, asked: TavilyExtract, warnings: list
     outcomes = await read_pages(context, asked.urls, seconds=asked.timeout)
     pages = [(each.url, each.page.document) for each in outcomes if each.page]
     return {
-        "results": await _pages(pages, asked.query, asked.chunks_per_source, asked.format),
+        "results": await _pages(context, pages, asked.query, asked.chunks_per_source, asked.format, warnings),
         "failed_results": [TavilyFailure(url=each.url, error=str(each.error)) for each in outcomes if each.error],
     }
 
 
-async def _pages(pages: list[tuple[str, Document]], query: str | None, chunks: int, form: str) -> list[TavilyPage]:
-    results = []
+async def _pages(
+    context: RequestContext,
+    pages: list[tuple[str, Document]],
+    query: str | None,
+    count: int,
+    form: str,
+    warnings: list[Notice],
+) -> list[TavilyPage]:
+    results, chunks = [], await _chunks(context, dict(pages), query, count) if query else {}
     for url, page in pages:
-        text = (await _chunks(page, query, chunks) or page.markdown[:_CHUNK_CHARS]) if query else page.markdown
+        text = (chunks[url] or page.markdown[:_CHUNK_CHARS]) if query else page.markdown
         content = await fitted(text, len(pages), as_text=form == "text")
         results.append(TavilyPage(url=url, title=page.title, raw_content=content, images=[]))
+        warnings += (Notice(each.code, f"{url}: {each.message}") for each in page.warnings)
     return results
 
 
-async def _chunks(page: Document, query: str, count: int) -> str:
-    return " [...] ".join(each.text.strip() for each in await best_passages(page, query, count * _CHUNK_CHARS))
+async def _chunks(context: RequestContext, pages: Mapping[str, Document], query: str, count: int) -> dict[str, str]:
+    found = await best_passages(context, [(page, query) for page in pages.values()], count * _CHUNK_CHARS)
+    return {url: " [...] ".join(each.text.strip() for each in best) for url, best in zip(pages, found, strict=True)}
 
 
 async def _map(context: RequestContext, asked: TavilyMap, warnings: list[Notice]) -> Fields:
     if asked.max_depth is None or asked.instructions:
-        urls = await _listed_urls(context, asked, MAX_MAP_URLS, warnings)
+        urls = await _listed_urls(context.within(asked.timeout), asked, MAX_MAP_URLS, warnings)
     else:  # only a crawl knows how many links away a page is
         urls = [page.url for page in await _crawled_pages(context, asked, warnings) if not page.error]
     return {"base_url": without_userinfo(asked.url), "results": urls}
@@ -167,12 +179,16 @@ async def _map(context: RequestContext, asked: TavilyMap, warnings: list[Notice]
 
 async def _crawl(context: RequestContext, asked: TavilyCrawl, warnings: list[Notice]) -> Fields:
     crawled = await _crawled_pages(context, asked, warnings)
-    pages = [(each.url, Document(each.text or "", "crawl", each.title or "")) for each in crawled if not each.error]
+    pages = [
+        (each.url, Document(each.text or "", "crawl", each.title or "", warnings=tuple(each.warnings)))
+        for each in crawled
+        if not each.error
+    ]
     failures = [(each.url, each.error) for each in crawled if each.error]
     query = asked.instructions if asked.chunks_per_source else None
     return {
         "base_url": without_userinfo(asked.url),
-        "results": await _pages(pages, query, asked.chunks_per_source or 0, asked.format),
+        "results": await _pages(context, pages, query, asked.chunks_per_source or 0, asked.format, warnings),
         "failed_results": [TavilyFailure(url=url, error=f"{why.code}: {why.message}") for url, why in failures],
     }
 
@@ -197,7 +213,7 @@ async def _crawled_pages(context: RequestContext, asked: TavilyMap, warnings: li
     depth = 1 if asked.max_depth is None else asked.max_depth
     fields = _site_fields(asked) | {"max_pages": min(asked.limit, MAX_CRAWL_PAGES), "max_depth": depth}
     if asked.instructions:
-        listing = replace(context, call=replace(call, deadline=ends.within(ends.remaining / 2)))
+        listing = context.within(ends.remaining / 2)
         fields = {"urls": await _listed_urls(listing, asked, MAX_CRAWL_PAGES, warnings)}
         if not fields["urls"]:
             return []

@@ -13,7 +13,7 @@ A handler runs after the key and the rate limit have been checked. It reports a 
 import json
 import re
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 from urllib.parse import parse_qs
@@ -29,6 +29,8 @@ MAX_QUERY_FIELDS = 500
 Need = Literal["nothing", "key", "admin"]
 
 _ACCEPTED = re.compile(r"(\w+/\w+)(?:[^,]*;\s*q=(\d(?:\.\d+)?))?")
+
+_HOST = re.compile(r"([\w.-]{1,253}|\[[0-9a-fA-F:.]{2,45}\])(:\d{1,5})?", re.ASCII)
 
 
 @dataclass(frozen=True, repr=False)  # no repr, since it may hold a key
@@ -54,6 +56,17 @@ class HttpRequest:
         if not isinstance(fields := parse_json(self.body), dict):
             raise ScoutError("invalid_request", 'The body must be a JSON object, such as {"query": "tide tables"}.')
         return fields
+
+    @property
+    def origin(self) -> str:
+        """As the client typed it, which a gateway or tunnel passes on in headers. Only for links in the reply."""
+
+        def forwarded(name: str) -> str:
+            return self.headers.get(f"x-forwarded-{name}", "").partition(",")[0].strip()
+
+        host = forwarded("host") or self.headers.get("host", "")
+        scheme = "https" if forwarded("proto") == "https" else "http"
+        return f"{scheme}://{host if _HOST.fullmatch(host) else 'localhost'}"
 
     def fields(self) -> dict[str, Any]:
         """The fields of the query string and the body, without `api_key`."""
@@ -92,6 +105,11 @@ class RequestContext:
     def backend(self) -> LocalBackend:
         """Raises `unavailable` if the settings cannot be loaded. A handler that never uses it still works then."""
         return self.load_backend()
+
+    def within(self, seconds: float | None) -> "RequestContext":
+        """With the caller's own time limit, if there is one."""
+        deadline = self.call.deadline if seconds is None else self.call.deadline.within(seconds)
+        return replace(self, call=replace(self.call, deadline=deadline))
 
 
 @dataclass(frozen=True, slots=True)

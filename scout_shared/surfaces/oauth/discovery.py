@@ -1,7 +1,5 @@
 """Tells a client where to sign in: the protected resource's metadata (RFC 9728), and the challenge that links to it."""
 
-import re
-
 from scout_shared.errors import ErrorCode, ScoutError
 from scout_shared.settings import Settings
 from scout_shared.surfaces.http.base import (
@@ -17,7 +15,6 @@ from scout_shared.surfaces.http.base import (
 METADATA_PATH = "/.well-known/oauth-protected-resource"
 
 _RESOURCES = {"": "oauth_resource", "/mcp": "oauth_resource_mcp", "/mcp/connector": "oauth_resource_connector"}
-_HOST = re.compile(r"([\w.-]{1,253}|\[[0-9a-fA-F:.]{2,45}\])(:\d{1,5})?", re.ASCII)
 
 
 class ChallengeError(ScoutError):
@@ -34,21 +31,11 @@ def challenge(error: ChallengeError, request: HttpRequest, settings: Settings) -
         return "Bearer"
     resource = request.path if request.path.removesuffix("/") in _RESOURCES else ""
     fields = {
-        "resource_metadata": _origin(request) + METADATA_PATH + resource,
+        "resource_metadata": request.origin + METADATA_PATH + resource,
         "scope": " ".join(settings.oauth_scopes),
         "error": error.reason,
     }
     return "Bearer " + ", ".join(f'{name}="{value}"' for name, value in fields.items() if value)
-
-
-def _origin(request: HttpRequest) -> str:
-    """As the client typed it, which a gateway or tunnel passes on in headers. No token is ever checked against it."""
-
-    def forwarded(name: str) -> str:
-        return request.headers.get(f"x-forwarded-{name}", "").partition(",")[0].strip()
-
-    host = forwarded("host") or request.headers.get("host", "")
-    return f"{'https' if forwarded('proto') == 'https' else 'http'}://{host if _HOST.fullmatch(host) else 'localhost'}"
 
 
 async def _metadata(context: RequestContext) -> HttpResponse:
@@ -56,7 +43,7 @@ async def _metadata(context: RequestContext) -> HttpResponse:
     if not settings.oauth_issuer:
         raise ScoutError("not_found", "Signing in is off. Send an API key, or set SCOUT_OAUTH_ISSUER.")
     metadata = {
-        "resource": _origin(context.request) + context.request.path.partition(METADATA_PATH)[2],
+        "resource": context.request.origin + context.request.path.partition(METADATA_PATH)[2],
         "resource_name": "Scout",
         "authorization_servers": [settings.oauth_issuer],
         "bearer_methods_supported": ["header"],

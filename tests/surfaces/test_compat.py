@@ -203,9 +203,8 @@ def test_a_path_pattern_with_no_glob_is_refused(pattern):
 
 async def test_firecrawl_html_is_the_pages_own_without_what_was_left_out(client, web):
     async def html(**options):
-        return (await client.json("POST", "/v2/scrape", {"url": CLOCK, "formats": ["html"], **options}))[1]["data"][
-            "html"
-        ]
+        _, reply = await client.json("POST", "/v2/scrape", {"url": CLOCK, "formats": ["html"], **options})
+        return reply["data"]["html"]
 
     story = f'<article><header>By Ann</header><p class="lead">{" ".join(PARAGRAPHS)}</p><img src="bell.png"></article>'
     web["town.example.org/clock"] = Page(f"<title>Clock</title><nav>Menu</nav><script>go()</script><!-- x -->{story}")

@@ -122,6 +122,7 @@ def test_firecrawl_scrape(firecrawl, web):
     assert page.links == ["https://town.example.org/market"]
     assert (page.metadata.title, page.metadata.source_url) == ("The town hall clock", CLOCK)
     assert "Market" in firecrawl.scrape(CLOCK, only_main_content=False).markdown
+    assert f"<p>{PARAGRAPHS[1]}</p>" in firecrawl.scrape(CLOCK, formats=["markdown", "html"]).html
     narrowed = firecrawl.scrape(CLOCK, include_tags=["nav", "p"], exclude_tags=["p:last-child"]).markdown
     assert ["Market" in narrowed, PARAGRAPHS[0] in narrowed, PARAGRAPHS[3] in narrowed] == [True, True, False]
     assert firecrawl.scrape(CLOCK, include_tags=["#absent"]).warning.startswith("selector_unmatched")

@@ -164,11 +164,8 @@ async def _search(context: RequestContext) -> HttpResponse:
 
 async def _contents(context: RequestContext) -> HttpResponse:
     asked = ExaContents.parse(context.request.body_fields)
-    if (
-        not 1
-        <= len(urls := [*asked.urls, *(each for each in asked.ids if each not in asked.urls)])
-        <= MAX_CONTENTS_URLS
-    ):
+    urls = [*asked.urls, *(each for each in asked.ids if each not in asked.urls)]
+    if not 1 <= len(urls) <= MAX_CONTENTS_URLS:
         raise ScoutError("invalid_request", f"urls is required, as a list of 1 to {MAX_CONTENTS_URLS} items.")
     if not asked.model_fields_set & {"text", "highlights", "extras"}:
         asked = asked.model_copy(update={"text": ExaText.parse({})})

@@ -44,6 +44,7 @@ _COOKIE_ATTRIBUTE = re.compile(
 _RENDER = {"auto": "auto", "browser": "always", "direct": "never", "curl": "never"}
 
 _Format = Literal["content", "markdown", "text", "html"]
+_Timing = Literal["html", "visible-content", "mutation-idle", "resource-idle", "media-idle", "network-idle"]
 
 
 class JinaAddress(Request):
@@ -58,9 +59,7 @@ class JinaRead(JinaAddress, StrictRequest):
     target_selector: Selector = None
     remove_selector: Selector = None
     wait_for_selector: Selector = Field(None, description="The page is rendered until it settles")
-    respond_timing: Literal[
-        "html", "visible-content", "mutation-idle", "resource-idle", "media-idle", "network-idle"
-    ] = Field("visible-content", description="With any idle, the page is rendered until it settles")
+    respond_timing: _Timing = Field("visible-content", description="With an idle, the page is rendered")
     engine: Literal["auto", "browser", "direct", "curl"] = "auto"
     retain_images: Literal["all", "none"] = "all"
     retain_links: Literal["all", "text"] = "all"

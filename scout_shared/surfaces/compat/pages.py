@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from scout_shared.read.state import FetchedPage
 
 MAX_CONTENT_BYTES = 2_800_000  # of page text in one reply, so that it fits Lambda's 6 MB even when escaped
-RERANKED_PAGES = 10  # of one reply; each costs the encoders about 0.2 s
+RERANKED_PAGES = 10  # of one reply, since each costs the encoders as much as a read does
 _WRITING_SECONDS = 1
 _CUT = "\n\n[Scout cut the page here to fit the reply. Read the rest through /read.]"
 
@@ -53,7 +53,7 @@ async def best_passages(
     reranker = Reranker(context.backend.engine.encoders, context.call.deadline.less(_WRITING_SECONDS))
     found = []
     for number, (page, query) in enumerate(asked):
-        if number < RERANKED_PAGES and not reranker.fault:
+        if number < RERANKED_PAGES and not reranker.may_improve:
             found.append(await find_highlights([page], [query], characters, reranker))
         else:
             found.append(await COMPUTE.run(highlights, [page], query, characters))

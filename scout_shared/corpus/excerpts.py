@@ -14,7 +14,8 @@ from cachetools import LRUCache, cached
 from scout_shared.corpus.hits import title_of
 from scout_shared.corpus.ranking import RankedChunks
 from scout_shared.document import Document, Notice
-from scout_shared.ranking.cascade import Budget, Pair, Reranker, with_context
+from scout_shared.ranking.cascade import DEFINES, EXACT, Budget, Pair, Reranker, with_context
+from scout_shared.ranking.exact import names_row
 from scout_shared.ranking.weak_match import SUGGESTING_PASSAGES, MatchQuality, best_logit, match_warnings
 from scout_shared.schemas.corpus import CorpusDocument
 from scout_shared.schemas.research import Passage
@@ -55,7 +56,15 @@ class _Excerpt:
 
     @property
     def context(self) -> Context:
-        return self.cut.structure.context_at(self.start)
+        return self.cut.structure.context_at(self._section_start)
+
+    @property
+    def section(self) -> str | None:
+        return self.cut.page.section_at(self._section_start)
+
+    @property
+    def _section_start(self) -> int:
+        return min(self.cut.structure.past_empty_headings(self.start), self.end - 1)
 
 
 def as_page(document: CorpusDocument) -> Document:
@@ -119,8 +128,9 @@ def _candidates(
     pairs = []
     for each, share in zip(matches, shares, strict=True):
         text = with_context(each.text, each.document.title or "", each.context)
-        prior = WORDS * (each.prior + PASSAGE_MATCH * share)
-        pairs.append(Pair(ranked.wordings.nearest(text), text, prior, "".join(each.context[-1:])))
+        question = ranked.wordings.nearest(text)
+        prior = WORDS * (each.prior + PASSAGE_MATCH * share) + (EXACT + DEFINES) * names_row(question, each.text)
+        pairs.append(Pair(question, text, prior, "".join(each.context[-1:])))
     return matches, [each for each in found.values() if each.prior == -math.inf], pairs
 
 
@@ -162,7 +172,7 @@ def _fill(excerpts: Sequence[_Excerpt], weights: Mapping[str, float], characters
 def _gap(one: _Excerpt, other: _Excerpt) -> int | None:
     """The white space between two passages of one section, if nothing else is between them."""
     between, page = slice(min(one.end, other.end), max(one.start, other.start)), one.cut.page
-    is_joined = not page.markdown[between].strip() and page.section_at(one.start) == page.section_at(other.start)
+    is_joined = not page.markdown[between].strip() and one.section == other.section
     return between.stop - between.start if is_joined else None
 
 
@@ -173,7 +183,7 @@ def _passage(number: int, excerpt: _Excerpt) -> Passage:
         text=excerpt.text,
         url=excerpt.document.url,
         title=page.title,
-        section=page.section_at(excerpt.start),
+        section=excerpt.section,
         context=excerpt.context,
         offset=excerpt.start,
         content_hash=excerpt.cut.content_hash,

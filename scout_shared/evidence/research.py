@@ -126,7 +126,8 @@ class Researcher:
             titles = await self._search(request, [*wordings, *others], found, call)
 
         reading = call.deadline.less(min(RANKING_SECONDS, call.deadline.remaining / 4))
-        outcomes = await gather_pages(
+        reranker = Reranker(self._encoder, call.deadline)
+        gathering = gather_pages(
             self._reader,
             list(titles),
             reading,
@@ -135,10 +136,11 @@ class Researcher:
             options=PageOptions.parse({"fresh": request.fresh}),
             progress=call.progress,
         )
+        outcomes, _ = await asyncio.gather(gathering, reranker.warm())
         found.attempts += (attempt for outcome in outcomes for attempt in _attempts_by_host(outcome))
         call.progress("Choosing passages")
         asked = [split_sites(request.query).text or request.query, *request.alternatives]
-        budget, reranker = request.token_budget * CHARS_PER_TOKEN, Reranker(self._encoder, call.deadline)
+        budget = request.token_budget * CHARS_PER_TOKEN
         try:
             async with asyncio.timeout(call.deadline.remaining):
                 chosen = await choose(

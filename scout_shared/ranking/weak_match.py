@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from scout_shared.document import Notice
 from scout_shared.ranking.cascade import Verdict
+from scout_shared.ranking.exact import exact_terms
 from scout_shared.text.markup import one_line, without_targets
-from scout_shared.text.words import key_words, terms
+from scout_shared.text.words import STOP_WORDS, key_words, terms
 
 ANSWERS = -1.0  # a best logit below this is weak
 MISSING_NAME = 4.0  # is added to that when a name in the question is nowhere in the source
@@ -19,7 +20,7 @@ LABEL_WEIGHT = 3
 
 _TOKEN = re.compile(r"(?<![\w.-])-{0,2}[^\W\d_][\w.-]{1,38}\w(?![\w-])")
 _CAPITALISED = re.compile(r"(?<=[\w,] )[A-Z]\w*+")
-_IDENTIFIER = re.compile(r"\b\w*?(?:[a-z][A-Z]|[A-Z]{2}|[^\W_]_[^\W_])\w*+")
+_ACRONYM = re.compile(r"\b\w*?[A-Z]{2}\w*+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,12 +33,14 @@ class MatchQuality:
 
     @property
     def is_weak(self) -> bool:
+        # In a script without spaces, a whole clause with a digit in it looks like an identifier.
+        names = [*filter(str.isascii, exact_terms(self.wording)), *_ACRONYM.findall(self.wording)]
         if self.logit is None:  # it may not be English, and German capitalises every noun
-            return self._lacks(_IDENTIFIER) or 2 * len(self.missing) > len(key_words(self.wording))
-        return self.logit < ANSWERS + MISSING_NAME * (self._lacks(_IDENTIFIER) or self._lacks(_CAPITALISED))
+            return self._lacks(names) or 2 * len(self.missing) > len(key_words(self.wording))
+        return self.logit < ANSWERS + MISSING_NAME * self._lacks(names + _CAPITALISED.findall(self.wording))
 
-    def _lacks(self, name: re.Pattern[str]) -> bool:
-        return not set(terms(" ".join(name.findall(self.wording)))).isdisjoint(terms(" ".join(self.missing)))
+    def _lacks(self, names: Sequence[str]) -> bool:
+        return not set(terms(" ".join(names))).isdisjoint(terms(" ".join(self.missing)))
 
 
 def best_logit(verdicts: Iterable[Verdict]) -> float | None:
@@ -53,8 +56,8 @@ def match_warnings(
     if found and not quality.is_weak:
         return ()
     sentences = ["These passages may not answer the query." if found else "Nothing in the text matches the query."]
-    if quality.missing:
-        sentences.append(f"Not in the text: {one_line(', '.join(quality.missing), 200)}.")
+    if missing := [word for word in quality.missing if word not in STOP_WORDS]:  # a corpus indexes no stop words
+        sentences.append(f"Not in the text: {one_line(', '.join(missing), 200)}.")
     if suggestions := _suggestions(quality.wording, nearest, rarity):
         sentences.append(f"Its nearest terms: {', '.join(suggestions)}.")
     sentences.append("Ask again with alternatives in the words that the text would use, or look elsewhere.")

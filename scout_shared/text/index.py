@@ -94,6 +94,11 @@ class PageIndex:
             end += 1
         return list(range(number, end + 1))
 
+    def names_contents(self, number: int) -> bool:
+        """Whether a unit is the label of a table of contents, which has no units."""
+        unit, following = self.units[number], self.starts[number + 1 : number + 2]
+        return bool(following and is_label(unit) and self.markdown[unit.end : following[0]].strip())
+
     def _leads_in(self, number: int) -> bool:
         return self.markdown[self.units[number].end - 1] == ":"
 

@@ -12,7 +12,7 @@ from scout_shared.text.markup import Span
 from scout_shared.text.paging import pieces
 from scout_shared.text.relevance import Place, Relevance, relevance
 from scout_shared.text.sentences import sentence_spans
-from scout_shared.text.structure import Context
+from scout_shared.text.structure import Context, Structure
 from scout_shared.text.words import key_words, stems, terms
 
 # A unit's value is its odds divided by its length to this power. At 1, short fragments would fill the budget.
@@ -62,7 +62,7 @@ class _BudgetFiller:
         self._found = found
         self._left = characters
         self._chosen: dict[Place, Span] = {}
-        self._scores: dict[Place, float] = {}  # a table's header ranks with its best row
+        self._scores: dict[Place, float] = {}
         self._unmatched = dict(found.weights)
         self._seen: set[tuple[str, ...]] = set()
 
@@ -154,6 +154,7 @@ class _BudgetFiller:
         numbers = page.with_companions(number)
         if is_label(page.units[numbers[-1]]):
             return False
+        numbers = [each for each in numbers if not page.names_contents(each)]
         new = {(source, each): page.units[each][:2] for each in numbers if (source, each) not in self._chosen}
         self._chosen |= new
         joints = {each + side for _, each in new for side in (-1, 0)}
@@ -166,7 +167,12 @@ class _BudgetFiller:
         for member in numbers:
             for term in page.stems[member]:
                 self._unmatched.pop(term, None)
-            self._scores[source, member] = max(self._found.scores[place], self._scores.get((source, member), -math.inf))
+            score = self._found.scores[place]
+            if (
+                page.starts[member] == unit.header
+            ):  # just behind its row, or a table's first rows would rank as its best
+                score = math.nextafter(score, -math.inf)
+            self._scores[source, member] = max(score, self._scores.get((source, member), -math.inf))
         if len(page.stems[number]) >= MIN_REPEAT_WORDS:
             self._seen.add(page.stems[number])
         return True
@@ -207,12 +213,16 @@ def best_part(text: str, weights: Mapping[str, float], most: int) -> Span:
         for piece in ([(start, end)] if end - start <= most else pieces(text, (start, end), max(1, most // 2)))
     ]
     held = [weights.keys() & terms(text[start:end]) for start, end in spans]
+    tables = [block for block in Structure(text).blocks if block.kind == "table"] if "|" in text else []
     runs = []
     for first, (start, _) in enumerate(spans):
         last = first
         while last + 1 < len(spans) and spans[last + 1][1] - start <= most:
             last += 1
-        worth = sum(weights[term] for term in sorted(set().union(*held[first : last + 1])))
+        # Every row has its header's terms, or a table's first rows would beat the row that was asked for.
+        headers = [text[each.start : text.find("\n", each.start)] for each in tables if each.start < start < each.end]
+        columns = weights.keys() & terms("".join(headers))
+        worth = sum(weights[term] for term in sorted(columns.union(*held[first : last + 1])))
         runs.append((worth, bool(held[first]), -start, spans[last][1]))
     _, _, negated_start, end = max(runs, default=(0.0, False, 0, most))
     return -negated_start, end

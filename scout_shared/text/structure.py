@@ -65,6 +65,16 @@ class Structure:
             return (*block.context, _label(header, 3 * MAX_LABEL_CHARS))
         return block.context
 
+    def past_empty_headings(self, offset: int) -> int:
+        """Where text that starts at `offset` has its section: a heading with nothing under it does not name it."""
+        for number in range(bisect_left(self._starts, offset) + 1, len(self.blocks)):
+            heading, following = self.blocks[number - 1 : number + 1]
+            is_empty = heading.kind == following.kind == "heading" and len(following.context) <= len(heading.context)
+            if heading.start != offset or not is_empty:
+                break
+            offset = following.start
+        return offset
+
     def _blocks(self, outline: tuple[Heading, ...]) -> Iterator[Block]:
         markdown, offsets, position = self.markdown, sorted({heading.offset for heading in outline}), 0
         sections = {heading.offset for heading in self.outline}

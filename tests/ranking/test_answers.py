@@ -102,3 +102,37 @@ async def test_a_name_that_the_corpus_has_under_an_alias_is_not_missing(tmp_path
         await notes.put({"leave": "Staff get 25 days of holiday."}, rules={"aliases": {"PTO": ["holiday"]}})
         found = await notes.corpora.passages(["days of PTO"], SearchFilters(corpus="notes"), 400, Deadline.after(60))
     assert (len(found.passages), found.warnings) == (1, ())
+
+
+@pytest.mark.parametrize("code", ["E999", "0x7f", "vent2"])
+async def test_a_missing_identifier_is_a_weak_match_without_encoders(ask, code):
+    _, warnings = await ask(NO_ENCODERS, f"default value {code}")
+    assert f"Not in the text: {code.lower()}." in warnings["weak_match"]
+
+
+async def test_stop_words_are_not_called_missing(ask):
+    _, warnings = await ask(NO_ENCODERS, "what does it do")
+    assert "Not in the text" not in "".join(warnings.values())
+
+
+@pytest.mark.parametrize("has_encoders", [True, False])
+@pytest.mark.parametrize("number", [12, 19, 27, 39])
+async def test_the_best_passage_of_a_long_table_has_the_row_that_was_asked_for(ask, encoders, has_encoders, number):
+    rows = "".join(f"| {each} | {100 + 37 * each} kg | cast in {1800 + each} |\n" for each in range(40))
+    text = f"# Bells\n\n| Bell | Weight | Note |\n|---|---|---|\n{rows}"
+    encoder = encoders if has_encoders else NO_ENCODERS
+    passages, _ = await ask(encoder, f"weight of bell {number}", characters=200, text=text)
+    assert f"| {number} |" in passages[0].text
+
+
+async def test_a_heading_with_nothing_under_it_does_not_name_the_next_section(tmp_path):
+    with closing(SqliteStore(tmp_path / "corpora.sqlite3", disposable=False)) as store:
+        notes = Notes(store)
+        await notes.put({"shop": "# Shop\n\nWe open at nine.\n\n## Gallery\n\n## Prices\n\nA mug costs $12."})
+        [passage, *_] = await notes.passages("mug", 400)
+    assert (passage.section, tuple(passage.context)) == ("Prices", ("Shop", "Prices"))
+
+
+async def test_a_number_in_an_unspaced_question_makes_no_identifier(ask):
+    _, warnings = await ask(NO_ENCODERS, "窑炉温度1260度保持多久", text="窑炉温度1260度保持二十分钟。")
+    assert warnings == {}

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scout_shared.text import index
-from scout_shared.text.passages import highlights
+from scout_shared.text.passages import best_part, highlights
 from tests.support.markdown import awkward_markdown, document, filler
 
 
@@ -137,3 +137,25 @@ def test_a_short_list_comes_whole_with_its_lead_in():
     rules = "Follow the kiln rules below:\n\n- Wear gloves.\n- Open the vent first.\n- Never leave it alone overnight."
     noise = "The kiln has rules that took the potters many years of patient trial to learn."
     assert rules in texts(amid_filler(noise, rules), "kiln rules")
+
+
+BELLS = "| Bell | Weight |\n|---|---|\n" + "".join(f"| {number} | {100 + 37 * number} kg |\n" for number in range(40))
+
+
+@pytest.mark.parametrize("number", [12, 25, 39])
+def test_the_row_that_was_asked_for_ranks_above_the_rows_next_to_the_header(number):
+    passages = highlights([document(BELLS)], f"weight of bell {number}", 150).passages
+    assert f"| {number} |" in max(passages, key=lambda passage: passage.score).text
+
+
+def test_a_table_is_shortened_to_the_row_that_was_asked_for():
+    start, end = best_part(BELLS, {"bell": 1.0, "weight": 1.0, "25": 1.0}, 100)
+    assert BELLS[start:end].startswith("| 25 | 1025 kg |")
+
+
+def test_the_heading_of_a_table_of_contents_is_no_passage():
+    contents = "## Contents\n\n- [Clay](#a)\n- [Glaze](#b)\n- [Kiln](#c)"
+    body = "## Clay\n\nWedge it well.\n\n## Glaze\n\nStir the contents of the bucket.\n\n## Kiln\n\nFire it."
+    found = texts(f"{contents}\n\n{body}", "contents")
+    assert "Stir the contents" in "".join(found)
+    assert "## Contents" not in "".join(found)

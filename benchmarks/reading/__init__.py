@@ -1,1 +1,1 @@
-"""Trains the main-content model and measures the HTML reader. See docs/reading-quality.md."""
+"""Trains the main-content model and measures the HTML reader. See docs/performance.md."""

@@ -63,5 +63,5 @@ def load(data: Path) -> list[Page]:
                 Page(dataset, row["id"], row["url"] or "", row.get("type", ""), index.parent / row["file"], *labels)
             )
     if not pages:
-        raise SystemExit(f"No pages/*.jsonl.gz in {data}. Give the data folder that docs/reading-quality.md describes.")
+        raise SystemExit(f"No pages/*.jsonl.gz in {data}. Give the data folder that docs/performance.md describes.")
     return pages

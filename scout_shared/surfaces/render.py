@@ -16,6 +16,7 @@ from scout_shared.schemas.ask import AskReply
 from scout_shared.schemas.base import Reply
 from scout_shared.schemas.crawl import CrawledPage, CrawlSummary, ListCrawlsReply, ShowCrawlReply
 from scout_shared.schemas.health import ProviderHealth, StatusReply
+from scout_shared.schemas.map import MapReply
 from scout_shared.schemas.read import Excerpt, ReadReply
 from scout_shared.schemas.research import Passage, ResearchReply, Source
 from scout_shared.schemas.search import Hit, SearchReply
@@ -126,6 +127,18 @@ def _place(quote: Excerpt | Passage, title: str) -> str:
     nearest = path[-2:] if path and path[-1] != quote.section else path[-1:]
     labels = [inline(label, _LABEL_CHARS) for label in nearest if label != title and not opening.startswith(label)]
     return _joined(f"offset {quote.offset}", quote.page and f"page {quote.page}", " > ".join(labels))
+
+
+@render.register
+def _map(reply: MapReply) -> str:
+    pages = (" ".join(filter(None, [page.url, page.title, page.last_modified])) for page in reply.urls)
+    faults = [attempt for attempt in reply.attempts if attempt.outcome not in ("ok", "empty")]
+    found = f"{len(reply.urls)} of {_counted(reply.total, 'page')} found." if reply.urls else "No pages found."
+    return _lines(
+        f"{found} The site may have more." if reply.status == "partial" else found,
+        *(f"Not read: {inline(each.detail or each.name, 200)}" for each in faults[:5] if each.name != "rerank"),
+        reply.urls and fenced("\n".join(map(inline, pages))),
+    )
 
 
 @render.register

@@ -13,7 +13,6 @@ from scout_shared.document import Notice
 from scout_shared.encoders.base import RankingEncoder
 from scout_shared.errors import ScoutError
 from scout_shared.extraction.candidates import Part, best, confidence
-from scout_shared.extraction.decode import decode
 from scout_shared.net.fetch import Fetcher
 from scout_shared.ranking.cascade import Reranker
 from scout_shared.read import news
@@ -109,6 +108,8 @@ class Reader:
             return None
         if cleaned:
             return await self._narrower.cleaned_html(page, request, deadline)
+        from scout_shared.extraction.decode import decode  # a cached read need not load the parser
+
         return await COMPUTE.run(lambda: decode(packed.unpacked(), packed.content_type))
 
     async def _load_html(self, url: str, page: FetchedPage, request: PageRequest, deadline: Deadline) -> FetchedPage:

@@ -40,7 +40,7 @@ from scout_shared.engine import Engine
 from scout_shared.schemas.search import SearchRequest
 from scout_shared.settings import Settings
 request = SearchRequest(query="turbulnet boundary layer", corpus="large", max_results=10)
-assert asyncio.run(Engine(Settings(home=sys.argv[1])).search(request, Call())).hits
+assert asyncio.run(Engine(Settings(home=sys.argv[1], encoders="off")).search(request, Call())).hits
 """
 
 
@@ -54,8 +54,8 @@ def documents_of(data, name):
     return [each | {"text": each["text"] or each["title"]} for each in found if each["text"] or each["title"]]
 
 
-def open_corpora(home, table=None):
-    settings = Settings(home=home, table=table)
+def open_corpora(home, table=None, encoders="off"):
+    settings = Settings(home=home, table=table, encoders=encoders)
     return Corpora(settings, open_stores(settings).durable, open_encoders(settings))
 
 
@@ -88,15 +88,19 @@ def ndcg(found, relevant):
 
 
 async def quality(data, home):
-    corpora = open_corpora(home)
+    corpora, by_words = open_corpora(home, encoders=None), open_corpora(home)
     for name in SETS:
         documents, scores = documents_of(data, name), defaultdict(list)
         await put(corpora, name, documents)
         peer = Fts5(documents)
         for topic in rows(data / f"corpus/{name}.jsonl.gz"):
             for field in ("query", "query_typo"):
-                both = {"Scout": await search(corpora, name, topic[field]), "FTS5": peer.search(topic[field])}
-                for system, found in both.items():
+                systems = {
+                    "Scout": await search(corpora, name, topic[field]),
+                    "Words": await search(by_words, name, topic[field]),
+                    "FTS5": peer.search(topic[field]),
+                }
+                for system, found in systems.items():
                     scores[field, system].append((ndcg(found, topic["qrels"]), bool(topic["qrels"].keys() & found[:6])))
         for (field, system), pairs in scores.items():
             gain, recall = map(fmean, zip(*pairs, strict=True))

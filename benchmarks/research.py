@@ -1,6 +1,6 @@
 """How many fewer tokens research returns than its pages hold, and how often the marked answer survives.
 
-python benchmarks/research.py DATA [--tokens 1500 500] [--pages 5] [--every 1]
+python benchmarks/research.py DATA [--tokens 1500 500] [--pages 5] [--most 60]
 
 Each question's own page is shuffled among the pages of its set that are most like the question, as a search would
 bring them. Searching and fetching are left out: this measures what research does with the pages it has read.
@@ -77,7 +77,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="a folder that holds highlights/*.jsonl.gz")
     parser.add_argument("--tokens", type=int, nargs="+", default=[1500, 500])
     parser.add_argument("--pages", type=int, default=5)
-    parser.add_argument("--every", type=int, default=1, help="ask only every Nth question")
+    parser.add_argument("--most", type=int, default=60, help="questions of each set, chosen at random")
     arguments = parser.parse_args()
     paths = sorted(arguments.data.glob("highlights/*.jsonl.gz"))
     if not paths:
@@ -85,7 +85,8 @@ def main() -> None:
     print("| Set | Budget | Tokens in the pages | Returned | Fewer | Answer survives | In the pages' openings |")
     print("|---" * 7 + "|")
     for path in paths:
-        asked = list(rounds(path, arguments.pages))[:: arguments.every]
+        asked = list(rounds(path, arguments.pages))
+        asked = random.Random(0).sample(asked, min(arguments.most, len(asked)))
         for tokens in arguments.tokens:
             print(f"| {path.name.split('.')[0]} | {tokens:,} | {measure(asked, tokens)} |", flush=True)
 

@@ -25,7 +25,7 @@ OPENING = 0.35  # for the first sentence under a heading or a term, which tends 
 LONG_QUERY_WORDS = 10
 LONG_QUERY_WEIGHT = 0.8
 # A unit whose log-odds are this far below the best one's is left out, even if the budget has room for it.
-MARGIN, LONG_QUERY_MARGIN = 7.0, 20.0
+MARGIN, LONG_QUERY_MARGIN = 9.0, 20.0
 KEPT_BY_WORDS = 3
 MAX_PAIRS = 150
 MAX_SENTENCES = 60
